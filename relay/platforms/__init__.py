@@ -1,0 +1,1 @@
+"""One adapter per platform: wire format in, wire format out."""
