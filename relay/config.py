@@ -1,0 +1,170 @@
+"""`relay.toml`. Secrets and endpoints come from the environment instead (see `relay.environment`)."""
+
+import difflib
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from relay.errors import RelayError
+from relay.events import Intent
+
+FORMAT = 1
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Names: TypeAlias = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Dollars: TypeAlias = Annotated[float, Field(ge=0)]
+Effort: TypeAlias = Annotated[Literal["low", "medium", "high", "xhigh", "max"], AnyCase]
+Rule: TypeAlias = Annotated[Literal["allow", "ask", "deny"], AnyCase]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                nearest = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
+                hint = f"did you mean `{nearest[0]}`?" if nearest else f"the keys are {', '.join(cls.model_fields)}."
+                raise ValueError(f"`{key}` is not a setting; {hint}")
+        return table
+
+
+class ModelChoice(Table):
+    name: str | None = None
+    effort: Effort | None = None
+
+
+class Model(Table):
+    name: str = "claude-sonnet-5-6"
+    effort: Effort | None = None
+    fallback: str | None = None
+    provider: Annotated[Literal["anthropic", "bedrock", "vertex"], AnyCase] = "anthropic"
+    max_tokens: int = Field(16_000, gt=0)
+    intents: dict[Intent, ModelChoice] = {}
+
+
+class Price(Table):
+    """US dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Turns(Table):
+    steps: int = Field(30, gt=0)
+    seconds: float = Field(600, gt=0)
+    workers: int = Field(32, gt=0)
+
+
+class Budget(Table):
+    turn: Dollars = 2
+    person: Dollars = 20
+    day: Dollars = 100
+
+
+class Repo(Table):
+    location: str
+    name: str | None = None
+    branch: str | None = None
+    web_url: str | None = None
+
+
+class Slack(Table):
+    watch: Names = []
+    team_channels: Names = []
+    shadow: str | None = None
+
+
+class Linear(Table):
+    team: str | None = None
+
+
+class GraphSettings(Table):
+    remote: str | None = None
+    sync_seconds: float = Field(60, gt=0)
+
+
+class Guests(Table):
+    answer: bool = False
+    line: str = "Sorry, I can only help members of this team. Please ask your contact here."
+
+
+class ActKind(StrEnum):
+    EDIT_PAGE = "edit_page"
+    CHANGE_IDENTITY = "change_identity"
+    CHANGE_AUTHORITY = "change_authority"
+    CHANGE_RUNBOOK = "change_runbook"
+    SEND_MESSAGE = "send_message"
+    MESSAGE_MANY = "message_many"
+    MESSAGE_OUTSIDER = "message_outsider"
+    EDIT_ISSUE = "edit_issue"
+    CLOSE_ISSUE = "close_issue"
+
+
+class Approvals(Table):
+    approvers: Names | None = None
+    hours: float = Field(24, gt=0, le=24 * 6)
+    many: int = Field(5, gt=0)
+    rules: dict[ActKind, Rule] = {}
+    approvers_for: dict[ActKind, Names] = {}
+
+    @model_validator(mode="after")
+    def _outsiders_need_approval(self) -> Self:
+        if self.rules.get(ActKind.MESSAGE_OUTSIDER) == "allow":
+            raise ValueError("`message_outsider` can be `ask` or `deny`: Relay messages no outsider without approval.")
+        return self
+
+    def rule(self, kind: ActKind) -> str:
+        everyday = kind in (ActKind.EDIT_PAGE, ActKind.SEND_MESSAGE, ActKind.EDIT_ISSUE)
+        return self.rules.get(kind, "allow" if everyday else "ask")
+
+
+class Config(Table):
+    format: int = FORMAT
+    admins: Names = []
+    model: Model = Field(default_factory=Model)
+    prices: dict[str, Price] = {}
+    turns: Turns = Field(default_factory=Turns)
+    budget: Budget = Field(default_factory=Budget)
+    repos: list[Repo] = []
+    slack: Slack = Field(default_factory=Slack)
+    linear: Linear = Field(default_factory=Linear)
+    graph: GraphSettings = Field(default_factory=GraphSettings)
+    guests: Guests = Field(default_factory=Guests)
+    approvals: Approvals = Field(default_factory=Approvals)
+
+    def approvers(self, kind: ActKind | None = None) -> list[str]:
+        general = self.admins if self.approvals.approvers is None else self.approvals.approvers
+        return self.approvals.approvers_for.get(kind, general) if kind else general
+
+
+def load_config(path: Path) -> Config:
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise RelayError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise RelayError(f"{path} is not valid TOML: {error}.") from None
+    if isinstance(version := tables.get("format"), int) and version > FORMAT:
+        raise RelayError(f"{path} has format {version}, and this Relay reads up to {FORMAT}. Upgrade Relay.")
+    try:
+        return Config.model_validate(tables)
+    except ValidationError as error:
+        raise RelayError(f"{path}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """Each mistake with the place where it stands, on one line."""
+    problems = []
+    for problem in error.errors():
+        place = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+        message = problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

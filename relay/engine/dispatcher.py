@@ -1,0 +1,127 @@
+"""From an accepted event to its turn: in order per surface, surfaces in parallel."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+
+from relay.engine.journal import Job, Journal
+from relay.engine.lane import Lane
+from relay.engine.roles import Handler, Router
+from relay.engine.runner import Runner
+from relay.errors import RelayError
+from relay.events import Event
+
+
+class Dispatcher:
+    """Accepts events from the moment it exists, and runs them once it has been started."""
+
+    def __init__(self, journal: Journal, redact: Callable[[str], str]) -> None:
+        self._journal = journal
+        self._redact = redact
+        self._parts: tuple[Runner, Router] | None = None
+        self._lanes: dict[str, tuple[Lane, asyncio.Task[None]]] = {}
+        self._interrupted: set[str] = set()
+
+    def start(self, router: Router, handler: Handler, *, workers: int, backlog: bool) -> None:
+        """Without `backlog`, only the events accepted from now on are run."""
+        self._parts = Runner(self._journal, handler, workers), router
+        self._apply_pause()
+        for job in self._journal.jobs("pending") if backlog else ():
+            self._enqueue(job)
+            if job.begun:
+                self._interrupted.add(job.id)
+
+    async def accept(self, event: Event) -> bool:
+        """Returns once the event is on disk: True if it is new."""
+        # Shielded: a sender that hangs up must not leave an event stored but not queued.
+        return await asyncio.shield(self._accept(replace(event, text=self._redact(event.text))))
+
+    async def ignore(self, platform: str, why: str) -> None:
+        await self._journal.log("ignored", platform=platform, why=why)
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._journal.get("paused"))
+
+    async def set_paused(self, paused: bool) -> None:
+        batch = self._journal.batch()
+        batch.put("paused", "", paused)
+        await self._journal.commit(batch)
+        self._apply_pause()
+
+    def stop(self, queue: str) -> int:
+        """How many jobs it ended."""
+        return self._lanes[queue][0].stop() if queue in self._lanes else 0
+
+    def wake(self) -> None:
+        """Have every held turn look again."""
+        for lane, _ in self._lanes.values():
+            lane.wake()
+
+    async def retry(self, event_id: str) -> None:
+        parked = self._journal.jobs("parked")
+        job = next((job for job in parked if event_id in [event.id for event in job.all_events]), None)
+        if not job:
+            others = ", ".join(job.id for job in parked) or "none"
+            raise RelayError(f"No parked event has the id {event_id}. Parked: {others}.")
+        batch = self._journal.batch(job.events[0])
+        batch.mark(job, "pending")
+        batch.log("retried")
+        await self._journal.commit(batch)
+        # Two retries at once must still run it once.
+        if job.id not in [queued.id for queued in self.jobs()]:
+            self._enqueue(replace(job, accepted=self._journal.clock.now()))
+
+    def jobs(self, queue: str | None = None) -> list[Job]:
+        """What is running or waiting, in one queue or in all."""
+        names = self._lanes if queue is None else {queue} & self._lanes.keys()
+        return [job for name in names for job in self._lanes[name][0].jobs]
+
+    @property
+    def held(self) -> dict[str, str]:
+        return self._parts[0].held if self._parts else {}
+
+    @property
+    def recovering(self) -> bool:
+        """Turns that a crash interrupted have yet to catch up with what they had done."""
+        if self._interrupted:
+            self._interrupted &= {job.id for job in self.jobs()} - self.held.keys()
+        return bool(self._interrupted)
+
+    async def drain(self, seconds: float) -> None:
+        """Let the running turns finish and start no others. What is left stays in the journal."""
+        if self._parts:
+            runner = self._parts[0]
+            runner.draining = True
+            if endings := [asyncio.create_task(ended.wait()) for ended in runner.active.values()]:
+                await asyncio.wait(endings, timeout=seconds)
+        self._parts = None
+        tasks = [task for _, task in self._lanes.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _accept(self, event: Event) -> bool:
+        if new := await self._journal.accept(event):
+            self._enqueue(Job([event], self._journal.clock.now()))
+        return new
+
+    def _enqueue(self, job: Job) -> None:
+        if not self._parts:
+            return
+        queue = job.events[0].queue or job.events[0].surface
+        if queue not in self._lanes:
+            lane = Lane(*self._parts)
+            self._lanes[queue] = lane, asyncio.create_task(self._run(queue, lane))
+        self._lanes[queue][0].add(job)
+
+    async def _run(self, queue: str, lane: Lane) -> None:
+        try:
+            await lane.run()
+        finally:
+            del self._lanes[queue]
+
+    def _apply_pause(self) -> None:
+        if self._parts:
+            running = self._parts[0].running
+            running.clear() if self.paused else running.set()

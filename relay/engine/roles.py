@@ -1,0 +1,39 @@
+"""The two parts that the application gives the dispatcher."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from relay.engine.journal import Batch
+from relay.engine.turn import Turn
+from relay.events import Event, Ignored
+
+
+@dataclass(frozen=True)
+class Route:
+    why: str
+    alone: bool = False
+    """The event shares its turn with no other."""
+
+
+class Router(Protocol):
+    async def screen(self, event: Event) -> Event | Ignored:
+        """Runs as soon as the event is stored, however long its queue is. A command is carried out right after."""
+
+    async def settle(self, event: Event) -> None:
+        """Wait, briefly, for whatever might still change the event's route."""
+
+    def task_of(self, event: Event) -> str: ...
+
+    def route(self, event: Event, *, joining: bool) -> Route | Ignored:
+        """Whether the event wakes the handler, or, with `joining`, belongs in a turn that is under way there."""
+
+    def begin(self, event: Event, batch: Batch) -> None:
+        """The event enters a turn, when `batch` is committed."""
+
+
+class Handler(Protocol):
+    async def run(self, turn: Turn) -> str:
+        """Returns the outcome, in a word. It is called again after a failure or a crash."""
+
+    async def abandon(self, turn: Turn, error: Exception, occasion: int) -> None:
+        """The turn was stopped or is being parked: tell whoever needs to know."""

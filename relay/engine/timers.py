@@ -1,0 +1,42 @@
+"""Turning what falls due into events. Each has a fixed key, so it fires once however often it is seen."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Journal
+from relay.engine.waiting import first_of
+from relay.events import Event
+
+
+class TimerSource(Protocol):
+    def due(self, now: datetime) -> list[Event]: ...
+
+    def next_due(self, now: datetime) -> datetime | None: ...
+
+
+class Timers:
+    def __init__(self, journal: Journal, dispatcher: Dispatcher, sources: Sequence[TimerSource]) -> None:
+        self._journal = journal
+        self._dispatcher = dispatcher
+        self._sources = sources
+        self._changed = asyncio.Event()
+
+    def reconsider(self) -> None:
+        self._changed.set()
+
+    async def fire_due(self) -> datetime:
+        """Returns when to look again."""
+        now = self._journal.clock.now()
+        for event in sorted((event for source in self._sources for event in source.due(now)), key=lambda e: e.at):
+            if not self._journal.knows(event):
+                await self._dispatcher.accept(event)
+        return min([now + timedelta(minutes=1), *filter(None, (source.next_due(now) for source in self._sources))])
+
+    async def run(self) -> None:
+        while True:
+            self._changed.clear()
+            again = await self.fire_due()
+            await first_of(self._changed.wait(), self._journal.clock.sleep_until(again))

@@ -1,0 +1,97 @@
+"""One run of the handler over an event. A turn is made of steps, so running it again repeats nothing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol, TypeVar, cast
+
+from pydantic import TypeAdapter
+
+from relay.engine.journal import Batch, Job, Journal
+from relay.engine.waiting import first_of
+from relay.errors import Transient
+from relay.events import Act, Event
+
+T = TypeVar("T")
+
+
+class Stopped(Exception):
+    """Someone told Relay to stop on this surface."""
+
+
+class Paused(Exception):
+    """Relay is paused. The turn resumes when Relay does."""
+
+
+class Held(Transient):
+    """The turn cannot go on yet, but wants to be woken for each new event on its surface."""
+
+
+@dataclass(frozen=True)
+class Step:
+    act: Act
+    batch: Batch
+    """Committed together with the step's result."""
+
+
+class Controls(Protocol):
+    """What a turn needs from the queue that it runs in."""
+
+    stopped: asyncio.Event
+
+    def check(self) -> None:
+        """Raises `Stopped` or `Paused`."""
+
+    async def take_arrivals(self, job: Job, at: str) -> None: ...
+
+
+@cache
+def _codec(returns: type[T]) -> TypeAdapter[T]:
+    return TypeAdapter(returns)
+
+
+class Turn:
+    def __init__(self, job: Job, task: str, journal: Journal, controls: Controls | None, *, resumed: bool) -> None:
+        self.id = job.id
+        self.task = task
+        self.events = list(job.events)
+        self._job = job
+        self._journal = journal
+        self._controls = controls
+        self._resumed = resumed
+        self._stored = journal.steps(job.id) if resumed else {}
+
+    async def step(self, name: str, returns: type[T], run: Callable[[Step], Awaitable[T]]) -> T:
+        """The stored result of that name, or else the result of `run`, stored."""
+        codec = _codec(returns)  # type: ignore[arg-type]
+        if name not in self._stored:
+            self.check()
+            step = Step(Act(f"{self.id}/{name}", repeat=self._resumed), self._journal.batch(self.events[0]))
+            result = codec.dump_json(await run(step))
+            step.batch.store_step(self.id, name, result)
+            await self._journal.commit(step.batch)
+            self._stored[name] = result
+        # Always through the codec, so that a first run and a replay see the very same value.
+        return codec.validate_json(self._stored[name])  # type: ignore[no-any-return]
+
+    async def arrivals(self, at: str, *, before: tuple[str, ...]) -> list[Event]:
+        """The events that join the turn at this point. None joins once a step named in `before` has been stored."""
+        if self._controls and self._stored.keys().isdisjoint(before):
+            await self._controls.take_arrivals(self._job, at)
+        arrived = list(self._job.arrivals.get(at, ()))
+        self.events += arrived
+        return arrived
+
+    def check(self) -> None:
+        if self._controls:
+            self._controls.check()
+
+    async def unless_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        """For slow work that leaves nothing half done when it is cancelled."""
+        if not self._controls:
+            return await work
+        working, _ = await first_of(work, self._controls.stopped.wait())
+        if not working.done():
+            raise Stopped
+        return cast(T, working.result())
