@@ -1,0 +1,124 @@
+"""What changed, when and by whom."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from relay import limits
+from relay.code.objects import Objects, decode, literal
+from relay.code.sources import Website
+from relay.code.withheld import Withheld
+from relay.errors import RelayError
+
+RECENT_COMMITS = 200
+
+_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
+_BLAMED = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+) (\d+)$", re.MULTILINE)
+_CHANGE = re.compile(r":[^\0]* (?:[RC]\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0")
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    at: datetime
+    author: str
+    email: str
+    subject: str
+    url: str | None
+
+
+@dataclass(frozen=True)
+class BlameRun:
+    start: int
+    end: int
+    commit: Commit
+
+
+@dataclass(frozen=True)
+class History:
+    """The history that leads to one commit, with people named as its .mailmap has them. Every method blocks."""
+
+    objects: Objects
+    withheld: Withheld
+    website: Website | None
+    head: str
+
+    def commit(self, sha: str) -> Commit | None:
+        if not _HASH.fullmatch(sha):
+            return None
+        found = self.objects.run("rev-parse", "--verify", "--quiet", f"{sha}^{{commit}}", ok=(0, 1, 128))
+        return self._log("--no-walk", decode(found).strip())[0] if found else None
+
+    def of_path(self, path: str, limit: int, *, follow: bool) -> list[Commit]:
+        return self._log(f"--max-count={limit}", *(["--follow"] if follow else []), self.head, "--", *literal(path))
+
+    def of_lines(self, path: str, start: int, end: int, limit: int) -> list[Commit]:
+        return self._log(f"--max-count={limit}", f"-L{start},{end}:{path}", self.head)
+
+    def blame(self, path: str, start: int, end: int) -> list[BlameRun]:
+        output = decode(self.objects.run("blame", "--incremental", f"-L{start},{end}", self.head, "--", path))
+        pieces = sorted((int(first), int(count), sha) for sha, first, count in _BLAMED.findall(output))
+        commits = {commit.sha: commit for commit in self._log("--no-walk", *{sha for _, _, sha in pieces})}
+        runs: list[BlameRun] = []
+        for first, count, sha in pieces:
+            continues = runs and runs[-1].commit.sha == sha
+            runs.append(BlameRun(runs.pop().start if continues else first, first + count - 1, commits[sha]))
+        return runs
+
+    def diff(self, sha: str, path: str) -> str:
+        self.withheld.study(sha)
+        show = (*self._mailmap, "-c", f"core.bigFileThreshold={limits.CODE_FILE_BYTES}", "-c", "core.quotePath=false")
+        show += ("show", "--diff-merges=first-parent", "-C")
+        changes = _CHANGE.findall(decode(self.objects.run(*show, "--format=", "--raw", "-z", sha)))
+        hidden = {new for old, new in changes if old in self.withheld or new in self.withheld}
+        hidden |= {old for old, _ in changes if old in self.withheld}
+        if path and not any(_within(name, path) for change in changes for name in change):
+            raise RelayError(f"Commit {sha[:10]} did not change {path}: leave the path out to see what it changed.")
+        message = decode(self.objects.run(*show, "--no-patch", "--date=iso", sha))
+        notes = [f"{name} changed, but may hold secrets and is not shown.\n" for name in hidden if _within(name, path)]
+        paths = [*literal(path), *(f":(exclude,literal){name}" for name in hidden)]
+        patch = self._capped(*show, "--format=", "--stat=120", "--patch", sha, "--", *paths)
+        return f"{message}\n{''.join(sorted(notes))}{patch}"
+
+    def recent_changes(self) -> dict[str, list[datetime]]:
+        """When each path changed in the latest commits, newest first. The path "" has every commit."""
+        options = (f"--max-count={RECENT_COMMITS}", "--no-merges", "--min-parents=1", "--no-renames", "--name-only")
+        changes: dict[str, list[datetime]] = {}
+        for record in decode(self.objects.run("log", *options, "-z", "--format=%x01%ct", self.head)).split("\1")[1:]:
+            seconds, *paths = record.replace("\0\n", "\0").split("\0")
+            for path in paths:
+                changes.setdefault(path, []).append(_time(seconds))
+        return changes
+
+    @property
+    def _mailmap(self) -> tuple[str, ...]:
+        return ("-c", f"mailmap.blob={self.head}:.mailmap")
+
+    def _log(self, *arguments: str) -> list[Commit]:
+        output = self.objects.run(
+            *self._mailmap, "log", "--no-patch", "--format=%H%x00%ct%x00%aN%x00%aE%x00%s", *arguments
+        )
+        rows = (line.split("\0") for line in decode(output).split("\n") if line)
+        return [
+            Commit(sha, _time(seconds), author, email, subject, self.website.commit(sha) if self.website else None)
+            for sha, seconds, author, email, subject in rows
+        ]
+
+    def _capped(self, *arguments: str) -> str:
+        try:
+            with self.objects.stream(*arguments, seconds=limits.SEARCH_SECONDS) as output:
+                patch = output.read(limits.CODE_FILE_BYTES)
+        except TimeoutError:
+            raise RelayError(f"That diff took over {limits.SEARCH_SECONDS} s: ask for one path of it.") from None
+        cut = (
+            "\n[The rest is left out: ask for one path of this commit.]" if len(patch) == limits.CODE_FILE_BYTES else ""
+        )
+        return decode(patch) + cut
+
+
+def _time(seconds: str) -> datetime:
+    return datetime.fromtimestamp(int(seconds or 0), UTC)
+
+
+def _within(name: str, path: str) -> bool:
+    return not path or f"{name}/".startswith(f"{path}/")

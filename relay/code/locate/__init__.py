@@ -1,0 +1,1 @@
+"""From a report to the files that it is about, with no model."""

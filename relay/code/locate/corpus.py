@@ -1,0 +1,86 @@
+"""The files that locate ranks. All statistics come from these alone, whatever else the index has seen."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from relay.code.locate.index import Blob, Index
+from relay.code.locate.terms import words
+from relay.code.tree import Tree
+
+_LEFT_OUT = re.compile(
+    r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|\.yarn|Pods)/"
+    r"|^dist/|[.-]min\.(js|css)$|\.(map|lock|svg|po|pot|snap|png|jpe?g|gif|ico|pdf|woff2?|ttf|mo|gz|zip|jar)$"
+    r"|(^|/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$"
+)
+_SUPPORTING = re.compile(
+    r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|docs?|benchmarks?|benches)/"
+    r"|^(?!.*\bsrc/)(.*/)?(examples?|samples?)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)\.\w+$|Tests?\.\w+$"
+    r"|\.(md|mdx|rst|txt|adoc|csv|tsv|log|ipynb|d\.ts|pyi|pb\.go)$|(^|/)[A-Z][A-Z_-]+$"
+)
+_STANDS_FOR_FOLDER = ("__init__", "index", "mod")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class File:
+    tree: Tree
+    path: str
+    blob: Blob
+    supporting: bool  # Tests, docs and examples: they repeat a report's words, and are seldom its cause.
+
+    @property
+    def module(self) -> list[str]:
+        """The path as an import would name it."""
+        *folders, name = self.path.split("/")
+        stem = name.rpartition(".")[0] or name
+        return folders if stem in _STANDS_FOR_FOLDER and folders else [*folders, stem]
+
+
+class Corpus:
+    def __init__(self, trees: Sequence[Tree], index: Index) -> None:
+        self.trees = list(trees)
+        self.files = [file for tree in trees for file in _files(tree, index)]
+        self.average_length = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
+        self.by_path_word: dict[str, list[File]] = defaultdict(list)
+        self._index = index
+        self._by_blob: dict[int, list[File]] = defaultdict(list)
+        self._by_name: dict[str, list[File]] = defaultdict(list)
+        for file in self.files:
+            self._by_blob[file.blob.id].append(file)
+            for name in {file.path.rpartition("/")[2].lower(), file.module[-1].lower()}:
+                self._by_name[name].append(file)
+            for word in words(" ".join(file.module[-2:])):
+                self.by_path_word[word].append(file)
+
+    def holders(self, terms: Iterable[str]) -> dict[str, dict[File, int]]:
+        """For each term that occurs, how often it does in each file."""
+        found = {
+            term: {file: count for blob, count in postings for file in self._by_blob.get(blob, ())}
+            for term, postings in self._index.postings(terms)
+        }
+        return {term: files for term, files in found.items() if files}
+
+    def rarity(self, holders: int) -> float:
+        """BM25's inverse document frequency, scaled so that a term of only one file has 1."""
+        return math.log((len(self.files) + 1) / (holders + 0.5)) / math.log((len(self.files) + 1) / 1.5)
+
+    def resolve(self, names: Sequence[str]) -> tuple[list[File], int]:
+        """The files whose path or module name shares the longest ending with these names, and its length."""
+        wanted = [name.lower() for name in reversed(names)]
+        shared = {}
+        for file in self._by_name.get(wanted[0], ()) if wanted else ():
+            own = file.path.split("/") if file.path.lower().endswith(wanted[0]) else file.module
+            pairs = zip(wanted, reversed([file.tree.name, *own]), strict=False)
+            shared[file] = len(list(takewhile(lambda pair: pair[0] == pair[1].lower(), pairs)))
+        longest = max(shared.values(), default=0)
+        return [file for file, length in shared.items() if length == longest], longest
+
+
+def _files(tree: Tree, index: Index) -> list[File]:
+    entries = {path: entry for path, entry in tree.readable.items() if not _LEFT_OUT.search(path)}
+    blobs = index.blobs(tree.objects, {entry.blob: entry.size or 0 for entry in entries.values()})
+    files = (File(tree, path, blobs[entry.blob], bool(_SUPPORTING.search(path))) for path, entry in entries.items())
+    return [file for file in files if file.blob.length]

@@ -1,0 +1,112 @@
+"""The terms that files are indexed by and reports are searched with.
+
+Run as a script, it turns the output of `git cat-file --batch` into JSON. Indexing does that in other processes, where
+it cannot hold up the server's event loop, so this file imports nothing of Relay's.
+"""
+
+import json
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+# A plain term is a word. The other kinds start with a mark that no word has.
+DEFINES, SAYS = "=", '"'
+
+MINIFIED_LINE_CHARS = 300
+
+IDENTIFIER = re.compile(r"[^\W\d]\w{1,80}(?:-[^\W\d]\w{0,40}){0,8}")
+_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_SUFFIX = re.compile(r"(?<=...)(?:ations?|ates?|ated|ating|ings?|ions?|ies|ied|ers?|ors?|ed|es|e|y|(?<!s)s)$")
+_WORD = re.compile(r"[^\W\d_]+")
+_STRING = re.compile(r""""([^"\n]{0,300})"|'([^'\n]{0,300})'|`([^`\n]{0,300})`""")
+_DEFINITION = re.compile(
+    r"""\n[ \t]{0,16}+(?:
+      # After a keyword, unless prose follows.
+        (?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|async|unsafe
+            |data|sealed|open|override|suspend|case|typedef|local|const)[ ]){0,4}
+        (?:defp?|defmodule|class|func|function\*?|fn|fun|sub|struct|enum|trait|interface|type|module|object|record
+            |protocol|message|rpc|service|macro_rules!|\#define)
+        [ ](?:\([^)\n]{0,80}\)[ ])?(?:\w+(?:\.|::))*(\w++)(?![ ][a-z]+[ ][a-z]+[ ][a-z])
+      # A function given a name.
+      | (?:export[ ])?(?:(?:const|let|var|static)[ ])?(?:\w++\.){0,3}(\w++)[ ]?[=:][ ]?(?:async[ ])?
+        (?:function\b|(?:\([^)\n]{0,200}\)|\w++)(?::[^=\n]{1,80})?[ ]=>)
+      # A top-level constant or setting.
+      | (?<=\n)(?:(?:export|pub)[ ])?(?:(?:const|let|var|static)[ ])?(\w++)(?::[^=\n]{1,80})?[ ]=[ ]
+      # A method in a language with braces.
+      | (?:public|private|protected)[ ](?:[\w<>\[\],?.]{1,60}+[ ]){0,6}(\w++)\(
+      | (?!(?:if|for|while|switch|catch|return|else|new|await|throw|match|with|using|func|go|defer)\b)
+        (?:[\w<>\[\],?*&:]{1,60}+[ ]){0,6}\*?(?:\w++::)?(\w++)\([^()\n;]{0,300}+\)[^(){};=\n]{0,80}+\s{0,20}\{\r?$
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_IMPORT = re.compile(
+    r"""\n[ \t]{0,16}+(?:
+        from[ ]([\w.]+)[ ]import\b
+      | (?:import|(?:pub[ ])?use)[ ](?:static[ ])?([\w.:\\]+)(?:[;{]|\r?$|[ ]as)
+      | (?:(?:import|export|\})[^\n]{0,200}[ ]from[ ]|\}[ ]from[ ]|(?:const|let|var)[^=\n]{1,200}=[ ]require\(
+            |require(?:_relative)?[ ]|\#include[ ])['"]([\w@./-]+)['"]
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+@lru_cache(maxsize=20_000)
+def words_of(identifier: str) -> tuple[str, ...]:
+    """The stems of an identifier's parts, then the whole: retryCount and retry_count give the same terms."""
+    parts = [part.lower() for part in _PART.findall(identifier)]
+    stems = [_SUFFIX.sub("", part) for part in parts if len(part) > 1]
+    return (*stems, "".join(parts)) if len(parts) > 1 else tuple(stems)
+
+
+def words(text: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for identifier, count in Counter(IDENTIFIER.findall(text)).items():
+        for word in words_of(identifier):
+            counts[word] = counts.get(word, 0) + count
+    return counts
+
+
+def symbol(name: str) -> str:
+    return DEFINES + name.strip("_")
+
+
+def definitions(text: str) -> Iterator[tuple[int, str]]:
+    """The offset and name of everything that looks like a definition, in any of the common languages."""
+    for found in _DEFINITION.finditer(f"\n{text}"):
+        yield found.start(), found[found.lastindex or 0]
+
+
+def phrases(text: str) -> list[str]:
+    """Runs of three words. They let a message match the string that made it, whatever values were filled in."""
+    run = _WORD.findall(text.lower())
+    return [f"{SAYS}{a} {b} {c}" for a, b, c in zip(run, run[1:], run[2:], strict=False)]
+
+
+def extract(content: bytes) -> dict[str, object]:
+    left_out = b"\0" in content[:8000] or len(content) > 2000 + MINIFIED_LINE_CHARS * content.count(b"\n")
+    text = "" if left_out else content.decode("utf-8-sig", errors="replace")
+    counts = words(text)
+    marked = [symbol(name) for _, name in definitions(text)]
+    for string in set(map("".join, _STRING.findall(text))):
+        if " " in string:
+            marked += phrases(string)
+    imports = " ".join(map("".join, _IMPORT.findall(f"\n{text}")))
+    return {"length": counts.total(), "imports": imports, "terms": {**counts, **dict.fromkeys(marked, 1)}}
+
+
+def unpack(batch: bytes) -> Iterator[tuple[str, bytes]]:
+    position = 0
+    while position < len(batch):
+        start = batch.index(b"\n", position) + 1
+        blob, _, size = batch[position:start].split()
+        position = start + int(size) + 1
+        yield blob.decode(), batch[start : position - 1]
+
+
+if __name__ == "__main__":
+    os.nice(5)
+    indexed = {blob: extract(content) for blob, content in unpack(sys.stdin.buffer.read())}
+    sys.stdout.buffer.write(json.dumps(indexed, ensure_ascii=False).encode())
