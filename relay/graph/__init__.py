@@ -1,0 +1,54 @@
+"""Relay's memory: Markdown pages in a git repository, and what is derived from them."""
+
+from relay.graph.changes import Change, Provenance, Written
+from relay.graph.followups import FollowUp
+from relay.graph.graph import Graph, check
+from relay.graph.index import Index
+from relay.graph.names import Kind, page_name
+from relay.graph.operations import (
+    AddFollowUp,
+    Append,
+    Bind,
+    CloseFollowUp,
+    Create,
+    Operation,
+    Replace,
+    SetField,
+    SetSection,
+)
+from relay.graph.pages import ID_KEYS, Entry, Link, Page
+from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
+from relay.graph.repository import Commit, initialise
+from relay.graph.search import Hit
+
+__all__ = [
+    "ID_KEYS",
+    "AddFollowUp",
+    "Append",
+    "BadEdit",
+    "Bind",
+    "Change",
+    "CloseFollowUp",
+    "Commit",
+    "Conflict",
+    "Create",
+    "Entry",
+    "FollowUp",
+    "Graph",
+    "Hit",
+    "Index",
+    "Kind",
+    "Link",
+    "NoSuchPage",
+    "Operation",
+    "Page",
+    "Problem",
+    "Provenance",
+    "Replace",
+    "SetField",
+    "SetSection",
+    "Written",
+    "check",
+    "initialise",
+    "page_name",
+]

@@ -1,0 +1,264 @@
+"""The graph as the rest of Relay uses it. One lock orders every change; the index changes only on the event loop."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import aclosing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from relay.clock import Clock
+from relay.errors import RelayError, Transient
+from relay.graph import remote as remotes
+from relay.graph.changes import Change, Provenance, Written
+from relay.graph.index import Index
+from relay.graph.names import GRAPH, Kind, is_markdown, new_path
+from relay.graph.operations import Create, Operation, apply_all
+from relay.graph.pages import Page, parse
+from relay.graph.problems import BadEdit, BrokenPage, Conflict, NoSuchPage, Problem
+from relay.graph.repository import Commit, Repository, initialise
+from relay.graph.search import Hit, Search
+from relay.graph.store import Edit, Loaded, Overtaken, Store
+from relay.graph.undo import plan_undo
+from relay.graph.watching import changed_places
+
+Result = TypeVar("Result")
+_TRIES = 5
+
+
+class Graph:
+    def __init__(self, store: Store, loaded: dict[str, Loaded], *, read_only: bool) -> None:
+        self.index = _indexed(loaded)
+        self.on_change: list[Callable[[], None]] = []
+        self.on_problem: list[Callable[[Problem], None]] = []
+        self._store, self._repository = store, store.repository
+        self._loaded = loaded
+        self._read_only = read_only
+        self._uncommitted: set[str] = set()
+        self._lock = asyncio.Lock()
+        self._search = Search(self._page_at)
+        self._search.changed(loaded)
+
+    @classmethod
+    async def open(cls, root: Path, clock: Clock, *, read_only: bool = False) -> "Graph":
+        def load() -> Graph:
+            store = Store(Repository(root.resolve(), clock))
+            if not read_only:
+                if not store.repository.head():
+                    initialise(root, clock)
+                with suppress(Transient):
+                    store.recover()
+            graph = cls(store, store.load_all(), read_only=read_only)
+            if not read_only:
+                graph._uncommitted = store.uncommitted(graph._loaded)
+            return graph
+
+        graph = await asyncio.to_thread(load)
+        await graph.refresh(())
+        return graph
+
+    async def close(self) -> None:
+        async with self._lock:
+            await asyncio.to_thread(self._search.close)
+
+    async def watch(self) -> None:
+        async with aclosing(changed_places(self._repository.root)) as batches:
+            async for places in batches:
+                await self.refresh(places)
+
+    async def refresh(self, places: Collection[str] = (GRAPH,)) -> None:
+        """Take in hand edits at or below these paths. While git is busy, their commit waits for a later call."""
+        paths = await asyncio.to_thread(self._store.differing, places, self._loaded) if places else set()
+        if paths or self._uncommitted:
+            with suppress(Transient):
+                await self._alone(lambda: self._absorb(paths))
+
+    async def read(self, name: str) -> Page:
+        path = self.index.require(name).path
+        # On the loop, since reading one small file costs less than handing it to a thread.
+        if not (page := self._page_at(path)):
+            await self.refresh([path])
+            page = self._page_at(self.index.require(name).path)
+        if not page:
+            raise NoSuchPage(f"{path} is being moved or rewritten: read it again.")
+        return page
+
+    async def search(self, query: str, kind: Kind | None = None, limit: int = 8) -> list[Hit]:
+        found = await self._search.find(query, kind, limit)
+        return [Hit(entry, snippet) for path, snippet in found if (entry := self.index.at(path))]
+
+    async def history(self, name: str, limit: int) -> list[Commit]:
+        """Newest first."""
+        return await asyncio.to_thread(self._repository.log, f"--max-count={limit}", path=self.index.require(name).path)
+
+    async def commits_of(self, event_id: str) -> list[Commit]:
+        """Oldest first."""
+        return await asyncio.to_thread(self._repository.marked, "Event", event_id)
+
+    async def preview(self, name: str, operations: Sequence[Operation]) -> Change:
+        change, _ = await asyncio.to_thread(self._draft, self._path_for(name, operations), operations)
+        self.index.admit(change.after.entry)
+        return change
+
+    async def write(
+        self,
+        name: str,
+        operations: Sequence[Operation],
+        by: Provenance,
+        guard: Callable[[Change], None] | None = None,
+    ) -> Written:
+        async def attempt() -> Written:
+            await self._reload(await asyncio.to_thread(self._store.recover))
+            if by.act.repeat and (earlier := await asyncio.to_thread(self._written_by, by.act.key)):
+                return earlier
+            path = self._path_for(name, operations)
+            change, edit = await asyncio.to_thread(self._draft, path, operations)
+            await self._absorb([path])
+            self.index.admit(change.after.entry)
+            if guard:
+                guard(change)
+            sha = await self._publish({path: edit}, by.message()) if edit.before != edit.after else ""
+            return Written(change.after.entry, sha, change.diff)
+
+        self._require_writable()
+        return await self._alone(attempt)
+
+    async def undo(self, event_id: str, by: Provenance) -> list[Commit]:
+        """Revert an event's commits in one new commit. Gives those reverted: none, if that was done before."""
+
+        async def attempt() -> list[Commit]:
+            await self._reload(await asyncio.to_thread(self._store.recover))
+            commits = [commit for commit in await self.commits_of(event_id) if commit.undoes != event_id]
+            if earlier := await asyncio.to_thread(self._repository.marked, "Undoes", event_id):
+                return commits if by.act.repeat and earlier[-1].step == by.act.key else []
+            if edits := await asyncio.to_thread(plan_undo, self._store, commits):
+                await self._absorb(edits)
+                for path, edit in edits.items():
+                    if edit.after is not None:
+                        self.index.admit(_parse_result(path, edit.after).entry)
+                await self._publish(edits, by.message(undoes=event_id))
+            return commits
+
+        self._require_writable()
+        return await self._alone(attempt)
+
+    async def sync(self, remote: str) -> None:
+        async def merge() -> None:
+            await self._reload(await asyncio.to_thread(self._store.recover))
+            paths, conflicts = await asyncio.to_thread(remotes.merge, self._repository, theirs)
+            await self._reload(list(filter(is_markdown, paths)))
+            self._report(conflicts)
+
+        self._require_writable()
+        theirs = await asyncio.to_thread(remotes.fetch, self._repository, remote)
+        if theirs and not await asyncio.to_thread(remotes.is_merged, self._repository, theirs):
+            await self.refresh()
+            await self._alone(merge)
+        if theirs != await asyncio.to_thread(self._repository.head):
+            await asyncio.to_thread(remotes.push, self._repository, remote)
+
+    async def _alone(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        """Run under the lock, and to the end even if the caller is cancelled."""
+
+        async def run() -> Result:
+            try:
+                for _ in range(_TRIES):
+                    with suppress(Overtaken):
+                        return await attempt()
+                raise Transient("Someone keeps saving this page: try again in a moment.")
+            except OSError as error:
+                raise Transient(f"The graph could not be written: {error}") from error
+            finally:
+                self._lock.release()
+
+        await self._lock.acquire()
+        return await asyncio.shield(run())
+
+    def _require_writable(self) -> None:
+        if self._read_only:
+            raise RelayError("The graph is open for reading only: make this change through the running server.")
+
+    def _page_at(self, path: str) -> Page | None:
+        known = self._loaded.get(path)
+        return self._store.page(path, known) if known and known.entry else None
+
+    def _path_for(self, name: str, operations: Sequence[Operation]) -> str:
+        if operations and isinstance(operations[0], Create):
+            return new_path(operations[0].kind, name)
+        return self.index.require(name).path
+
+    def _draft(self, path: str, operations: Sequence[Operation]) -> tuple[Change, Edit]:
+        try:
+            saved = self._store.files.read(path)
+            before = None if saved is None else parse(path, saved)
+        except BrokenPage as why:
+            raise BadEdit(f"A person must repair this page first. {Problem(path, why.line, str(why))}") from None
+        creates = bool(operations) and isinstance(operations[0], Create)
+        if creates and before:
+            raise Conflict(f"{path} already exists: edit it, or choose another name.")
+        if not creates and not before:
+            raise NoSuchPage(f"{path} was just moved or deleted: search for it, or create it.")
+        edited = apply_all(path, saved or b"", operations)
+        return Change.between(before, _parse_result(path, edited)), Edit(saved, edited)
+
+    def _written_by(self, step: str) -> Written | None:
+        for commit in self._repository.marked("Step", step):
+            for path in self._repository.touched(commit.sha):
+                versions = self._repository.contents([f"{commit.sha}^:{path}", f"{commit.sha}:{path}"])
+                before, after = (None if saved is None else parse(path, saved) for saved in versions)
+                if after:
+                    return Written(after.entry, commit.sha, Change.between(before, after).diff)
+        return None
+
+    async def _publish(self, edits: Mapping[str, Edit], message: str) -> str:
+        try:
+            return await asyncio.to_thread(self._store.publish, edits, message)
+        finally:
+            await self._reload(edits)
+
+    async def _absorb(self, paths: Collection[str]) -> None:
+        await self._reload(paths)
+        if not self._read_only:
+            self._uncommitted.update(paths)
+            await asyncio.to_thread(self._store.commit_hand_edits, self._uncommitted)
+            self._uncommitted.clear()
+
+    async def _reload(self, paths: Collection[str]) -> None:
+        found = await asyncio.to_thread(self._store.load, paths) if paths else {}
+        changed = {path: loaded for path, loaded in found.items() if loaded != self._loaded.get(path)}
+        if not changed:
+            return
+        known = {(problem.path, problem.message) for problem in self.index.faults(changed)}
+        for path, loaded in changed.items():
+            if loaded:
+                self._loaded[path] = loaded
+                self.index.put(path, loaded.entry, loaded.broken)
+            else:
+                del self._loaded[path]
+                self.index.put(path, None)
+        self._search.changed(changed)
+        for callback in self.on_change:
+            callback()
+        self._report([fault for fault in self.index.faults(changed) if (fault.path, fault.message) not in known])
+
+    def _report(self, problems: Collection[Problem]) -> None:
+        for problem in sorted(problems):
+            for callback in self.on_problem:
+                callback(problem)
+
+
+def check(root: Path) -> list[Problem]:
+    return _indexed(Store(Repository(root.resolve(), Clock())).load_all()).problems()
+
+
+def _indexed(loaded: Mapping[str, Loaded]) -> Index:
+    index = Index()
+    for path, file in loaded.items():
+        index.put(path, file.entry, file.broken)
+    return index
+
+
+def _parse_result(path: str, content: bytes) -> Page:
+    try:
+        return parse(path, content)
+    except BrokenPage as why:
+        raise BadEdit(f"That would break {path} at line {why.line}. {why}") from None

@@ -1,0 +1,186 @@
+"""The small edits that a write is made of. Each turns a page's normalised text into its next."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from relay.graph import followups
+from relay.graph.followups import FollowUp
+from relay.graph.frontmatter import add_to_field, read_front_matter, set_field, texts
+from relay.graph.names import Kind, kind_of, name_of
+from relay.graph.pages import TOO_LARGE, decode
+from relay.graph.problems import BadEdit, BrokenPage, Conflict
+from relay.graph.text import Outline, Section, in_style_of, inert, normalise, one_line, outline, title_key
+from relay.limits import PAGE_BYTES
+
+
+@dataclass(frozen=True)
+class Create:
+    kind: Kind
+    fields: Mapping[str, str | list[str] | None]
+    body: str = ""
+
+    def apply(self, text: str, path: str) -> str:
+        if text:
+            raise Conflict(f"{path} already exists: edit it, or choose another name.")
+        text = "---\n---\n"
+        for key, value in self.fields.items():
+            text = set_field(text, key, value)
+        body = normalise(self.body).strip("\n").rstrip()
+        return f"{text}{body}\n" if body else text
+
+
+@dataclass(frozen=True)
+class Append:
+    section: str
+    text: str
+
+    def apply(self, text: str, path: str) -> str:
+        addition = inert(self.text)
+        if not addition:
+            return text
+        text, sections = _with_section(text, self.section)
+        section = sections[-1]
+        held = text[section.start : section.end]
+        end = section.start + (held.index("\n", len(held.rstrip())) + 1 if held.strip() else 0)
+        return _splice(text, end, end, f"{addition}\n")
+
+
+@dataclass(frozen=True)
+class SetSection:
+    section: str
+    text: str
+
+    def apply(self, text: str, path: str) -> str:
+        text, (section, *others) = _with_section(text, self.section)
+        if others:
+            raise BadEdit(
+                f"The page has {len(others) + 1} sections called {self.section!r}: replace exact text instead."
+            )
+        held, content = text[section.start : section.end], inert(self.text)
+        if not held.strip():
+            return _splice(text, section.start, section.start, content and f"{content}\n")
+        start = section.start + len(held) - len(held.lstrip("\n"))
+        end = section.start + held.index("\n", len(held.rstrip())) + 1
+        return _splice(text, start, end, content and f"{content}\n")
+
+
+@dataclass(frozen=True)
+class Replace:
+    old: str
+    new: str
+
+    def apply(self, text: str, path: str) -> str:
+        old = normalise(self.old)
+        if not old or old not in text:
+            raise BadEdit(f"That text is not in {path}: read the page again and copy the text exactly.")
+        if text.find(old) != text.rfind(old):
+            raise BadEdit(f"That text occurs {max(text.count(old), 2)} times in {path}: include more of its context.")
+        return text.replace(old, normalise(self.new))
+
+
+@dataclass(frozen=True)
+class SetField:
+    key: str
+    value: str | list[str] | None
+
+    def apply(self, text: str, path: str) -> str:
+        return set_field(text, self.key, self.value)
+
+
+@dataclass(frozen=True)
+class Bind:
+    surface: str
+
+    def apply(self, text: str, path: str) -> str:
+        _require_task(path, "surfaces")
+        if self.surface.replace(",", " ").split() != [self.surface]:
+            raise BadEdit(f"{self.surface!r} is not a surface: give one key, such as linear:issue:BG-42.")
+        bound = " ".join(texts(read_front_matter(text).fields.get("surfaces"))).replace(",", " ")
+        if self.surface.casefold() in bound.casefold().split():
+            return text
+        return add_to_field(text, "surfaces", self.surface)
+
+
+@dataclass(frozen=True)
+class AddFollowUp:
+    follow_up: FollowUp
+
+    def apply(self, text: str, path: str) -> str:
+        _require_task(path, "follow-ups")
+        name = name_of(path)
+        wanted = replace(self.follow_up, task=name, page=name)
+
+        def holds(text: str) -> bool:
+            return any(read == wanted for _, read in followups.pending(text, _outline(text), name))
+
+        if holds(text):
+            return text
+        text = Append(followups.SECTION, wanted.line).apply(text, path)
+        if not holds(text):
+            raise BadEdit(f"A follow-up cannot wait for {wanted.waiting_for!r}: give the name of a person's page.")
+        return text
+
+
+@dataclass(frozen=True)
+class CloseFollowUp:
+    id: str
+    how: str
+
+    def apply(self, text: str, path: str) -> str:
+        for item, read in reversed(list(followups.pending(text, _outline(text), name_of(path)))):
+            if isinstance(read, FollowUp) and read.id == self.id:
+                text = text[: item.start()] + followups.ticked(item, self.how) + text[item.end() :]
+        return text
+
+
+Operation: TypeAlias = Create | Append | SetSection | Replace | SetField | Bind | AddFollowUp | CloseFollowUp
+
+
+def apply_all(path: str, saved: bytes, operations: Sequence[Operation]) -> bytes:
+    text = decode(saved)
+    try:
+        for operation in operations:
+            text = in_style_of(text, operation.apply(normalise(text), path))
+            if len(text) > PAGE_BYTES:
+                raise BadEdit(TOO_LARGE)
+        return text.encode()
+    except BrokenPage as why:
+        raise BadEdit(f"That would break {path} at line {why.line}. {why}") from None
+    except UnicodeEncodeError:
+        raise BadEdit("The text holds half of a Unicode surrogate pair: leave that character out.") from None
+
+
+def _require_task(path: str, what: str) -> None:
+    if kind_of(path) is not Kind.TASK:
+        raise BadEdit(f"Only a task has {what}, and {name_of(path)} is a {kind_of(path)}: name a task.")
+
+
+def _outline(text: str) -> Outline:
+    return outline(text, read_front_matter(text).body_start)
+
+
+def _with_section(text: str, title: str) -> tuple[str, list[Section]]:
+    title = one_line(title).strip("#: ")
+    if text and not text.endswith("\n"):
+        text += "\n"
+    layout = _outline(text)
+    if found := layout.named(title):
+        return text, found
+    spaced = any(text.endswith("\n\n", 0, section.heading) for section in layout.sections[1:])
+    gap = "\n" if spaced else ""
+    if timeline := layout.named("Timeline"):
+        text = f"{text[: timeline[0].heading]}## {title}\n{gap}{text[timeline[0].heading :]}"
+    else:
+        text += f"{'' if text.endswith(gap * 2) else gap}## {title}\n"
+    return text, _outline(text).named(title)
+
+
+def _splice(text: str, start: int, end: int, content: str) -> str:
+    def shape(text: str) -> list[str]:
+        return [title_key(section.title) for section in _outline(text).sections]
+
+    edited = text[:start] + content + text[end:]
+    if shape(edited) != shape(text):
+        raise BadEdit("The page has a code block that is never closed, and this text would close it: close it first.")
+    return edited

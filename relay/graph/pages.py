@@ -1,0 +1,212 @@
+"""A page, and the entry that the index keeps for it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from relay.graph.followups import FollowUp, pending
+from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
+from relay.graph.names import Kind, kind_of, name_of
+from relay.graph.problems import BrokenPage, Problem
+from relay.graph.text import Outline, line_at, normalise, one_line, outline
+from relay.limits import PAGE_BYTES
+from relay.links import LINK
+
+ID_KEYS = ("slack", "linear", "email", "github")
+SURFACE = "surface"
+TOO_LARGE = f"The page is larger than {PAGE_BYTES:,} bytes: move its older parts to another page."
+_CLOSED = frozenset({"resolved", "closed", "done", "merged", "cancelled", "canceled"})
+_SUMMARY_CHARS = 160
+_SURFACE_KEY = re.compile(r"[\w-]+:[\w-]+:\S+")
+_BULLET = re.compile(r"^[ \t]*[-*+] ", re.MULTILINE)
+_CODE_OR_LINK = re.compile(
+    rf"`[^`\n]{{0,500}}`|{LINK.pattern}(?:\((?P<reason>(?:[^()\n]|\([^()\n]{{0,200}}\)){{0,500}})\))?"
+)
+
+
+class Link(NamedTuple):
+    target: str
+    reason: str
+    line: int
+
+
+class Claim(NamedTuple):
+    """Something that only one page may hold: a surface, or a platform's id."""
+
+    key: str
+    value: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str
+    kind: Kind
+    path: str
+    title: str
+    summary: str = ""
+    status: str = ""
+    role: str = ""
+    ids: dict[str, str] = field(default_factory=dict, hash=False)
+    surfaces: tuple[str, ...] = ()
+    merged_into: str = ""
+    follow_ups: tuple[FollowUp, ...] = ()
+    links: tuple[Link, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    """What is wrong with the page by itself, short of being broken."""
+
+    @property
+    def open(self) -> bool:
+        return self.status not in _CLOSED and not self.merged_into
+
+
+@dataclass(frozen=True)
+class Page:
+    entry: Entry
+    text: str
+
+    @cached_property
+    def _matter(self) -> FrontMatter:
+        return read_front_matter(self.text)
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return outline(self.text, self._matter.body_start)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self._matter.fields
+
+    @property
+    def body(self) -> str:
+        return self.text[self._matter.body_start :]
+
+    def section(self, title: str) -> str:
+        return _section(self.text, self._outline, title)
+
+    def sections(self) -> list[tuple[str, str]]:
+        found = [(title, self.text[start:end].strip("\n").rstrip()) for title, start, end, _ in self._outline.sections]
+        return [(title, text) for title, text in found if title or text]
+
+
+def decode(saved: bytes) -> str:
+    if len(saved) > PAGE_BYTES:
+        raise BrokenPage(1, TOO_LARGE)
+    try:
+        text = saved.decode()
+    except UnicodeDecodeError as error:
+        raise BrokenPage(saved.count(b"\n", 0, error.start) + 1, "The page is not UTF-8: save it as UTF-8.") from None
+    if "\0" in text:
+        raise BrokenPage(line_at(text, text.index("\0")), "The page holds a NUL character: save it as UTF-8 text.")
+    return text
+
+
+def parse(path: str, saved: bytes) -> Page:
+    text = normalise(decode(saved))
+    if re.search(r"[\[\]|#]", path.rpartition("/")[2]):
+        raise BrokenPage(1, "No link can name this page: rename it without [, ], | or #.")
+    return Page(_Reading(path, text).entry(), text)
+
+
+class _Reading:
+    def __init__(self, path: str, text: str) -> None:
+        self._path, self._text = path, text
+        self._name, self._kind = name_of(path), kind_of(path)
+        self._matter = read_front_matter(text)
+        self._outline = outline(text, self._matter.body_start)
+        self._problems: list[Problem] = []
+
+    def entry(self) -> Entry:
+        is_task = self._kind is Kind.TASK
+        surfaces = list(self._surfaces()) if is_task else []
+        ids = list(self._ids()) if self._kind is Kind.PERSON else []
+        merged_into = name_of(self._field("merged_into")) if is_task else ""
+        links = list(self._links())
+        if merged_into and all(link.target != merged_into for link in links):
+            links.insert(0, Link(merged_into, "merged into it", self._line("merged_into")))
+        follow_ups = tuple(dict.fromkeys(self._follow_ups())) if is_task else ()
+        return Entry(
+            name=self._name,
+            kind=self._kind,
+            path=self._path,
+            title=self._field("title") or self._field("name") or self._path.rpartition("/")[2][:-3],
+            summary=self._summary(),
+            status=self._field("status").casefold(),
+            role=self._field("role"),
+            ids={claim.key: claim.value for claim in ids},
+            surfaces=tuple(claim.value for claim in surfaces),
+            merged_into=merged_into,
+            follow_ups=follow_ups,
+            links=tuple(links),
+            claims=(*surfaces, *ids),
+            problems=tuple(self._problems),
+        )
+
+    def _field(self, key: str) -> str:
+        value = self._matter.fields.get(key)
+        return one_line(", ".join(texts(value))) if value else ""
+
+    def _line(self, key: str, value: str = "") -> int:
+        span = self._matter.spans[key]
+        return line_at(self._text, max(span.start, self._text.find(value, span.start, span.end)))
+
+    def _report(self, line: int, message: str) -> None:
+        self._problems.append(Problem(self._path, line, message))
+
+    def _surfaces(self) -> Iterator[Claim]:
+        written = " ".join(texts(self._matter.fields.get("surfaces"))).replace(",", " ").split()
+        for surface in dict.fromkeys(written):
+            line = self._line("surfaces", surface)
+            if not _SURFACE_KEY.fullmatch(surface):
+                self._report(line, f"{surface!r} is not a surface: write a key such as linear:issue:BG-42.")
+            elif surface.casefold().startswith("slack:dm:"):
+                self._report(line, f"{surface} is an open conversation and cannot be bound: bind a thread in it.")
+            else:
+                yield Claim(SURFACE, surface, line)
+
+    def _ids(self) -> Iterator[Claim]:
+        for key in ID_KEYS:
+            values = texts(self._matter.fields.get(key))
+            if len(values) > 1:
+                self._report(self._line(key), f"{key} holds several values and only the first counts: keep one.")
+            if values:
+                yield Claim(key, values[0].removeprefix("@"), self._line(key))
+
+    def _links(self) -> Iterator[Link]:
+        line, counted = 1, 0
+        for start, end in self._outline.prose(0, len(self._text)) if "[[" in self._text else ():
+            for match in _CODE_OR_LINK.finditer(self._text, start, end):
+                if match["target"] and (target := name_of(match["target"].rstrip("\\"))):
+                    line += self._text.count("\n", counted, match.start())
+                    counted = match.start()
+                    yield Link(target, (match["reason"] or "").strip(), line)
+
+    def _follow_ups(self) -> Iterator[FollowUp]:
+        line, counted = 1, 0
+        for item, read in pending(self._text, self._outline, self._name):
+            if isinstance(read, FollowUp):
+                yield read
+            else:
+                line += self._text.count("\n", counted, item.start())
+                counted = item.start()
+                self._report(
+                    line, f"This follow-up will not fire, as {read}: write `- [ ] 2026-03-04 10:00 UTC: note`."
+                )
+
+    def _summary(self) -> str:
+        lead = _section(self._text, self._outline, "Owns" if self._kind is Kind.PERSON else "Now")
+        if self._kind is Kind.PERSON:
+            owns = "; ".join(filter(None, map(str.strip, _BULLET.sub("", lead).split("\n"))))
+            lead = ". Owns: ".join(filter(None, (self._field("role"), owns)))
+        elif not lead:
+            parts = (self._text[section.start : section.end].strip() for section in self._outline.sections)
+            lead = next(filter(None, parts), "").lstrip("# ")
+        summary = one_line(lead[: 4 * _SUMMARY_CHARS])
+        return summary if len(summary) <= _SUMMARY_CHARS else summary[: _SUMMARY_CHARS - 1] + "…"
+
+
+def _section(text: str, layout: Outline, title: str) -> str:
+    return "\n".join(text[section.start : section.end].strip("\n").rstrip() for section in layout.named(title))

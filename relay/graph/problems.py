@@ -1,0 +1,35 @@
+"""What can be wrong with a page, or with a request about one."""
+
+from dataclasses import dataclass
+
+from relay.errors import RelayError
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    path: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+class BrokenPage(RelayError):
+    """The text cannot be read as a page."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class NoSuchPage(RelayError):
+    pass
+
+
+class BadEdit(RelayError):
+    """The operation does not fit the page, or would break it."""
+
+
+class Conflict(RelayError):
+    """Someone else got there first: a name, surface or id is taken, or the lines have changed since."""

@@ -1,0 +1,95 @@
+"""Ranked full-text search. The table is filled at the first search, so that opening a graph need not wait for it."""
+
+import asyncio
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Lock
+
+from relay.errors import RelayError
+from relay.graph.names import Kind
+from relay.graph.pages import Entry, Page
+from relay.graph.text import one_line
+from relay.limits import SEARCH_SECONDS
+
+_WORDS = 40
+_WORD = re.compile(r"[^\W_]+(?:[-_.:/'][^\W_]+)*")
+# These scripts put no spaces between words, so each character counts as one and a word as a phrase.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_GAP = "\u200b"
+_SEARCH = """SELECT path, snippet(pages, 3, '', '', '…', 32) FROM pages
+    WHERE pages MATCH ? AND rank MATCH 'bm25(0, 0, 6, 1)' AND kind LIKE ? ORDER BY rank LIMIT ?"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    entry: Entry
+    snippet: str
+
+
+class Search:
+    def __init__(self, read: Callable[[str], Page | None]) -> None:
+        self._read = read
+        self._stale: set[str] = set()
+        self._rows: dict[str, int] = {}
+        self._lock = Lock()
+
+    def changed(self, paths: Iterable[str]) -> None:
+        self._stale.update(paths)
+
+    async def find(self, query: str, kind: Kind | None, limit: int) -> list[tuple[str, str]]:
+        """Paths and snippets, best first."""
+        words = _WORD.findall(query[:2_000].lower())
+        parts = [part for word in words for part in re.findall(r"[^\W_]{2,}", word)]
+        terms = list(dict.fromkeys([*words, *parts]))[:_WORDS]
+        if not terms or limit < 1:
+            return []
+        match = " OR ".join(f'"{_spaced(term)}"' for term in terms)
+        return await asyncio.to_thread(self._find, match, kind or "%", limit, time.monotonic() + SEARCH_SECONDS)
+
+    def close(self) -> None:
+        with self._lock:
+            if "_database" in vars(self):
+                self._database.close()
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        # An empty name gives a private temporary file, which keeps a large graph out of memory.
+        database = sqlite3.connect("", check_same_thread=False)
+        database.execute(
+            "CREATE VIRTUAL TABLE pages USING fts5"
+            "(path UNINDEXED, kind UNINDEXED, title, text, tokenize='porter unicode61 remove_diacritics 2')"
+        )
+        return database
+
+    def _find(self, match: str, kind: str, limit: int, deadline: float) -> list[tuple[str, str]]:
+        with self._lock:
+            with self._database:
+                while self._stale and time.monotonic() < deadline:
+                    self._update(self._stale.pop())
+            self._database.set_progress_handler(lambda: time.monotonic() > deadline, 1_000)
+            try:
+                if time.monotonic() < deadline:
+                    rows = self._database.execute(_SEARCH, (match, kind, limit)).fetchall()
+                    return [(path, one_line(snippet.replace(_GAP, ""))[:400]) for path, snippet in rows]
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+                    raise
+            finally:
+                self._database.set_progress_handler(None, 0)
+        raise RelayError(f"The search took longer than {SEARCH_SECONDS} s: try again with fewer, rarer words.")
+
+    def _update(self, path: str) -> None:
+        if row := self._rows.pop(path, None):
+            self._database.execute("DELETE FROM pages WHERE rowid = ?", (row,))
+        if page := self._read(path):
+            entry = page.entry
+            values = (path, entry.kind, _spaced(f"{entry.name} {entry.title}"), _spaced(page.text))
+            self._rows[path] = self._database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", values).lastrowid or 0
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)

@@ -1,0 +1,67 @@
+"""Picking a few pages that suit a text, at a cost that does not grow with the graph."""
+
+import heapq
+import re
+from bisect import bisect_left, insort
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from math import log
+
+from relay.graph.pages import Entry
+
+_WORD = re.compile(r"[^\W\d_]{2,}|\d+")
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
+_TEXT_CHARS = 1_000
+_RAREST_WORDS = 12
+_PAGES_PER_WORD = 40
+
+
+@dataclass
+class Shortlist:
+    """Every list is sorted, so the answer does not depend on the order in which pages arrived."""
+
+    paths: list[str] = field(default_factory=list)
+    _by_word: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, entry: Entry) -> None:
+        path = entry.path
+        for paths in (self.paths, *map(self._by_word.__getitem__, _words_of(entry))):
+            if not paths or paths[-1] < path:
+                paths.append(path)
+            else:
+                insort(paths, path)
+
+    def remove(self, entry: Entry) -> None:
+        del self.paths[bisect_left(self.paths, entry.path)]
+        for word in _words_of(entry):
+            paths = self._by_word[word]
+            del paths[bisect_left(paths, entry.path)]
+            if not paths:
+                del self._by_word[word]
+
+    def pick(self, text: str, limit: int) -> list[str]:
+        if len(self.paths) <= limit:
+            return list(self.paths)
+        known = ((len(self._by_word[word]), word) for word in _words(text[:_TEXT_CHARS]) if word in self._by_word)
+        scores: defaultdict[str, float] = defaultdict(float)
+        for count, word in heapq.nsmallest(_RAREST_WORDS, known):
+            rarity = log(1 + len(self.paths) / count)
+            for path in self._by_word[word][:_PAGES_PER_WORD]:
+                scores[path] += rarity
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+        return [*best, *islice((path for path in self.paths if path not in scores), limit - len(best))]
+
+
+def _words_of(entry: Entry) -> set[str]:
+    return _words(f"{entry.name} {entry.title[:200]} {entry.summary}")
+
+
+def _words(text: str) -> set[str]:
+    return set(map(_stem, _WORD.findall(text.casefold())))
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    return word if word.isdigit() else _ENDING.sub("", word)[:6]

@@ -1,0 +1,108 @@
+"""A page's characters: line ends, sections and code blocks."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+BOM = "\ufeff"
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_MARKER = re.compile(r"^ {0,3}(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})|##(?!#)(?![0-9]))(?P<rest>.*)\n?", re.MULTILINE)
+_HEADING = re.compile(r"^( {0,3})(?:##(?![#0-9])|#(?=[ \t]))", re.MULTILINE)
+_RULE = re.compile(r"^(?= {0,3}(?:-{2,}|={2,})[ \t]*$) *", re.MULTILINE)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+class Section(NamedTuple):
+    title: str
+    start: int
+    """Where the text under the heading begins."""
+    end: int
+    heading: int
+
+
+class Outline(NamedTuple):
+    sections: list[Section]
+    """The first is the preamble, without a title."""
+    code: list[tuple[int, int]]
+    unclosed_fence: str
+
+    def named(self, title: str) -> list[Section]:
+        key = title_key(title)
+        return [section for section in self.sections if title_key(section.title) == key]
+
+    def prose(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The spans between two offsets that lie outside code blocks."""
+        for opens, closes in self.code:
+            if start <= opens < end:
+                yield start, opens
+                start = closes
+        yield start, end
+
+
+def outline(text: str, start: int = 0) -> Outline:
+    headings: list[re.Match[str]] = []
+    code: list[tuple[int, int]] = []
+    fence, opened, headings_before = "", 0, 0
+    for marker in _MARKER.finditer(text, start):
+        if not marker["fence"]:
+            headings.append(marker)
+        elif not fence:
+            fence, opened, headings_before = marker["fence"], marker.start(), len(headings)
+        elif marker["fence"].startswith(fence) and not marker["rest"].strip():
+            # Only a closed fence hides headings, so that a forgotten one cannot swallow the page.
+            del headings[headings_before:]
+            code.append((opened, marker.end()))
+            fence = ""
+    ends = [*(heading.start() for heading in headings), len(text)]
+    sections = [Section("", start, ends[0], start)]
+    for heading, end in zip(headings, ends[1:], strict=True):
+        sections.append(Section(heading["rest"].strip().rstrip("#: \t"), heading.end(), end, heading.start()))
+    return Outline(sections, code, fence)
+
+
+def title_key(title: str) -> str:
+    """`Follow-ups`, `follow ups:` and `**Followups**` are one title."""
+    return _NOT_A_LETTER.sub("", title.casefold()) or title.strip()
+
+
+def inert(text: str) -> str:
+    """Markdown that stays inside the section it is put in."""
+    text = normalise(text).strip("\n").rstrip()
+    while fence := outline(text).unclosed_fence:
+        text += f"\n{fence}"
+    pieces, done = [], 0
+    for start, end in outline(text).prose(0, len(text)):
+        pieces += [text[done:start], _RULE.sub(r"\\", _HEADING.sub(r"\1###", text[start:end]))]
+        done = end
+    return "".join(pieces)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def normalise(saved: str) -> str:
+    return saved.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def in_style_of(saved: str, edited: str) -> str:
+    """Give a normalised text with one edited stretch the byte-order mark and the line ends that it was saved with."""
+    mark = BOM if saved.startswith(BOM) else ""
+    if "\r" not in saved:
+        return mark + edited
+    old = _LINE.findall(saved.removeprefix(BOM))[: normalise(saved).count("\n") + 1]
+    new = edited.split("\n")
+    usual = old[0][1]
+    ends = [usual] * len(new)
+    shared = range(min(len(old), len(new)))
+    for positions in ([-1 - n for n in shared], shared):
+        for position in positions:
+            ends[position] = old[position][1] or usual
+            if old[position][0] != new[position]:
+                break
+    ends[-1] = ""
+    return mark + "".join(line + end for line, end in zip(new, ends, strict=True))
