@@ -1,0 +1,1 @@
+"""Bellgrove's backend."""

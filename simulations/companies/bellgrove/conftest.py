@@ -1,0 +1,1 @@
+collect_ignore = ["code"]  # The company's tests are sample data.
