@@ -1,7 +1,8 @@
 """Replacing credentials with `[redacted <kind>]`.
 
 This runs on untrusted text before a platform gets its answer, so it must take linear time: every repetition below is
-bounded, or possessive and unable to start again inside what it has just scanned.
+bounded, or possessive and unable to start again inside what it has just scanned. Patterns left as strings are
+compiled on first use, which keeps the import quick.
 """
 
 import re
@@ -44,14 +45,15 @@ _TOKENS = {
 }
 _KINDS = tuple(_TOKENS)
 # An escape, as in `\n` or `%3D`, ends a word too.
-_TOKEN = re.compile(
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:" + "|".join(f"(?:{p})()" for p in _TOKENS.values()) + ")",
-    re.ASCII,
+_TOKEN = (
+    r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:"
+    + "|".join(f"(?:{p})()" for p in _TOKENS.values())
+    + ")"
 )
 _MARKER = re.compile(r"\[redacted [a-z ]{1,24}\]")
-_LINE_BREAK = re.compile(r"([\n\r\v\f\x1c-\x1e\x85\u2028\u2029]|\\{1,4}[nr])")
+_LINE_BREAK = r"([\n\r\v\f\x1c-\x1e\x85\u2028\u2029]|\\{1,4}[nr])"
 
-_KEY_PART = re.compile(r"-{4,5} ?(BEGIN|END) ([A-Z0-9 ]{1,40})-{4,5}|(?<!\\)[A-Za-z0-9+/=]{40,}")
+_KEY_PART = r"-{4,5} ?(BEGIN|END) ([A-Z0-9 ]{1,40})-{4,5}|(?<!\\)[A-Za-z0-9+/=]{40,}"
 _KEY_BODY = re.compile(r"[\s\\]++[A-Za-z0-9+/=][A-Za-z0-9+/=\s\\]*")
 _CUT_LINE = re.compile(r"(?:[\r\n]|\\{1,4}[nr]){1,2}[ \t]{0,40}[A-Za-z0-9+/=]++(?![ :]+\w)")
 _CUT_LINE_BEFORE = re.compile(r"(?:(?<![\w+/=\\])(?<!\w )|(?<=\\n))[A-Za-z0-9+/=]++(?:[\r\n]|\\{1,4}[nr]){1,2}[ \t]*\Z")
@@ -59,6 +61,8 @@ _CUT_LINE_BEFORE = re.compile(r"(?:(?<![\w+/=\\])(?<!\w )|(?<=\\n))[A-Za-z0-9+/=
 # These read lower-cased text, which is several times faster than ignoring case.
 _BARE = r"""(?:[^\s"'`\\\0&,;<>“”‘’]|[&,;](?![\w.-]{1,40}=)(?=[^\s"'`\\\0]))"""  # noqa: RUF001
 _IN_CONTEXT = (
+    ("password", re.compile(r"<password>(?P<value>[^\n<\0]{1,200}+)</")),
+    ("password", re.compile(r"""_password["']?\s{1,40}value: ["']?(?P<value>[^\s"'\0]++)""")),
     ("password", re.compile(r"""://[^\s:/?#"'<>\0]{0,200}+:(?P<value>[^\s/"'<>\0]{1,500})@(?=[\w\[${])""")),
     ("password", re.compile(r"""curl [^\n]{0,200}?(?<= )(?:-u|--user)[ =]["']?[\w.@-]{1,80}:(?P<value>[^\s"'\0]++)""")),
     (
@@ -73,40 +77,43 @@ _RANDOM_IN_CONTEXT = (
     ("authorization", re.compile(r"bearer (?P<value>[\w.~+/=|-]{16,}+)")),
     ("authorization", re.compile(r"""authorization[\\"'\]]{0,4} ?[:=][ \\"'`]{0,8}(?P<value>[\w.~+/=|-]{16,}+)""")),
     ("secret", re.compile(r"[?&](?:key|sig|(?:x-amz-|x-goog-)?signature|code)=(?P<value>[\w.~+/=%-]{16,}+)")),
-    ("cookie", re.compile(r"(?:session(?:_?id)?|sessid|\.sid)=(?<!_session_id=)(?P<value>[\w.~+/=%-]{24,}+)(?=;)")),
+    ("secret", re.compile(r"://(?P<value>[\w-]{20,200}+):?@")),
+    ("cookie", re.compile(r"cookie: [^\n]{0,200}?(?:session|sess(?:ion)?_?id|sid)=(?P<value>[\w.~+/=%-]{16,}+)")),
 )
 _NAME = re.compile(
     r"(?P<word>pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth)"
     r"(?:_(?:base|prod|production|staging|live|old|new|value))?\d?"
-    r"""(?P<sign>[\\"'`*\]]{0,4}(?:: ?(?:str|string|bytes|secretstr|final))?[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))"""
+    r"""(?P<sign>[\\"'`*\]]{0,4}(?:: ?(?:str|string|bytes|secretstr|final))?[ \t]{0,20}"""
+    r"(?::=|=>|=(?!=)|:(?!:)(?:\*{1,2} )?)"
     r"|(?: (?:for|to|of|on)(?: [\w.@-]{1,40}){1,3}?)? (?:is|was)(?: now| still)?[: ]| (?=[^\s-]))[ \t]{0,20}"
 )
 _VALUE = re.compile(
     r"""[bru]?(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\0\\])){1,4096}+)(?P=quote)"""
     rf"|[“‘](?P<curly>[^\n\0“”‘’]{{1,200}}+)[”’]|(?P<bare>{_BARE}{{1,4096}}+)"  # noqa: RUF001
 )
-_SECRET_KEY = re.compile(
+_SECRET_KEY = (
     r"(?:api|access|secret|private|signing|encryption|master|license|account|app|auth|client|routing|admin)[ _.-]?$"
 )
-_NOT_SECRET = re.compile(r"(?:page|next|sync|continuation|cursor|idempotency|by|com|sur|max|first|last|o)[_.-]?$")
-_PLACEHOLDER = re.compile(
+_OTHER_TOKEN = r"(?:page|next|sync|continuation|cursor|idempotency|max|first|last|input|output)[_.-]?$|/$"
+_SENTENCE = r"(?i)\b(?:the|an?|is|be|to|of|not|must|your|password|secret|key)\b|[.:?]$"
+_PLACEHOLDER = (
     r"\$[{(]|^\$(?:[A-Za-z_]+|[A-Z_0-9]+)$|\{\{|\{[\w.\[\]'\"()!:]*\}|^%[(sr]|^%\w+%$"  # A variable.
     r"|^<|\.\.\.|…|\*\*\*|(?i:xxxx|^your|redacted)|^[\W_]*$"  # A blank to fill in.
     r"|^(?:\w+://|[~.]{0,2}/[a-z._-]+/|arn:)"  # Where the secret is kept.
-    r"|\(\?[:=]|a-z|0-9"  # A pattern.
+    r"|\(\?[:=]|a-zA-Z|\[(?:a-z|A-Z|0-9)"  # A pattern.
 )
-_ORDINARY = re.compile(
+_ORDINARY = (
     r"(?i)none|null|nil|true|false|undefined|str(?:ing)?|bytes|bool(?:ean)?|number|unknown|object|required|optional"
-    r"|missing|invalid|incorrect|expired|hidden|empty|unset|(?:\w{0,30}_)?(?:pass(?:word|wd|phrase)?|pwd|secret|token|key)s?"
+    r"|\d{10}\.\d{6}|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?"
+    r"|missing|invalid|incorrect|expired|hidden|empty|unset"
+    r"|(?:\w{0,30}_)?(?:pass(?:word|wd|phrase)?|pwd|secret|token|key)s?"
 )
-_DESCRIBES = re.compile(
+_DESCRIBES = (
     r"\w+(?:ed|ing|ly|ble|ive|ent|ant|ory|ary|ous|where|en)|\w*(?:correct|secure|known)|strong|public|simple|unique"
     r"|private|longer|shorter|random|default|plaintext|identical"
 )
-_WORDS = re.compile(
-    r"(?:[A-Z]?[a-z]{2,20}+|[A-Z]{2,20}(?![a-z])|[\W_]|(?<=[A-Za-z])\d{1,3}+(?![A-Za-z])|[a-zA-Z](?![a-zA-Z]))++"
-)
-_CODE = re.compile(r"[(\[{*&!@]{0,2}[A-Za-z_][\w.?]*+(?:[(\[].*|[)\]}:!]*)|[(\[{].*|-?[\d.]{1,5}\W*")
+_WORDS = r"(?:[A-Z]?[a-z]{2,20}+|[A-Z]{2,20}(?![a-z])|[\W_]|(?<=[A-Za-z])\d{1,3}+(?![A-Za-z])|[a-zA-Z](?![a-zA-Z]))++"
+_CODE = r"[*&!@]{0,2}[A-Za-z_][\w.?]*+(?:[(\[].*|[)\]}:!]*)|[(\[{].*"
 
 
 class Redactor:
@@ -165,7 +172,7 @@ def _replace(text: str, spans: list[_Span]) -> str:
             joined.append((start, end, kind))
     pieces, done = [], 0
     for start, end, kind in joined:
-        lines = _LINE_BREAK.split(text[start:end])
+        lines = re.split(_LINE_BREAK, text[start:end])
         lines[::2] = [line and f"[redacted {kind}]" for line in lines[::2]]
         pieces += [text[done:start], *lines]
         done = end
@@ -174,8 +181,8 @@ def _replace(text: str, spans: list[_Span]) -> str:
 
 def _tokens(text: str) -> Iterator[_Span]:
     # Most text has no token, and few words long enough to be one.
-    if _TOKEN.search(" ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])):
-        for token in _TOKEN.finditer(text):
+    if re.search(_TOKEN, " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])):
+        for token in re.finditer(_TOKEN, text):
             yield *token.span(), _KINDS[cast(int, token.lastindex) - 1]
 
 
@@ -196,7 +203,7 @@ def _private_keys(text: str) -> Iterator[_Span]:
 def _armoured_blocks(text: str) -> Iterator[list[re.Match[str]]]:
     """Lines of base64 that lie close together, with the BEGIN and END lines that they have."""
     block: list[re.Match[str]] = []
-    for part in _KEY_PART.finditer(text):
+    for part in re.finditer(_KEY_PART, text):
         if not part[0].strip("0123456789abcdef"):
             continue  # A hash.
         if block and (part[1] == "BEGIN" or block[-1][1] == "END" or part.start() - block[-1].end() > _KEY_LINE_GAP):
@@ -219,47 +226,52 @@ def _in_context(text: str, lower: str) -> Iterator[_Span]:
 def _assigned(text: str, lower: str) -> Iterator[_Span]:
     scanned = 0
     for name in _NAME.finditer(lower):
-        start, word, sign = name.start(), name["word"], name["sign"]
+        start, word = name.start(), name["word"]
         before = lower[max(0, start - 20) : start]
-        if start < scanned or (sign == " " and not re.search(r"--[a-z-]*\Z", before)):
+        if start < scanned or (name["sign"] == " " and not re.search(r"--[a-z-]*\Z", before)):
             continue
-        if not _names_secret(word, before) or not (value := _VALUE.match(text, name.end())):
+        if not _names_secret(word, before, name["sign"]) or not (value := _VALUE.match(text, name.end())):
             continue
         group = cast(str, value.lastgroup)
-        literal = value[group].rstrip(".)]}") if group == "bare" else value[group]
-        chosen = word.startswith(("pass", "pwd")) and (word not in ("pass", "pwd") or before.endswith(("_", ";")))
+        literal, password = value[group], word.startswith("p")
         if group == "bare":
             scanned = value.end()
-            secret = _is_bare_secret(value[group], text[start : name.end()], text[scanned : scanned + 1], chosen)
+            spelled = text[start : name.end()]
+            setting = spelled.endswith("=") and (spelled.isupper() or bool(re.search(r"[?&]\w*\Z", before)))
+            secret = _is_bare_secret(literal, spelled, text[scanned : scanned + 1], password, setting)
+            literal = literal.rstrip(".)]}")
         else:
-            secret = _is_quoted_secret(literal, chosen or word == "secret")
+            chosen = password or word == "secret" or (word == "key" and bool(re.search("(?:api|secret).?$", before)))
+            secret = _is_quoted_secret(literal, chosen)
         if secret and _is_literal(literal):
             scanned = value.end()
-            yield value.start(group), value.start(group) + len(literal), "password" if chosen else "secret"
+            yield value.start(group), value.start(group) + len(literal), "password" if password else "secret"
 
 
-def _names_secret(word: str, before: str) -> bool:
+def _names_secret(word: str, before: str, sign: str) -> bool:
     if word == "key":
-        return bool(_SECRET_KEY.search(before))
-    return word not in ("token", "pass") or not _NOT_SECRET.search(before)
+        return bool(re.search(_SECRET_KEY, before))
+    if word == "token":
+        return not re.search(_OTHER_TOKEN, before)
+    if word in ("pass", "auth"):  # Everyday words, unless they end a name.
+        return before.endswith("_") and "=" in sign
+    return True
 
 
 def _is_quoted_secret(value: str, chosen: bool) -> bool:
     """A secret that a person chose can be any word; the others look random."""
     if not chosen:
         return _is_random(value)
-    sentence = " " in value and (value[0].isupper() or not re.fullmatch(r"\w[\w !@#$-]*\S", value))
-    return len(value) >= 4 and not sentence
+    return len(value) >= 4 and not (" " in value and re.search(_SENTENCE, value))
 
 
-def _is_bare_secret(value: str, name: str, following: str, chosen: bool) -> bool:
+def _is_bare_secret(value: str, name: str, following: str, chosen: bool, setting: bool) -> bool:
     """Without quotes, a value may as well be a variable, a type or the next word of a sentence."""
-    if _CODE.fullmatch(value) and re.search(r"[(\[{]|\.[A-Za-z_]", value) and not re.search(r"\d\w*\d\w*\d", value):
+    if re.fullmatch(_CODE, value) and re.search(r"[(\[{]|\.[A-Za-z_]", value) and not re.search(r"\d\w*\d\w*\d", value):
         return False
     if _is_random(value) and "(" not in value:
         return True
-    ends = following not in (",", ")") and value[-1] not in ")]}:"
-    if name.isupper() and name.endswith("=") and ends:
+    if setting and following != "," and value[-1] not in ")]}:":
         return len(value) >= (4 if chosen else 8) and not re.fullmatch(r"[A-Z_]+", value)
     if not chosen or len(value) < 6 or re.fullmatch(r"(?i)\w*_(?:pass|pwd)\w*", value):
         return False
@@ -268,15 +280,15 @@ def _is_bare_secret(value: str, name: str, following: str, chosen: bool) -> bool
     word = value.removesuffix(".")
     if name.endswith((" is ", " is: ")):
         last_word = word != value or following in "\r\n,"
-        return last_word and word.isalpha() and len(word) >= 6 and not _DESCRIBES.fullmatch(word)
+        return last_word and word.isalpha() and len(word) >= 6 and not re.fullmatch(_DESCRIBES, word)
     return bool(re.fullmatch(r"\w+(?:: |=)", name)) and value.isalpha() and value.islower() and following in "\r\n;&"
 
 
 def _is_literal(value: str) -> bool:
-    return not _ORDINARY.fullmatch(value) and not _PLACEHOLDER.search(value)
+    return not re.fullmatch(_ORDINARY, value) and not re.search(_PLACEHOLDER, value)
 
 
 def _is_random(value: str) -> bool:
-    if len(value) < 8 or not re.fullmatch(r"[!-~]+", value) or _PLACEHOLDER.search(value):
+    if len(value) < 8 or not re.fullmatch(r"[!-~]+", value) or re.search(_PLACEHOLDER, value):
         return False
-    return not _WORDS.fullmatch(value) or len(re.findall(r"\d", value)) >= 4
+    return not re.fullmatch(_WORDS, value) or len(re.findall(r"\d", value)) >= 4

@@ -86,6 +86,13 @@ IN_CONTEXT = [
     ("İ think the password for the staging db is § ok?", "Winter2026!"),
     ("The Password is “§”", "swordfish"),
     ("my API key is §", noise(24)),
+    ("*Password:* §", "hunter22"),
+    ('password: "§"', "Correct Horse"),
+    ('SECRET_KEY = "§"', "insecure-a(b$c%d*e"),
+    ("https://example.com/?token=§", "abcdefghijklmnop"),
+    ("https://§@git.example.com/a.git", HEX),
+    ("<password>§</password>", "hunter2"),
+    ("- name: DB_PASSWORD\n  value: §", "hunter2"),
 ]
 HARMLESS = [
     f"commit {HEX}, request {UUID}, traceparent: 00-{HEX[:32]}-{HEX[:16]}-01 trace_id={HEX[:32]}",
@@ -95,6 +102,8 @@ HARMLESS = [
     "password: str",
     "password: string;",
     "max_tokens=4096",
+    f"fix auth: {HEX[:12]}, tests pass: 1234/1234, token: 2026-03-02T10:00:00Z, bin/token:1234:main",
+    f'PWD=/home/marcus routing_key="orders.created" agent_session_id={UUID};',
     'secret = os.environ["WEBHOOK_SECRET"]',
     "const secret = process.env.OAUTH2_SECRET",
     "connect(password=password, token=auth_token, api_key=settings.api_key)",
