@@ -176,10 +176,40 @@
       before: Do not reply to this email.
       after: Reply to this email and our support team will help.
 
+- author: li
+  date: 2025-11-26 15:08:00+00:00
+  message: Add sign-in by email and an account page
+  add:
+    - backend/bellgrove/auth.py
+    - backend/bellgrove/emails/sign_in.txt
+    - frontend/src/account/SignIn.tsx
+    - frontend/src/account/Account.tsx
+  edit:
+    - path: backend/bellgrove/app.py
+      before: import api,
+      after: import api, auth,
+    - path: backend/bellgrove/app.py
+      after: |2
+            app.register_blueprint(auth.routes)
+    - path: frontend/src/main.tsx
+      after: |
+        import { Account } from "./account/Account";
+        import { SignIn } from "./account/SignIn";
+    - path: frontend/src/main.tsx
+      after: |2
+                <Link to="/account">Account</Link>
+    - path: frontend/src/main.tsx
+      after: |2
+                <Route path="/account" element={<Account />} />
+    - path: frontend/src/main.tsx
+      after: |2
+              <Route path="/sign-in" element={<SignIn />} />
+
 - author: marcus
   date: 2025-12-03 13:19:00+00:00
-  message: Add code owners and a mailmap
+  message: Add on-call chores, code owners and a mailmap
   add:
+    - backend/bellgrove/admin.py
     - CODEOWNERS
     - .mailmap
 

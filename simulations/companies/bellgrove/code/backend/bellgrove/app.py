@@ -5,7 +5,7 @@ import os
 from flask import Flask
 from psycopg import OperationalError
 
-from . import api, config, db, ingress, integrations, queue
+from . import api, auth, config, db, ingress, integrations, queue
 
 
 def create_app() -> Flask:
@@ -16,6 +16,7 @@ def create_app() -> Flask:
     app.register_blueprint(ingress.routes)
     app.register_blueprint(api.routes)
     app.register_blueprint(integrations.routes)
+    app.register_blueprint(auth.routes)
     db.pool.open()
 
     @app.get("/healthz")
