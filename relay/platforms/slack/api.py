@@ -1,0 +1,118 @@
+"""Calling Slack's Web API: one try, and every failure sorted into `Transient` or `RelayError`."""
+
+from collections.abc import AsyncIterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from relay import limits
+from relay.errors import RelayError, Transient
+from relay.platforms.slack.wire import Json
+
+PAGE_SIZE = 200
+
+_PASSING = {"fatal_error", "internal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
+_BAD_TOKEN = {
+    "invalid_auth",
+    "not_authed",
+    "account_inactive",
+    "token_revoked",
+    "token_expired",
+    "not_allowed_token_type",
+}
+_ADVICE = {
+    "not_in_channel": "invite Relay to the channel with /invite",
+    "channel_not_found": "check the channel, and invite Relay if it is private",
+    "is_archived": "the channel is archived, so choose another",
+    "thread_not_found": "check the thread's key, since its first message may have been deleted",
+    "user_not_found": "check the user's id",
+    "user_disabled": "that account is deactivated, so write to someone else",
+    "cannot_dm_bot": "bots take no DMs, so write in a channel",
+    "messages_tab_disabled": "turn on the Messages tab under App Home in the app's settings",
+    "missing_scope": "give the app every scope in deploy/slack-manifest.yaml and reinstall it",
+}
+_WRONG_URL = "set SLACK_API_URL to an address that ends in /api/, or leave it unset"
+
+
+class Refused(RelayError):
+    """Slack knows who is asking, and says no to this one request."""
+
+    def __init__(self, method: str, code: str) -> None:
+        advice = _ADVICE.get(code, f"https://docs.slack.dev/reference/methods/{method} explains that error")
+        super().__init__(f"Slack refused {method} ({code}): {advice}.")
+        self.code = code
+
+
+class Api:
+    def __init__(self, token: str, url: str | None) -> None:
+        self._token = token
+        self._url = url or AsyncWebClient.BASE_URL
+        self._session: aiohttp.ClientSession | None = None
+
+    @cached_property
+    def client(self) -> AsyncWebClient:
+        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=limits.SERVICE_SECONDS))
+        # The SDK's default handler resends after a dropped connection, which doubles posts.
+        client = AsyncWebClient(self._token, self._url, session=self._session, retry_handlers=[])
+        if proxy_bypass(urlsplit(self._url).hostname or ""):  # The SDK reads HTTPS_PROXY but not NO_PROXY.
+            client.proxy = None
+        return client
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def call(self, method: str, **arguments: Any) -> Json:
+        try:
+            response = await getattr(self.client, method.replace(".", "_"))(**arguments)
+        except SlackApiError as error:
+            raise _failure(method, error.response) from None
+        except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
+            raise RelayError(f"{self._url!r} is not a web address: {_WRONG_URL}.") from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Transient(f"Slack did not answer {method} ({type(error).__name__}).") from None
+        except AttributeError as error:
+            if not isinstance(error.obj, str | list):
+                raise
+            # The SDK takes any 200 for a JSON object, even a proxy's page of text.
+            raise Transient(f"Slack's answer to {method} was unreadable.") from None
+        answer: Json = response.data
+        return answer
+
+    async def each(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
+        """The items of every page. A short page is not the last one."""
+        arguments.setdefault("limit", PAGE_SIZE)
+        while True:
+            page = await self.call(method, **arguments)
+            for item in page.get(field, ()):
+                yield item
+            arguments["cursor"] = page.get("response_metadata", {}).get("next_cursor")
+            if not arguments["cursor"]:
+                return
+
+
+def _failure(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse) -> Exception:
+    if isinstance(response, AsyncSlackResponse):
+        status, code = response.status_code, response.data.get("error") if isinstance(response.data, dict) else None
+    else:
+        status, code = response.status, None
+    if status == 429 or code in ("ratelimited", "rate_limited"):
+        wait = response.headers.get("Retry-After", "")
+        return Transient(f"Slack is rate limiting {method}.", retry_after=int(wait) if wait.isdecimal() else None)
+    if status >= 500 or code in _PASSING or (status in (200, 408) and not code):
+        return Transient(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
+    if method == "apps.connections.open" and code in {*_BAD_TOKEN, "missing_scope"}:
+        return RelayError(
+            f"Slack rejected SLACK_APP_TOKEN ({code}): set it to an app-level token (xapp-…) with connections:write."
+        )
+    if code in _BAD_TOKEN:
+        return RelayError(f"Slack rejected SLACK_BOT_TOKEN ({code}): set it to the app's bot token (xoxb-…).")
+    if not code:
+        return RelayError(f"{method} was answered with HTTP {status}, and not by Slack's API: {_WRONG_URL}.")
+    return Refused(method, code)

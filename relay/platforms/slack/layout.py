@@ -1,0 +1,74 @@
+"""Laying an outgoing message out as one or more Slack messages."""
+
+from dataclasses import dataclass
+
+from relay.errors import RelayError
+from relay.events import Ballot, Outgoing
+from relay.platforms.slack.mrkdwn import SECTION_CHARS, cut, escape, length, render
+from relay.platforms.slack.wire import Json
+
+DRAFT_BLOCK = "draft"
+_INPUT_CHARS = 3_000
+_FALLBACK_CHARS = 4_000
+_SLICE_CHARS = SECTION_CHARS // 2  # Fits even if every character counts twice.
+
+
+@dataclass(frozen=True)
+class Part:
+    blocks: list[Json]
+    text: str
+    """What notifications, search and screen readers show."""
+
+
+def lay_out(message: Outgoing) -> list[Part]:
+    parts = [Part([_section(piece)], piece) for piece in render(message)]
+    if message.ballot:
+        parts += _ballot(message.ballot)
+        if sum(length(part.text) for part in parts) <= _FALLBACK_CHARS - len(parts):
+            parts = [Part([block for part in parts for block in part.blocks], "\n".join(part.text for part in parts))]
+    if not parts:
+        raise RelayError("The message is empty: give it some text.")
+    return parts
+
+
+def plain(text: str) -> Json:
+    return {"type": "plain_text", "text": text, "emoji": False}
+
+
+def _ballot(ballot: Ballot) -> list[Part]:
+    """The buttons come last, in one message with the draft that Edit reads back."""
+    editable = 0 < length(ballot.draft) <= _INPUT_CHARS
+    buttons = [
+        _button("Approve", ballot) | {"style": "primary"},
+        *([_button("Edit", ballot)] if editable else []),
+        _button("Deny", ballot) | {"style": "danger"},
+    ]
+    actions = {"type": "actions", "elements": buttons}
+    if editable:
+        blocks = [_section("Draft:"), _verbatim(ballot.draft) | {"block_id": DRAFT_BLOCK}, actions]
+        return [*_slices(ballot.act), Part(blocks, _fallback(ballot.draft))]
+    draft = [Part([_section("Draft (too long to edit here):")], "Draft:"), *_slices(ballot.draft)]
+    return [*_slices(ballot.act), *(draft if ballot.draft else []), Part([actions], "Approve or deny?")]
+
+
+def _slices(text: str) -> list[Part]:
+    slices = (text[start : start + _SLICE_CHARS] for start in range(0, len(text), _SLICE_CHARS))
+    return [Part([_verbatim(piece)], _fallback(piece)) for piece in slices]
+
+
+def _fallback(text: str) -> str:
+    return next(cut(escape(text), _FALLBACK_CHARS))
+
+
+def _section(mrkdwn: str) -> Json:
+    # Without `verbatim`, Slack turns a plain `@here` into a ping.
+    return {"type": "section", "text": {"type": "mrkdwn", "text": mrkdwn, "verbatim": True}, "expand": True}
+
+
+def _verbatim(text: str) -> Json:
+    code = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]}
+    return {"type": "rich_text", "elements": [code]}
+
+
+def _button(label: str, ballot: Ballot) -> Json:
+    return {"type": "button", "text": plain(label), "action_id": label.lower(), "value": ballot.id}

@@ -1,0 +1,143 @@
+"""Slack as a `Platform`."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from aiohttp import web
+
+from relay.events import (
+    Act,
+    Audience,
+    Event,
+    Ignored,
+    Inbox,
+    Intent,
+    Message,
+    Outgoing,
+    Place,
+    Posted,
+    Profile,
+    Sender,
+    Surface,
+)
+from relay.platforms.slack import inbound
+from relay.platforms.slack.api import Api, Refused
+from relay.platforms.slack.directory import Directory
+from relay.platforms.slack.history import History
+from relay.platforms.slack.poster import Poster
+from relay.platforms.slack.receiver import Receiver
+from relay.platforms.slack.socket_mode import Socket
+from relay.platforms.slack.surfaces import permalink
+from relay.platforms.slack.text import named, without_mention
+
+
+class SlackPlatform:
+    name = "slack"
+
+    def __init__(
+        self,
+        inbox: Inbox,
+        *,
+        bot_token: str,
+        signing_secret: str | None,
+        app_token: str | None,
+        api_url: str | None,
+        team_channels: Collection[str],
+        on_reconnect: Callable[[], None],
+    ) -> None:
+        self._api = Api(bot_token, api_url)
+        self._directory = Directory(self._api, team_channels)
+        self._history = History(self._api, self._directory)
+        self._poster = Poster(self._api, self._directory, self._history)
+        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret)
+        self._app_token = app_token
+        self._on_reconnect = on_reconnect
+        self._socket: Socket | None = None
+
+    async def start(self) -> None:
+        await self._directory.identity()
+        if self._app_token:
+            await self._close_socket()
+            self._socket = Socket(self._api, self._app_token, self._receiver, self._reconnected)
+            await self._socket.open()
+
+    async def close(self) -> None:
+        await self._close_socket()
+        await self._receiver.close()
+        await self._api.close()
+
+    async def webhook(self, request: web.Request) -> web.Response:
+        return await self._receiver.webhook(request)
+
+    async def inspect(self, event: Event) -> Event | Ignored:
+        me, detail = await self._directory.identity(), event.detail
+        if me.wrote(event.actor, detail.get("bot_id", "")):
+            return Ignored("Relay's own message")
+        sender = Sender.MACHINE if detail.get("bot_id") else await self._directory.sender(event.actor)
+        if detail["direct"] and sender is not Sender.MACHINE:
+            self._directory.remember_dm(event.actor, detail["channel"])
+        text, own = event.text, f"@{me.user_id}"
+        if references := detail.get("references"):
+            names = await self._directory.names(reference for reference in references if reference != own)
+            text = named(without_mention(text, me.user_id), references, names)
+        return replace(
+            event if event.intent is Intent.COMMAND else inbound.addressed(event, me.user_id),
+            text=text,
+            sender=sender,
+            audience=await self._audience(event, sender),
+            url=permalink(me.url, detail["channel"], detail["ts"], detail["root"]),
+        )
+
+    async def acknowledge(self, event: Event) -> None:
+        if "ts" not in event.detail:
+            return
+        try:
+            await self._api.call(
+                "reactions.add", channel=event.detail["channel"], timestamp=event.detail["ts"], name="eyes"
+            )
+        except Refused as refusal:
+            if refusal.code not in ("already_reacted", "message_not_found"):
+                raise
+
+    async def dismiss(self, event: Event, act: Act) -> None:
+        """Nothing in Slack waits for a reply."""
+
+    async def place(self, address: str) -> Place:
+        return await self._directory.place(address)
+
+    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+        return await self._poster.post(surface, message, act, is_answer=answering is not None)
+
+    async def edit(self, posted_id: str, message: Outgoing) -> None:
+        await self._poster.edit(posted_id, message)
+
+    async def read(self, surface: Surface, limit: int) -> list[Message]:
+        return await self._history.read(surface, limit)
+
+    async def profile(self, user_id: str) -> Profile | None:
+        return await self._directory.profile(user_id)
+
+    async def find_users(self, query: str) -> list[Profile]:
+        return await self._directory.find_users(query)
+
+    async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
+        return await self._history.missed(since, surfaces)
+
+    async def _audience(self, event: Event, sender: Sender) -> Audience:
+        # The event itself may know better than the cache.
+        if sender is Sender.GUEST or event.detail.get("shared"):
+            return Audience.OUTSIDERS
+        try:
+            return (await self._directory.place(event.room)).audience
+        except Refused:
+            return Audience.OUTSIDERS
+
+    def _reconnected(self) -> None:
+        self._history.forget_progress()
+        self._on_reconnect()
+
+    async def _close_socket(self) -> None:
+        if self._socket:
+            await self._socket.close()  # type: ignore[no-untyped-call]
+            self._socket = None

@@ -1,0 +1,141 @@
+"""What Slack sends, by either transport: into the inbox first, and only then acknowledged."""
+
+import asyncio
+import logging
+from dataclasses import replace
+from urllib.parse import unquote_to_bytes
+
+from aiohttp import web
+from pydantic import ValidationError
+from slack_sdk.signature import SignatureVerifier
+
+from relay.errors import RelayError, Transient
+from relay.events import Event, Ignored, Inbox
+from relay.platforms.bodies import MalformedBody, parse_body
+from relay.platforms.slack import ballots, inbound, wire
+from relay.platforms.slack.api import Api
+from relay.platforms.slack.directory import Directory
+
+MESSAGE_EVENTS = ("message", "app_mention")
+USER_EVENTS = {"team_join": Directory.user_joined, "user_change": Directory.user_changed}
+CHANNEL_EVENTS = ("member_joined_channel", "member_left_channel", "channel_shared")
+
+logger = logging.getLogger(__name__)
+
+
+class NotStored(Exception):
+    """The inbox failed, so Slack must send the payload again."""
+
+
+class Receiver:
+    def __init__(self, inbox: Inbox, api: Api, directory: Directory, signing_secret: str | None) -> None:
+        self._inbox = inbox
+        self._api = api
+        self._directory = directory
+        secret = (signing_secret or "").strip()
+        self._verifier = SignatureVerifier(secret) if secret else None
+        self._opening_forms: set[asyncio.Task[None]] = set()
+
+    async def close(self) -> None:
+        for task in self._opening_forms:
+            task.cancel()
+        await asyncio.gather(*self._opening_forms, return_exceptions=True)
+
+    async def webhook(self, request: web.Request) -> web.Response:
+        raw = await request.read()
+        if not self._signed(raw, request):
+            return web.Response(
+                status=401, text="The signature is missing, stale or wrong: check SLACK_SIGNING_SECRET."
+            )
+        if raw.startswith(b"payload="):  # Clicks and forms arrive as one form field.
+            raw = unquote_to_bytes(raw.removeprefix(b"payload=").partition(b"&")[0].replace(b"+", b" "))
+        try:
+            payload = parse_body(raw)
+            if payload.get("type") == "url_verification":
+                return web.json_response({"challenge": wire.Challenge.model_validate(payload).challenge})
+            await self.receive(payload)
+        except (MalformedBody, ValidationError) as error:
+            return web.Response(status=400, text=complaint(error))
+        except NotStored:
+            return web.Response(status=503, text="Relay could not store the event: send it again.")
+        return web.Response()
+
+    async def receive(self, payload: wire.Json) -> None:
+        await self.store(self._translate(payload))
+
+    async def store(self, outcome: Event | Ignored) -> None:
+        try:
+            if isinstance(outcome, Ignored):
+                await self._inbox.ignore("slack", outcome.why)
+            else:
+                await self._inbox.accept(outcome)
+        except Exception as error:
+            logger.error("A Slack event could not be stored, so it was not acknowledged: %r", error)
+            raise NotStored from error
+
+    def _signed(self, raw: bytes, request: web.Request) -> bool:
+        timestamp = request.headers.get("X-Slack-Request-Timestamp", "")
+        # The verifier overflows on a timestamp of hundreds of digits.
+        if self._verifier is None or len(timestamp) > 20:
+            return False
+        return self._verifier.is_valid(raw, timestamp, request.headers.get("X-Slack-Signature"))
+
+    def _translate(self, payload: wire.Json) -> Event | Ignored:
+        match wire.Typed.model_validate(payload).type:
+            case "event_callback":
+                return self._callback(wire.Callback.model_validate(payload))
+            case "block_actions":
+                return self._click(wire.Click.model_validate(payload))
+            case "view_submission":
+                return ballots.edited(wire.Submission.model_validate(payload))
+            case other:
+                return Ignored(f"a payload of type {other[:80]}, which Relay does not use")
+
+    def _callback(self, callback: wire.Callback) -> Event | Ignored:
+        kind = wire.Typed.model_validate(callback.event).type
+        if kind in MESSAGE_EVENTS:
+            return self._message(wire.MessageEvent.model_validate(callback.event), callback)
+        if kind in USER_EVENTS:
+            USER_EVENTS[kind](self._directory, wire.UserEvent.model_validate(callback.event).user.id)
+        elif kind in CHANNEL_EVENTS:
+            self._directory.channel_changed(wire.ChannelEvent.model_validate(callback.event).channel)
+        else:
+            return Ignored(f"an event of type {kind[:80]}, which Relay does not use")
+        return Ignored(f"a {kind} event, which only refreshes the directory")
+
+    def _message(self, received: wire.MessageEvent, callback: wire.Callback) -> Event | Ignored:
+        if received.subtype.startswith(("channel_", "group_")):  # Renamed, made private, joined and so on.
+            self._directory.channel_changed(received.channel)
+        event = inbound.event_of(received)
+        if isinstance(event, Ignored):
+            return event
+        if callback.is_ext_shared_channel:
+            event = replace(event, detail=event.detail | {"shared": True})
+        bot = next((grant.user_id for grant in callback.authorizations if grant.is_bot), "")
+        return inbound.addressed(event, bot)
+
+    def _click(self, click: wire.Click) -> Event | Ignored:
+        press = ballots.press_of(click)
+        if isinstance(press, Ignored):
+            return press
+        if press.button != "edit":
+            return ballots.decision(press, click.user.id)
+        # The trigger lapses in 3 seconds, so the form cannot wait in a queue; nor may the acknowledgement wait for it.
+        task = asyncio.create_task(self._open_form(click.trigger_id, ballots.edit_form(press, click)))
+        self._opening_forms.add(task)
+        task.add_done_callback(self._opening_forms.discard)
+        return Ignored("a click on Edit, which only opens the form")
+
+    async def _open_form(self, trigger: str, form: wire.Json) -> None:
+        try:
+            await self._api.call("views.open", trigger_id=trigger, view=form)
+        except (RelayError, Transient) as error:
+            logger.warning("The Edit form did not open, so it needs another click: %s", error)
+
+
+def complaint(error: MalformedBody | ValidationError) -> str:
+    """Names the field without repeating its value."""
+    if isinstance(error, MalformedBody):
+        return str(error)
+    first = error.errors()[0]
+    return f"The field {'.'.join(map(str, first['loc']))} is malformed: {first['msg']}."

@@ -1,0 +1,46 @@
+"""Slack's surface keys."""
+
+import re
+from dataclasses import dataclass
+
+from relay.errors import RelayError
+from relay.events import Surface
+from relay.platforms.slack.wire import ID, TS
+
+_KEY = re.compile(f"slack:(?:dm:(?P<user>{ID})|channel:(?P<channel>{ID})|thread:(?P<room>{ID}):(?P<ts>{TS}))")
+
+
+@dataclass(frozen=True)
+class Address:
+    """Either a user, or a channel and perhaps a thread in it."""
+
+    user: str
+    channel: str
+    thread_ts: str | None
+
+
+def address_of(surface: Surface) -> Address:
+    match = _KEY.fullmatch(surface)
+    if not match:
+        raise RelayError(
+            f"{surface!r} is not a Slack surface: write slack:dm:<user id>, slack:channel:<channel id> "
+            "or slack:thread:<channel id>:<ts>."
+        )
+    return Address(match["user"] or "", match["channel"] or match["room"] or "", match["ts"])
+
+
+def dm_key(user: str) -> Surface:
+    return f"slack:dm:{user}"
+
+
+def channel_key(channel: str) -> Surface:
+    return f"slack:channel:{channel}"
+
+
+def thread_key(channel: str, ts: str) -> Surface:
+    return f"slack:thread:{channel}:{ts}"
+
+
+def permalink(workspace_url: str, channel: str, ts: str, root: str) -> str:
+    link = f"{workspace_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
+    return link if root == ts else f"{link}?thread_ts={root}&cid={channel}"

@@ -1,0 +1,238 @@
+"""The Slack stand-in: its server, and what the people in it can do."""
+
+import asyncio
+import re
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from aiohttp import web
+
+from relay.clock import Clock
+from relay.sandbox.slack import markup, rules
+from relay.sandbox.slack.courier import SIGNING_SECRET, Courier, Delivery
+from relay.sandbox.slack.feed import Feed
+from relay.sandbox.slack.markup import Json
+from relay.sandbox.slack.methods import TRIGGER_SECONDS, Methods, Trigger
+from relay.sandbox.slack.rules import SlackError, require
+from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackMessage, SlackUser, Workspace
+from relay.sandbox.standin import Call, StandIn
+
+BOT_TOKEN = "xoxb-sandbox"
+APP_TOKEN = "xapp-sandbox"
+
+
+@dataclass(frozen=True)
+class Modal:
+    """A form with one input, open on a user's screen."""
+
+    user: str
+    view: Json
+
+    @property
+    def text(self) -> str:
+        return str(self.view["blocks"][0]["element"].get("initial_value", ""))
+
+
+class SlackStandIn(StandIn):
+    """What a person does returns once Slack has tried to deliver it. Retries and echoes go on in the background."""
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__()
+        self.scopes = set(rules.MANIFEST_SCOPES)
+        self.workspace = Workspace(clock)
+        self.courier = Courier()
+        self._feed = Feed(self.workspace, self.courier, self.scopes)
+        self.api = Methods(self.workspace, self._feed, self.scopes)
+        self.messages = self.workspace.messages
+        self.posts = self.workspace.posts
+        self._app.router.add_route("*", "/api/{method}", self._serve_api)
+        self._app.router.add_get("/socket", self.courier.serve_socket)
+
+    async def __aexit__(self, *exception: object) -> None:
+        await super().__aexit__(*exception)
+        await self.courier.close()
+
+    @property
+    def events_url(self) -> str | None:
+        return self.courier.url
+
+    @events_url.setter
+    def events_url(self, url: str | None) -> None:
+        self.courier.url = url
+
+    def environment(self, socket_mode: bool = False) -> dict[str, str]:
+        """Relay's settings. This also chooses the transport, as the switch in a real app's settings does."""
+        self.courier.socket_mode = socket_mode
+        transport = {"SLACK_APP_TOKEN": APP_TOKEN} if socket_mode else {"SLACK_SIGNING_SECRET": SIGNING_SECRET}
+        return {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_API_URL": f"{self.url}/api/"} | transport
+
+    def add_user(
+        self,
+        id: str,
+        name: str,
+        email: str = "",
+        title: str = "",
+        guest: bool = False,
+        external: bool = False,
+        bot: bool = False,
+    ) -> SlackUser:
+        self.workspace.users[id] = SlackUser(id, name, email, title, guest, external, bot)
+        return self.workspace.users[id]
+
+    def add_channel(
+        self,
+        id: str,
+        name: str,
+        private: bool = False,
+        shared: bool = False,
+        members: Iterable[str] = (),
+        group_dm: bool = False,
+        with_relay: bool = True,
+    ) -> SlackChannel:
+        kind = "mpim" if group_dm else "groups" if private else "channels"
+        everyone = list(dict.fromkeys([*members, *([RELAY_USER] if with_relay else [])]))
+        self.workspace.channels[id] = SlackChannel(id, name.removeprefix("#"), kind, everyone, shared)
+        return self.workspace.channels[id]
+
+    def dm_channel(self, user: str) -> str:
+        return self.workspace.dm(user).id
+
+    def pinged(self, message: SlackMessage) -> set[str]:
+        return markup.pings(message.text, message.blocks, link_names=message.link_names)
+
+    def deliveries(self, message: SlackMessage) -> list[Delivery]:
+        """Every event sent about the message, with how each try went."""
+        return self._feed.about[message]
+
+    async def settled(self) -> None:
+        await self.courier.settled()
+
+    async def say(
+        self,
+        user: str,
+        text: str,
+        channel: str | None = None,
+        thread_ts: str | None = None,
+        *,
+        broadcast: bool = False,
+        files: Sequence[str] = (),
+        blocks: Sequence[Json] = (),
+        attachments: Sequence[Json] = (),
+    ) -> SlackMessage:
+        """`@Relay` and tokens such as `<@U1>` are mentions. Whoever speaks in a channel joins it first."""
+        channel = channel or self.dm_channel(user)
+        if user not in self.workspace.channels[channel].members:
+            await self.join(user, channel)
+        extra: Json = {"attachments": list(attachments)} if attachments else {}
+        if files:
+            extra |= {"subtype": "file_share", "files": [{"id": f"F{n}", "name": f} for n, f in enumerate(files)]}
+        if broadcast:
+            extra["subtype"] = "thread_broadcast"
+        text, composed = self._compose(user, text)
+        message = self.workspace.add(channel, user, text, thread_ts, list(blocks) or composed, extra)
+        await self._feed.send(self._feed.said(message))
+        return message
+
+    async def edit(self, message: SlackMessage, text: str) -> None:
+        before = message.wire()
+        message.text, message.blocks = self._compose(message.user, text)
+        message.extra = message.extra | {"edited": {"user": message.user, "ts": self.workspace.next_ts()}}
+        await self._feed.send(self._feed.changed(message, before))
+
+    async def unfurl(self, message: SlackMessage, url: str, title: str) -> None:
+        before = message.wire()
+        message.extra = message.extra | {"attachments": [{"from_url": url, "title": title, "title_link": url}]}
+        await self._feed.send(self._feed.changed(message, before))
+
+    async def delete(self, message: SlackMessage) -> None:
+        before = message.wire()
+        self.workspace.remove(message)
+        await self._feed.send(self._feed.deleted(message, before))
+
+    async def join(self, user: str, channel: str) -> None:
+        room = self.workspace.channels[channel]
+        room.members.append(user)
+        await self._feed.send(self._feed.event("member_joined_channel", {"user": user, "channel": channel}, room))
+
+    async def share(self, channel: str) -> None:
+        room = self.workspace.channels[channel]
+        room.shared = True
+        await self._feed.send(self._feed.event("channel_shared", {"channel": channel}, room))
+
+    async def change_user(self, user: str, **changes: Any) -> None:
+        changed = self.workspace.users[user] = replace(self.workspace.users[user], **changes)
+        await self._feed.send(self._feed.event("user_change", {"user": changed.wire()}))
+
+    async def click(self, user: str, message: SlackMessage, label: str) -> Delivery:
+        """Presses the button with that label, such as `Approve`."""
+        buttons = {n["text"]["text"].lower(): n for n in markup.nodes(message.blocks) if n.get("type") == "button"}
+        trigger = uuid.uuid4().hex
+        self.api.triggers[trigger] = Trigger()
+        return await self._interact(
+            "block_actions",
+            user,
+            trigger_id=trigger,
+            channel={"id": message.channel},
+            container={"type": "message", "channel_id": message.channel, "message_ts": message.ts},
+            message=message.wire(),
+            actions=[buttons[label.lower()] | {"action_ts": self.workspace.next_ts()}],
+        )
+
+    async def open_modal(self, user: str, message: SlackMessage, label: str = "Edit") -> Modal:
+        trigger = self.api.triggers[(await self.click(user, message, label)).payload["trigger_id"]]
+        await asyncio.wait_for(trigger.opened.wait(), TRIGGER_SECONDS)
+        return Modal(user, trigger.view)
+
+    async def submit(self, modal: Modal, text: str) -> Delivery:
+        block = modal.view["blocks"][0]
+        values = {block["block_id"]: {block["element"]["action_id"]: {"type": "plain_text_input", "value": text}}}
+        return await self._interact("view_submission", modal.user, view=modal.view | {"state": {"values": values}})
+
+    async def redeliver(self, what: SlackMessage | Delivery) -> None:
+        await self._feed.send([what] if isinstance(what, Delivery) else list(self.deliveries(what)))
+
+    async def disconnect(self, *, warn: bool = True) -> None:
+        """Ends the Socket Mode connections. What happens before the app is back is never delivered."""
+        await self.courier.disconnect(warn=warn)
+
+    def _compose(self, user: str, text: str) -> tuple[str, list[Json]]:
+        text = markup.typed(re.sub(r"(?<![\w<])@Relay\b", f"<@{RELAY_USER}>", text))
+        return text, [markup.rich_text(text)] if text and not self.workspace.users[user].bot else []
+
+    async def _interact(self, kind: str, user: str, **fields: Any) -> Delivery:
+        who = {"id": user, "team_id": self.workspace.users[user].team}
+        delivery = Delivery({"type": kind, "team": {"id": TEAM}, "user": who} | fields)
+        await self.courier.deliver(delivery)
+        return delivery
+
+    def _rate_limited(self, seconds: float) -> web.Response:
+        headers = {"Retry-After": str(round(seconds))}
+        return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers=headers)
+
+    async def _serve_api(self, request: web.Request) -> web.StreamResponse:
+        method = request.match_info["method"]
+        arguments: Json = {**request.query, **await request.post()}
+        if request.content_type == "application/json" and request.body_exists and method.startswith(rules.TAKES_JSON):
+            arguments |= await request.json()
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+
+        async def operate() -> web.Response:
+            try:
+                return web.json_response({"ok": True} | self._answer(method, token, arguments))
+            except SlackError as error:
+                return web.json_response({"ok": False, "error": str(error)})
+
+        return await self._perform(request, Call(method, arguments), operate)
+
+    def _answer(self, method: str, token: str, arguments: Json) -> Json:
+        require(method in rules.METHOD_SCOPES, "unknown_method")
+        require(token, "not_authed")
+        require(token in (BOT_TOKEN, APP_TOKEN), "invalid_auth")
+        require((token == APP_TOKEN) == (method == "apps.connections.open"), "not_allowed_token_type")
+        if token == BOT_TOKEN:
+            return self.api.run(method, arguments)
+        ticket = uuid.uuid4().hex
+        self.courier.tickets.add(ticket)
+        return {"url": f"{self.url.replace('http', 'ws', 1)}/socket?ticket={ticket}"}

@@ -1,0 +1,105 @@
+import asyncio
+from datetime import UTC, datetime
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from relay.platforms.slack import SlackPlatform
+from relay.sandbox.clock import SimulatedClock
+from relay.sandbox.slack import SlackStandIn
+
+
+class Inbox:
+    def __init__(self):
+        self.accepted = []
+        self.ignored = []
+        self.failures = 0
+
+    async def accept(self, event):
+        if self.failures:
+            self.failures -= 1
+            raise OSError("No space left on device")
+        self.accepted.append(event)
+
+    async def ignore(self, platform, why):
+        self.ignored.append(why)
+
+    @property
+    def last(self):
+        return self.accepted[-1]
+
+
+@pytest.fixture
+def clock():
+    return SimulatedClock(datetime(2026, 3, 2, 9, tzinfo=UTC))
+
+
+@pytest.fixture
+def inbox():
+    return Inbox()
+
+
+@pytest.fixture
+def reconnected():
+    return asyncio.Event()
+
+
+@pytest.fixture
+async def slack(clock):
+    async with SlackStandIn(clock) as slack:
+        slack.add_user("U0ANA", "Ana Ruiz", email="ana@example.com", title="SRE")
+        slack.add_user("U0BEN", "Ben Okafor")
+        slack.add_user("U0GUEST", "Gil Guest", guest=True)
+        slack.add_user("U0EXT", "Eve External", external=True)
+        slack.add_user("U0PAGER", "Pager", bot=True)
+        slack.add_channel("C0OPS", "ops", members=["U0ANA", "U0BEN", "U0PAGER"])
+        yield slack
+
+
+@pytest.fixture
+async def connect(slack, inbox, reconnected):
+    """Makes a platform, not yet started, that the stand-in delivers to."""
+    opened = []
+
+    async def connect(socket_mode=False, team_channels=(), **overrides):
+        settings = slack.environment(socket_mode) | overrides
+        platform = SlackPlatform(
+            inbox,
+            bot_token=settings["SLACK_BOT_TOKEN"],
+            signing_secret=settings.get("SLACK_SIGNING_SECRET"),
+            app_token=settings.get("SLACK_APP_TOKEN"),
+            api_url=settings["SLACK_API_URL"],
+            team_channels=team_channels,
+            on_reconnect=reconnected.set,
+        )
+        app = web.Application()
+        app.router.add_post("/slack/events", platform.webhook)
+        server = TestServer(app)
+        await server.start_server()
+        slack.events_url = str(server.make_url("/slack/events"))
+        opened.extend([platform, server])
+        return platform
+
+    yield connect
+    await slack.courier.close()
+    for each in opened:
+        await each.close()
+
+
+@pytest.fixture
+async def platform(connect):
+    platform = await connect()
+    await platform.start()
+    return platform
+
+
+@pytest.fixture
+def heard(slack, platform, inbox):
+    """Says something, and gives the inspected event."""
+
+    async def heard(*arguments, **options):
+        message = await slack.say(*arguments, **options)
+        return await platform.inspect(next(event for event in inbox.accepted if event.key.endswith(message.ts)))
+
+    return heard
