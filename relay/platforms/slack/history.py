@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from relay.events import Event, Message, Surface, platform_of
+from relay.events import Event, Message, Surface
 from relay.platforms.slack import inbound, wire
 from relay.platforms.slack.api import PAGE_SIZE, Api, Refused
 from relay.platforms.slack.directory import Directory
-from relay.platforms.slack.surfaces import address_of
+from relay.platforms.slack.surfaces import address_of, threads_by_channel
 from relay.platforms.slack.text import Text, named
 
 RESEND_WINDOW = timedelta(days=1)
@@ -22,7 +22,7 @@ class History:
     def __init__(self, api: Api, directory: Directory) -> None:
         self._api = api
         self._directory = directory
-        self._progress: dict[tuple[str, str | None, datetime], list[wire.Message]] = {}
+        self._progress: dict[tuple[str, str | None], tuple[datetime, list[wire.Message]]] = {}
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         address = address_of(surface)
@@ -64,12 +64,11 @@ class History:
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         me = await self._directory.identity()
-        bound = [address_of(surface) for surface in surfaces if platform_of(surface) == "slack"]
+        bound = threads_by_channel(surfaces)
         events: dict[str, Event] = {}
         joined = self._api.each("users.conversations", "channels", types="public_channel,private_channel,mpim,im")
         for channel in [wire.Channel.model_validate(channel) async for channel in joined]:
-            threads = {address.thread_ts for address in bound if address.channel == channel.id and address.thread_ts}
-            for message in await self._said_in(channel, threads, since):
+            for message in await self._said_in(channel, bound.get(channel.id, set()), since):
                 event = inbound.message_event(channel.id, message, channel.is_im)
                 if isinstance(event, Event) and event.at >= since and not me.wrote(message.author, message.bot_id):
                     events[event.key] = inbound.addressed(event, me.user_id)
@@ -87,16 +86,16 @@ class History:
 
     async def _since(self, channel: str, thread_ts: str | None, since: datetime) -> list[wire.Message]:
         """Kept until the catch-up ends: one that needs more calls than the rate limit allows must not start over."""
-        key = (channel, thread_ts, since)
-        if key not in self._progress:
+        key = (channel, thread_ts)
+        if key not in self._progress or self._progress[key][0] > since:
             listing = self._messages(channel, thread_ts, oldest=f"{max(since.timestamp(), 0):.6f}", inclusive=True)
             try:
-                self._progress[key] = [message async for message in listing]
+                self._progress[key] = (since, [message async for message in listing])
             except Refused as refusal:
                 if refusal.code not in _GONE:
                     raise
-                self._progress[key] = []
-        return self._progress[key]
+                self._progress[key] = (since, [])
+        return self._progress[key][1]
 
     async def _latest(self, channel: str, limit: int) -> list[wire.Message]:
         latest: list[wire.Message] = []

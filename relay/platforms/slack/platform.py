@@ -12,7 +12,6 @@ from relay.events import (
     Event,
     Ignored,
     Inbox,
-    Intent,
     Message,
     Outgoing,
     Place,
@@ -77,13 +76,12 @@ class SlackPlatform:
         sender = Sender.MACHINE if detail.get("bot_id") else await self._directory.sender(event.actor)
         if detail["direct"] and sender is not Sender.MACHINE:
             self._directory.remember_dm(event.actor, detail["channel"])
-        text, own = event.text, f"@{me.user_id}"
-        if references := detail.get("references"):
-            names = await self._directory.names(reference for reference in references if reference != own)
-            text = named(without_mention(text, me.user_id), references, names)
+        own, references = f"@{me.user_id}", detail.get("references", ())
+        text = without_mention(event.text, me.user_id) if own in references else event.text
+        names = await self._directory.names(reference for reference in references if reference != own)
         return replace(
-            event if event.intent is Intent.COMMAND else inbound.addressed(event, me.user_id),
-            text=text,
+            inbound.addressed(event, me.user_id),
+            text=named(text, references, names),
             sender=sender,
             audience=await self._audience(event, sender),
             url=permalink(me.url, detail["channel"], detail["ts"], detail["root"]),

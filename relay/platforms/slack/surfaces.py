@@ -1,6 +1,7 @@
 """Slack's surface keys."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from relay.errors import RelayError
@@ -27,6 +28,15 @@ def address_of(surface: Surface) -> Address:
             "or slack:thread:<channel id>:<ts>."
         )
     return Address(match["user"] or "", match["channel"] or match["room"] or "", match["ts"])
+
+
+def threads_by_channel(surfaces: Iterable[Surface]) -> dict[str, set[str]]:
+    """Whatever is not a Slack thread is skipped, such as a key mistyped on a page."""
+    threads: dict[str, set[str]] = {}
+    for match in map(_KEY.fullmatch, surfaces):
+        if match and match["ts"]:
+            threads.setdefault(match["room"], set()).add(match["ts"])
+    return threads
 
 
 def dm_key(user: str) -> Surface:

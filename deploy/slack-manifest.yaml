@@ -1,0 +1,47 @@
+# Paste this at https://api.slack.com/apps: Create New App, From a manifest. docs/slack.md has the steps.
+display_information:
+  name: Relay
+  description: An incident-response teammate
+features:
+  bot_user:
+    display_name: Relay
+    always_online: true
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read  # The mention that invites Relay to a channel
+      - channels:history  # Messages where Relay is a member
+      - groups:history
+      - im:history
+      - mpim:history
+      - channels:read  # Who can read a conversation
+      - groups:read
+      - im:read
+      - mpim:read
+      - chat:write
+      - im:write  # Starting a DM
+      - reactions:write
+      - users:read  # Names, and who is a guest
+      - users:read.email  # Finding a person by address
+settings:
+  socket_mode_enabled: true  # For the Events API: false, and fill in both request_url lines.
+  event_subscriptions:
+    # request_url: https://relay.example.com/slack/events
+    bot_events:
+      - app_mention
+      - message.channels
+      - message.groups
+      - message.im
+      - message.mpim
+      - channel_shared
+      - member_joined_channel
+      - member_left_channel
+      - team_join
+      - user_change
+  interactivity:
+    is_enabled: true
+    # request_url: https://relay.example.com/slack/events
+  token_rotation_enabled: false
