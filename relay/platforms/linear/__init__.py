@@ -1,0 +1,5 @@
+"""Linear: webhooks in, GraphQL out."""
+
+from relay.platforms.linear.platform import LinearPlatform
+
+__all__ = ["LinearPlatform"]

@@ -1,0 +1,167 @@
+"""Linear as a platform: the webhook, and what Relay says and reads on issues."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from aiohttp import web
+
+from relay.errors import RelayError
+from relay.events import Act, Event, Ignored, Inbox, Message, Outgoing, Place, Posted, Profile, Surface
+from relay.platforms.bodies import MalformedBody
+from relay.platforms.linear import api, queries
+from relay.platforms.linear.api import Api, Node
+from relay.platforms.linear.catchup import missed_comments, missed_issues
+from relay.platforms.linear.credentials import credentials
+from relay.platforms.linear.directory import Directory, issue_address, no_such_issue, profile_of
+from relay.platforms.linear.history import messages_of
+from relay.platforms.linear.incoming import detail_of, events_of, surface_of
+from relay.platforms.linear.inspection import Inspector
+from relay.platforms.linear.payloads import Envelope, IssueEvent
+from relay.platforms.linear.sessions import Sessions
+from relay.platforms.linear.tracker import LinearTracker
+from relay.platforms.linear.webhook import Unverified, verified_payload
+
+logger = logging.getLogger(__name__)
+
+
+class LinearPlatform(LinearTracker):
+    name = "linear"
+
+    def __init__(
+        self,
+        inbox: Inbox,
+        *,
+        webhook_secret: str,
+        api_key: str | None = None,
+        client_id: str | None = None,
+        client_secret: str | None = None,
+        api_url: str | None = None,
+        default_team: str | None = None,
+    ) -> None:
+        self._inbox = inbox
+        self._webhook_secret = webhook_secret.strip()
+        if not self._webhook_secret:
+            raise RelayError("Linear needs LINEAR_WEBHOOK_SECRET: set it to the webhook's signing secret.")
+        url = api_url or api.API_URL
+        client = Api(url, credentials(api_key, client_id, client_secret, url))
+        super().__init__(client, Directory(client, client_id if client_secret else None), default_team)
+        self._sessions = Sessions(client, self._directory)
+        self._inspector = Inspector(client, self._directory, self._sessions, inbox)
+
+    async def start(self) -> None:
+        await self._directory.me()
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def webhook(self, request: web.Request) -> web.Response:
+        signature = request.headers.get("Linear-Signature", "")
+        try:
+            payload = verified_payload(await request.read(), signature, self._webhook_secret)
+        except Unverified as error:
+            return web.Response(status=401, text=str(error))
+        except MalformedBody as error:
+            return web.Response(status=400, text=str(error))
+        try:
+            await self._receive(payload)
+        except Exception:
+            logger.exception("A Linear event could not be stored, so Linear was asked to send it again.")
+            return web.Response(status=503, text="The event could not be stored: send it again.")
+        return web.Response()
+
+    async def inspect(self, event: Event) -> Event | Ignored:
+        return await self._inspector.inspect(event) if "issue" in event.detail else event
+
+    async def acknowledge(self, event: Event) -> None:
+        detail = detail_of(event := await self._sessions.attach(event))
+        if "session" in detail:
+            await self._sessions.greet(event)
+        elif event.addressed and "issue" in detail:
+            target = {"commentId": detail["comment"]} if "comment" in detail else {"issueId": detail["issue"]}
+            values = {"id": api.client_id(f"reaction:{event.key}"), "emoji": "eyes"} | target
+            with suppress(RelayError):  # It is there already, or the comment is gone.
+                await self._api.call(queries.CREATE_REACTION, input=values)
+
+    async def dismiss(self, event: Event, act: Act) -> None:
+        event = await self._sessions.attach_to_answer(event)
+        if "session" in event.detail:
+            await self._sessions.close(event, act.key)
+
+    async def place(self, address: str) -> Place:
+        issue = await self._issue_at(address, fresh=True)
+        return Place(surface=surface_of(issue["identifier"]), audience=await self._directory.audience(issue))
+
+    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+        body = await self._directory.markdown(message)
+        if not (answering and "issue" in answering.detail and surface in (answering.surface, *answering.former)):
+            issue = await self._issue_at(surface)
+            return await self._comment(surface_of(issue["identifier"]), issue["id"], None, body, act)
+        event = await self._sessions.attach_to_answer(answering)
+        detail = detail_of(event)
+        if "session" in detail:
+            # An earlier try may have answered with a comment, before the session existed.
+            unsure = act.repeat and detail.get("may_open_session")
+            if not (unsure and await self._api.find(queries.COMMENT, api.client_id(act.key))):
+                await self._sessions.respond(event, body, act.key)
+                posted_id = f"session:{detail['session']}:{api.client_id(act.key)}"
+                return Posted(id=posted_id, surface=event.surface, thread=detail["session_thread"], url=event.url)
+            await self._sessions.close(event, f"{act.key}:close")
+        return await self._comment(event.surface, detail["issue"], detail.get("parent"), body, act)
+
+    async def edit(self, posted_id: str, message: Outgoing) -> None:
+        body = await self._directory.markdown(message)
+        kind, entity_id, *_ = posted_id.split(":")
+        if kind == "session":  # Activities cannot be edited, so the new text follows the old.
+            await self._sessions.say(entity_id, body, f"{posted_id}:{body}")
+        else:
+            await self._api.call(queries.UPDATE_COMMENT, id=entity_id, input={"body": body})
+
+    async def read(self, surface: Surface, limit: int) -> list[Message]:
+        return await messages_of(self._api, await self._directory.me(), await self._issue(_key_in(surface)), limit)
+
+    async def profile(self, user_id: str) -> Profile | None:
+        user = await self._directory.user(user_id)
+        return profile_of(user) if user else None
+
+    async def find_users(self, query: str) -> list[Profile]:
+        return [profile_of(user) for user in await self._directory.find_users(query)]
+
+    async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
+        me = await self._directory.me()
+        events = [event async for event in missed_comments(self._api, me, since, surfaces)]
+        events += [event async for event in missed_issues(self._api, me, since)]
+        return sorted(events, key=lambda event: event.at)
+
+    async def _receive(self, payload: Envelope) -> None:
+        if isinstance(payload, IssueEvent):
+            self._directory.issue_changed(payload.data.id)
+        events = events_of(payload)
+        if isinstance(events, Ignored):
+            await self._inbox.ignore(self.name, events.why)
+            return
+        self._sessions.note(events[0])
+        for event in events:
+            await self._inbox.accept(event)
+
+    async def _issue_at(self, surface: Surface, *, fresh: bool = False) -> Node:
+        key = _key_in(surface)
+        if issue := await self._directory.issue(issue_address(key), fresh=fresh):
+            return issue
+        raise no_such_issue(key)
+
+    async def _comment(self, surface: Surface, issue_id: str, parent: str | None, body: str, act: Act) -> Posted:
+        values = {"id": api.client_id(act.key), "issueId": issue_id, "body": body}
+        self._directory.created.put(values["id"], True)
+        reply = {"parentId": parent} if parent else {}
+        comment = await self._api.create(queries.CREATE_COMMENT, "comment", queries.COMMENT, values | reply)
+        thread = parent or comment["id"]
+        return Posted(id=f"comment:{comment['id']}", surface=surface, thread=thread, url=comment["url"])
+
+
+def _key_in(surface: Surface) -> str:
+    kind, _, key = surface.strip().rpartition(":")
+    if kind.lower() != "linear:issue" or not key:
+        raise RelayError(f"{surface!r} is not a Linear surface: write it like linear:issue:ENG-42.")
+    return key
