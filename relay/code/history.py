@@ -80,15 +80,15 @@ class History:
         patch = self._capped(*show, "--format=", "--stat=120", "--patch", sha, "--", *paths)
         return f"{message}\n{''.join(sorted(notes))}{patch}"
 
-    def recent_changes(self) -> dict[str, list[datetime]]:
-        """When each path changed in the latest commits, newest first. The path "" has every commit."""
+    def last_changed(self) -> dict[str, datetime]:
+        """When the latest commits last touched each path. The path "" stands for any."""
         options = (f"--max-count={RECENT_COMMITS}", "--no-merges", "--min-parents=1", "--no-renames", "--name-only")
-        changes: dict[str, list[datetime]] = {}
+        changed: dict[str, datetime] = {}
         for record in decode(self.objects.run("log", *options, "-z", "--format=%x01%ct", self.head)).split("\1")[1:]:
             seconds, *paths = record.replace("\0\n", "\0").split("\0")
-            for path in paths:
-                changes.setdefault(path, []).append(_time(seconds))
-        return changes
+            at = _time(seconds)
+            changed |= {path: max(at, changed.get(path, at)) for path in ("", *paths)}
+        return changed
 
     @property
     def _mailmap(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from relay.code.locate.rank import Locator
+from relay.code.locate.locator import Locator
 from relay.code.mirror import Mirror
 from relay.code.objects import Objects, ask
 from relay.code.snapshot import Snapshot

@@ -3,7 +3,8 @@
 import asyncio
 
 from relay.code.history import Commit
-from relay.code.locate.rank import Candidate, Locator
+from relay.code.locate.locator import Locator
+from relay.code.locate.rank import Candidate
 from relay.code.search import Matches, is_glob, search
 from relay.code.tree import Tree, clean, missing
 from relay.errors import RelayError

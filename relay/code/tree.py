@@ -98,8 +98,8 @@ class Tree:
         return {path: entry for path, entry in self.entries.items() if not (entry.obstacle or path in self._withheld)}
 
     @cached_property
-    def recent_changes(self) -> dict[str, builtins.list[datetime]]:
-        return self.history.recent_changes()
+    def last_changed(self) -> dict[str, datetime]:
+        return self.history.last_changed()
 
     def has(self, path: str) -> bool:
         return path in self.entries or path in self.folders

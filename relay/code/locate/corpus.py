@@ -19,8 +19,9 @@ _LEFT_OUT = re.compile(
 _SUPPORTING = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|docs?|benchmarks?|benches)/"
     r"|^(?!.*\bsrc/)(.*/)?(examples?|samples?)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)\.\w+$|Tests?\.\w+$"
-    r"|\.(md|mdx|rst|txt|adoc|csv|tsv|log|ipynb|d\.ts|pyi|pb\.go)$|(^|/)[A-Z][A-Z_-]+$"
+    r"|\.(md|mdx|rst|txt|adoc|csv|tsv|log|ipynb|d\.ts|pyi|pb\.go)$|(^|/)[A-Z][A-Z_-]+$|(^|/)(CHANGE|HISTORY|NEWS|README|LICENSE)"
 )
+_SETTINGS = re.compile(r"\.(ya?ml|toml|json|ini|cfg|conf|xml|properties|html?|css)$|(^|/)\.?[^./]+$")
 _STANDS_FOR_FOLDER = ("__init__", "index", "mod")
 
 
@@ -29,7 +30,7 @@ class File:
     tree: Tree
     path: str
     blob: Blob
-    supporting: bool  # Tests, docs and examples: they repeat a report's words, and are seldom its cause.
+    prior: float
 
     @property
     def module(self) -> list[str]:
@@ -44,16 +45,18 @@ class Corpus:
         self.trees = list(trees)
         self.files = [file for tree in trees for file in _files(tree, index)]
         self.average_length = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
-        self.by_path_word: dict[str, list[File]] = defaultdict(list)
+        self.by_name_word: dict[str, list[File]] = defaultdict(list)
         self._index = index
         self._by_blob: dict[int, list[File]] = defaultdict(list)
         self._by_name: dict[str, list[File]] = defaultdict(list)
+        self._by_folder: dict[tuple[Tree, str], list[File]] = defaultdict(list)
         for file in self.files:
+            self._by_folder[file.tree, file.path.rpartition("/")[0]].append(file)
             self._by_blob[file.blob.id].append(file)
             for name in {file.path.rpartition("/")[2].lower(), file.module[-1].lower()}:
                 self._by_name[name].append(file)
-            for word in words(" ".join(file.module[-2:])):
-                self.by_path_word[word].append(file)
+            for word in words(file.module[-1]):
+                self.by_name_word[word].append(file)
 
     def holders(self, terms: Iterable[str]) -> dict[str, dict[File, int]]:
         """For each term that occurs, how often it does in each file."""
@@ -67,20 +70,32 @@ class Corpus:
         """BM25's inverse document frequency, scaled so that a term of only one file has 1."""
         return math.log((len(self.files) + 1) / (holders + 0.5)) / math.log((len(self.files) + 1) / 1.5)
 
+    def members(self, file: File) -> list[File]:
+        """The file, or all the files beside it if it stands for its folder."""
+        folder, _, name = file.path.rpartition("/")
+        if not folder or name.partition(".")[0] not in _STANDS_FOR_FOLDER:
+            return [file]
+        return self._by_folder[file.tree, folder]
+
     def resolve(self, names: Sequence[str]) -> tuple[list[File], int]:
         """The files whose path or module name shares the longest ending with these names, and its length."""
         wanted = [name.lower() for name in reversed(names)]
         shared = {}
         for file in self._by_name.get(wanted[0], ()) if wanted else ():
-            own = file.path.split("/") if file.path.lower().endswith(wanted[0]) else file.module
+            own = file.path.split("/") if f"/{file.path.lower()}".endswith(f"/{wanted[0]}") else file.module
             pairs = zip(wanted, reversed([file.tree.name, *own]), strict=False)
             shared[file] = len(list(takewhile(lambda pair: pair[0] == pair[1].lower(), pairs)))
         longest = max(shared.values(), default=0)
         return [file for file, length in shared.items() if length == longest], longest
 
 
+def _prior(path: str) -> float:
+    """Tests, docs and examples repeat a report's words, and are seldom its cause."""
+    return 0.5 if _SUPPORTING.search(path) else 0.75 if _SETTINGS.search(path) else 1
+
+
 def _files(tree: Tree, index: Index) -> list[File]:
     entries = {path: entry for path, entry in tree.readable.items() if not _LEFT_OUT.search(path)}
     blobs = index.blobs(tree.objects, {entry.blob: entry.size or 0 for entry in entries.values()})
-    files = (File(tree, path, blobs[entry.blob], bool(_SUPPORTING.search(path))) for path, entry in entries.items())
+    files = (File(tree, path, blobs[entry.blob], _prior(path)) for path, entry in entries.items())
     return [file for file in files if file.blob.length]

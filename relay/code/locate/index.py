@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -57,17 +58,15 @@ class Index:
     """Use it from one thread at a time."""
 
     def __init__(self, cache: Path | None) -> None:
-        self.stopping = False
-        if cache is None:
-            self._db = _connect(":memory:")
-            return
-        # Named after the code that fills it, so that an upgrade never reads terms of another kind.
-        file = cache / f"locate-{zlib.crc32(Path(terms.__file__).read_bytes() + _SCHEMA.encode()):08x}.sqlite"
-        cache.mkdir(parents=True, exist_ok=True)
-        for other in cache.glob("locate-*.sqlite*"):
-            if not other.name.startswith(file.name):
-                other.unlink(missing_ok=True)
-        self._db = _connect(str(file))
+        self._cache = cache
+        self._stopping = False
+
+    @cached_property
+    def _db(self) -> sqlite3.Connection:
+        file = _file_in(self._cache) if self._cache else ":memory:"
+        db = sqlite3.connect(file, timeout=30, check_same_thread=False)
+        db.executescript(_SCHEMA)
+        return db
 
     def blobs(self, objects: Objects, sizes: Mapping[str, int]) -> dict[str, Blob]:
         """Look these blobs up, first indexing those that are new."""
@@ -77,7 +76,7 @@ class Index:
             running = [pool.submit(_extract, objects, batch) for batch in islice(batches, WORKERS)]
             while running:
                 extracted = running.pop(0).result()
-                if self.stopping:
+                if self._stopping:
                     raise RelayError("Relay is shutting down: ask again once it is back.")
                 running += [pool.submit(_extract, objects, batch) for batch in islice(batches, 1)]
                 with self._db:
@@ -97,18 +96,27 @@ class Index:
                 self._db.execute("DELETE FROM postings WHERE blob NOT IN (SELECT value FROM json_each(?))", keep)
                 self._db.execute("DELETE FROM blobs WHERE id NOT IN (SELECT value FROM json_each(?))", keep)
 
+    def stop(self) -> None:
+        """Any thread may call this. Indexing ends after the batch that it is on."""
+        self._stopping = True
+
     def close(self) -> None:
-        self._db.close()
+        if db := vars(self).pop("_db", None):
+            db.close()
 
     def _known(self, blobs: Iterable[str]) -> dict[str, Blob]:
         (found,) = self._db.execute(_BLOBS, [json.dumps(list(blobs))]).fetchone()
         return {blob: Blob(*row) for blob, row in json.loads(found).items()}
 
 
-def _connect(file: str) -> sqlite3.Connection:
-    db = sqlite3.connect(file, timeout=30, check_same_thread=False)
-    db.executescript(_SCHEMA)
-    return db
+def _file_in(cache: Path) -> Path:
+    """Named after the code that fills it, so that an upgrade never reads terms of another kind."""
+    file = cache / f"locate-{zlib.crc32(Path(terms.__file__).read_bytes() + _SCHEMA.encode()):08x}.sqlite"
+    cache.mkdir(parents=True, exist_ok=True)
+    for other in cache.glob("locate-*.sqlite*"):
+        if not other.name.startswith(file.name):
+            other.unlink(missing_ok=True)
+    return file
 
 
 def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:

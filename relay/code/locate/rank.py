@@ -1,13 +1,33 @@
-import asyncio
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+"""Adding up the evidence. The index finds the likely files, and reading those settles their order."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from relay.code.locate.corpus import Corpus, File
-from relay.code.locate.index import Index
-from relay.code.locate.terms import words
+from relay.code.locate.passages import Text
+from relay.code.locate.report import Report
+from relay.code.locate.signals import Evidence, Signals
+from relay.code.locate.terms import unpack
+from relay.code.objects import lines_of
 from relay.code.tree import Tree
+
+WEIGHTS = {
+    "frames": 2,
+    "messages": 2,
+    "definitions": 2,
+    "passage": 2,
+    "words": 1,
+    "file names": 1,
+    "paths": 1,
+    "strings": 0.5,
+    "imports": 0.5,
+    "changes": 0.25,
+}
+FILES_READ = 30
+LEADERS = 5
+PASSAGE_WORDS = 30
+WORTH_SAYING = 0.05  # Of a file's score.
 
 
 @dataclass(frozen=True)
@@ -15,47 +35,65 @@ class Candidate:
     tree: Tree
     path: str
     score: float
-    ranges: list[tuple[int, int]]
-    why: list[str]
+    ranges: list[tuple[int, int]]  # The most telling first.
+    why: list[str]  # Likewise.
 
 
-def rank(corpus: Corpus, report: str, limit: int) -> list[Candidate]:
-    scores: dict[File, float] = {}
-    matched: dict[File, list[str]] = {}
-    for term, files in corpus.holders(words(report)).items():
-        for file, count in files.items():
-            norm = 1.2 * (0.25 + 0.75 * file.blob.length / corpus.average_length)
-            gain = corpus.rarity(len(files)) * count / (count + norm) * (0.5 if file.supporting else 1)
-            scores[file] = scores.get(file, 0) + gain
-            matched.setdefault(file, []).append(term)
-    best = sorted(scores, key=lambda file: -scores[file])[:limit]
-    return [Candidate(f.tree, f.path, scores[f], [], [f"has the words {', '.join(matched[f][:5])}"]) for f in best]
+class _Tally:
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        self._weights = weights
+        self._evidence: dict[File, dict[str, Evidence]] = defaultdict(dict)
+
+    def add(self, signal: str, found: Iterable[Evidence]) -> None:
+        """A file keeps its strongest evidence of each kind."""
+        for evidence in found if self._weights[signal] else ():
+            weighted = evidence._replace(strength=evidence.strength * self._weights[signal] * evidence.file.prior)
+            own = self._evidence[evidence.file]
+            if signal not in own or weighted.strength > own[signal].strength:
+                own[signal] = weighted
+
+    def best(self, limit: int, among: Iterable[File] | None = None) -> dict[File, float]:
+        scores = {
+            file: sum(each.strength for each in self._evidence[file].values()) for file in among or self._evidence
+        }
+        order = sorted(scores, key=lambda file: (-scores[file], file.path, file.tree.name))
+        return {file: scores[file] for file in order[:limit]}
+
+    def reasons(self, file: File, score: float) -> list[Evidence]:
+        worthy = (each for each in self._evidence[file].values() if each.strength >= WORTH_SAYING * score)
+        return sorted(worthy, key=lambda each: -each.strength)
 
 
-class Locator:
-    """All work runs on one thread of its own: the index needs no lock, and waiting holds none of the server's."""
+def rank(corpus: Corpus, text: str, limit: int, weights: Mapping[str, float] = WEIGHTS) -> list[Candidate]:
+    signals, tally = Signals(corpus, Report.parse(text)), _Tally(weights)
+    tally.add("frames", signals.frames())
+    tally.add("messages", signals.messages())
+    tally.add("definitions", signals.definitions())
+    tally.add("words", signals.words())
+    tally.add("file names", signals.file_names())
+    tally.add("paths", signals.paths())
+    tally.add("strings", signals.strings())
+    tally.add("imports", signals.imports(tally.best(LEADERS)))
 
-    def __init__(self, cache: Path | None) -> None:
-        self._cache = cache
-        self._thread = ThreadPoolExecutor(1, "locate")
-        self._index: Index | None = None
-        self._corpus: Corpus | None = None
+    finalists = list(tally.best(max(FILES_READ, limit)))
+    texts = {file: Text(lines, signals.telling_words(file, PASSAGE_WORDS)) for file, lines in _read(finalists).items()}
+    densest = max((text.density * file.prior for file, text in texts.items()), default=0) or 1
+    tally.add("passage", (Evidence(file, text.density / densest, "") for file, text in texts.items()))
+    tally.add("changes", signals.changes(finalists))
 
-    async def locate(self, trees: Sequence[Tree], report: str, limit: int) -> list[Candidate]:
-        return await asyncio.wrap_future(self._thread.submit(lambda: rank(self._corpus_of(trees), report, limit)))
+    candidates = []
+    for file, score in tally.best(limit, finalists).items():
+        reasons = tally.reasons(file, score)
+        ranges = texts[file].ranges([each.anchor for each in reasons if each.anchor])
+        why = [each.why for each in reasons if each.why]
+        candidates.append(Candidate(file.tree, file.path, round(score, 3), ranges, why))
+    return candidates
 
-    async def warm(self, trees: Sequence[Tree]) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._corpus_of, trees))
 
-    def close(self) -> None:
-        if self._index:
-            self._index.stopping = True
-        self._thread.shutdown(cancel_futures=True)
-        if self._index:
-            self._index.close()
-
-    def _corpus_of(self, trees: Sequence[Tree]) -> Corpus:
-        self._index = self._index or Index(self._cache)
-        if self._corpus is None or self._corpus.trees != trees:
-            self._corpus = Corpus(trees, self._index)
-        return self._corpus
+def _read(files: list[File]) -> dict[File, list[str]]:
+    lines: dict[File, list[str]] = {}
+    for tree in {file.tree for file in files}:
+        own = [file for file in files if file.tree is tree]
+        contents = unpack(tree.objects.batch(tree.readable[file.path].blob for file in own))
+        lines |= {file: lines_of(content) for file, (_, content) in zip(own, contents, strict=True)}
+    return lines

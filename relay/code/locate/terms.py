@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 # A plain term is a word. The other kinds start with a mark that no word has.
-DEFINES, SAYS = "=", '"'
+DEFINES, SAYS, QUOTES = "=", '"', "'"
 
 MINIFIED_LINE_CHARS = 300
 
@@ -73,10 +73,9 @@ def symbol(name: str) -> str:
     return DEFINES + name.strip("_")
 
 
-def definitions(text: str) -> Iterator[tuple[int, str]]:
-    """The offset and name of everything that looks like a definition, in any of the common languages."""
-    for found in _DEFINITION.finditer(f"\n{text}"):
-        yield found.start(), found[found.lastindex or 0]
+def quoted(string: str) -> str:
+    """A whole string with no spaces: an option, setting, route, metric or error code."""
+    return QUOTES + string.strip("-/:.")
 
 
 def phrases(text: str) -> list[str]:
@@ -85,16 +84,22 @@ def phrases(text: str) -> list[str]:
     return [f"{SAYS}{a} {b} {c}" for a, b, c in zip(run, run[1:], run[2:], strict=False)]
 
 
+def marked_terms(text: str) -> list[str]:
+    found = [symbol(name) for name in map("".join, _DEFINITION.findall(f"\n{text}"))]
+    for string in set(map("".join, _STRING.findall(text))):
+        if " " in string and string.isprintable():
+            found += phrases(string)
+        elif 3 < len(string) < 80 and string.isprintable():
+            found.append(quoted(string))
+    return found
+
+
 def extract(content: bytes) -> dict[str, object]:
     left_out = b"\0" in content[:8000] or len(content) > 2000 + MINIFIED_LINE_CHARS * content.count(b"\n")
     text = "" if left_out else content.decode("utf-8-sig", errors="replace")
     counts = words(text)
-    marked = [symbol(name) for _, name in definitions(text)]
-    for string in set(map("".join, _STRING.findall(text))):
-        if " " in string:
-            marked += phrases(string)
     imports = " ".join(map("".join, _IMPORT.findall(f"\n{text}")))
-    return {"length": counts.total(), "imports": imports, "terms": {**counts, **dict.fromkeys(marked, 1)}}
+    return {"length": counts.total(), "imports": imports, "terms": {**counts, **dict.fromkeys(marked_terms(text), 1)}}
 
 
 def unpack(batch: bytes) -> Iterator[tuple[str, bytes]]:

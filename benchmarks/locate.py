@@ -1,0 +1,183 @@
+"""How often locate finds the file that a real bug report's fix changed, and how fast it is.
+
+RELAY_TEST_DATA=DATA python -m benchmarks.locate --clones FOLDER
+"""
+
+import argparse
+import asyncio
+import json
+import math
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.code import Library, Source, Tree
+from relay.code.locate.corpus import Corpus
+from relay.code.locate.index import Index
+from relay.code.locate.rank import WEIGHTS, rank
+from relay.code.locate.terms import unpack
+from relay.git import git
+
+TOPS = (1, 3, 5, 10)
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+class Case(NamedTuple):
+    id: str
+    repo: str
+    commit: str
+    report: str
+    fixed_file: str
+
+
+class PlainBM25:
+    """Textbook BM25 over split identifiers. It shares no code with locate."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, Counter[str]] = {}
+
+    def rank(self, tree: Tree, paths: list[str], report: str) -> list[str]:
+        blobs = {path: tree.readable[path].blob for path in paths}
+        for blob, content in unpack(tree.objects.batch(set(blobs.values()) - self._counts.keys())):
+            self._counts[blob] = self._words(content.decode(errors="replace"))
+        files = {path: self._counts[blob] for path, blob in blobs.items()}
+        lengths = {path: counts.total() for path, counts in files.items()}
+        average = statistics.mean(lengths.values())
+        scores: dict[str, float] = defaultdict(float)
+        for word, repeats in self._words(report).items():
+            holders = {path: counts[word] for path, counts in files.items() if word in counts}
+            rarity = math.log(1 + (len(files) - len(holders) + 0.5) / (len(holders) + 0.5))
+            for path, count in holders.items():
+                scores[path] += repeats * rarity * count / (count + 1.2 * (0.25 + 0.75 * lengths[path] / average))
+        return sorted(scores, key=lambda path: -scores[path])
+
+    @staticmethod
+    def _words(text: str) -> Counter[str]:
+        return Counter(map(str.lower, WORD.findall(text)))
+
+
+def clone_of(clones: Path, repo: str) -> Source:
+    owner, name = repo.split("/")
+    for folder in (clones / owner / name, clones / name, clones / f"{name}.git"):
+        if folder.is_dir():
+            return Source(name, str(folder))
+    sys.exit(f"Clone it first: git clone https://github.com/{repo} {clones / name}")
+
+
+async def opened(sources: Iterable[Source], cache: Path | None = None) -> Library:
+    library = Library(sources, cache)
+    if problems := await library.refresh():
+        sys.exit("\n".join(problems.values()))
+    return library
+
+
+async def rankings(source: Source, cases: list[Case]) -> dict[str, dict[Case, list[str]]]:
+    library, index, bm25 = await opened([source]), Index(None), PlainBM25()
+    found: dict[str, dict[Case, list[str]]] = defaultdict(dict)
+    for case in cases:
+        snapshot = library.at({source.name: case.commit})
+        found["Locate"][case] = [candidate.path for candidate in await snapshot.locate(case.report, max(TOPS))]
+        corpus = Corpus(snapshot.trees, index)
+        paths = [file.path for file in corpus.files]
+        same_kind = [path for path in paths if Path(path).suffix == Path(case.fixed_file).suffix]
+        found["BM25"][case] = bm25.rank(snapshot.trees[0], paths, case.report)
+        found["BM25, told the language"][case] = bm25.rank(snapshot.trees[0], same_kind, case.report)
+        for signal in WEIGHTS:
+            candidates = rank(corpus, case.report, max(TOPS), WEIGHTS | {signal: 0})
+            found[f"Locate without {signal}"][case] = [candidate.path for candidate in candidates]
+    library.close()
+    return found
+
+
+def hits(ranked: dict[Case, list[str]], top: int) -> int:
+    return sum(case.fixed_file in paths[:top] for case, paths in ranked.items())
+
+
+def table(*rows: Iterable[object]) -> None:
+    head, *body = [list(map(str, row)) for row in rows]
+    print(*(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body)), "", sep="\n", flush=True)
+
+
+async def accuracy(sources: dict[str, Source], cases: list[Case]) -> None:
+    methods: dict[str, dict[Case, list[str]]] = defaultdict(dict)
+    by_repository = []
+    for repo, source in sources.items():
+        own = [case for case in cases if case.repo == repo]
+        found = await rankings(source, own)
+        by_repository.append([repo, len(own), *(hits(found[way], top) for way in ("Locate", "BM25") for top in (1, 5))])
+        for method, ranked in found.items():
+            methods[method] |= ranked
+    shares = (
+        [method, *(f"{hits(ranked, top) / len(cases):.0%}" for top in TOPS)] for method, ranked in methods.items()
+    )
+    table([f"{len(cases)} cases", *(f"Top {top}" for top in TOPS)], *shares)
+    table(["Repository", "Cases", "Locate, top 1", "Locate, top 5", "BM25, top 1", "BM25, top 5"], *by_repository)
+
+
+async def timed(work: Awaitable[object]) -> tuple[float, float]:
+    """How long the work took, and the longest that the event loop was kept waiting meanwhile."""
+    task, start, stall = asyncio.ensure_future(work), time.perf_counter(), 0.0
+    while not task.done():
+        before = time.perf_counter()
+        await asyncio.wait([task], timeout=0.005)
+        stall = max(stall, time.perf_counter() - before - 0.005)
+    task.result()
+    return time.perf_counter() - start, stall
+
+
+async def speed(sources: list[Source], cases: list[Case]) -> None:
+    """All the repositories at once, as one team's code. The new commit is each default branch's last."""
+    with tempfile.TemporaryDirectory() as cache:
+        library = await opened(sources, Path(cache))
+        heads = library.heads()
+        parents = {s.name: git(Path(s.location), "rev-parse", f"{heads[s.name]}^").decode().strip() for s in sources}
+        cold, stall = await timed(library.at(parents).locate(cases[0].report))
+        update, _ = await timed(library.warm())
+        queries = sorted([(await timed(library.at(heads).locate(case.report)))[0] for case in cases])
+        files = Corpus(library.at(heads).trees, Index(Path(cache))).files
+        lines = sum([len(await file.tree.read(file.path)) for file in files])
+        library.close()
+        library = await opened(sources, Path(cache))
+        restart, _ = await timed(library.warm())
+        library.close()
+    alone = {}
+    for source in sources:
+        library = await opened([source])
+        alone[source.name], _ = await timed(library.at(library.heads()).locate(cases[0].report))
+        library.close()
+    table(
+        [f"{len(sources)} repositories, {len(files):,} files, {lines:,} lines", "Time"],
+        ["Cold index and first query", f"{cold:.1f} s"],
+        ["Longest stall of the event loop meanwhile", f"{stall * 1000:.0f} ms"],
+        ["A new commit in every repository", f"{update:.1f} s"],
+        ["Restart, with the index on disk", f"{restart:.1f} s"],
+        ["Warm query: median, slowest", f"{statistics.median(queries) * 1000:.0f} ms, {queries[-1] * 1000:.0f} ms"],
+        ["One repository with no cache: fastest, slowest", f"{min(alone.values()):.1f} s, {max(alone.values()):.1f} s"],
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clones", type=Path, required=True, help="a folder with a full clone of each repository")
+    parser.add_argument("--only", choices=["accuracy", "speed"])
+    options = parser.parse_args()
+    data = Path(os.environ.get("RELAY_TEST_DATA", "")) / "locate-cases.jsonl"
+    if not data.is_file():
+        sys.exit("Set RELAY_TEST_DATA to the folder that holds locate-cases.jsonl.")
+    cases = [Case(**json.loads(line)) for line in data.read_text(encoding="utf-8").split("\n") if line.strip()]
+    sources = {repo: clone_of(options.clones, repo) for repo in sorted({case.repo for case in cases})}
+    if options.only != "speed":
+        asyncio.run(accuracy(sources, cases))
+    if options.only != "accuracy":
+        asyncio.run(speed(list(sources.values()), cases))
+
+
+if __name__ == "__main__":
+    main()

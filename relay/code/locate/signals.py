@@ -1,0 +1,137 @@
+"""The kinds of evidence that tie a file to a report. Each gives a strength from 0 to about 1, and says why."""
+
+import heapq
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from typing import NamedTuple
+
+from relay.code.locate.corpus import Corpus, File
+from relay.code.locate.report import Report
+from relay.code.locate.terms import words
+
+K1, B = 1.2, 0.75  # BM25's usual constants.
+BY_WORDS = 200
+LATELY = timedelta(days=14)
+
+
+class Evidence(NamedTuple):
+    file: File
+    strength: float
+    why: str
+    anchor: int | str | None = None  # The line that it is about, or a term on that line.
+
+
+class Signals:
+    def __init__(self, corpus: Corpus, report: Report) -> None:
+        self._corpus = corpus
+        self._report = report
+        self._holders = corpus.holders([*report.words, *report.symbols, *report.strings, *report.phrases])
+        held = (word for word in report.words if word in self._holders)
+        weights = {word: report.words[word] * corpus.rarity(len(self._holders[word])) for word in held}
+        self._weights = dict(sorted(weights.items(), key=lambda pair: -pair[1]))
+
+    def telling_words(self, file: File, limit: int) -> dict[str, float]:
+        """Of the report's most telling words, those that the file has."""
+        return {word: weight for word, weight in list(self._weights.items())[:limit] if file in self._holders[word]}
+
+    def words(self) -> Iterator[Evidence]:
+        scores: dict[File, float] = defaultdict(float)
+        damping = {
+            file: K1 * (1 - B + B * file.blob.length / self._corpus.average_length) for file in self._corpus.files
+        }
+        for word, weight in self._weights.items():
+            for file, count in self._holders[word].items():
+                scores[file] += weight * count / (count + damping[file])
+        best = heapq.nsmallest(BY_WORDS, scores, key=lambda file: (-scores[file] * file.prior, file.path))
+        for file in best:
+            shared = dict.fromkeys(
+                self._report.spellings[word] for word in self._weights if file in self._holders[word]
+            )
+            why = f"shares the words {', '.join(list(shared)[:5])}"
+            yield Evidence(file, scores[file] / (scores[best[0]] * best[0].prior), why)
+
+    def file_names(self) -> Iterator[Evidence]:
+        stress = self._report.words
+        most = max(stress.values(), default=1)
+        for file in {file for word in stress for file in self._corpus.by_name_word.get(word, ())}:
+            own = words(file.module[-1])
+            matched = [word for word in own if word in stress]
+            strength = sum(self._weights.get(word, stress[word]) for word in matched) / most / math.sqrt(len(own))
+            yield Evidence(file, min(strength, 1), f"is named like {self._report.spellings[matched[-1]]}")
+
+    def definitions(self) -> Iterator[Evidence]:
+        return self._names(self._report.symbols, "defines")
+
+    def strings(self) -> Iterator[Evidence]:
+        return self._names(self._report.strings, "has the string")
+
+    def messages(self) -> Iterator[Evidence]:
+        phrases = self._report.phrases
+        runs: dict[File, list[list[str]]] = defaultdict(list)
+        previous: Mapping[File, int] = {}
+        for phrase in phrases:
+            holders = self._holders.get(phrase, {})
+            for file in holders:
+                if file in previous and runs[file][-1][-1].endswith(phrase[1:].rpartition(" ")[0]):
+                    runs[file][-1].append(phrase)
+                else:
+                    runs[file].append([phrase])
+            previous = holders
+        for file, own in runs.items():
+            total, run = max((sum(self._share(phrase) for phrase in run), run) for run in own)
+            text = " ".join([run[0][1:], *(phrase.rpartition(" ")[2] for phrase in run[1:12])])
+            yield Evidence(file, min(total / 4, 1), f'has the text "{text}"', run[0])
+
+    def frames(self) -> Iterator[Evidence]:
+        ours = ((frame, files) for frame in self._report.frames if (files := frame.files(self._corpus)))
+        for depth, (frame, files) in enumerate(ours, 1):
+            for file, sureness in files.items():
+                line = frame.line if file.path.endswith(frame.names[-1]) else None
+                where = f" at line {line}" if line else ""
+                why = f"is in the stack trace{where}{', as the innermost frame of this code' if depth == 1 else ''}"
+                yield Evidence(file, sureness / math.sqrt(depth), why, line)
+
+    def paths(self) -> Iterator[Evidence]:
+        for place in self._report.mentions:
+            for file, sureness in place.files(self._corpus).items():
+                yield Evidence(file, sureness, f"is named in the report, as {'/'.join(place.names[-3:])}")
+
+    def imports(self, leaders: Mapping[File, float]) -> Iterator[Evidence]:
+        """The cause is often one step beyond the file that shows the symptom, or behind the test that does."""
+        for leader, score in leaders.items():
+            files = {file for module in leader.blob.imports.split() for file in self._imported(leader, module)}
+            for file in files - {leader}:
+                strength = score / max(leaders.values()) / math.sqrt(len(files))
+                yield Evidence(file, strength, f"is imported by {leader.path}")
+
+    def changes(self, files: list[File]) -> Iterator[Evidence]:
+        """Measured from the commit that is being read, never from today."""
+        for file in files:
+            changed = file.tree.last_changed
+            if file.path in changed and (age := changed[""] - changed[file.path]) < LATELY:
+                yield Evidence(file, 1 - age / LATELY, f"changed lately, on {changed[file.path]:%Y-%m-%d}")
+
+    def _share(self, term: str) -> float:
+        """A clue is split among the files that have it. Tests that repeat it hardly count."""
+        return 1 / max(sum(file.prior**2 for file in self._holders[term]), 1)
+
+    def _names(self, stress: Mapping[str, float], verb: str) -> Iterator[Evidence]:
+        shares: dict[File, dict[str, float]] = defaultdict(dict)
+        for term in filter(self._holders.__contains__, stress):
+            share = stress[term] * self._share(term)
+            for file in self._holders[term]:
+                shares[file][term] = share
+        for file, own in shares.items():
+            total, best = sum(own.values()), heapq.nlargest(3, own, key=own.__getitem__)
+            yield Evidence(file, total / (total + 2), f"{verb} {', '.join(term[1:] for term in best)}", best[0])
+
+    def _imported(self, importer: File, module: str) -> list[File]:
+        names = [name for name in re.split(r"/" if "/" in module else r"[.:\\]", module) if name.strip(".")]
+        for known in filter(None, (names, names[:-1])):  # The last name may be of something inside the file.
+            files, _ = self._corpus.resolve([*importer.path.split("/")[:-1], *known])
+            if files := [file for file in files if file.tree is importer.tree]:
+                return files if len(files) == 1 else []
+        return []
