@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from relay.errors import Transient
 from relay.events import Act, Intent, Outgoing, Sender
 from relay.platforms.linear.sessions import FAREWELL
 from relay.sandbox.standin import Fault
@@ -172,7 +173,7 @@ async def test_a_response_whose_answer_was_lost_is_not_doubled(agent):
     await mention(agent)
     event = await agent.event()
     agent.linear.faults.append(Fault("drop_answer", "agentActivityCreate"))
-    with pytest.raises(Exception, match="no answer"):
+    with pytest.raises(Transient):
         await agent.answer(event)
     await agent.restart()
     await agent.answer(event, repeat=True)
@@ -205,3 +206,15 @@ async def test_editing_a_response_adds_the_new_text_once(agent):
     for _ in range(2):
         await agent.platform.edit(posted.id, Outgoing("Approved."))
     assert [post.body for post in agent.linear.posts] == ["Approve?", "Approved."]
+
+
+async def test_a_mention_under_a_new_name_is_known_by_its_session(agent):
+    await agent.platform.start()
+    agent.linear.relay.display_name = "oncall"
+    agent.linear.webhooks.held = True
+    await agent.linear.comment(agent.nora, "BG-42", "@oncall why?")
+    turns = []
+    for delivery in list(agent.linear.deliveries):
+        await agent.linear.redeliver(delivery)
+        turns += await agent.run_turns()
+    assert_one_answer_in_the_session(agent, turns, (Intent.MENTION, "@oncall why?"))

@@ -15,7 +15,7 @@ from graphql import parse
 
 from relay import limits
 from relay.errors import RelayError, Transient
-from relay.platforms.linear.credentials import ApiKey, AppToken
+from relay.platforms.linear.credentials import ApiKey, AppToken, tls
 
 API_URL = "https://api.linear.app/graphql"
 
@@ -59,7 +59,7 @@ class Api:
         if not url.lower().startswith(("http://", "https://")):
             raise RelayError(f"LINEAR_API_URL is not a URL: unset it, or write it like {API_URL}.")
         self._credentials = credentials
-        self._transport = HTTPXAsyncTransport(url, timeout=limits.SERVICE_SECONDS)
+        self._transport = HTTPXAsyncTransport(url, timeout=limits.SERVICE_SECONDS, verify=tls())
 
     async def close(self) -> None:
         await self._transport.close()  # type: ignore[no-untyped-call]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import cache
 from urllib.parse import urljoin
 
 import httpx
@@ -11,6 +12,9 @@ from relay.errors import RelayError, Transient
 
 # Asking for other scopes revokes the app's existing tokens, so this never varies.
 SCOPES = "read,write,app:assignable,app:mentionable"
+
+# Loading the certificates takes tens of milliseconds.
+tls = cache(httpx.create_ssl_context)
 
 
 class ApiKey:
@@ -60,11 +64,11 @@ class AppToken:
 
     async def _mint(self) -> None:
         try:
-            async with httpx.AsyncClient(timeout=limits.SERVICE_SECONDS) as client:
+            async with httpx.AsyncClient(timeout=limits.SERVICE_SECONDS, verify=tls()) as client:
                 response = await client.post(self._url, data=self._form)
         except httpx.HTTPError as error:
             raise Transient(f"Linear's token endpoint could not be reached ({type(error).__name__}).") from error
-        if response.status_code in (408, 429) or response.is_server_error:
+        if response.status_code in (408, 429) or response.is_server_error or "RATELIMITED" in response.text:
             raise Transient(f"Linear's token endpoint answered HTTP {response.status_code}.")
         if not response.is_success:
             raise RelayError(self.refused)

@@ -81,7 +81,7 @@ def events_of(payload: Envelope) -> list[Event] | Ignored:
             return [issue_created(payload.data, payload.actor, sent)]
         case IssueEvent(action="update"):
             return issue_updated(payload.data, payload.updated_from or IssueFields(), payload.actor, sent)
-        case CommentEvent(action="create" | "update" | "remove"):
+        case CommentEvent():
             return _comment_events(payload, sent)
         case SessionEvent(action="created"):
             return session_events(payload.agent_session, None, sent)

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from datetime import datetime
 
-from relay.events import Audience, Event, Ignored, Inbox, Intent, Sender
+from relay.events import Audience, Event, Ignored, Inbox, Intent, Sender, Surface
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.directory import Directory, profile_of
 from relay.platforms.linear.identity import Identity
 from relay.platforms.linear.incoming import detail_of, issue_text, noted, surface_of
+from relay.platforms.linear.recent import Recent
 from relay.platforms.linear.sessions import Sessions
 
 
@@ -18,6 +19,7 @@ class Inspector:
         self._directory = directory
         self._sessions = sessions
         self._inbox = inbox
+        self._seen = Recent[tuple[Surface, ...]]()  # The keys that each issue has had.
 
     async def inspect(self, event: Event) -> Event | Ignored:
         me, detail = await self._directory.me(), detail_of(event)
@@ -54,7 +56,8 @@ class Inspector:
             return event
         comment, mentioned = detail_of(event)["comment"], me.mentioned_in(event.text)
         event = self._sessions.attach_delivered(event)
-        if me.app and event.thread != comment:
+        # Linear may have seen a mention that Relay does not, as after Relay is renamed.
+        if me.app and (event.thread != comment or ("@" in event.text and not mentioned)):
             root = await self._directory.comment(event.thread, fresh=True)
             if root and (session := root["agentSession"]) and id_of(session["appUser"]) == me.id:
                 prompts = await self._api.call(queries.SIGNALS, comment=comment)
@@ -92,7 +95,8 @@ class Inspector:
         sender = await self._sender(event)
         audience = Audience.OUTSIDERS if synced or sender == Sender.GUEST else await self._directory.audience(issue)
         surface = surface_of(issue["identifier"])
-        keys = dict.fromkeys([*_surfaces(issue), *event.former, event.surface])
+        keys = dict.fromkeys([*(self._seen.get(issue["id"]) or ()), *_surfaces(issue), *event.former, event.surface])
+        self._seen.put(issue["id"], tuple(keys))
         former = tuple(key for key in keys if key not in (surface, event.queue))
         url = event.url or issue["url"]
         return replace(event, surface=surface, former=former, sender=sender, audience=audience, url=url)

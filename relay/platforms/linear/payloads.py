@@ -1,9 +1,13 @@
 """The parts of Linear's webhook payloads that Relay reads. Other fields and unknown values pass."""
 
-from typing import Any
+from datetime import UTC, datetime
+from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictFloat
 from pydantic.alias_generators import to_camel
+
+# Bounded, so that arithmetic on a date cannot overflow.
+Moment = Annotated[AwareDatetime, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))]
 
 _PLACEHOLDER = "This thread is for an agent session"
 
@@ -21,7 +25,7 @@ class Envelope(Payload):
     type: str
     action: str = ""
     webhook_timestamp: StrictFloat
-    created_at: AwareDatetime | None = None
+    created_at: Moment | None = None
     url: str | None = None
 
 
@@ -67,8 +71,8 @@ class IssueData(IssueFields):
     labels: list[Named] = []
     creator_id: str | None = None
     external_user_creator_id: str | None = None
-    created_at: AwareDatetime | None = None
-    updated_at: AwareDatetime | None = None
+    created_at: Moment | None = None
+    updated_at: Moment | None = None
 
 
 class IssueEvent(Envelope):
@@ -87,9 +91,9 @@ class CommentData(Payload):
     external_user_id: str | None = None
     bot_actor: Any = None
     synced_with: Any = None
-    created_at: AwareDatetime | None = None
-    updated_at: AwareDatetime | None = None
-    edited_at: AwareDatetime | None = None
+    created_at: Moment | None = None
+    updated_at: Moment | None = None
+    edited_at: Moment | None = None
 
 
 class CommentEvent(Envelope):
@@ -107,7 +111,7 @@ class SessionData(Payload):
     source_comment_id: str | None = None
     creator_id: str | None = None
     creator: Named | None = None
-    created_at: AwareDatetime | None = None
+    created_at: Moment | None = None
 
     @property
     def root(self) -> str:
@@ -131,7 +135,7 @@ class ActivityData(Payload):
     signal: str | None = None
     source_comment_id: str | None = None
     user_id: str | None = None
-    created_at: AwareDatetime | None = None
+    created_at: Moment | None = None
 
 
 class SessionEvent(Envelope):

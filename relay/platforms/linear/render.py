@@ -16,7 +16,7 @@ _Piece: TypeAlias = tuple[Literal["text", "person", "code", "markup"], str]
 _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 _SPECIAL = re.compile(r"[\\`*\[\]]|<(?=\S|$)|~(?=~)|(?<=~)~|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _BLOCK_START = re.compile(r"^( *)(?:(?=#+(?:\s|$)|>|[-+=]+(?:\s|$))|(\d+)(?=[.)](?:\s|$)))", re.MULTILINE)
-_AT_SIGN = re.compile(r"(?<![A-Za-z0-9])@")
+_URL_OR_AT_SIGN = re.compile(r"(?P<url>\bhttps?://\w[\w./-]*/@)|(?<![A-Za-z0-9])@")
 _ENDS_A_URL = re.compile(r"[.,:;!?)]*(\s|$)")
 
 
@@ -107,9 +107,11 @@ class _Renderer:
                 case "text" | "text_special":
                     yield "text", node.content
                 case _:
-                    yield "markup", _MARKS.get(node.type, "")
-                    yield from self._pieces(node, linked=linked)
-                    yield "markup", _MARKS.get(node.type, "")
+                    inner = [piece for piece in self._pieces(node, linked=linked) if piece[1]]
+                    # A mark that touched a profile URL could be read as part of it.
+                    touches = any(kind == "person" for kind, _ in inner[:1] + inner[-1:])
+                    mark: _Piece = ("markup", "" if touches else _MARKS.get(node.type, ""))
+                    yield from [mark, *inner, mark]
 
     def _link(self, node: SyntaxTreeNode, linked: bool) -> Iterator[_Piece]:
         url = str(node.attrs.get("href") or node.attrs.get("src") or "")
@@ -128,7 +130,8 @@ def _is_profile(url: str) -> bool:
 
 def _plain(text: str) -> str:
     text = re.sub(r"[^\s(]+", lambda word: _last_segment(word[0]) if _is_profile(word[0]) else word[0], text)
-    return _SPECIAL.sub(r"\\\g<0>", _AT_SIGN.sub("@\N{ZERO WIDTH SPACE}", text.replace("\r", "\n")))
+    text = _URL_OR_AT_SIGN.sub(lambda match: match["url"] or "@\N{ZERO WIDTH SPACE}", text)
+    return _SPECIAL.sub(r"\\\g<0>", text.replace("\r", "\n"))
 
 
 def _last_segment(url: str) -> str:

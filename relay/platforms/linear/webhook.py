@@ -12,7 +12,15 @@ from relay.platforms.linear.payloads import CommentEvent, Envelope, IssueEvent, 
 # Linear's last retry comes about seven hours after the first try, perhaps with the first try's timestamp.
 MAX_AGE_HOURS = 8
 
-_TYPES: dict[str, type[Envelope]] = {"Issue": IssueEvent, "Comment": CommentEvent, "AgentSessionEvent": SessionEvent}
+_MODELS: dict[tuple[str, str], type[Envelope]] = {
+    ("Issue", "create"): IssueEvent,
+    ("Issue", "update"): IssueEvent,
+    ("Comment", "create"): CommentEvent,
+    ("Comment", "update"): CommentEvent,
+    ("Comment", "remove"): CommentEvent,
+    ("AgentSessionEvent", "created"): SessionEvent,
+    ("AgentSessionEvent", "prompted"): SessionEvent,
+}
 
 
 class Unverified(Exception):
@@ -28,7 +36,7 @@ def verified_payload(raw: bytes, signature: str, secret: str) -> Envelope:
         envelope = Envelope.model_validate(body)
         if abs(time.time() - envelope.webhook_timestamp / 1000) > MAX_AGE_HOURS * 3600:
             raise Unverified(f"webhookTimestamp is over {MAX_AGE_HOURS} hours from now: check this machine's clock.")
-        return _TYPES.get(envelope.type, Envelope).model_validate(body)
+        return _MODELS.get((envelope.type, envelope.action), Envelope).model_validate(body)
     except ValidationError as error:
         first = error.errors()[0]
         raise MalformedBody(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
