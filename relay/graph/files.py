@@ -1,5 +1,7 @@
 """The pages on disk. No symbolic link is ever followed."""
 
+# ruff: noqa: PTH112, PTH114
+
 import os
 import stat
 from collections.abc import Iterator
@@ -44,11 +46,11 @@ class Files:
             os.close(descriptor)
 
     def under(self, place: str) -> Iterator[str]:
-        """The Markdown files at or below a path."""
+        """The Markdown files at or below a path, and the linked folders, which are there to be reported."""
         if self._behind_link(place):
             return
-        if not self._is_link(place) and Path(self._root + place).is_dir():
-            yield from self._walk(place)
+        if os.path.isdir(self._root + place):
+            yield from [place] if self._is_link(place) else self._walk(place)
         elif is_markdown(place) and os.path.lexists(self._root + place):
             yield place
 
@@ -56,9 +58,11 @@ class Files:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root + folder) as children:
             for child in children:
                 path = f"{folder}/{child.name}"
-                if child.is_dir(follow_symlinks=False) and not child.name.startswith("."):
+                if child.name.startswith("."):
+                    continue
+                if child.is_dir(follow_symlinks=False):
                     yield from self._walk(path)
-                elif is_markdown(path):
+                elif is_markdown(path) or (child.is_symlink() and os.path.isdir(child)):
                     yield path
 
     def _behind_link(self, path: str) -> bool:
@@ -68,4 +72,4 @@ class Files:
         return False
 
     def _is_link(self, path: str) -> bool:
-        return os.path.islink(self._root + path)  # noqa: PTH114
+        return os.path.islink(self._root + path)

@@ -13,7 +13,7 @@ from relay.graph.text import Outline, one_line
 
 SECTION = "Follow-ups"
 _ITEM = re.compile(
-    r"^(?P<bullet>(?P<indent>[ \t]*)(?:[-*+]|\d{1,3}[.)](?= )))[ \t]*(?:\[(?P<box>[ xX-]?)\])?(?P<rest>.*)",
+    r"^(?P<indent>[^\S\n]*+)(?P<bullet>[-*+•]|\d{1,3}[.)](?= +\[))?[^\S\n]*+(?:\[(?P<box>[^\n\]]?)\])?(?P<rest>.*)",
     re.MULTILINE,
 )
 _NOTE_BEGINS = re.compile(r":(?!\d\d)| [-\u2013\u2014] ")
@@ -69,13 +69,18 @@ def pending(text: str, layout: Outline, page: str) -> Iterator[tuple[re.Match[st
                 try:
                     yield item, _read(item["rest"], page)
                 except ValueError as why:
-                    is_remark = item["box"] is None and (item["indent"] or not re.search(r"[\d:]", item["rest"]))
-                    if not is_remark:
+                    if _is_meant_to_fire(item):
                         yield item, why
 
 
 def ticked(item: re.Match[str], how: str) -> str:
-    return f"{item['bullet']} [x] {item['rest'].strip()} ({one_line(how)})"
+    return f"{item['indent']}{item['bullet'] or '-'} [x] {item['rest'].strip()} ({one_line(how)})"
+
+
+def _is_meant_to_fire(item: re.Match[str]) -> bool:
+    """Tells a mistyped follow-up from a remark."""
+    sign = r"[\d:]" if item["bullet"] else r"\d{4}.{0,80}:"
+    return item["box"] is not None or (not item["indent"] and bool(re.search(sign, item["rest"])))
 
 
 def _read(line: str, page: str) -> FollowUp:

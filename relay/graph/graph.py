@@ -1,8 +1,9 @@
 """The graph as the rest of Relay uses it. One lock orders every change; the index changes only on the event loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from contextlib import aclosing, suppress
+import gc
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -47,7 +48,8 @@ class Graph:
                     initialise(root, clock)
                 with suppress(Transient):
                     store.recover()
-            graph = cls(store, store.load_all(), read_only=read_only)
+            with _collector_paused():
+                graph = cls(store, store.load_all(), read_only=read_only)
             if not read_only:
                 graph._uncommitted = store.uncommitted(graph._loaded)
             return graph
@@ -134,7 +136,7 @@ class Graph:
                 await self._absorb(edits)
                 for path, edit in edits.items():
                     if edit.after is not None:
-                        self.index.admit(_parse_result(path, edit.after).entry)
+                        self.index.admit(_parse_result(path, edit.after).entry, alongside=edits)
                 await self._publish(edits, by.message(undoes=event_id))
             return commits
 
@@ -212,6 +214,9 @@ class Graph:
     async def _publish(self, edits: Mapping[str, Edit], message: str) -> str:
         try:
             return await asyncio.to_thread(self._store.publish, edits, message)
+        except Transient:
+            self._uncommitted.update(edits)  # So that the commit is finished even if nothing else is ever written.
+            raise
         finally:
             await self._reload(edits)
 
@@ -248,6 +253,16 @@ class Graph:
 
 def check(root: Path) -> list[Problem]:
     return _indexed(Store(Repository(root.resolve(), Clock())).load_all()).problems()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no garbage; looking for some would take a fifth of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _indexed(loaded: Mapping[str, Loaded]) -> Index:

@@ -116,8 +116,11 @@ class Index:
             found.update(entry.problems, self._clashes(entry))
         return found
 
-    def admit(self, entry: Entry) -> None:
-        """Refuse a page's next version if it adds a problem. Those that it already has do not block other edits."""
+    def admit(self, entry: Entry, alongside: Collection[str] = ()) -> None:
+        """Refuse a page's next version if it adds a problem. Those that it already has do not block other edits.
+
+        Pages that change alongside it may be handing it their surfaces.
+        """
         old = self._entries.get(entry.path) or Entry(entry.name, entry.kind, entry.path, "")
         if entry.path not in self._entries and (namesake := self.get(entry.name)):
             raise Conflict(f"{namesake.path} already exists: edit it, or choose another name.")
@@ -131,7 +134,7 @@ class Index:
         held = set(map(_key, old.claims))
         ours = self._survivor(entry).path
         for claim in (claim for claim in entry.claims if _key(claim) not in held):
-            for path in sorted(self._claimed.get(_key(claim), ())):
+            for path in sorted(self._claimed.get(_key(claim), set()).difference(alongside)):
                 if (holder := self._survivor(self._entries[path])).path not in (ours, entry.path):
                     raise Conflict(
                         f"{_label(claim)} already belongs to {holder.name}: use that page, or free it there."

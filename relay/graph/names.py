@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import StrEnum
+from functools import lru_cache
 
 from relay.graph.problems import BadEdit
 
@@ -42,6 +43,7 @@ def address(reference: str) -> str:
     return unicodedata.normalize("NFC", target.strip().casefold()).removesuffix(".md")
 
 
+@lru_cache(maxsize=1024)
 def name_of(reference: str) -> str:
     return address(reference).rpartition("/")[2]
 

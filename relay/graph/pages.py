@@ -21,9 +21,7 @@ _CLOSED = frozenset({"resolved", "closed", "done", "merged", "cancelled", "cance
 _SUMMARY_CHARS = 160
 _SURFACE_KEY = re.compile(r"[\w-]+:[\w-]+:\S+")
 _BULLET = re.compile(r"^[ \t]*[-*+] ", re.MULTILINE)
-_CODE_OR_LINK = re.compile(
-    rf"`[^`\n]{{0,500}}`|{LINK.pattern}(?:\((?P<reason>(?:[^()\n]|\([^()\n]{{0,200}}\)){{0,500}})\))?"
-)
+_CODE_OR_LINK = re.compile(rf"`[^`\n]{{0,500}}+`|{LINK.pattern}(?:\((?P<reason>(?:[^()\n]++|\([^()\n]*+\))*+)\))?")
 
 
 class Link(NamedTuple):
@@ -106,7 +104,7 @@ def decode(saved: bytes) -> str:
 
 def parse(path: str, saved: bytes) -> Page:
     text = normalise(decode(saved))
-    if re.search(r"[\[\]|#]", path.rpartition("/")[2]):
+    if not set("[]|#").isdisjoint(path.rpartition("/")[2]):
         raise BrokenPage(1, "No link can name this page: rename it without [, ], | or #.")
     return Page(_Reading(path, text).entry(), text)
 
@@ -146,8 +144,8 @@ class _Reading:
         )
 
     def _field(self, key: str) -> str:
-        value = self._matter.fields.get(key)
-        return one_line(", ".join(texts(value))) if value else ""
+        value = self._matter.fields.get(key, "")
+        return one_line(value if isinstance(value, str) else ", ".join(texts(value))) if value else ""
 
     def _line(self, key: str, value: str = "") -> int:
         span = self._matter.spans[key]
@@ -177,8 +175,10 @@ class _Reading:
 
     def _links(self) -> Iterator[Link]:
         line, counted = 1, 0
-        for start, end in self._outline.prose(0, len(self._text)) if "[[" in self._text else ():
-            for match in _CODE_OR_LINK.finditer(self._text, start, end):
+        for start, end in self._outline.prose(0, len(self._text)):
+            if (first := self._text.find("[[", start, end)) < 0:
+                continue
+            for match in _CODE_OR_LINK.finditer(self._text, self._text.rfind("\n", 0, first) + 1, end):
                 if match["target"] and (target := name_of(match["target"].rstrip("\\"))):
                     line += self._text.count("\n", counted, match.start())
                     counted = match.start()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from relay.clock import Clock
 from relay.errors import Transient
-from relay.git import git
+from relay.git import GitError, git
 from relay.graph.text import one_line
 
 RELAY = "Relay <relay@localhost>"
@@ -135,8 +135,9 @@ class Repository:
             for path, content in files.items()
         ]
         sha = self.import_commit("HEAD", ["HEAD^0"], changes, message, author)
-        if sha.startswith("00"):  # Plumbing never tidies up, so offer git the chance at one commit in 256.
-            self.git("gc", "--auto", "--quiet", ok=(0, 1, 128))
+        if sha < "02":  # Plumbing never tidies up, so let git do that, in the background, after one commit in 128.
+            with suppress(GitError):
+                self.git("gc", "--auto", "--quiet")
         return sha
 
     def import_commit(
@@ -151,7 +152,8 @@ class Repository:
             *changes,
             b"\nget-mark :1\ndone\n",
         ]
-        settings = ("-c", "pack.compression=0", "-c", "core.fsync=committed")
+        # A small uncompressed pack takes half the time of loose objects when a folder holds thousands of pages.
+        settings = ("-c", "pack.compression=0", "-c", "fastimport.unpackLimit=0")
         return self.git(*settings, "fast-import", "--quiet", "--done", stdin=b"".join(stream)).decode().strip()
 
     def wait_for_others(self) -> None:

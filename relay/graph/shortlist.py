@@ -27,8 +27,9 @@ class Shortlist:
 
     def add(self, entry: Entry) -> None:
         path = entry.path
+        comes_last = not self.paths or self.paths[-1] < path
         for paths in (self.paths, *map(self._by_word.__getitem__, _words_of(entry))):
-            if not paths or paths[-1] < path:
+            if comes_last:
                 paths.append(path)
             else:
                 insort(paths, path)
@@ -59,9 +60,9 @@ def _words_of(entry: Entry) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    return set(map(_stem, _WORD.findall(text.casefold())))
+    return set().union(*map(_stems, text.replace("-", " ").split()))
 
 
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    return word if word.isdigit() else _ENDING.sub("", word)[:6]
+@lru_cache(maxsize=30_000)
+def _stems(token: str) -> tuple[str, ...]:
+    return tuple(word if word.isdigit() else _ENDING.sub("", word)[:6] for word in _WORD.findall(token.casefold()))

@@ -65,7 +65,7 @@ class Store:
             blob = self.repository.blob_id(saved)
             return Loaded(blob, parse(path, saved).entry if is_page(path) else None)
         except BrokenPage as why:
-            if not is_page(path):
+            if is_markdown(path) and not is_page(path):
                 return Loaded(blob)
             good, problem = self._last_good(path), Problem(path, why.line, str(why))
             return Loaded(blob, good.entry, problem, good.text) if good else Loaded(blob, broken=problem)

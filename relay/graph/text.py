@@ -1,12 +1,15 @@
 """A page's characters: line ends, sections and code blocks."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 BOM = "\ufeff"
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-_MARKER = re.compile(r"^ {0,3}(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})|##(?!#)(?![0-9]))(?P<rest>.*)\n?", re.MULTILINE)
+_MARKER = re.compile(r"\n {0,3}(?:##(?![#0-9])|(?P<fence>`{3,}+(?![^`\n]*`)|~{3,}))(?P<rest>.*)")
 _HEADING = re.compile(r"^( {0,3})(?:##(?![#0-9])|#(?=[ \t]))", re.MULTILINE)
 _RULE = re.compile(r"^(?= {0,3}(?:-{2,}|={2,})[ \t]*$) *", re.MULTILINE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -32,34 +35,34 @@ class Outline(NamedTuple):
 
     def prose(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         """The spans between two offsets that lie outside code blocks."""
-        for opens, closes in self.code:
-            if start <= opens < end:
-                yield start, opens
-                start = closes
+        for opens, closes in self.code[bisect_left(self.code, (start,)) : bisect_left(self.code, (end,))]:
+            yield start, opens
+            start = closes
         yield start, end
 
 
 def outline(text: str, start: int = 0) -> Outline:
-    headings: list[re.Match[str]] = []
+    headings = [("", start, start)]
     code: list[tuple[int, int]] = []
     fence, opened, headings_before = "", 0, 0
-    for marker in _MARKER.finditer(text, start):
-        if not marker["fence"]:
-            headings.append(marker)
+    # Looking for "\n" is far quicker than for "^". The added one shifts each match onto its line and that line's end.
+    for marker in _MARKER.finditer(f"\n{text}", start):
+        marks, rest = marker.groups()
+        begins, ends = marker.start(), min(marker.end(), len(text))
+        if not marks:
+            headings.append((rest.strip().rstrip("#: \t"), ends, begins))
         elif not fence:
-            fence, opened, headings_before = marker["fence"], marker.start(), len(headings)
-        elif marker["fence"].startswith(fence) and not marker["rest"].strip():
+            fence, opened, headings_before = marks, begins, len(headings)
+        elif marks.startswith(fence) and not rest.strip():
             # Only a closed fence hides headings, so that a forgotten one cannot swallow the page.
             del headings[headings_before:]
-            code.append((opened, marker.end()))
+            code.append((opened, ends))
             fence = ""
-    ends = [*(heading.start() for heading in headings), len(text)]
-    sections = [Section("", start, ends[0], start)]
-    for heading, end in zip(headings, ends[1:], strict=True):
-        sections.append(Section(heading["rest"].strip().rstrip("#: \t"), heading.end(), end, heading.start()))
-    return Outline(sections, code, fence)
+    following = pairwise([*headings, ("", 0, len(text))])
+    return Outline([Section(title, body, end, at) for (title, body, at), (_, _, end) in following], code, fence)
 
 
+@lru_cache(maxsize=256)
 def title_key(title: str) -> str:
     """`Follow-ups`, `follow ups:` and `**Followups**` are one title."""
     return _NOT_A_LETTER.sub("", title.casefold()) or title.strip()
@@ -68,7 +71,7 @@ def title_key(title: str) -> str:
 def inert(text: str) -> str:
     """Markdown that stays inside the section it is put in."""
     text = normalise(text).strip("\n").rstrip()
-    while fence := outline(text).unclosed_fence:
+    if fence := outline(text).unclosed_fence:
         text += f"\n{fence}"
     pieces, done = [], 0
     for start, end in outline(text).prose(0, len(text)):

@@ -45,7 +45,7 @@ def _revert(before: bytes, after: bytes, now: bytes) -> bytes | None:
             return None
         lines = [moved[n] for n in range(start, end) if n in moved]
         place = lines[0] if lines else next((moved[n] + 1 for n in reversed(range(start)) if n in moved), 0)
-        restored[place] = restored.get(place, b"") + b"".join(old[old_start:old_end])
+        restored[place] = restored.get(place, b"") + b"".join(map(_ended, old[old_start:old_end]))
         dropped.update(lines)
     dropped -= _still_needed(current, dropped, later)
     result = [restored.get(n, b"") + (b"" if n in dropped else line) for n, line in enumerate([*current, b""])]
@@ -63,6 +63,10 @@ def _still_needed(lines: list[bytes], dropped: set[int], later: set[int]) -> set
             needed.update(n for n in (opener - 1, number + 1) if 0 <= n < len(lines) and not lines[n].strip())
             needed.add(opener)
     return needed
+
+
+def _ended(line: bytes) -> bytes:
+    return line if line.endswith((b"\n", b"\r")) else line + b"\n"
 
 
 def _is_under(opener: bytes, line: bytes) -> bool:
