@@ -1,11 +1,16 @@
 """A write as its caller sees it: who wants it, what it would do, and what it did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 
 from relay.events import Act
-from relay.graph.pages import Entry, Page
-from relay.graph.repository import commit_message
+from relay.graph.files import Files
+from relay.graph.operations import Create, Operation, apply_all
+from relay.graph.pages import Entry, Page, parse
+from relay.graph.problems import BadEdit, BrokenPage, Conflict, NoSuchPage, Problem
+from relay.graph.repository import Repository, commit_message
+from relay.graph.store import Edit
 
 
 @dataclass(frozen=True)
@@ -40,3 +45,35 @@ class Written:
     commit: str
     """Empty if nothing changed."""
     diff: str
+
+
+def draft(files: Files, path: str, operations: Sequence[Operation]) -> tuple[Change, Edit]:
+    try:
+        saved = files.read(path)
+        before = None if saved is None else parse(path, saved)
+    except BrokenPage as why:
+        raise BadEdit(f"A person must repair this page first. {Problem(path, why.line, str(why))}") from None
+    creates = bool(operations) and isinstance(operations[0], Create)
+    if creates and before:
+        raise Conflict(f"{path} already exists: edit it, or choose another name.")
+    if not creates and not before:
+        raise NoSuchPage(f"{path} was just moved or deleted: search for it, or create it.")
+    edited = apply_all(path, saved or b"", operations)
+    return Change.between(before, parse_result(path, edited)), Edit(saved, edited)
+
+
+def written_by(repository: Repository, step: str) -> Written | None:
+    for commit in repository.marked("Step", step):
+        for path in repository.touched(commit.sha):
+            versions = repository.contents([f"{commit.sha}^:{path}", f"{commit.sha}:{path}"])
+            before, after = (None if saved is None else parse(path, saved) for saved in versions)
+            if after:
+                return Written(after.entry, commit.sha, Change.between(before, after).diff)
+    return None
+
+
+def parse_result(path: str, content: bytes) -> Page:
+    try:
+        return parse(path, content)
+    except BrokenPage as why:
+        raise BadEdit(f"That would break {path} at line {why.line}. {why}") from None

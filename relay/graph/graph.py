@@ -10,12 +10,12 @@ from typing import TypeVar
 from relay.clock import Clock
 from relay.errors import RelayError, Transient
 from relay.graph import remote as remotes
-from relay.graph.changes import Change, Provenance, Written
+from relay.graph.changes import Change, Provenance, Written, draft, parse_result, written_by
 from relay.graph.index import Index
 from relay.graph.names import GRAPH, Kind, is_markdown, new_path
-from relay.graph.operations import Create, Operation, apply_all
-from relay.graph.pages import Page, parse
-from relay.graph.problems import BadEdit, BrokenPage, Conflict, NoSuchPage, Problem
+from relay.graph.operations import Create, Operation
+from relay.graph.pages import Page
+from relay.graph.problems import NoSuchPage, Problem
 from relay.graph.repository import Commit, Repository, initialise
 from relay.graph.search import Hit, Search
 from relay.graph.store import Edit, Loaded, Overtaken, Store
@@ -97,7 +97,7 @@ class Graph:
         return await asyncio.to_thread(self._repository.marked, "Event", event_id)
 
     async def preview(self, name: str, operations: Sequence[Operation]) -> Change:
-        change, _ = await asyncio.to_thread(self._draft, self._path_for(name, operations), operations)
+        change, _ = await asyncio.to_thread(draft, self._store.files, self._path_for(name, operations), operations)
         self.index.admit(change.after.entry)
         return change
 
@@ -110,10 +110,10 @@ class Graph:
     ) -> Written:
         async def attempt() -> Written:
             await self._reload(await asyncio.to_thread(self._store.recover))
-            if by.act.repeat and (earlier := await asyncio.to_thread(self._written_by, by.act.key)):
+            if by.act.repeat and (earlier := await asyncio.to_thread(written_by, self._repository, by.act.key)):
                 return earlier
             path = self._path_for(name, operations)
-            change, edit = await asyncio.to_thread(self._draft, path, operations)
+            change, edit = await asyncio.to_thread(draft, self._store.files, path, operations)
             await self._absorb([path])
             self.index.admit(change.after.entry)
             if guard:
@@ -136,7 +136,7 @@ class Graph:
                 await self._absorb(edits)
                 for path, edit in edits.items():
                     if edit.after is not None:
-                        self.index.admit(_parse_result(path, edit.after).entry, alongside=edits)
+                        self.index.admit(parse_result(path, edit.after).entry, alongside=edits)
                 await self._publish(edits, by.message(undoes=event_id))
             return commits
 
@@ -187,29 +187,6 @@ class Graph:
         if operations and isinstance(operations[0], Create):
             return new_path(operations[0].kind, name)
         return self.index.require(name).path
-
-    def _draft(self, path: str, operations: Sequence[Operation]) -> tuple[Change, Edit]:
-        try:
-            saved = self._store.files.read(path)
-            before = None if saved is None else parse(path, saved)
-        except BrokenPage as why:
-            raise BadEdit(f"A person must repair this page first. {Problem(path, why.line, str(why))}") from None
-        creates = bool(operations) and isinstance(operations[0], Create)
-        if creates and before:
-            raise Conflict(f"{path} already exists: edit it, or choose another name.")
-        if not creates and not before:
-            raise NoSuchPage(f"{path} was just moved or deleted: search for it, or create it.")
-        edited = apply_all(path, saved or b"", operations)
-        return Change.between(before, _parse_result(path, edited)), Edit(saved, edited)
-
-    def _written_by(self, step: str) -> Written | None:
-        for commit in self._repository.marked("Step", step):
-            for path in self._repository.touched(commit.sha):
-                versions = self._repository.contents([f"{commit.sha}^:{path}", f"{commit.sha}:{path}"])
-                before, after = (None if saved is None else parse(path, saved) for saved in versions)
-                if after:
-                    return Written(after.entry, commit.sha, Change.between(before, after).diff)
-        return None
 
     async def _publish(self, edits: Mapping[str, Edit], message: str) -> str:
         try:
@@ -262,6 +239,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # Together these two mark the new objects as old, so they are not examined right away either.
+        gc.unfreeze()
         gc.enable()
 
 
@@ -270,10 +249,3 @@ def _indexed(loaded: Mapping[str, Loaded]) -> Index:
     for path, file in loaded.items():
         index.put(path, file.entry, file.broken)
     return index
-
-
-def _parse_result(path: str, content: bytes) -> Page:
-    try:
-        return parse(path, content)
-    except BrokenPage as why:
-        raise BadEdit(f"That would break {path} at line {why.line}. {why}") from None

@@ -37,6 +37,9 @@ class Index:
             self._remove(old)
         if entry:
             self._add(entry)
+        elif old:
+            _discard(self._named, {old.name}, path)
+            _discard(self._of_kind[old.kind], {old.name}, path)
 
     def at(self, path: str) -> Entry | None:
         return self._entries.get(path)
@@ -89,7 +92,7 @@ class Index:
         return [self._entries[path] for path in sorted(chain.from_iterable(self._of_kind[kind].values()))]
 
     def names(self, kind: Kind) -> Set[str]:
-        """A live view: copy it to compare with later."""
+        """A live view. Pages that appeared since the graph was opened come last, oldest first."""
         return self._of_kind[kind].keys()
 
     def follow_ups(self) -> Iterable[FollowUp]:
@@ -155,8 +158,6 @@ class Index:
             self._listed[entry.kind].add(entry)
 
     def _remove(self, entry: Entry) -> None:
-        _discard(self._named, {entry.name}, entry.path)
-        _discard(self._of_kind[entry.kind], {entry.name}, entry.path)
         _discard(self._claimed, set(map(_key, entry.claims)), entry.path)
         _discard(self._linking, {link.target for link in entry.links}, entry.path)
         self._with_follow_ups.discard(entry.path)

@@ -178,7 +178,10 @@ class _Reading:
         for start, end in self._outline.prose(0, len(self._text)):
             if (first := self._text.find("[[", start, end)) < 0:
                 continue
-            for match in _CODE_OR_LINK.finditer(self._text, self._text.rfind("\n", 0, first) + 1, end):
+            # From the first line with a link to the last: `find` passes over the rest far quicker than the pattern.
+            last = self._text.find("\n", self._text.rfind("[[", start, end), end)
+            lines = self._text.rfind("\n", 0, first) + 1, end if last < 0 else last
+            for match in _CODE_OR_LINK.finditer(self._text, *lines):
                 if match["target"] and (target := name_of(match["target"].rstrip("\\"))):
                     line += self._text.count("\n", counted, match.start())
                     counted = match.start()

@@ -66,6 +66,12 @@ async def test_a_refused_write_changes_nothing(workspace, graph, name, operation
     assert (workspace.git("status", "--porcelain"), len(workspace.subjects())) == ("", 1)
 
 
+async def test_new_pages_are_named_last_whatever_is_edited_later(graph):
+    await graph.write("a", [Create(Kind.TASK, {})], by())
+    await graph.write("webhooks", [Append("Now", "x")], by())
+    assert list(graph.index.names(Kind.TASK)) == ["webhooks", "a"]
+
+
 async def test_a_guard_can_veto(workspace, graph):
     def guard(change):
         raise RelayError(f"{change.before.entry.status} to {change.after.entry.status}")
