@@ -1,5 +1,6 @@
 """What changed, when and by whom."""
 
+import os
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -50,13 +51,17 @@ class History:
         return self._log("--no-walk", decode(found).strip())[0] if found else None
 
     def of_path(self, path: str, limit: int, *, follow: bool) -> list[Commit]:
-        return self._log(f"--max-count={limit}", *(["--follow"] if follow else []), self.head, "--", *literal(path))
+        return self._log(
+            f"--max-count={limit}", *(["--follow"] if follow else []), self.head, "--", *filter(None, [path])
+        )
 
     def of_lines(self, path: str, start: int, end: int, limit: int) -> list[Commit]:
         return self._log(f"--max-count={limit}", f"-L{start},{end}:{path}", self.head)
 
     def blame(self, path: str, start: int, end: int) -> list[BlameRun]:
-        output = decode(self.objects.run("blame", "--incremental", f"-L{start},{end}", self.head, "--", path))
+        output = decode(
+            self.objects.run("--literal-pathspecs", "blame", "--incremental", f"-L{start},{end}", self.head, "--", path)
+        )
         pieces = sorted((int(first), int(count), sha) for sha, first, count in _BLAMED.findall(output))
         commits = {commit.sha: commit for commit in self._log("--no-walk", *{sha for _, _, sha in pieces})}
         runs: list[BlameRun] = []
@@ -69,13 +74,14 @@ class History:
         self.withheld.study(sha)
         show = (*self._mailmap, "-c", f"core.bigFileThreshold={limits.CODE_FILE_BYTES}", "-c", "core.quotePath=false")
         show += ("show", "--diff-merges=first-parent", "-C")
-        changes = _CHANGE.findall(decode(self.objects.run(*show, "--format=", "--raw", "-z", sha)))
-        hidden = {new for old, new in changes if old in self.withheld or new in self.withheld}
-        hidden |= {old for old, _ in changes if old in self.withheld}
-        if path and not any(_within(name, path) for change in changes for name in change):
+        changes = _CHANGE.findall(os.fsdecode(self.objects.run(*show, "--format=", "--raw", "-z", sha)))
+        if path and not any(_within(_shown(name), path) for change in changes for name in change):
             raise RelayError(f"Commit {sha[:10]} did not change {path}: leave the path out to see what it changed.")
+        hidden = {new for old, new in changes if _shown(old) in self.withheld or _shown(new) in self.withheld}
+        hidden |= {old for old, _ in changes if _shown(old) in self.withheld}
         message = decode(self.objects.run(*show, "--no-patch", "--date=iso", sha))
-        notes = [f"{name} changed, but may hold secrets and is not shown.\n" for name in hidden if _within(name, path)]
+        named = (name for name in map(_shown, hidden) if _within(name, path))
+        notes = [f"{name} changed, but may hold secrets and is not shown.\n" for name in named]
         paths = [*literal(path), *(f":(exclude,literal){name}" for name in hidden)]
         patch = self._capped(*show, "--format=", "--stat=120", "--patch", sha, "--", *paths)
         return f"{message}\n{''.join(sorted(notes))}{patch}"
@@ -95,9 +101,8 @@ class History:
         return ("-c", f"mailmap.blob={self.head}:.mailmap")
 
     def _log(self, *arguments: str) -> list[Commit]:
-        output = self.objects.run(
-            *self._mailmap, "log", "--no-patch", "--format=%H%x00%ct%x00%aN%x00%aE%x00%s", *arguments
-        )
+        log = (*self._mailmap, "--literal-pathspecs", "log", "--no-patch", "--format=%H%x00%ct%x00%aN%x00%aE%x00%s")
+        output = self.objects.run(*log, *arguments)
         rows = (line.split("\0") for line in decode(output).split("\n") if line)
         return [
             Commit(sha, _time(seconds), author, email, subject, self.website.commit(sha) if self.website else None)
@@ -118,6 +123,11 @@ class History:
 
 def _time(seconds: str) -> datetime:
     return datetime.fromtimestamp(int(seconds or 0), UTC)
+
+
+def _shown(name: str) -> str:
+    """A name that is not UTF-8 must go back to git byte for byte, and be printable everywhere else."""
+    return decode(os.fsencode(name))
 
 
 def _within(name: str, path: str) -> bool:

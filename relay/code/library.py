@@ -33,7 +33,8 @@ class _Repository:
     def head(self) -> str:
         rev = self._source.branch or "HEAD"
         if commit := ask(self._folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{commit}}"):
-            return commit.removeprefix("^")
+            self._withheld.newest = commit
+            return commit
         if self._source.branch:
             raise RelayError(f"{self._source.name} has no branch, tag or commit {rev!r}: name one that exists.")
         raise RelayError(f"{self._source.name} has no commit on its default branch: commit, or name another branch.")
@@ -65,10 +66,14 @@ class Library:
                 raise RelayError(f"Give each repository a name of its own, with no slash: {source.name!r} is not one.")
             self._sources[source.name] = source
         self._cache = cache.resolve() if cache else None
-        self._github_token = github_token
         self._github_host = github_host.lower()
         self._scratch = tempfile.TemporaryDirectory(prefix="relay-code-")
         self._locator = Locator(self._cache)
+        self._mirrors = {
+            name: Mirror(source, self._cache or Path(self._scratch.name), github_token, self._github_host)
+            for name, source in self._sources.items()
+            if self._cache or Remote.parse(source.location)
+        }
         self._repositories: dict[str, _Repository] = {}
         self._heads: dict[str, str] = {}
         self._refreshing = asyncio.Lock()
@@ -100,14 +105,16 @@ class Library:
         return Snapshot(trees, self._locator)
 
     def close(self) -> None:
+        for mirror in self._mirrors.values():
+            mirror.stop()
         self._locator.close()
         self._scratch.cleanup()
 
     def _update(self, source: Source) -> None:
-        if self._cache is None and Remote.parse(source.location) is None:
+        mirror = self._mirrors.get(source.name)
+        if mirror is None:
             self._serve(source, Path(source.location).expanduser().resolve())
             return
-        mirror = Mirror(source, self._cache or Path(self._scratch.name), self._github_token, self._github_host)
         if source.name not in self._heads and mirror.folder.exists():
             with suppress(RelayError):  # Half a clone has nothing to serve yet.
                 self._serve(source, mirror.folder)

@@ -2,10 +2,16 @@
 
 import fcntl
 import hashlib
+import os
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from relay.code.objects import decode
 from relay.code.sources import Remote, Source
-from relay.git import GitError, git
+from relay.git import GitError, git, git_environment
 
 FETCH_SECONDS = 1800
 
@@ -29,6 +35,8 @@ class Mirror:
         self._login = remote.login if remote else None
         if remote and github_token and not remote.login and (remote.scheme, remote.host) == ("https", github_host):
             self._login = ("x-access-token", github_token)
+        self._fetching: subprocess.Popen[bytes] | None = None
+        self._stopped = False
         self.folder = parent / f"{source.name}-{hashlib.sha256(self._url.encode()).hexdigest()[:8]}.git"
 
     def fetch(self) -> None:
@@ -41,12 +49,40 @@ class Mirror:
                     leftover.unlink(missing_ok=True)
             git(self.folder, "init", "--quiet", "--bare", "--template=")
             git(self.folder, "--git-dir=.", "symbolic-ref", "HEAD", "refs/default/HEAD")
-            options = ("--quiet", "--prune", "--update-shallow", "--no-write-fetch-head")
-            command = ("--git-dir=.", "fetch", *options, "--", self._url, *_REFS)
+            if complaint := self._download():
+                raise GitError(f"Could not fetch {self._url} ({complaint}): check the address and the access to it.")
+
+    def stop(self) -> None:
+        """Any thread may call this, so that a silent remote cannot hold up a shutdown."""
+        self._stopped = True
+        self._interrupt()
+
+    def _download(self) -> str | None:
+        options = ("--quiet", "--prune", "--update-shallow", "--no-write-fetch-head")
+        with tempfile.TemporaryFile() as output:
+            self._fetching = subprocess.Popen(
+                ["git", "--git-dir=.", "fetch", *options, "--", self._url, *_REFS],
+                cwd=self.folder,
+                env=git_environment() | self._environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,  # Its helpers can be ended with it, and ssh has no terminal to prompt on.
+            )
             try:
-                git(self.folder, *command, env=self._environment(), timeout=FETCH_SECONDS)
-            except GitError as error:
-                raise GitError(f"Could not fetch {self._url} ({self._complaint(error)}).") from None
+                if self._fetching.wait(0 if self._stopped else FETCH_SECONDS) == 0:
+                    return None
+            except subprocess.TimeoutExpired:
+                self._interrupt()
+                self._fetching.wait()
+                return f"it took over {FETCH_SECONDS} s"
+            output.seek(0)
+            return self._complaint(decode(output.read()))
+
+    def _interrupt(self) -> None:
+        if self._fetching and self._fetching.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._fetching.pid, signal.SIGKILL)
 
     def _environment(self) -> dict[str, str]:
         settings = list(_SETTINGS.items())
@@ -61,7 +97,7 @@ class Mirror:
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return environment | {"GIT_CONFIG_COUNT": str(len(settings))}
 
-    def _complaint(self, error: GitError) -> str:
+    def _complaint(self, output: str) -> str:
         """Git repeats what the server says, and a server may repeat what it was sent."""
-        text = str(error).splitlines()[0].removeprefix("fatal: ").rstrip(".")
+        text = output.strip().partition("\n")[0].removeprefix("fatal: ").rstrip(".\r") or "git was stopped"
         return text.replace(self._login[1] or self._login[0], "[secret]") if self._login else text

@@ -117,7 +117,7 @@ class Objects:
         return entries
 
     def batch(self, blobs: Iterable[str]) -> bytes:
-        return self.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs).encode())
+        return self.run("cat-file", "--batch", "--buffer", stdin="".join(f"{blob}\n" for blob in blobs).encode())
 
     def _prepared(self) -> dict[str, str]:
         """Made on demand, since systems clear out old temporary files under a server that runs for months."""

@@ -70,7 +70,6 @@ class Tree:
         commit = await asyncio.to_thread(self.history.commit, sha)
         if commit is None:
             raise RelayError(f"{self.name} has no commit {sha[:64]!r}: give a hash from the log, 7 characters or more.")
-        await asyncio.to_thread(self._withheld.study, self.commit)
         return await asyncio.to_thread(self.history.diff, commit.sha, clean(path))
 
     async def owners(self, path: str, lines: Lines | None = None) -> Ownership:

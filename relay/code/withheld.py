@@ -3,9 +3,10 @@
 import fnmatch
 import re
 import threading
-from collections.abc import Iterable
+from functools import partial
 
 from relay.code.objects import Objects, decode
+from relay.git import GitError
 
 RENAME_HISTORY = 5000
 
@@ -32,6 +33,7 @@ class Withheld:
     """Paths with a secret's name, and every other name that such a file has had, before or since."""
 
     def __init__(self, objects: Objects) -> None:
+        self.newest: str | None = None  # An older commit's file may have become a secret since.
         self._objects = objects
         self._aliases: set[str] = set()
         self._studied: list[str] = []
@@ -43,20 +45,20 @@ class Withheld:
     def study(self, commit: str) -> None:
         """Learn the renames that lead up to a commit. Call it before showing anything from that commit."""
         with self._lock:
-            if commit in self._studied:
-                return
-            known = (f"^{studied}" for studied in self._studied)
-            commits = self._objects.run("rev-list", f"--max-count={RENAME_HISTORY}", commit, *known)
-            renames = self._renames(commits)
-            while aliases := {
-                path for pair in renames if any(map(self.__contains__, pair)) for path in self._new(pair)
-            }:
-                self._aliases |= aliases
-                renames = self._renames(commits)
-            self._studied = [*self._studied[-20:], commit]
+            for tip in (self.newest, commit):
+                if tip and tip not in self._studied:
+                    self._learn(tip)
 
-    def _new(self, paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if path not in self and not _HARMLESS.search(_name(path))]
+    def _learn(self, tip: str) -> None:
+        known = (f"^{studied}" for studied in self._studied)
+        commits = self._objects.run("rev-list", f"--max-count={RENAME_HISTORY}", tip, *known)
+        while aliases := {path for pair in self._renames(commits) for path in self._aliases_in(pair)}:
+            self._aliases |= aliases
+        self._studied = [*self._studied[-20:], tip]
+
+    def _aliases_in(self, rename: tuple[str, str]) -> list[str]:
+        others = [path for path in rename if path not in self]
+        return others if len(others) == 1 and not _HARMLESS.search(_name(others[0])) else []
 
     def _renames(self, commits: bytes) -> list[tuple[str, str]]:
         """Finding renames is slow, so it is done only for the rare commits that add or remove a withheld path."""
@@ -70,5 +72,8 @@ class Withheld:
                 suspects.add(f"{commit}\n")
         if not suspects:
             return []
-        changes = self._objects.run(*walk, "-M", "--no-rename-empty", stdin="".join(suspects).encode())
-        return _RENAME.findall(decode(changes))
+        compare = partial(self._objects.run, *walk, "--no-rename-empty", stdin="".join(suspects).encode())
+        try:
+            return _RENAME.findall(decode(compare("-M")))
+        except GitError:  # A partial clone lacks old content, which exact renames do not need.
+            return _RENAME.findall(decode(compare("-M100%")))

@@ -11,6 +11,8 @@ from relay.code.locate.index import Blob, Index
 from relay.code.locate.terms import words
 from relay.code.tree import Tree
 
+K1, B = 1.2, 0.75  # BM25's usual constants.
+
 _LEFT_OUT = re.compile(
     r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|\.yarn|Pods)/"
     r"|^dist/|[.-]min\.(js|css)$|\.(map|lock|svg|po|pot|snap|png|jpe?g|gif|ico|pdf|woff2?|ttf|mo|gz|zip|jar)$"
@@ -44,8 +46,9 @@ class Corpus:
     def __init__(self, trees: Sequence[Tree], index: Index) -> None:
         self.trees = list(trees)
         self.files = [file for tree in trees for file in _files(tree, index)]
-        self.average_length = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
-        self.by_name_word: dict[str, list[File]] = defaultdict(list)
+        average = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
+        self.damping = {file.blob.id: K1 * (1 - B + B * file.blob.length / average) for file in self.files}
+        self.by_name_word: dict[str, dict[File, float]] = defaultdict(dict)  # With the word's part in the name.
         self._index = index
         self._by_blob: dict[int, list[File]] = defaultdict(list)
         self._by_name: dict[str, list[File]] = defaultdict(list)
@@ -55,16 +58,19 @@ class Corpus:
             self._by_blob[file.blob.id].append(file)
             for name in {file.path.rpartition("/")[2].lower(), file.module[-1].lower()}:
                 self._by_name[name].append(file)
-            for word in words(file.module[-1]):
-                self.by_name_word[word].append(file)
+            for word in (name_words := words(file.module[-1])):
+                self.by_name_word[word][file] = 1 / math.sqrt(len(name_words))
 
-    def holders(self, terms: Iterable[str]) -> dict[str, dict[File, int]]:
-        """For each term that occurs, how often it does in each file."""
-        found = {
-            term: {file: count for blob, count in postings for file in self._by_blob.get(blob, ())}
-            for term, postings in self._index.postings(terms)
-        }
-        return {term: files for term, files in found.items() if files}
+    def holders(self, terms: Iterable[str]) -> dict[str, dict[int, int]]:
+        """For each term that occurs, how often it does in each blob."""
+        found = dict(self._index.postings(terms))
+        for counts in found.values():
+            for other in set(counts).difference(self.damping):
+                del counts[other]
+        return {term: counts for term, counts in found.items() if counts}
+
+    def files_of(self, blobs: Iterable[int]) -> list[File]:
+        return [file for blob in blobs for file in self._by_blob[blob]]
 
     def rarity(self, holders: int) -> float:
         """BM25's inverse document frequency, scaled so that a term of only one file has 1."""

@@ -84,9 +84,9 @@ class Index:
                     self._db.execute(_ADD_POSTINGS, [extracted])
         return known | self._known(sizes.keys() - known.keys())
 
-    def postings(self, wanted: Iterable[str]) -> Iterator[tuple[str, Iterable[tuple[int, int]]]]:
+    def postings(self, wanted: Iterable[str]) -> Iterator[tuple[str, dict[int, int]]]:
         for term, blobs, counts in self._db.execute(_POSTINGS, [json.dumps(list(wanted))]).fetchall():
-            yield term, zip(json.loads(blobs), json.loads(counts), strict=True)
+            yield term, dict(zip(json.loads(blobs), json.loads(counts), strict=True))
 
     def prune(self, live: Collection[int]) -> None:
         """Forget old versions of files, once they outnumber the current ones."""

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import accumulate, islice
+from collections.abc import Mapping
+from itertools import accumulate
 
 from relay.code.locate.terms import marked_terms
 
@@ -23,7 +23,7 @@ class Text:
         self._hits: set[int] = set()
         self._scores: dict[int, float] = defaultdict(float)
         for word, weight in weights.items():
-            hits = list(islice(self._lines_with(word), HITS_PER_WORD))
+            hits = self._lines_with(word)
             self._hits.update(hits)
             halves = [line * 2 // WINDOW for line in hits]
             for window, count in Counter([*halves, *(half - 1 for half in halves)]).items():
@@ -47,15 +47,16 @@ class Text:
         return ranges[:RANGES] or [(1, min(WINDOW, length))]
 
     def _line_of(self, term: str) -> int:
-        lines = islice(self._lines_with(_flatten(max(term[1:].split(), key=len, default=""))), HITS_PER_WORD)
+        lines = self._lines_with(_flatten(max(term[1:].split(), key=len, default="")))
         return next((line for line in lines if term in marked_terms(self._lines[line - 1])), 0)
 
-    def _lines_with(self, word: str) -> Iterator[int]:
+    def _lines_with(self, word: str) -> list[int]:
+        lines: list[int] = []
         position = 0
-        while (position := self._flat.find(word, position)) >= 0:
-            line = bisect_right(self._starts, position)
-            yield line
-            position = self._starts[line]
+        while len(lines) < HITS_PER_WORD and (position := self._flat.find(word, position)) >= 0:
+            lines.append(bisect_right(self._starts, position))
+            position = self._starts[lines[-1]]
+        return lines
 
 
 def _flatten(text: str) -> str:

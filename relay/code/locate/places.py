@@ -32,7 +32,7 @@ _VERSION = re.compile(r"(?:@v|-)\d+\.\d[^/]*(?=/)")
 class Place:
     names: tuple[str, ...]  # A path's folders and file, or one dotted module name.
     line: int | None
-    installed: bool  # In a dependency or the runtime. `names` then starts at the package.
+    needed: int  # How many of the last names a file must share.
 
     def files(self, corpus: Corpus) -> dict[File, float]:
         """The files that this may mean, and how surely."""
@@ -42,9 +42,7 @@ class Place:
             files, shared = corpus.resolve([*folders, name.removesuffix(".js")])
         if not files and not folders:
             return _module_files(corpus, name.split("."))
-        # A library's utils.js is not ours, and neither is a folder in a URL.
-        needed = min(len(self.names), 3) if self.installed else 1 if "." in name else 2
-        if shared < needed or len(files) > AMBIGUOUS:
+        if shared < self.needed or len(files) > AMBIGUOUS:
             return {}
         sure = shared > 1 or not folders
         return {file: (1 if sure or "/" not in file.path else 0.5) / len(files) for file in files}
@@ -70,7 +68,9 @@ def _place(found: re.Match[str]) -> Place | None:
     names = tuple(name for name in inside.split("/") if name.strip("."))[-PATH_DEPTH:]
     if not names or not {".", "/"} & set(path):
         return None
-    return Place(names, int(found["line"]) if found["line"] else None, bool(installed))
+    # A library's utils.js is not ours, nor is the runtime's Thread.java, nor a folder in a URL.
+    needed = min(len(names), 3) if installed else 2 if found["package"] or "." not in names[-1] else 1
+    return Place(names, int(found["line"]) if found["line"] else None, needed)
 
 
 def _module_files(corpus: Corpus, names: list[str]) -> dict[File, float]:

@@ -1,5 +1,6 @@
 """Adding up the evidence. The index finds the likely files, and reading those settles their order."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,20 +14,20 @@ from relay.code.objects import lines_of
 from relay.code.tree import Tree
 
 WEIGHTS = {
-    "frames": 2,
+    "frames": 3,
     "messages": 2,
     "definitions": 2,
+    "paths": 2,
     "passage": 2,
     "words": 1,
     "file names": 1,
-    "paths": 1,
     "strings": 0.5,
     "imports": 0.5,
     "changes": 0.25,
 }
-FILES_READ = 30
+FILES_READ = 20
 LEADERS = 5
-PASSAGE_WORDS = 30
+PASSAGE_WORDS = 20
 WORTH_SAYING = 0.05  # Of a file's score.
 
 
@@ -42,26 +43,24 @@ class Candidate:
 class _Tally:
     def __init__(self, weights: Mapping[str, float]) -> None:
         self._weights = weights
-        self._evidence: dict[File, dict[str, Evidence]] = defaultdict(dict)
+        self._evidence: dict[File, dict[str, tuple[float, Evidence]]] = defaultdict(dict)
+        self._scores: dict[File, float] = defaultdict(float)
 
     def add(self, signal: str, found: Iterable[Evidence]) -> None:
         """A file keeps its strongest evidence of each kind."""
-        for evidence in found if self._weights[signal] else ():
-            weighted = evidence._replace(strength=evidence.strength * self._weights[signal] * evidence.file.prior)
-            own = self._evidence[evidence.file]
-            if signal not in own or weighted.strength > own[signal].strength:
-                own[signal] = weighted
+        for evidence in found:
+            points, own = evidence.strength * self._weights[signal] * evidence.file.prior, self._evidence[evidence.file]
+            if (gain := points - (own[signal][0] if signal in own else 0)) > 0:
+                own[signal] = points, evidence
+                self._scores[evidence.file] += gain
 
-    def best(self, limit: int, among: Iterable[File] | None = None) -> dict[File, float]:
-        scores = {
-            file: sum(each.strength for each in self._evidence[file].values()) for file in among or self._evidence
-        }
-        order = sorted(scores, key=lambda file: (-scores[file], file.path, file.tree.name))
-        return {file: scores[file] for file in order[:limit]}
+    def best(self, limit: int) -> dict[File, float]:
+        order = heapq.nsmallest(limit, self._scores, key=lambda file: (-self._scores[file], file.path, file.tree.name))
+        return {file: self._scores[file] for file in order}
 
-    def reasons(self, file: File, score: float) -> list[Evidence]:
-        worthy = (each for each in self._evidence[file].values() if each.strength >= WORTH_SAYING * score)
-        return sorted(worthy, key=lambda each: -each.strength)
+    def reasons(self, file: File) -> list[Evidence]:
+        strongest_first = sorted(self._evidence[file].values(), key=lambda pair: -pair[0])
+        return [evidence for points, evidence in strongest_first if points >= WORTH_SAYING * self._scores[file]]
 
 
 def rank(corpus: Corpus, text: str, limit: int, weights: Mapping[str, float] = WEIGHTS) -> list[Candidate]:
@@ -82,8 +81,8 @@ def rank(corpus: Corpus, text: str, limit: int, weights: Mapping[str, float] = W
     tally.add("changes", signals.changes(finalists))
 
     candidates = []
-    for file, score in tally.best(limit, finalists).items():
-        reasons = tally.reasons(file, score)
+    for file, score in tally.best(limit).items():
+        reasons = tally.reasons(file)
         ranges = texts[file].ranges([each.anchor for each in reasons if each.anchor])
         why = [each.why for each in reasons if each.why]
         candidates.append(Candidate(file.tree, file.path, round(score, 3), ranges, why))

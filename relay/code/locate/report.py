@@ -22,7 +22,7 @@ _SMALL_TALK = words("""
     those though to too try us use very want was way we well were what when where whether which while who why will
     with without work would yet you your actual behavior behaviour describe expected reproduce steps
 """)
-_TEMPLATE_OR_VERSION = re.compile(r"<!--(?s:.){0,2000}?-->|\n[\w.-]+[:= ]+\d+\.\d+\.\d\S* *(?=\n)")
+_TEMPLATE_OR_VERSION = re.compile(r"<!--(?s:(?!<!--).){0,2000}?-->|\n[\w.-]+[:= ]+\d+\.\d+\.\d\S* *(?=\n)")
 _LOOKS_LIKE_CODE = re.compile(r"_|.[A-Z]")
 _USED_AS_CODE = re.compile(r"(?:[.`#@]|::)(\w+)|\b(\w++)(?:[(`]|\.\w|::)")
 _TOKEN = re.compile(r"[\w/.:-]{4,80}")

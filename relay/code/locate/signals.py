@@ -6,14 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from relay.code.locate.corpus import Corpus, File
 from relay.code.locate.report import Report
-from relay.code.locate.terms import words
 
-K1, B = 1.2, 0.75  # BM25's usual constants.
-BY_WORDS = 200
+WORDS_SCORED = 100
+FILES_BY_WORDS = 200
 LATELY = timedelta(days=14)
 
 
@@ -33,34 +33,33 @@ class Signals:
         weights = {word: report.words[word] * corpus.rarity(len(self._holders[word])) for word in held}
         self._weights = dict(sorted(weights.items(), key=lambda pair: -pair[1]))
 
-    def telling_words(self, file: File, limit: int) -> dict[str, float]:
+    def telling_words(self, file: File, among: int) -> dict[str, float]:
         """Of the report's most telling words, those that the file has."""
-        return {word: weight for word, weight in list(self._weights.items())[:limit] if file in self._holders[word]}
+        best = islice(self._weights.items(), among)
+        return {word: weight for word, weight in best if file.blob.id in self._holders[word]}
 
     def words(self) -> Iterator[Evidence]:
-        scores: dict[File, float] = defaultdict(float)
-        damping = {
-            file: K1 * (1 - B + B * file.blob.length / self._corpus.average_length) for file in self._corpus.files
-        }
-        for word, weight in self._weights.items():
-            for file, count in self._holders[word].items():
-                scores[file] += weight * count / (count + damping[file])
-        best = heapq.nsmallest(BY_WORDS, scores, key=lambda file: (-scores[file] * file.prior, file.path))
+        damping = self._corpus.damping
+        scores: dict[int, float] = defaultdict(float)
+        for word, weight in islice(self._weights.items(), WORDS_SCORED):
+            for blob, count in self._holders[word].items():
+                scores[blob] += weight * count / (count + damping[blob])
+        files = self._corpus.files_of(scores)
+        best = heapq.nsmallest(FILES_BY_WORDS, files, key=lambda file: (-scores[file.blob.id] * file.prior, file.path))
         for file in best:
-            shared = dict.fromkeys(
-                self._report.spellings[word] for word in self._weights if file in self._holders[word]
-            )
-            why = f"shares the words {', '.join(list(shared)[:5])}"
-            yield Evidence(file, scores[file] / (scores[best[0]] * best[0].prior), why)
+            shared = islice((word for word in self._weights if file.blob.id in self._holders[word]), 5)
+            why = f"shares the words {', '.join(dict.fromkeys(self._report.spellings[word] for word in shared))}"
+            yield Evidence(file, scores[file.blob.id] / (scores[best[0].blob.id] * best[0].prior), why)
 
     def file_names(self) -> Iterator[Evidence]:
-        stress = self._report.words
-        most = max(stress.values(), default=1)
-        for file in {file for word in stress for file in self._corpus.by_name_word.get(word, ())}:
-            own = words(file.module[-1])
-            matched = [word for word in own if word in stress]
-            strength = sum(self._weights.get(word, stress[word]) for word in matched) / most / math.sqrt(len(own))
-            yield Evidence(file, min(strength, 1), f"is named like {self._report.spellings[matched[-1]]}")
+        most = max(self._report.words.values(), default=1)
+        shares: dict[File, dict[str, float]] = defaultdict(dict)
+        for word, stress in self._report.words.items():
+            for file, part in self._corpus.by_name_word.get(word, {}).items():
+                shares[file][word] = self._weights.get(word, stress) / most * part
+        for file, own in shares.items():
+            word = max(own, key=own.__getitem__)
+            yield Evidence(file, min(sum(own.values()), 1), f"is named like {self._report.spellings[word]}")
 
     def definitions(self) -> Iterator[Evidence]:
         return self._names(self._report.symbols, "defines")
@@ -69,19 +68,19 @@ class Signals:
         return self._names(self._report.strings, "has the string")
 
     def messages(self) -> Iterator[Evidence]:
-        phrases = self._report.phrases
         runs: dict[File, list[list[str]]] = defaultdict(list)
-        previous: Mapping[File, int] = {}
-        for phrase in phrases:
+        previous: Mapping[int, int] = {}
+        for phrase in self._report.phrases:
             holders = self._holders.get(phrase, {})
-            for file in holders:
-                if file in previous and runs[file][-1][-1].endswith(phrase[1:].rpartition(" ")[0]):
+            for file in self._corpus.files_of(holders):
+                if file.blob.id in previous and runs[file][-1][-1].endswith(phrase[1:].rpartition(" ")[0]):
                     runs[file][-1].append(phrase)
                 else:
                     runs[file].append([phrase])
             previous = holders
+        shares = {phrase: self._share(phrase) for phrase in self._holders.keys() & self._report.phrases}
         for file, own in runs.items():
-            total, run = max((sum(self._share(phrase) for phrase in run), run) for run in own)
+            total, run = max((sum(shares[phrase] for phrase in run), run) for run in own)
             text = " ".join([run[0][1:], *(phrase.rpartition(" ")[2] for phrase in run[1:12])])
             yield Evidence(file, min(total / 4, 1), f'has the text "{text}"', run[0])
 
@@ -116,13 +115,13 @@ class Signals:
 
     def _share(self, term: str) -> float:
         """A clue is split among the files that have it. Tests that repeat it hardly count."""
-        return 1 / max(sum(file.prior**2 for file in self._holders[term]), 1)
+        return 1 / max(sum(file.prior**2 for file in self._corpus.files_of(self._holders[term])), 1)
 
     def _names(self, stress: Mapping[str, float], verb: str) -> Iterator[Evidence]:
         shares: dict[File, dict[str, float]] = defaultdict(dict)
         for term in filter(self._holders.__contains__, stress):
             share = stress[term] * self._share(term)
-            for file in self._holders[term]:
+            for file in self._corpus.files_of(self._holders[term]):
                 shares[file][term] = share
         for file, own in shares.items():
             total, best = sum(own.values()), heapq.nlargest(3, own, key=own.__getitem__)

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from relay.code.owners import declared_owners
+
+RULES = """\ufeff# Everything else
+*  @acme/all
+/api/  @ada bo@example.com  # the API
+/api/generated/
+!/api/x.py @nobody
+/api/ not-an-owner
+my\\ docs/*.md @writers
+/Web/ @wrong-case
+""".replace("\n", "\r\n")
+
+
+def test_patterns_agree_with_the_published_checks(outside_data):
+    cases = json.loads((outside_data / "codeowners-patterns.json").read_text())
+    checks = [(case["pattern"], path, expected) for case in cases for path, expected in case["paths"].items()]
+    found = [(rule, path, bool(declared_owners("", [f"{rule} @a"], path)[0])) for rule, path, _ in checks]
+    assert found == checks
+    assert len(checks) == 153
+
+
+def test_a_pathological_pattern_is_answered():
+    assert declared_owners("", ["**/" * 30 + "*a" * 30 + "b @a"], "a/" * 40 + "a" * 100) == ([], "")
+
+
+async def test_the_last_valid_matching_rule_wins(repo, tree_of):
+    files = ["api/x.py", "api/generated/y.py", "my docs/a.md", "web/z.ts"]
+    repo.commit({"CODEOWNERS": RULES} | dict.fromkeys(files, "x"))
+    tree = await tree_of(repo)
+    found = [await tree.owners(path) for path in [*files, "api", ""]]
+    assert [(each.codeowners, each.rule) for each in found] == [
+        (["@ada", "bo@example.com"], "CODEOWNERS:3 /api/"),
+        ([], "CODEOWNERS:4 /api/generated/"),
+        (["@writers"], r"CODEOWNERS:7 my\ docs/*.md"),
+        (["@acme/all"], "CODEOWNERS:2 *"),
+        (["@ada", "bo@example.com"], "CODEOWNERS:3 /api/"),
+        (["@acme/all"], "CODEOWNERS:2 *"),
+    ]
+
+
+@pytest.mark.parametrize("first", range(3))
+async def test_only_the_first_codeowners_file_counts(repo, tree_of, first):
+    files = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"][first:]
+    repo.commit(dict.fromkeys(files, "* @a") | {"x": ""})
+    assert (await (await tree_of(repo)).owners("x")).rule == f"{files[0]}:1 *"
+
+
+async def test_authors_are_recent_people_under_their_mailmap_names(repo, tree_of):
+    repo.commit({"a.py": "0\nkept\n"}, author="Long Gone <gone@example.com>")
+    repo.commit({".mailmap": "Bo Lind <bo@example.com> <bo@laptop>\n"}, days=400)
+    authors = ["bo <bo@laptop>", "Bo Lind <BO@example.com>", "Cy Talbot <talbot@example.com>"]
+    authors += ["dependabot[bot] <1+dependabot[bot]@users.noreply.github.com>", "Release <release-bot@example.com>"]
+    for number, author in enumerate(authors, 1):
+        repo.commit({"a.py": f"{number}\nkept\n"}, author=author)
+    tree = await tree_of(repo)
+    found = (await tree.owners("a.py")).authors
+    assert [(author.name, author.commits) for author in found] == [("Bo Lind", 2), ("Cy Talbot", 1)]
+    assert (repo.now - found[1].last).days == 2
+    assert [author.name for author in (await tree.owners("a.py", (2, 2))).authors] == ["Long Gone"]
