@@ -44,7 +44,7 @@ class Model(Table):
     effort: Effort | None = None
     fallback: str | None = None
     provider: Annotated[Literal["anthropic", "bedrock", "vertex"], AnyCase] = "anthropic"
-    max_tokens: int = Field(16_000, gt=0)
+    max_tokens: int = Field(default=16_000, gt=0)
     intents: dict[Intent, ModelChoice] = {}
 
 
@@ -58,9 +58,9 @@ class Price(Table):
 
 
 class Turns(Table):
-    steps: int = Field(30, gt=0)
-    seconds: float = Field(600, gt=0)
-    workers: int = Field(32, gt=0)
+    steps: int = Field(default=30, gt=0)
+    seconds: float = Field(default=600, gt=0)
+    workers: int = Field(default=32, gt=0)
 
 
 class Budget(Table):
@@ -88,7 +88,7 @@ class Linear(Table):
 
 class GraphSettings(Table):
     remote: str | None = None
-    sync_seconds: float = Field(60, gt=0)
+    sync_seconds: float = Field(default=60, gt=0)
 
 
 class Guests(Table):
@@ -110,8 +110,8 @@ class ActKind(StrEnum):
 
 class Approvals(Table):
     approvers: Names | None = None
-    hours: float = Field(24, gt=0, le=24 * 6)
-    many: int = Field(5, gt=0)
+    hours: float = Field(default=24, gt=0, le=24 * 6)
+    many: int = Field(default=5, gt=0)
     rules: dict[ActKind, Rule] = {}
     approvers_for: dict[ActKind, Names] = {}
 

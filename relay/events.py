@@ -35,9 +35,23 @@ class Intent(StrEnum):
     EDIT = "edit"
     DELETION = "deletion"
     CHANGE = "change"  # An issue's state, priority, assignee, labels, title or description changed.
+    ALERT = "alert"
+    DEPARTURE = "departure"  # The actor's account was deactivated.
     FOLLOW_UP = "follow_up"
     DECISION = "decision"  # The outcome of an approval.
+    DEFERRED = "deferred"  # A tool call that had to wait for its service.
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
+
+
+@dataclass(frozen=True, kw_only=True)
+class File:
+    """Something attached to a message."""
+
+    id: str
+    name: str
+    media_type: str = ""
+    size: int = 0
+    url: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +77,7 @@ class Event:
     thread: str = ""
     """The thread that the message sits in. Equal to `Posted.thread` of Relay's own messages there."""
     url: str = ""
+    files: tuple[File, ...] = ()
     detail: dict[str, Any] = field(default_factory=dict)
     """The source's own notes, as JSON values, such as which message to react to. Never users' text."""
 
@@ -73,6 +88,11 @@ class Event:
     @property
     def platform(self) -> str:
         return platform_of(self.surface)
+
+    @property
+    def internal(self) -> bool:
+        """Relay made it; no platform delivered it."""
+        return self.intent in (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED)
 
     @property
     def addressed(self) -> bool:
@@ -103,6 +123,7 @@ class Profile:
     email: str = ""
     role: str = ""
     sender: Sender = Sender.MEMBER
+    timezone: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,7 +192,7 @@ class Posted:
 class Inbox(Protocol):
     """Where adapters put what arrives. When a call raises, the sender must not be told that it arrived."""
 
-    async def accept(self, event: Event) -> None: ...
+    async def accept(self, event: Event) -> object: ...
 
     async def ignore(self, platform: str, why: str) -> None: ...
 

@@ -18,6 +18,11 @@ def bundled(name: str) -> Path:
     return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / name
 
 
+def is_url(location: str) -> bool:
+    """As git decides it: a colon before any slash."""
+    return ":" in location.partition("/")[0]
+
+
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -37,6 +42,10 @@ class Workspace:
                 f"{workspace.root} is not a Relay workspace. Pass --workspace DIR, or make one with `relay init DIR`."
             )
         return workspace
+
+    def locate(self, location: str) -> str:
+        """A relative path in relay.toml starts at the workspace."""
+        return location if is_url(location) else str(self.root / Path(location).expanduser())
 
     def read_kernel(self) -> str:
         try:

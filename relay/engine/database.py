@@ -5,6 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,6 +24,7 @@ CREATE TABLE events (
     state TEXT NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'parked', 'done')),
     body BLOB,
     turn TEXT,
+    began TEXT,
     joined_at TEXT NOT NULL DEFAULT '',
     failures INTEGER NOT NULL DEFAULT 0
 );
@@ -56,6 +58,21 @@ def connect(path: Path) -> sqlite3.Connection:
     except sqlite3.Error as error:
         raise RelayError(f"The journal {path} cannot be opened ({error}). Check the disk, or restore it.") from None
     return connection
+
+
+def rewrite_values(path: Path, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
+    """Pass each stored JSON value through `change`, leaving no trace of the old ones. Returns how many differ."""
+    with closing(connect(path)) as db:
+        db.create_function("changed", 1, lambda value: value and change(value))
+        db.execute("BEGIN IMMEDIATE")
+        count = sum(
+            db.execute(f"UPDATE {table} SET {column} = changed({column}) WHERE {column} != changed({column})").rowcount
+            for table, column in (("events", "body"), ("steps", "result"), ("log", "line"), ("records", "value"))
+        )
+        db.execute("ROLLBACK" if dry_run else "COMMIT")
+        if not dry_run:
+            db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+        return count
 
 
 class Database:

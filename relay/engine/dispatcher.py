@@ -21,12 +21,14 @@ class Dispatcher:
         self._parts: tuple[Runner, Router] | None = None
         self._lanes: dict[str, tuple[Lane, asyncio.Task[None]]] = {}
         self._interrupted: set[str] = set()
+        self._only: str | None = None
 
-    def start(self, router: Router, handler: Handler, *, workers: int, backlog: bool) -> None:
-        """Without `backlog`, only the events accepted from now on are run."""
+    def start(self, router: Router, handler: Handler, *, workers: int, only: str | None = None) -> None:
+        """With `only`, it runs just that platform's new events, and leaves the rest in the journal."""
+        self._only = only
         self._parts = Runner(self._journal, handler, workers), router
         self._apply_pause()
-        for job in self._journal.jobs("pending") if backlog else ():
+        for job in () if only else self._journal.jobs("pending"):
             self._enqueue(job)
             if job.begun:
                 self._interrupted.add(job.id)
@@ -49,9 +51,9 @@ class Dispatcher:
         await self._journal.commit(batch)
         self._apply_pause()
 
-    def stop(self, queue: str) -> int:
+    async def stop(self, queue: str) -> int:
         """How many jobs it ended."""
-        return self._lanes[queue][0].stop() if queue in self._lanes else 0
+        return await self._lanes[queue][0].stop() if queue in self._lanes else 0
 
     def wake(self) -> None:
         """Have every held turn look again."""
@@ -68,9 +70,7 @@ class Dispatcher:
         batch.mark(job, "pending")
         batch.log("retried")
         await self._journal.commit(batch)
-        # Two retries at once must still run it once.
-        if job.id not in [queued.id for queued in self.jobs()]:
-            self._enqueue(replace(job, accepted=self._journal.clock.now()))
+        self._enqueue(replace(job, accepted=self._journal.clock.now()))
 
     def jobs(self, queue: str | None = None) -> list[Job]:
         """What is running or waiting, in one queue or in all."""
@@ -87,6 +87,11 @@ class Dispatcher:
         if self._interrupted:
             self._interrupted &= {job.id for job in self.jobs()} - self.held.keys()
         return bool(self._interrupted)
+
+    async def idle(self) -> None:
+        """Wait until all that can run now has run."""
+        while any(lane.active for lane, _ in self._lanes.values()):  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
 
     async def drain(self, seconds: float) -> None:
         """Let the running turns finish and start no others. What is left stays in the journal."""
@@ -107,9 +112,12 @@ class Dispatcher:
         return new
 
     def _enqueue(self, job: Job) -> None:
-        if not self._parts:
+        if not self._parts or self._only not in (None, job.events[0].platform):
             return
         queue = job.events[0].queue or job.events[0].surface
+        # An event accepted just as the backlog is read comes here twice, as do two retries at once.
+        if job.id in (queued.id for queued in self.jobs(queue)):
+            return
         if queue not in self._lanes:
             lane = Lane(*self._parts)
             self._lanes[queue] = lane, asyncio.create_task(self._run(queue, lane))

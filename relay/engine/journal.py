@@ -28,7 +28,7 @@ class Job:
 
     events: list[Event]
     accepted: datetime
-    begun: bool = False
+    began: datetime | None = None
     failures: int = 0
     arrivals: dict[str, list[Event]] = field(default_factory=dict)
     """The events that joined mid-turn, by the point at which they did."""
@@ -36,6 +36,10 @@ class Job:
     @property
     def id(self) -> str:
         return self.events[0].id
+
+    @property
+    def begun(self) -> bool:
+        return self.began is not None
 
     @property
     def all_events(self) -> list[Event]:
@@ -46,6 +50,7 @@ class Batch:
     """Writes that reach the journal together or not at all."""
 
     def __init__(self, clock: Clock, about: Event | None = None) -> None:
+        self.now = clock.now()
         self._clock = clock
         self._about = about
         self.statements: list[tuple[str, Sequence[Any]]] = []
@@ -71,8 +76,8 @@ class Batch:
         self.execute("INSERT OR REPLACE INTO steps VALUES (?, ?, ?)", turn, name, result)
 
     def join(self, event: Event, turn: str, at: str = "") -> None:
-        update = "UPDATE events SET body = ?, turn = ?, joined_at = ? WHERE id = ?"
-        self.execute(update, _EVENT.dump_json(event), turn, at, event.id)
+        update = "UPDATE events SET body = ?, turn = ?, joined_at = ?, began = ? WHERE id = ?"
+        self.execute(update, _EVENT.dump_json(event), turn, at, self.now.isoformat(), event.id)
 
     def mark(self, job: Job, state: Literal["pending", "parked"]) -> None:
         for event in job.all_events:
@@ -89,6 +94,8 @@ class Journal:
     def __init__(self, path: Path, log_folder: Path, clock: Clock, redact: Callable[[Any], Any]) -> None:
         self.database = Database(path, LogWriter(log_folder))
         self.clock = clock
+        self.listeners: list[Callable[[Line], None]] = []
+        """Told of each log line of a batch, once it is stored."""
         self._redact = redact
 
     async def close(self) -> None:
@@ -99,6 +106,9 @@ class Journal:
 
     async def commit(self, batch: Batch) -> None:
         await self.database.write(lambda db: self._apply(db, batch))
+        for listener in self.listeners:
+            for line in batch.lines:
+                listener(self._redact(line))
 
     async def log(self, kind: str, about: Event | None = None, /, **facts: Any) -> None:
         batch = self.batch(about)
@@ -122,12 +132,12 @@ class Journal:
         return bool(self.database.read("SELECT 1 FROM events WHERE id = ?", event.id))
 
     def jobs(self, state: Literal["pending", "parked"]) -> list[Job]:
-        query = """SELECT id, accepted, body, turn, joined_at, failures FROM events INDEXED BY unfinished
+        query = """SELECT id, accepted, began, body, turn, joined_at, failures FROM events INDEXED BY unfinished
                    WHERE state != 'done' AND state = ? ORDER BY seq"""
         jobs: dict[str, Job] = {}
-        for event_id, accepted, body, turn, joined_at, failures in self.database.read(query, state):
+        for event_id, accepted, began, body, turn, joined_at, failures in self.database.read(query, state):
             since = datetime.fromtimestamp(accepted, self.clock.now().tzinfo)
-            job = jobs.setdefault(turn or event_id, Job([], since, begun=bool(turn), failures=failures))
+            job = jobs.setdefault(turn or event_id, Job([], since, began and datetime.fromisoformat(began), failures))
             (job.arrivals.setdefault(joined_at, []) if joined_at else job.events).append(_EVENT.validate_json(body))
         return list(jobs.values())
 

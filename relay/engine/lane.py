@@ -14,6 +14,7 @@ from relay.events import Event, Ignored, Intent, Sender
 
 MOST_EVENTS_IN_A_TURN = 50
 SCREENING_GRACE_SECONDS = 1
+STOPPING_SECONDS = 10
 
 
 @dataclass(eq=False)
@@ -35,23 +36,33 @@ class Lane:
         self._journal = runner.journal
         self._entries: deque[_Entry] = deque()
         self._news = asyncio.Event()
+        self._awaited: list[asyncio.Event] = []
         self.stopped = asyncio.Event()
 
     @property
     def jobs(self) -> list[Job]:
         return [entry.job for entry in self._entries]
 
+    @property
+    def active(self) -> bool:
+        """False while all its work waits for something outside."""
+        screening = [entry.job for entry in self._entries if not entry.screening.done()]
+        woken = any(signal.is_set() for signal in self._awaited)
+        return woken or any(job.id not in self._runner.held for job in self.jobs[:1] + screening[:1])
+
     def add(self, job: Job) -> None:
         previous = self._entries[-1].screening if self._entries else None
         self._entries.append(_Entry(job, asyncio.create_task(self._screen(job, previous))))
 
-    def stop(self) -> int:
-        """End the running turn and drop what waits. Events after the one being screened are not affected."""
+    async def stop(self) -> int:
+        """End the running turn and drop what waits, up to the event being screened. Returns how many that was."""
         entries = [entry for entry in self._entries if entry.screening.done() and entry.screening.result()]
         for entry in entries:
             entry.stopped = True
         if entries and entries[0] is self._entries[0]:
             self.stopped.set()
+            if ended := self._runner.active.get(entries[0].job.id):
+                await first_of(ended.wait(), timeout=STOPPING_SECONDS)
         return len(entries)
 
     def wake(self) -> None:
@@ -81,7 +92,11 @@ class Lane:
         """Sleep between two attempts. A stop ends it, and without a time, so does the end of a pause."""
         signals = [self.stopped, *([self._news] if until_news else [])]
         signals += [self._runner.running] if seconds is None else []
-        await first_of(*(signal.wait() for signal in signals), timeout=seconds)
+        self._awaited = signals
+        try:
+            await first_of(*(signal.wait() for signal in signals), timeout=seconds)
+        finally:
+            self._awaited = []
 
     async def take_arrivals(self, job: Job, at: str) -> None:
         if len(self._entries) > 1:
@@ -110,7 +125,7 @@ class Lane:
             batch = self._journal.batch()
             self._enter(job.events[0], job, Route("a command skips the queue"), "", batch)
             await self._journal.commit(batch)
-            job.begun = True
+            job.began = batch.now
         return await self._runner.run_turn(job, "", None, resumed=resumed)
 
     async def _attempt(self, job: Job, resumed: bool) -> str | Ignored:
@@ -140,7 +155,7 @@ class Lane:
         batch = self._journal.batch()
         self._enter(job.events[0], job, route, "", batch)
         await (self._journal.commit(batch) if route.alone else self._gather(job, "", batch))
-        job.begun = True
+        job.began = batch.now
         return None
 
     async def _gather(self, job: Job, at: str, batch: Batch) -> None:
@@ -148,7 +163,8 @@ class Lane:
         if not (last := self._entries[-1].screening).done():
             await asyncio.wait([last], timeout=SCREENING_GRACE_SECONDS)
         self.check()
-        taken, joined = [], []
+        taken: list[_Entry] = []
+        joined: list[Event] = []
         room = max(MOST_EVENTS_IN_A_TURN - len(job.all_events), 0)
         for entry in itertools.takewhile(lambda entry: entry.screening.done(), list(self._entries)[1:]):
             if entry.screening.result():
@@ -180,8 +196,9 @@ class Lane:
             why=route.why,
             task=self._router.task_of(event),
             surface=event.surface,
+            room=event.room,
             intent=event.intent,
-            actor=event.actor,
+            who=self._router.speaker_of(event),
             sender=event.sender,
             audience=event.audience,
             url=event.url,

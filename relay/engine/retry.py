@@ -2,12 +2,15 @@
 
 import asyncio
 import itertools
+import logging
 import random
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from relay.errors import Transient
+from relay.errors import RelayError, Transient
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -21,7 +24,7 @@ def delay(failures: int, error: Exception | None = None) -> float:
     return max(backoff, error.retry_after or 0) if isinstance(error, Transient) else backoff
 
 
-async def retrying(attempt: Callable[[bool], Awaitable[T]], *, within: float, tries: int = 4) -> T:
+async def retrying(attempt: Callable[[bool], Awaitable[T]], *, within: float, tries: int | None = 4) -> T:
     """`attempt` is told whether it is a repeat. No new try starts more than `within` seconds after the first."""
     deadline = time.monotonic() + within
     for failures in itertools.count(1):
@@ -33,3 +36,17 @@ async def retrying(attempt: Callable[[bool], Awaitable[T]], *, within: float, tr
                 raise
         await asyncio.sleep(pause)
     raise AssertionError("unreachable")
+
+
+async def keep_running(loop: Callable[[], Awaitable[None]]) -> None:
+    """For a background loop, which no failure may end for good."""
+    for failures in itertools.count(1):
+        try:
+            return await loop()
+        except (Transient, RelayError) as error:
+            logger.warning("%s", error)
+            await asyncio.sleep(delay(failures, error))
+        except Exception:
+            logger.exception("A background loop failed, and starts again.")
+            await asyncio.sleep(delay(failures))
+    return None

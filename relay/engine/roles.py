@@ -24,6 +24,8 @@ class Router(Protocol):
 
     def task_of(self, event: Event) -> str: ...
 
+    def speaker_of(self, event: Event) -> str: ...
+
     def route(self, event: Event, *, joining: bool) -> Route | Ignored:
         """Whether the event wakes the handler, or, with `joining`, belongs in a turn that is under way there."""
 
@@ -35,5 +37,5 @@ class Handler(Protocol):
     async def run(self, turn: Turn) -> str:
         """Returns the outcome, in a word. It is called again after a failure or a crash."""
 
-    async def abandon(self, turn: Turn, error: Exception, occasion: int) -> None:
-        """The turn was stopped or is being parked: tell whoever needs to know."""
+    async def park(self, turn: Turn, error: Exception, occasion: int) -> None:
+        """The turn is being parked: tell whoever needs to know. `occasion` differs each time that happens to it."""

@@ -96,7 +96,6 @@ class Runner:
             return False
         batch = self.journal.batch(job.events[0])
         if isinstance(error, Stopped):
-            await self._abandon(job, error)
             self.conclude(job, "stopped", batch)
             await self.journal.commit(batch)
             return True
@@ -106,19 +105,19 @@ class Runner:
         job.failures += ATTEMPTS - job.failures % ATTEMPTS if expected else 1
         parked = job.failures % ATTEMPTS == 0
         if parked:
-            await self._abandon(job, error)
+            await self._report(job, error)
         batch.mark(job, "parked" if parked else "pending")
         batch.log("parked" if parked else "failed", error=str(error) if expected else repr(error))
         await self.journal.commit(batch)
         return parked
 
-    async def _abandon(self, job: Job, error: Exception) -> None:
+    async def _report(self, job: Job, error: Exception) -> None:
         turn = Turn(job, "", self.journal, None, resumed=True)
         turn.events = job.all_events
         try:
-            await self._handler.abandon(turn, error, job.failures)
+            await self._handler.park(turn, error, job.failures)
         except Exception:
-            logger.exception("Nobody could be told that event %s was given up.", job.id)
+            logger.exception("Nobody could be told that event %s was parked.", job.id)
 
     async def _wait(self, job: Job, error: Exception, waits: int, lane: Resting | None) -> None:
         seconds = None if isinstance(error, Paused) else delay(waits, error)

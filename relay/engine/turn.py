@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar, cast
 from pydantic import TypeAdapter
 
 from relay.engine.journal import Batch, Job, Journal
+from relay.engine.retry import retrying
 from relay.engine.waiting import first_of
 from relay.errors import Transient
 from relay.events import Act, Event
@@ -34,6 +35,14 @@ class Step:
     batch: Batch
     """Committed together with the step's result."""
 
+    def part(self, name: str) -> "Step":
+        """For a step's further acts, which each need a key of their own."""
+        return Step(Act(f"{self.act.key}/{name}", self.act.repeat), self.batch)
+
+    async def retrying(self, attempt: Callable[["Step"], Awaitable[T]], *, within: float) -> T:
+        again = Step(Act(self.act.key, repeat=True), self.batch)
+        return await retrying(lambda repeat: attempt(again if repeat else self), within=within)
+
 
 class Controls(Protocol):
     """What a turn needs from the queue that it runs in."""
@@ -56,6 +65,8 @@ class Turn:
         self.id = job.id
         self.task = task
         self.events = list(job.events)
+        self.began = job.began or job.accepted
+        """The same on every replay, unlike the clock."""
         self._job = job
         self._journal = journal
         self._controls = controls

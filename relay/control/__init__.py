@@ -1,0 +1,1 @@
+"""What code decides about people and surfaces, with no model: routing, sending, approvals, budgets, commands."""

@@ -1,0 +1,125 @@
+"""The one way out to a platform: every post is redacted, checked against `quiet`, and logged."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from relay.config import Config
+from relay.control.directory import Directory
+from relay.control.marks import audience_of, is_marked
+from relay.engine.journal import Journal
+from relay.engine.turn import Step
+from relay.errors import RelayError, Transient
+from relay.events import Audience, Event, Mention, Outgoing, Place, Platform, Posted, Surface, platform_of
+from relay.graph import Entry
+from relay.redact import Redactor
+
+logger = logging.getLogger(__name__)
+
+THREADS_KEPT = timedelta(days=30)
+NOTICE_SECONDS = 5
+
+
+class Outbox:
+    def __init__(
+        self,
+        platforms: Mapping[str, Platform],
+        directory: Directory,
+        journal: Journal,
+        config: Config,
+        redactor: Redactor,
+    ) -> None:
+        self.platforms = platforms
+        self._directory = directory
+        self._journal = journal
+        self._config = config
+        self._redactor = redactor
+        self._sending: Counter[Surface] = Counter()
+
+    def platform(self, address: str) -> Platform:
+        name = platform_of(address) if ":" in address else "slack"
+        if name not in self.platforms:
+            raise RelayError(f"`{address}` is not on a connected platform.")
+        return self.platforms[name]
+
+    async def place(self, address: str) -> Place:
+        place = await self.platform(address).place(address)
+        return replace(place, audience=audience_of(self._journal, place))
+
+    def is_in(self, thread: str) -> bool:
+        return bool(self._journal.get("thread", thread))
+
+    async def post(self, step: Step, surface: Surface, message: Outgoing, answering: Event | None = None) -> Posted:
+        message = replace(message, markdown=self._redactor.text(message.markdown))
+        posted = await self.platform(surface).post(surface, message, step.act, answering)
+        if posted.thread:
+            step.batch.put("thread", posted.thread, posted.surface, keep=THREADS_KEPT)
+        step.batch.log("post", surface=surface, url=posted.url, text=message.markdown)
+        return posted
+
+    async def reply(
+        self, step: Step, event: Event, markdown: str, mention: Callable[[str], Mention | None] | None = None
+    ) -> bool:
+        """Answer on the event's surface. Returns False if the answer was kept from there."""
+        if event.platform not in self.platforms or is_marked(self._journal, "quiet", event):
+            step.batch.log("unsent", surface=event.surface, text=markdown)
+            return False
+        if self._config.slack.shadow and not (event.addressed or event.internal):
+            await self.rehearse(step, event, f"reply on {event.url or event.surface}", markdown)
+            return False
+        # Outsiders must not learn a page's title from a link to it.
+        message = (
+            Outgoing(markdown, mention) if mention and event.audience is not Audience.OUTSIDERS else Outgoing(markdown)
+        )
+        await self.post(step, event.surface, message, None if event.internal else event)
+        return True
+
+    def rehearses(self, event: Event) -> bool:
+        """Whether this event's turn only shows its outward acts: in the terminal, or in shadow mode."""
+        return event.platform == "terminal" or bool(self._config.slack.shadow)
+
+    async def review_surface(self, event: Event) -> Surface:
+        if event.platform == "terminal":
+            return event.surface
+        review = await self.place(self._config.slack.shadow or "")
+        if review.audience is Audience.OUTSIDERS:
+            raise RelayError("Outsiders can read the channel that `slack.shadow` names. Choose another in relay.toml.")
+        return review.surface
+
+    async def rehearse(self, step: Step, event: Event, act: str, content: str = "") -> None:
+        await self.review(step, event, f"**Would {act}**\n\n{content}".strip())
+
+    async def review(self, step: Step, event: Event, markdown: str) -> None:
+        if event.audience is Audience.CONFIDENTIAL:
+            markdown = "Held back an act of a confidential conversation."
+        await self.post(step, await self.review_surface(event), Outgoing(markdown, self._directory.label))
+
+    async def tell_admins(self, step: Step, markdown: str) -> None:
+        """Best effort: what goes wrong here must not hide what it was meant to report."""
+        logger.warning("%s", markdown)
+        message = Outgoing(markdown, self._directory.label)
+
+        async def tell(admin: Entry, step: Step) -> None:
+            await self.post(step, await self._directory.dm(admin), message)
+
+        for admin in filter(None, map(self._directory.person, self._directory.people(self._config.admins))):
+            try:
+                await step.part(admin.name).retrying(partial(tell, admin), within=NOTICE_SECONDS)
+            except (RelayError, Transient) as error:
+                logger.warning("The admin %s could not be told: %s", admin.name, error)
+
+    @contextmanager
+    def sending(self, room: Surface) -> Iterator[None]:
+        """Spans a post and the binding of its thread, which a quick reply can beat."""
+        self._sending[room] += 1
+        try:
+            yield
+        finally:
+            self._sending -= Counter([room])
+
+    def is_sending(self, room: Surface) -> bool:
+        return room in self._sending

@@ -1,0 +1,171 @@
+"""What wakes the brain, and for which task. It is all look-ups: chatter costs no tokens."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from relay import limits
+from relay.config import Config
+from relay.control.chains import broken_chain, extend_chains
+from relay.control.commands import as_command
+from relay.control.directory import Directory
+from relay.control.follow_ups import FollowUps
+from relay.control.marks import audience_of, is_marked, scope_of, set_mark
+from relay.control.outbox import Outbox
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Batch, Journal
+from relay.engine.retry import retrying
+from relay.engine.roles import Route
+from relay.errors import RelayError, Transient
+from relay.events import Audience, Event, Ignored, Intent, Sender, Surface
+from relay.graph import Graph, Kind
+from relay.redact import Redactor
+
+logger = logging.getLogger(__name__)
+
+BINDING_SECONDS = 10
+"""How long a reply waits for its thread to be bound."""
+ACKNOWLEDGING_SECONDS = 8
+
+
+def refusal(event: Event, config: Config) -> str | None:
+    """The fixed answer to an event that no model may see."""
+    if event.sender is Sender.GUEST and not config.guests.answer:
+        return config.guests.line
+    if len(event.text) > limits.MESSAGE_CHARS:
+        return (
+            f"That message has {len(event.text):,} characters, and I read at most {limits.MESSAGE_CHARS:,}. "
+            "Please send the part that matters."
+        )
+    return None
+
+
+class Router:
+    def __init__(
+        self,
+        graph: Graph,
+        journal: Journal,
+        dispatcher: Dispatcher,
+        outbox: Outbox,
+        directory: Directory,
+        config: Config,
+        redactor: Redactor,
+    ) -> None:
+        self._graph = graph
+        self._journal = journal
+        self._dispatcher = dispatcher
+        self._outbox = outbox
+        self._directory = directory
+        self._config = config
+        self._redactor = redactor
+        self._follow_ups = FollowUps(graph)
+        self._watched: set[Surface] | None = None
+        self._acknowledging: set[asyncio.Task[None]] = set()
+
+    async def screen(self, event: Event) -> Event | Ignored:
+        if event.internal:
+            return await self._with_present_audience(event)
+        inspected = await self._outbox.platform(event.surface).inspect(event)
+        if isinstance(inspected, Ignored):
+            return inspected
+        event = replace(inspected, text=self._redactor.text(inspected.text))
+        if event.sender is Sender.MEMBER and event.addressed and event.text.lower().startswith("confidential:"):
+            batch = self._journal.batch(event)
+            set_mark(batch, "confidential", scope_of(event), on=True)
+            batch.log("marked", scope=scope_of(event), surface=event.surface, mark="confidential")
+            await self._journal.commit(batch)
+        event = replace(event, audience=audience_of(self._journal, event))
+        # Its own job is the one that is always there.
+        busy = len(self._dispatcher.jobs(event.queue or event.surface)) > 1
+        if command := as_command(event, busy=busy):
+            return command if event.sender is Sender.MEMBER else Ignored("only a teammate can give a command")
+        if event.platform == "slack" and self._watched is None:
+            self._watched = {surface for name in self._config.slack.watch if (surface := await self._channel(name))}
+        await self._acknowledge(event)
+        return event
+
+    async def settle(self, event: Event) -> None:
+        deadline = time.monotonic() + BINDING_SECONDS
+        while (  # noqa: ASYNC110 (rare and short, and three things can end it)
+            event.thread
+            and not self.task_of(event)
+            and (self._outbox.is_sending(event.room or event.surface) or self._dispatcher.recovering)
+            and time.monotonic() < deadline
+        ):
+            await asyncio.sleep(0.02)
+
+    def task_of(self, event: Event) -> str:
+        index = self._graph.index
+        if event.internal:
+            named = index.get(event.detail["task"]) if event.detail["task"] else None
+            return index.task(named.name).name if named and named.kind is Kind.TASK else ""
+        bound = (index.task_for(surface) for surface in (event.surface, *event.former, event.room) if surface)
+        return next((task.name for task in bound if task), "")
+
+    def speaker_of(self, event: Event) -> str:
+        return self._directory.name_of(event)
+
+    def route(self, event: Event, *, joining: bool) -> Route | Ignored:
+        task = self.task_of(event)
+        if event.intent is Intent.FOLLOW_UP and not self._follow_ups.pending(event):
+            return Ignored("the follow-up lapsed")
+        if not event.internal and is_marked(self._journal, "quiet", event):
+            return Ignored("Relay was told to keep quiet here")
+        if not joining and (why := broken_chain(self._journal, event, task)):
+            return Ignored(why)
+        if event.internal:
+            return Route(event.intent.replace("_", "-"), alone=True)
+        if refusal(event, self._config):
+            why = "a guest" if event.sender is Sender.GUEST else "too long"
+            return Route(f"{why}: a fixed answer", alone=True) if event.addressed else Ignored(why)
+        why = self._reason_to_wake(event, task) or ("it came during a turn here" if joining else None)
+        return Route(why) if why else Ignored("not addressed to Relay, on a surface that it does not follow")
+
+    def begin(self, event: Event, batch: Batch) -> None:
+        extend_chains(self._journal, event, self.task_of(event), batch)
+
+    def _reason_to_wake(self, event: Event, task: str) -> str | None:
+        if task:
+            return "bound surface"
+        if event.addressed:
+            return event.intent
+        if event.surface.startswith("slack:dm:"):
+            return f"{event.intent} in a DM"
+        if self._outbox.is_in(event.thread or event.surface):
+            return "a thread that Relay is in"
+        if event.intent is Intent.MESSAGE and event.room in (self._watched or ()):
+            return "watched channel"
+        return None
+
+    async def _with_present_audience(self, event: Event) -> Event:
+        """An outsider may have joined since the turn that made the event."""
+        if event.platform not in self._outbox.platforms or event.audience is Audience.OUTSIDERS:
+            return event
+        present = (await self._outbox.place(event.surface)).audience
+        return event if present is Audience.TEAM else replace(event, audience=present)
+
+    async def _channel(self, name: str) -> Surface | None:
+        try:
+            return (await self._outbox.place(name)).surface
+        except RelayError as error:
+            logger.warning("relay.toml: slack.watch: %s", error)
+            return None
+
+    async def _acknowledge(self, event: Event) -> None:
+        awaited = event.addressed or (event.intent is Intent.MESSAGE and event.thread and not self._config.slack.shadow)
+        if not awaited or self._dispatcher.paused or isinstance(self.route(event, joining=False), Ignored):
+            return
+
+        async def acknowledge() -> None:
+            with suppress(RelayError, Transient):  # A courtesy: the answer matters, not this.
+                await retrying(
+                    lambda _: self._outbox.platforms[event.platform].acknowledge(event), within=ACKNOWLEDGING_SECONDS
+                )
+
+        task = asyncio.create_task(acknowledge())
+        self._acknowledging.add(task)
+        task.add_done_callback(self._acknowledging.discard)
+        # It should show before the answer does, but not hold the answer up.
+        await asyncio.wait([task], timeout=1)

@@ -1,0 +1,14 @@
+"""Small helpers for putting other people's text into Relay's own."""
+
+import re
+
+_MARKUP = re.compile(r"[\\`*\[\]<~]|(?<!\w)_|_(?!\w)")
+
+
+def literal(text: str) -> str:
+    """One line that Markdown shows as it was written."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… [{len(text) - most:,} more characters]"
