@@ -1,0 +1,142 @@
+"""Checks on a message before it is sent: the code, commits, issues and people that it names must be real."""
+
+import re
+from dataclasses import dataclass, field
+
+from relay.brain.citations import CITATION, Citation
+from relay.brain.work import Work
+from relay.errors import RelayError, Transient
+from relay.links import LINK
+
+_REFERENCE = re.compile(
+    rf"(?P<page>{LINK.pattern})|(?P<citation>{CITATION.pattern})"
+    r"|(?<![\w/-])(?P<issue>[A-Z][A-Z0-9]{0,9}-\d{1,9})(?![\w-])"
+    r"|(?<![\w/@#.-])(?=[a-f]*\d)(?=\d*[a-f])(?P<hash>[0-9a-f]{7,40})(?![\w-])"
+)
+_TOKEN = re.compile(
+    r"(?P<quoted>^ {0,3}(?P<fence>```+|~~~+)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|<?https?://\S+)"
+    r"|(?P<wrapped>(?<!\[)\[(?P<link_text>[^\[\]\n]{1,300})\]\([^)\s]*\)|`(?P<code>[^`\n]{1,500})`)"
+    rf"|{_REFERENCE.pattern}",
+    re.MULTILINE,
+)
+_SOURCE_FILE = re.compile(
+    r"\.(py|[jt]sx?|mjs|vue|go|java|kt|scala|rb|rs|[ch]|cc|cpp|cs|php|swift|exs?|sh|sql|tf|ya?ml|toml|json|html|css|md)$"
+)
+MOST_ISSUES_LOOKED_UP = 20
+
+
+@dataclass(frozen=True)
+class Checked:
+    text: str
+    """With links for what is real, and a mark on what is not."""
+    problems: list[str]
+
+    @property
+    def objection(self) -> str:
+        return "\n".join(f"- {problem}" for problem in self.problems)
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    text: str
+    url: str | None = None
+    problem: str = ""
+
+
+async def check(work: Work, markdown: str, task: str = "") -> Checked:
+    return await _Checker(work, await work.evidence(task)).check(markdown)
+
+
+@dataclass
+class _Checker:
+    work: Work
+    evidence: list[Citation]
+    issues: dict[str, _Verdict] = field(default_factory=dict)
+
+    async def check(self, markdown: str) -> Checked:
+        pieces, problems, position = [], [], 0
+        for token in _TOKEN.finditer(markdown):
+            if token["quoted"]:
+                continue
+            inner = token["link_text"] or token["code"] or token[0]
+            matches = [match for match in _REFERENCE.finditer(inner) if not (token["code"] and match["page"])]
+            before = markdown[max(token.start() - 12, 0) : token.start()]
+            verdicts = [await self._verdict(match, before) for match in matches]
+            failed = [verdict.problem for verdict in verdicts if verdict.problem]
+            if failed:
+                text = f"{token[0]} (unverified)"
+            elif (
+                len(matches) == 1 and matches[0][0] == inner.strip("`") and (verdicts[0].url or not token["link_text"])
+            ):
+                text = f"`{verdicts[0].text}`" if token["code"] else verdicts[0].text
+                text = f"[{text}]({verdicts[0].url})" if verdicts[0].url else text
+            else:
+                continue
+            pieces += [markdown[position : token.start()], text]
+            problems += failed
+            position = token.end()
+        return Checked("".join(pieces) + markdown[position:], list(dict.fromkeys(problems)))
+
+    async def _verdict(self, match: re.Match[str], before: str) -> _Verdict:
+        if match["citation"]:
+            return await self._citation(Citation.of(match), match[0])
+        if match["issue"]:
+            if match[0] not in self.issues:
+                self.issues[match[0]] = await self._issue(match[0])
+            return self.issues[match[0]]
+        if match["hash"]:
+            return await self._commit(match[0], called_a_commit="commit" in before.lower())
+        try:
+            self.work.services.graph.index.require(match["target"])
+        except RelayError as error:
+            return _Verdict(match[0], problem=str(error))
+        return _Verdict(match[0])
+
+    async def _citation(self, cited: Citation, written: str) -> _Verdict:
+        code = self.work.code
+        if read := cited.among(self.evidence):
+            if found := await code.commit(read.commit):
+                tree, commit = found
+                then = self.work.services.code.library.at({tree.name: commit.sha}).trees[0]
+                path = read.path.removeprefix(code.label(tree, ""))
+                url = then.permalink(path, read.start, read.end)
+                return _Verdict(read.place if url else str(read), url)
+            return _Verdict(written, problem=f"{written} was recorded at a commit that is gone: read it again.")
+        # A host and its port look the same as a file and its line.
+        if _SOURCE_FILE.search(cited.path) or await self._is_file(cited.path):
+            return _Verdict(written, problem=f"You have not read {written}: read those lines, or correct the citation.")
+        return _Verdict(written)
+
+    async def _is_file(self, path: str) -> bool:
+        if path.isdigit():
+            return False
+        try:
+            tree, inner = await self.work.code.find(path)
+        except RelayError:
+            return False
+        return inner in tree.entries
+
+    async def _issue(self, key: str) -> _Verdict:
+        tracker = self.work.services.tracker
+        try:
+            if not tracker or key.partition("-")[0] not in await tracker.team_keys():
+                return _Verdict(key)
+            if len(self.issues) < MOST_ISSUES_LOOKED_UP and (issue := await tracker.issue(key)):
+                return _Verdict(key, issue.url)
+        except (RelayError, Transient):
+            pass
+        else:
+            if len(self.issues) < MOST_ISSUES_LOOKED_UP:
+                return _Verdict(key, problem=f"There is no issue {key}.")
+        # Without Linear's word, the issue must at least be one that the model did not make up.
+        return _Verdict(key, problem="" if self._was_given(key) else f"{key} could not be looked up in Linear.")
+
+    async def _commit(self, sha: str, *, called_a_commit: bool) -> _Verdict:
+        if found := await self.work.code.commit(sha):
+            return _Verdict(sha, found[1].url)
+        # Trace ids and the like are hexadecimal too.
+        innocent = not called_a_commit and self._was_given(sha)
+        return _Verdict(sha, problem="" if innocent else f"There is no commit {sha}.")
+
+    def _was_given(self, text: str) -> bool:
+        return any(text in seen for seen in self.work.seen)

@@ -1,0 +1,43 @@
+"""Facts about code, worded for the model and for the first look alike."""
+
+from relay.code import Author, Candidate, Commit, Ownership
+from relay.graph import Entry, Index, Kind
+from relay.text import literal
+
+
+def ranges_of(found: Candidate) -> str:
+    return f" (lines {', '.join(f'{start}-{end}' for start, end in found.ranges)})" if found.ranges else ""
+
+
+def commit_row(commit: Commit) -> str:
+    sha = f"[{commit.sha[:10]}]({commit.url})" if commit.url else commit.sha[:10]
+    return f"- {sha} {commit.at:%Y-%m-%d} {literal(commit.author)}: {literal(commit.subject)}"
+
+
+def owners_note(ownership: Ownership, index: Index) -> str:
+    declared = ", ".join(_with_page(owner, _page_of_owner(owner, index)) for owner in ownership.codeowners)
+    authors = ", ".join(
+        f"{_with_page(author.name, _page_of_author(author, index))} ({author.commits}, last {author.last:%Y-%m-%d})"
+        for author in ownership.authors
+    )
+    return "\n".join(
+        [
+            f"- Declared: {declared or 'nobody'} ({literal(ownership.rule) or 'no CODEOWNERS rule matches'})",
+            f"- Recent authors, by commits: {authors or 'none'}",
+        ]
+    )
+
+
+def _with_page(name: str, page: Entry | None) -> str:
+    return f"[[{page.name}]]" if page else literal(name)
+
+
+def _page_of_owner(owner: str, index: Index) -> Entry | None:
+    return index.person_for("github", owner[1:]) if owner.startswith("@") else index.person_for("email", owner)
+
+
+def _page_of_author(author: Author, index: Index) -> Entry | None:
+    user, _, host = author.email.partition("@")
+    by_login = index.person_for("github", user.rpartition("+")[2]) if host == "users.noreply.github.com" else None
+    named = [entry for entry in index.shortlist(Kind.PERSON, author.name, 20)[0] if entry.title == author.name]
+    return index.person_for("email", author.email) or by_login or (named[0] if len(named) == 1 else None)

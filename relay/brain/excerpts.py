@@ -1,0 +1,65 @@
+"""Pages and conversations as the model sees them: bounded, and saying what was left out."""
+
+import re
+from collections.abc import Iterable
+
+import orjson
+
+from relay.brain.services import Services
+from relay.events import Message
+from relay.graph import Entry, Kind, Page
+from relay.text import clipped
+
+_NEWEST_LAST = ("timeline", "told", "follow-ups", "decisions", "theories")
+
+
+def tagged(tag: str, text: str, attributes: str = "") -> str:
+    """The text cannot close the tag, and so cannot pass for another part of the desk."""
+    inert = re.sub(rf"</(?=\s*{tag})", r"<\\/", text.strip(), flags=re.IGNORECASE)
+    return f"<{tag}{attributes}>\n{inert}\n</{tag}>"
+
+
+def row(entry: Entry, *, kind: bool = False) -> str:
+    labels = ", ".join(filter(None, (entry.kind if kind else "", entry.status if entry.kind is Kind.TASK else "")))
+    return f"- [[{entry.name}]] {clipped(entry.title, 120)}" + (f" ({labels})" if labels else "") + f": {entry.summary}"
+
+
+def excerpt(page: Page, size: int, section: str = "") -> str:
+    if section:
+        text = _cut(section, page.section(section), size)
+    elif len(page.text) <= size:
+        text = page.text
+    else:
+        parts = [("", page.text.removesuffix(page.body).strip()), *page.sections()]
+        # Short sections stay whole, and the long ones share the rest.
+        room, shares = size, {}
+        for done, (position, (title, body)) in enumerate(sorted(enumerate(parts), key=lambda part: len(part[1][1]))):
+            shares[position] = min(len(body), max(room // (len(parts) - done), 0))
+            room -= shares[position] + len(title) + 4
+        cut = (
+            (f"## {title}\n" if title else "") + _cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
+        )
+        text = clipped("\n".join(cut), size + 400)
+    return tagged("page", text, f' name="{page.entry.name}"')
+
+
+def _cut(title: str, text: str, size: int) -> str:
+    if len(text) <= size:
+        return text
+    if title.lower() in _NEWEST_LAST:
+        tail = text[len(text) - size :]
+        tail = tail.partition("\n")[2] or tail
+        return f"[{len(text.splitlines()) - len(tail.splitlines()):,} earlier lines left out]\n{tail}"
+    head = text[:size].rpartition("\n")[0] or text[:size]
+    return f"{head}\n[{len(text) - len(head):,} more characters left out]"
+
+
+def transcript(services: Services, platform: str, messages: Iterable[Message], chars_each: int) -> str:
+    """One JSON object a line, so that nobody's text can pass for someone else's."""
+    lines = []
+    for message in messages:
+        person = services.graph.index.person_for(platform, message.actor)
+        who = {"who": "you"} if message.own else {"who": person.name} if person else {"name": message.name}
+        text = clipped(services.redactor.text(message.text), chars_each)
+        lines.append(orjson.dumps({"at": f"{message.at:%a %Y-%m-%d %H:%M}", **who, "text": text}).decode())
+    return "\n".join(lines)

@@ -1,0 +1,171 @@
+"""The function-calling loop. Its history only grows, and all that enters it comes from a stored step."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import orjson
+
+from relay.brain.checks import Checked, check
+from relay.brain.desk import Opening, lay_desk, present
+from relay.brain.execution import Request, Result, execute
+from relay.brain.history import Answer, Block, History, from_user
+from relay.brain.thinking import Thinking
+from relay.brain.work import Work
+from relay.engine.turn import Step
+
+MOST_REPEATS = 3
+MOST_CALLS_AT_ONCE = 25
+MOST_FALSE_STARTS = 2
+MOST_HELD_REPLIES = 2
+"""So that a lively thread cannot put the reply off for ever."""
+
+_TRY_AGAIN = {
+    "max_tokens": "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
+    "schema_enforcement_failed": "Your last response did not fit the tool's schema, and nothing in it was run.",
+    "empty": "You gave no reply. Write one, or call stay_silent.",
+}
+_GIVE_UP = {
+    "refusal": "the model declined to work on it",
+    "model_context_window_exceeded": "it needs more reading than fits in one turn",
+    "out_of_time": "I ran out of time",
+    "max_tokens": "my answers kept getting cut off",
+}
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: Literal["replied", "silent", "unfinished", "rejected"]
+    text: str = ""
+
+
+async def converse(work: Work, news: str = "") -> Ending:
+    """If the API rejects the history, as it may after an upgrade, one new attempt starts from a fresh desk."""
+    thinking = Thinking(work)
+    ending = await _Loop(work, thinking, attempt=1).run(news)
+    return await _Loop(work, thinking, attempt=2).run(news) if ending.outcome == "rejected" else ending
+
+
+class _Loop:
+    def __init__(self, work: Work, thinking: Thinking, attempt: int) -> None:
+        self._work, self._turn, self._thinking, self._attempt = work, work.turn, thinking, attempt
+        self._limits = work.services.config.turns
+        self._history: History = []
+        self._calls: Counter[bytes] = Counter()
+        self._setbacks: Counter[str] = Counter()
+
+    async def run(self, news: str) -> Ending:
+        opening = await self._turn.step(self._name("desk"), Opening, lambda step: lay_desk(self._work, step, news))
+        self._work.outlook = opening.outlook
+        self._say(opening.desk)
+        for number in range(1, self._limits.steps + 1):
+            if self._thinking.seconds >= self._limits.seconds:
+                return Ending("unfinished", _GIVE_UP["out_of_time"])
+            name = self._name("model", number)
+            await self._hear_arrivals(name, name)
+            answer = await self._thinking.answer(name, opening.prompt, self._history, may_restart=self._attempt == 1)
+            if ending := await self._follow(answer, number):
+                return ending
+        return Ending("unfinished", f"I reached my limit of {self._limits.steps} steps")
+
+    async def _follow(self, answer: Answer, number: int) -> Ending | None:
+        match answer.stop_reason:
+            # Some compatible endpoints end a turn of tool calls with `end_turn`.
+            case "tool_use" | "end_turn" if answer.calls:
+                return await self._use_tools(answer, number)
+            case "end_turn" | "stop_sequence" if answer.text:
+                return await self._conclude(answer, number)
+            case "pause_turn":
+                self._history.append(answer.message)
+                return None
+            case "rejected":
+                return Ending("rejected")
+        reason = "empty" if answer.stop_reason in ("end_turn", "stop_sequence", "tool_use") else answer.stop_reason
+        if reason in _TRY_AGAIN and self._may("false start", MOST_FALSE_STARTS):
+            self._say(_TRY_AGAIN[reason])
+            return None
+        why = _GIVE_UP.get(reason, f"the model gave no usable answer ({reason})")
+        return Ending("unfinished", why + (f" ({answer.category})" if answer.category else ""))
+
+    async def _use_tools(self, answer: Answer, number: int) -> Ending | None:
+        blocks: list[Block] = []
+        for position, call in enumerate(answer.calls, 1):
+            result = await self._use_tool(call, number, position)
+            blocks.append(
+                {"type": "tool_result", "tool_use_id": call["id"], "content": result.text, "is_error": result.error}
+            )
+        if any(call["name"] == "stay_silent" for call in answer.calls) and not any(b["is_error"] for b in blocks):
+            return Ending("silent")
+        if self._setbacks["repeat"] > MOST_REPEATS:
+            return Ending("unfinished", "I was going round in circles")
+        if number == self._limits.steps - 2:
+            blocks.append({"type": "text", "text": "You have two steps left. Reply with what you have."})
+        self._history += [answer.message, {"role": "user", "content": blocks}]
+        return None
+
+    async def _use_tool(self, call: Block, number: int, position: int) -> Result:
+        request = Request(call["name"], call["input"] if isinstance(call["input"], dict) else {})
+        essence = {name: value for name, value in request.arguments.items() if name != "reason"}
+        signature = orjson.dumps([request.tool, essence], option=orjson.OPT_SORT_KEYS)
+        veto = f"Make at most {MOST_CALLS_AT_ONCE} calls at once." if position > MOST_CALLS_AT_ONCE else ""
+        if self._calls[signature] >= MOST_REPEATS:
+            veto = "You have already made this very call. Use its result, or do something else."
+            self._setbacks["repeat"] += 1
+
+        async def timed(step: Step) -> tuple[Result, float]:
+            started = time.monotonic()
+            return await execute(self._work, step, request, veto=veto), time.monotonic() - started
+
+        result, seconds = await self._turn.step(self._name("tool", number, position), tuple[Result, float], timed)
+        # An act that went through is not done twice, even when the model asks for it.
+        acted = "reason" in request.arguments and not result.error
+        self._calls[signature] += MOST_REPEATS if acted else 1
+        self._thinking.seconds += seconds
+        self._work.effects.add(result.effects)
+        self._work.seen.append(result.text)
+        return result
+
+    async def _conclude(self, answer: Answer, number: int) -> Ending | None:
+        self._history.append(answer.message)
+        name, last = self._name("check", number), number == self._limits.steps
+        may_hold = not last and self._setbacks["held"] < MOST_HELD_REPLIES
+        if may_hold and await self._hear_arrivals(name, name, self._name("model", number + 1), held=True):
+            self._setbacks["held"] += 1
+            return None
+
+        async def run_checks(step: Step) -> Checked:
+            checked = Checked(answer.text, []) if self._work.sealed else await check(self._work, answer.text)
+            if checked.problems:
+                step.batch.log("check", problems=checked.problems)
+            return checked
+
+        checked = await self._turn.step(name, Checked, run_checks)
+        if checked.problems and not last and self._may("correction", 1):
+            self._say(f"Your reply was not sent. Fix these, then give the whole reply again.\n{checked.objection}")
+            return None
+        return Ending("replied", checked.text)
+
+    async def _hear_arrivals(self, at: str, *before: str, held: bool = False) -> bool:
+        arrivals = await self._turn.arrivals(at, before=before)
+        lead = (
+            "Your reply was not sent, because this arrived. Give one reply to all of it."
+            if held
+            else "This just arrived."
+        )
+        for event in arrivals:
+            text = await self._turn.step(f"arrival.{event.id}", str, partial(present, self._work, event=event))
+            self._say(f"{lead}\n{text}")
+        return bool(arrivals)
+
+    def _say(self, text: str) -> None:
+        self._history.append(from_user(text))
+        self._work.seen.append(text)
+
+    def _may(self, setback: str, times: int) -> bool:
+        self._setbacks[setback] += 1
+        return self._setbacks[setback] <= times
+
+    def _name(self, kind: str, *numbers: int) -> str:
+        return ".".join(map(str, (kind, self._attempt, *numbers)))

@@ -1,0 +1,66 @@
+"""The bookkeeping that an event brings, done by code before the model sees it."""
+
+import logging
+from dataclasses import dataclass
+
+from relay.brain.work import Work
+from relay.engine.turn import Step
+from relay.errors import RelayError, Transient
+from relay.events import Event, Intent, Sender
+from relay.graph import Bind, CloseFollowUp, Entry, Operation, Provenance
+
+logger = logging.getLogger(__name__)
+
+MOST_NOTES = 5
+
+
+@dataclass
+class Reception:
+    work: Work
+    step: Step
+    event: Event
+
+    async def receive(self) -> list[str]:
+        """Returns notes for the desk."""
+        services, event, task = self.work.services, self.event, self.work.turn.task
+        if event.intent is Intent.FOLLOW_UP and (due := services.follow_ups.pending(event)):
+            await self._write(due.page, CloseFollowUp(due.id, "fired"), f"Follow up on {due.task}", due.id)
+        if event.internal or event.sender is not Sender.MEMBER:
+            return []
+        if task and event.former and not services.graph.index.task_for(event.surface):
+            await self._write(task, Bind(event.surface), f"Follow the issue to {event.surface}", "moved")
+        speaker = services.directory.speaker(event) or await self._enrol()
+        spoke = event.intent in (Intent.DM, Intent.MENTION, Intent.MESSAGE)
+        notes = await self._lapse(speaker) if speaker and spoke else []
+        return [] if self.work.sealed else notes[:MOST_NOTES]
+
+    async def _enrol(self) -> Entry | None:
+        services, event = self.work.services, self.event
+        try:
+            if event.actor and (profile := await services.platforms[event.platform].profile(event.actor)):
+                return await services.directory.enrol(profile, self._by(f"Add {profile.name}'s page", "enrol"))
+        except (RelayError, Transient) as error:
+            logger.warning("No page could be made for %s: %s", event.actor, error)
+        return None
+
+    async def _lapse(self, speaker: Entry) -> list[str]:
+        notes = []
+        for owed in self.work.services.follow_ups.awaiting(speaker.name):
+            if owed.task == self.work.turn.task:
+                reason = f"Stop waiting for {speaker.name}, who replied"
+                await self._write(owed.page, CloseFollowUp(owed.id, "lapsed: they replied"), reason, owed.id)
+                notes.append(f"This lapsed your follow-up “{owed.note}”. If it is no answer to that, set a new one.")
+            else:
+                notes.append(f"On [[{owed.task}]] you wait for them: “{owed.note}”. If this answers it, tick it there.")
+        return notes
+
+    async def _write(self, page: str, operation: Operation, reason: str, part: str) -> None:
+        try:
+            written = await self.work.services.graph.write(page, [operation], self._by(reason, part))
+            self.step.batch.log("commit", page=page, commit=written.commit, reason=reason)
+        except RelayError as error:
+            logger.warning("%s could not be updated: %s", page, error)
+
+    def _by(self, reason: str, part: str) -> Provenance:
+        act = self.step.part(f"{self.event.id}/{part}").act
+        return Provenance(reason, self.work.turn.id, act, self.work.services.directory.name_of(self.event))

@@ -1,0 +1,41 @@
+"""What a turn can reach."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from relay.config import Config
+from relay.control.approvals import Approvals
+from relay.control.budget import Budgets
+from relay.control.directory import Directory
+from relay.control.follow_ups import FollowUps
+from relay.control.fresh_code import FreshCode
+from relay.control.outbox import Outbox
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Journal
+from relay.events import Platform, Tracker
+from relay.graph import Graph
+from relay.redact import Redactor
+from relay.workspace import Workspace
+
+if TYPE_CHECKING:
+    from relay.brain.model import Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Services:
+    workspace: Workspace
+    config: Config
+    journal: Journal
+    dispatcher: Dispatcher
+    graph: Graph
+    code: FreshCode
+    platforms: Mapping[str, Platform]
+    tracker: Tracker | None
+    model: "Model | None"
+    directory: Directory
+    outbox: Outbox
+    approvals: Approvals
+    budgets: Budgets
+    follow_ups: FollowUps
+    redactor: Redactor

@@ -1,0 +1,18 @@
+"""A task's theories. Each has a status, its evidence and what would disprove it, and none is ever removed."""
+
+import re
+from typing import Literal, TypeAlias
+
+from relay.graph import Page
+
+SECTION = "Theories"
+Status: TypeAlias = Literal["suspected", "confirmed", "ruled out"]
+_THEORY = re.compile(r"^[-*] T(?P<number>\d+) \*\*(?P<status>[a-z ]+)\*\*: (?P<claim>.*).*(?:\n  +.*)*", re.MULTILINE)
+
+
+def theories_of(page: Page) -> dict[int, re.Match[str]]:
+    return {int(match["number"]): match for match in _THEORY.finditer(page.section(SECTION))}
+
+
+def theory_text(number: int, status: Status, claim: str, notes: list[str]) -> str:
+    return "\n".join([f"- T{number} **{status}**: {claim}", *notes])

@@ -1,0 +1,23 @@
+"""The brain's tools, a file per family."""
+
+from relay.brain.tools.code import CodeHistory, Locate, ReadCode, SearchCode
+from relay.brain.tools.issues import CreateIssue, SearchIssues, UpdateIssue
+from relay.brain.tools.messages import LookupUser, ReadSurface, SendMessage, StaySilent
+from relay.brain.tools.pages import CreatePage, EditPage, ReadPages, SearchPages
+from relay.brain.tools.tasks import BindSurface, RecordTheory, SetFollowUp
+from relay.brain.tools.tool import Tool
+from relay.brain.work import Work
+
+TOOLS: tuple[type[Tool], ...] = (
+    *(ReadPages, SearchPages, CreatePage, EditPage),
+    *(BindSurface, SetFollowUp, RecordTheory),
+    *(Locate, SearchCode, ReadCode, CodeHistory),
+    *(SendMessage, ReadSurface, LookupUser),
+    *(SearchIssues, CreateIssue, UpdateIssue),
+    StaySilent,
+)
+
+
+def tools_for(work: Work) -> dict[str, type[Tool]]:
+    offered = [StaySilent] if work.sealed else [tool for tool in TOOLS if tool.available(work.services)]
+    return {tool.tool_name(): tool for tool in offered}

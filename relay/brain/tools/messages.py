@@ -1,0 +1,168 @@
+"""Talking to people."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from relay import limits
+from relay.brain.call import Call
+from relay.brain.excerpts import transcript
+from relay.brain.services import Services
+from relay.brain.tools.tasks import due_time, follow_up
+from relay.brain.tools.tool import Action, Tool
+from relay.config import ActKind
+from relay.control.marks import is_marked
+from relay.errors import RelayError
+from relay.events import Audience, Outgoing, Place, Sender, platform_of
+from relay.graph import Append, Bind, Entry, Kind, Operation, Page, Provenance
+from relay.links import LINK
+from relay.text import literal
+
+REPLY_HERE = "_Please reply in this thread._"
+
+
+def mentioned(call: Call, markdown: str) -> list[str]:
+    return call.services.directory.people(match["target"] for match in LINK.finditer(markdown))
+
+
+def reach(call: Call, recipients: list[str]) -> list[ActKind]:
+    """Whether reaching these too makes it many in one turn. A mention counts like a message."""
+    told, many = call.work.effects.told + recipients, call.services.config.approvals.many
+    return [ActKind.MESSAGE_MANY] if recipients and (len(set(told)) > many or len(told) > 3 * many) else []
+
+
+class SendMessage(Action):
+    """Write to someone other than by your reply. Give each person only what their role needs, self-contained: what
+    is wrong, and what you need from them. With a task, the new thread is bound to it and `reason` is noted there as
+    what they were told. To continue a thread, give its key from the task's Told section."""
+
+    draft_field = "text"
+
+    to: str
+    """A person's page name, #channel, or a surface key such as linear:issue:ABC-1"""
+    text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
+    task: str = ""
+    """Default: the bound task"""
+    reply_by: str = ""
+    """If they owe an answer: when to wake you if none has come (30m, 4h, 2d, ISO time)"""
+
+    async def run(self, call: Call) -> str:
+        outbox, task = call.services.outbox, call.task(self.task)
+        person = None if ":" in self.to or self.to.startswith("#") else self._person(call)
+        due = due_time(call, self.reply_by) if self.reply_by else None
+        if due and not task:
+            raise RelayError("reply_by needs a task, where the follow-up is kept.")
+        text = await call.checked(self.text, self.to, task)
+        label = person.title if person else self.to
+        recipients = list(dict.fromkeys([person.name if person else self.to, *mentioned(call, text)]))
+        act = f"send to {label}" + (f", and note it on the task {task}" if task else "")
+        kinds = [ActKind.SEND_MESSAGE, *reach(call, recipients)]
+        if outbox.rehearses(call.work.event):
+            await call.permit(kinds, act, text)
+        place = await outbox.place(await call.services.directory.dm(person) if person else self.to)
+        self._refuse_misdirected(call, place)
+        await call.permit(kinds + [ActKind.MESSAGE_OUTSIDER] * (place.audience is Audience.OUTSIDERS), act, self.text)
+        opens_thread = bool(task) and place.surface.startswith(("slack:dm:", "slack:channel:"))
+        message = Outgoing(f"{text}\n\n{REPLY_HERE}" if opens_thread else text, call.services.directory.mention)
+        with outbox.sending(place.room or place.surface):
+            posted = await outbox.post(call.step, place.surface, message)
+            call.effects.told += recipients
+            where = literal(label) if person or self.to.startswith("#") else f"on {_short(place.surface)}"
+            call.effects.done.append(
+                f"{'Posted' if where.startswith('on ') else 'Told'} {where}: {literal(self.reason)}"
+            )
+            trouble = await self._record(call, task, person, posted.surface, due, bind=opens_thread) if task else ""
+        return f"Sent. Replies arrive on {posted.surface}.{trouble}"
+
+    def _person(self, call: Call) -> Entry:
+        return call.services.directory.person(self.to.lstrip("@")) or call.services.graph.index.require(
+            self.to, Kind.PERSON
+        )
+
+    def _refuse_misdirected(self, call: Call, place: Place) -> None:
+        if is_marked(call.services.journal, "quiet", place):
+            raise RelayError(f"You were told to keep quiet on {place.surface}. Do not write there.")
+        if place.surface == call.work.event.surface and not self.reply_by and not place.surface.startswith("slack:dm:"):
+            raise RelayError("That is this event's own surface. Put it in your reply instead.")
+
+    async def _record(
+        self, call: Call, task: str, person: Entry | None, surface: str, due: datetime | None, *, bind: bool
+    ) -> str:
+        waiting_for = person.name if person else self._addressee(call, await call.services.graph.read(task), surface)
+        whom = f"[[{waiting_for}]] in " if waiting_for else ""
+        reason = " ".join(self.reason.split())
+        operations: list[Operation] = [
+            Append("Told", f"- {call.work.turn.began:%Y-%m-%d %H:%M} {whom}{surface}: {reason}")
+        ]
+        operations += [Bind(surface)] if bind else []
+        operations += [follow_up(call, due, f"{reason} (asked in {surface})", waiting_for)] if due else []
+        return await call.record(task, operations)
+
+    def _addressee(self, call: Call, task: Page, surface: str) -> str:
+        """Whom a message to a surface is for: the first person it mentions, or whom that thread was opened with."""
+        earlier = (line for line in task.section("Told").splitlines() if f"]] in {surface}:" in line)
+        return next(iter(mentioned(call, self.text) or mentioned(call, next(earlier, ""))), "")
+
+
+def _short(surface: str) -> str:
+    return surface.rpartition(":")[2] if platform_of(surface) == "linear" else "Slack"
+
+
+class PlatformTool(Tool):
+    @classmethod
+    def available(cls, services: Services) -> bool:
+        return len(services.platforms) > 1  # The terminal is always there.
+
+
+class ReadSurface(PlatformTool):
+    """Read the latest messages of a thread, #channel or issue. DMs and private channels can be read only from there."""
+
+    surface: str
+
+    async def run(self, call: Call) -> str:
+        event, outbox = call.work.event, call.services.outbox
+        place = await outbox.place(self.surface)
+        here = place.surface == event.surface
+        same_room = bool(place.room) and place.room == event.room
+        hidden = place.audience is Audience.CONFIDENTIAL and not (same_room and event.audience is Audience.CONFIDENTIAL)
+        if not here and (hidden or (place.private and not same_room)):
+            raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
+        messages = await outbox.platform(place.surface).read(place.surface, 30)
+        chars_each = max(limits.TOOL_OUTPUT_CHARS // (len(messages) + 1) - 80, 400)
+        return (
+            transcript(call.services, platform_of(place.surface), messages, chars_each)
+            or "Nothing has been said there."
+        )
+
+
+class LookupUser(PlatformTool):
+    """Find someone who has no page yet in Slack and Linear, by name, e-mail or id. One clear match gets a page."""
+
+    query: str = Field(min_length=2)
+
+    async def run(self, call: Call) -> str:
+        services, rows = call.services, []
+        found = [user for platform in services.platforms.values() for user in await platform.find_users(self.query)]
+        clear = len({user.email.lower() or user.id for user in found}) == 1
+        for user in found[:10]:
+            page = services.graph.index.person_for(user.platform, user.id)
+            if not page and clear and user.sender is Sender.MEMBER and call.work.event.audience is Audience.TEAM:
+                by = Provenance(
+                    f"Add {user.name} from {user.platform}",
+                    call.work.turn.id,
+                    call.step.part(user.id).act,
+                    call.work.asker,
+                )
+                page = await services.directory.enrol(user, by)
+            facts = ", ".join(filter(None, (user.role, user.email, user.sender, f"{user.platform} id {user.id}")))
+            rows.append(f"- {f'[[{page.name}]] ' if page else ''}{user.name}: {facts}")
+        return "\n".join(rows) or "Nobody matches. Try part of the name, or the e-mail address."
+
+
+class StaySilent(Tool):
+    """End the turn with no reply: for chatter, thanks, or when you have nothing new to say."""
+
+    reason: str
+
+    async def run(self, call: Call) -> str:
+        return "No reply is sent."

@@ -1,0 +1,143 @@
+"""Reading and writing the graph."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from relay import limits
+from relay.brain.call import Call
+from relay.brain.citations import stamped
+from relay.brain.excerpts import excerpt, row
+from relay.brain.tools.tool import Action, Tool
+from relay.errors import RelayError
+from relay.graph import Append, Change, Create, Kind, Operation, Replace, SetField, SetSection
+
+MOST_BACKLINKS = 12
+
+
+class ReadPages(Tool):
+    """Read wiki pages, with the pages that link to them. A person's page says what they own and what they decide:
+    read it before you rely on their authority."""
+
+    names: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = Field(
+        min_length=1, max_length=12
+    )
+    section: str = ""
+    """Only this section, of a long page"""
+
+    async def run(self, call: Call) -> str:
+        share = limits.TOOL_OUTPUT_CHARS // len(self.names) - 500
+        if len(self.names) == 1:
+            return await self._read(call, self.names[0], share)
+        pages = []
+        for name in self.names:
+            try:
+                pages.append(await self._read(call, name, share))
+            except RelayError as error:
+                pages.append(str(error))
+        return "\n\n".join(pages)
+
+    async def _read(self, call: Call, name: str, size: int) -> str:
+        graph = call.services.graph
+        page = await graph.read(name)
+        if page.entry.kind is Kind.TASK:
+            call.effects.tasks.append(page.entry.name)
+        if self.section and not page.section(self.section):
+            titles = ", ".join(title for title, _ in page.sections() if title)
+            raise RelayError(f"{page.entry.name} has nothing under {self.section!r}. Its sections: {titles}.")
+        links = graph.index.backlinks(page.entry.name)
+        linked = ", ".join(f"[[{entry.name}]]" + (f"({why})" if why else "") for entry, why in links[:MOST_BACKLINKS])
+        more = f", and {len(links) - MOST_BACKLINKS} more" if len(links) > MOST_BACKLINKS else ""
+        return excerpt(page, size, self.section) + (f"\nLinked from: {linked}{more}" if links else "")
+
+
+class SearchPages(Tool):
+    """Ranked search of the wiki: people, tasks (closed ones too), notes on customers and services, runbooks. Use it
+    to learn whether this has happened before."""
+
+    query: str
+    kind: Kind | None = None
+
+    async def run(self, call: Call) -> str:
+        hits = await call.services.graph.search(self.query, self.kind)
+        rows = (f"{row(hit.entry, kind=True)}\n  {' '.join(hit.snippet.split())}" for hit in hits)
+        return "\n".join(rows) or "No page matches. Try other words, or fewer."
+
+
+class CreatePage(Action):
+    """Open a task for each distinct problem, or write a note. If an open task has the same cause, edit that one. A
+    task's body has ## Now (state and next step), ## People, ## Related Work Items and ## Timeline. Link as
+    [[page]](why to follow it). A new task is bound to this thread or issue. Every `reason` is one line that the team
+    can read in the log."""
+
+    kind: Kind
+    name: str
+    """Short, with hyphens"""
+    title: str
+    body: str
+
+    async def run(self, call: Call) -> str:
+        index, event = call.services.graph.index, call.work.event
+        fields: dict[str, str | list[str] | None] = {"name" if self.kind is Kind.PERSON else "title": self.title}
+        bindable = event.surface.startswith(("slack:thread:", "linear:issue:"))
+        taken = any(index.task_for(surface) for surface in (event.surface, *event.former))
+        if self.kind is Kind.TASK:
+            fields |= {"status": "active", "surfaces": [event.surface] if bindable and not taken else []}
+        page = Create(self.kind, fields, stamped(self.body, call.work.effects.reads))
+        entry = (await call.write(self.name, [page], guard=lambda change: self._refuse_race(call, change))).entry
+        if self.kind is Kind.TASK:
+            call.effects.opened.append(entry.name)
+            call.effects.done.append(f"Opened the task “{entry.title}”")
+        return f"Created [[{entry.name}]]" + (f", bound to {entry.surfaces[0]}." if entry.surfaces else ".")
+
+    def _refuse_race(self, call: Call, change: Change) -> None:
+        """Unbound turns run side by side, so two reports of one incident would open two tasks."""
+        index, work = call.services.graph.index, call.work
+        if self.kind is not Kind.TASK or work.outlook.task_count is None:
+            return
+        appeared = len(index.names(Kind.TASK)) - work.outlook.task_count - len(work.effects.opened)
+        if appeared > 0 and call.first_time("race"):
+            similar, _ = index.shortlist(Kind.TASK, f"{self.title} {self.body}", 8)
+            latest = [index.require(name, Kind.TASK) for name in list(index.names(Kind.TASK))[-appeared - 3 :][-8:]]
+            known = {*work.outlook.listed_tasks, *work.effects.opened}
+            rows = dict.fromkeys(row(entry) for entry in latest + similar if entry.name not in known)
+            raise RelayError(
+                "Not created: tasks were opened since your desk was built. If one is this same problem, use it; "
+                "if not, call again.\n" + "\n".join(rows)
+            )
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    append_to: str = ""
+    rewrite: str = ""
+    replace: str = ""
+    field: str = ""
+    text: str
+
+    def operation(self, text: str) -> Operation:
+        if sum(map(bool, (self.append_to, self.rewrite, self.replace, self.field))) != 1:
+            raise RelayError("Give each edit its text and exactly one of append_to, rewrite, replace and field.")
+        if self.field.strip().lower() == "surfaces":
+            raise RelayError("Use bind_surface to add a surface, or `replace` to remove one.")
+        if self.field:
+            return SetField(self.field, text or None)
+        if self.replace:
+            return Replace(self.replace, text)
+        return Append(self.append_to, text) if self.append_to else SetSection(self.rewrite, text)
+
+
+class EditPage(Action):
+    """Change a page, in one commit. Each edit has `text` and one of: append_to (a section), rewrite (a section),
+    replace (exact old text), field (front matter; a task's status is active, monitoring or resolved). Keep a task's
+    Now current. Add dated facts to Timeline, and what was decided to Decisions, with who said so. Put what you learn
+    about who owns what on that person's page."""
+
+    name: str
+    edits: list[Edit] = Field(min_length=1)
+
+    async def run(self, call: Call) -> str:
+        operations = [edit.operation(stamped(edit.text, call.work.effects.reads)) for edit in self.edits]
+        written = await call.write(self.name, operations)
+        return f"Changed [[{written.entry.name}]]." if written.commit else "The page already said that."

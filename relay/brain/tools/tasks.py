@@ -1,0 +1,115 @@
+"""What only a task has: surfaces, follow-ups and theories."""
+
+import re
+from datetime import datetime, timedelta
+
+from pydantic import Field
+
+from relay.brain import theories
+from relay.brain.call import Call
+from relay.brain.citations import stamped
+from relay.brain.tools.tool import Action
+from relay.errors import RelayError
+from relay.graph import AddFollowUp, Append, Bind, FollowUp, Kind, Operation, Replace
+from relay.graph.dates import read_moment
+
+_DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?")
+_UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
+
+
+def due_time(call: Call, when: str) -> datetime:
+    # From the turn's start, not from now, so that a call that runs again makes the same follow-up.
+    start = call.work.turn.began
+    try:
+        delay = _DELAY.fullmatch(when.strip().lower())
+        due = start + float(delay[1]) * _UNITS[delay[2]] if delay else read_moment(when)
+    except ValueError as why:
+        raise RelayError(
+            f"{why}. Give a delay such as 30m, 4h or 2d, or a time such as {start:%Y-%m-%dT%H:%MZ}."
+        ) from None
+    if due < start + timedelta(minutes=1) and not call.stored:
+        raise RelayError(f"It is now {start:%Y-%m-%dT%H:%MZ}. Give a time at least a minute later.")
+    return due
+
+
+def follow_up(call: Call, due: datetime, note: str, waiting_for: str) -> AddFollowUp:
+    event = call.work.event
+    return AddFollowUp(FollowUp(due, note, waiting_for, event.sender, event.audience))
+
+
+class BindSurface(Action):
+    """Tie a thread, issue or incident channel to a task, so that all that is said there reaches you with the task's
+    page. A surface has one task. A top-level DM cannot be bound."""
+
+    task: str
+    surface: str = ""
+    """Default: this event's"""
+
+    async def run(self, call: Call) -> str:
+        task, address = call.task(self.task), self.surface or call.work.event.surface
+        if address.startswith(("terminal:", "timer:")):
+            raise RelayError("This event has no surface that can be bound. Carry on without.")
+        place = await call.services.outbox.place(address)
+        if place.direct and not place.surface.startswith("slack:thread:"):
+            raise RelayError("A DM is an open conversation and stays unbound. Just edit the task's page.")
+        if place.private and place.room != call.work.event.room:
+            raise RelayError(f"{place.surface} is private, so it can only be bound from there.")
+        await call.write(task, [Bind(place.surface)])
+        return f"{place.surface} is bound to [[{task}]]."
+
+
+class SetFollowUp(Action):
+    """Have yourself woken later about a task, once. With waiting_for, it lapses when that person writes on one of
+    the task's surfaces. To cancel one, tick its box on the page."""
+
+    task: str
+    when: str
+    """30m, 4h, 2d or an ISO time"""
+    note: str
+    """What to do then"""
+    waiting_for: str = ""
+
+    async def run(self, call: Call) -> str:
+        index, due = call.services.graph.index, due_time(call, self.when)
+        person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
+        await call.write(call.task(self.task), [follow_up(call, due, self.note, person)])
+        call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
+        return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."
+
+
+class RecordTheory(Action):
+    """Record a theory of a task's cause, or change its status. Reading code only makes it suspected; confirmed takes
+    an observation, such as a log, a test or a fix that worked."""
+
+    task: str
+    status: theories.Status
+    evidence: str = Field(min_length=1)
+    claim: str = ""
+    disproof: str = ""
+    """What would show it is wrong"""
+    number: int = 0
+    """To change T2, give 2; claim and disproof then stay"""
+
+    async def run(self, call: Call) -> str:
+        task = call.task(self.task)
+        await call.checked(self.evidence, f"theory of {task}", task)
+        existing = theories.theories_of(await call.services.graph.read(task))
+        claim, disproof, evidence = (
+            " ".join(stamped(text, call.work.effects.reads).split())
+            for text in (self.claim, self.disproof, self.evidence)
+        )
+        note = f"  - {call.work.turn.began:%Y-%m-%d}, {self.status}: {evidence}"
+        operation: Operation
+        if self.number:
+            if not (old := existing.get(self.number)):
+                raise RelayError(f"{task} has no theory T{self.number}. Leave out `number` to add one.")
+            notes = [*old[0].splitlines()[1:], note]
+            operation = Replace(old[0], theories.theory_text(self.number, self.status, old["claim"], notes))
+        elif claim and disproof:
+            notes = [f"  - Wrong if: {disproof}", note]
+            number = max(existing, default=0) + 1
+            operation = Append(theories.SECTION, theories.theory_text(number, self.status, claim, notes))
+        else:
+            raise RelayError("A new theory needs a claim and a disproof.")
+        await call.write(task, [operation], theory=True)
+        return f"Recorded on [[{task}]]."

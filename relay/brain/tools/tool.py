@@ -1,0 +1,61 @@
+"""What a tool is: its arguments as fields, its description as the docstring, and `run`."""
+
+import inspect
+import re
+from abc import abstractmethod
+from functools import cache
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from relay.brain.call import Call
+from relay.brain.services import Services
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True)
+
+    @classmethod
+    def tool_name(cls) -> str:
+        return re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+
+    @classmethod
+    def available(cls, services: Services) -> bool:
+        return True
+
+    @classmethod
+    @cache
+    def definition(cls) -> dict[str, Any]:
+        schema = cls.model_json_schema()
+        description = " ".join(inspect.cleandoc(schema.pop("description")).split())
+        return {
+            "name": cls.tool_name(),
+            "description": description,
+            "input_schema": _lean(schema, schema.get("$defs", {})),
+        }
+
+    @abstractmethod
+    async def run(self, call: Call) -> str:
+        """The result for the model. A `RelayError` becomes an error result, so it should say how to recover."""
+
+
+class Action(Tool):
+    """A tool that writes or posts."""
+
+    reason: str = Field(min_length=1)
+    draft_field: ClassVar[str] = ""
+    """The argument that an approver may rewrite."""
+
+
+def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Only the plainest keywords: every character is sent with every call, and some models reject the others."""
+    if "$ref" in schema:
+        return _lean(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    lean: dict[str, Any] = {key: schema[key] for key in ("type", "enum", "description", "required") if key in schema}
+    if "anyOf" in schema:
+        lean = _lean(schema["anyOf"][0], definitions) | lean
+    if "items" in schema:
+        lean["items"] = _lean(schema["items"], definitions)
+    if "properties" in schema:
+        lean["properties"] = {name: _lean(field, definitions) for name, field in schema["properties"].items()}
+    return lean

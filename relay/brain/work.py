@@ -1,0 +1,82 @@
+"""What a turn has seen and done. It is rebuilt from the results of its steps, so it survives a crash."""
+
+from dataclasses import dataclass, field, fields
+
+from relay.brain.citations import Citation, recorded_in
+from relay.brain.services import Services
+from relay.code import Snapshot
+from relay.engine.turn import Turn
+from relay.events import Audience, Event, Sender
+from relay.graph import Kind
+
+
+@dataclass
+class Effects:
+    reads: list[Citation] = field(default_factory=list)
+    """The lines of code that the model was shown."""
+    tasks: list[str] = field(default_factory=list)
+    """The tasks that were read or changed."""
+    opened: list[str] = field(default_factory=list)
+    commits: list[str] = field(default_factory=list)
+    """The reasons given for changes to the graph."""
+    done: list[str] = field(default_factory=list)
+    """The acts that were confirmed, worded for the list under the reply."""
+    told: list[str] = field(default_factory=list)
+    approvals: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The checks that have failed once, and will not hold the model up again."""
+
+    def add(self, more: "Effects") -> None:
+        for item in fields(self):
+            getattr(self, item.name).extend(getattr(more, item.name))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The world as the desk showed it."""
+
+    heads: dict[str, str] = field(default_factory=dict)
+    task_count: int | None = None
+    listed_tasks: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Work:
+    services: Services
+    turn: Turn
+    outlook: Outlook = field(default_factory=Outlook)
+    effects: Effects = field(default_factory=Effects)
+    seen: list[str] = field(default_factory=list)
+    """The texts that the model was given."""
+
+    @property
+    def event(self) -> Event:
+        """The event that the turn answers: the latest that was addressed to Relay, or else the latest."""
+        return next((event for event in reversed(self.turn.events) if event.addressed), self.turn.events[-1])
+
+    @property
+    def asker(self) -> str:
+        return self.services.directory.name_of(self.event)
+
+    @property
+    def sealed(self) -> bool:
+        """Outsiders speak or read here, so the turn sees only its own surface."""
+        return self.event.sender is Sender.GUEST or self.event.audience is Audience.OUTSIDERS
+
+    @property
+    def task(self) -> str:
+        """The bound task, or else the one that the turn has worked on."""
+        return self.turn.task or next(iter(self.effects.opened or self.effects.tasks), "")
+
+    @property
+    def code(self) -> Snapshot:
+        library = self.services.code.library
+        return library.at(self.outlook.heads or library.heads())
+
+    async def evidence(self, *tasks: str) -> list[Citation]:
+        """The code read in this turn, then what its tasks record as read."""
+        graph, found = self.services.graph, list(self.effects.reads)
+        for name in dict.fromkeys(filter(None, (self.turn.task, *tasks, *self.effects.tasks))):
+            if (entry := graph.index.get(name)) and entry.kind is Kind.TASK:
+                found += sorted(recorded_in((await graph.read(name)).text), key=str)
+        return found
