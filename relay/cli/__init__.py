@@ -1,0 +1,28 @@
+"""The `relay` command. Each command imports what it needs when it runs, so that the light ones start fast."""
+
+import logging
+import sys
+
+import typer
+
+from relay.cli import reading, running, steering
+from relay.errors import RelayError, Transient
+
+app = typer.Typer(
+    help="Relay, an incident-response teammate for Slack and Linear.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (running, reading, steering):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    logging.basicConfig(format="relay: %(message)s", level=logging.WARNING)
+    try:
+        app(prog_name="relay")
+    except (RelayError, Transient, OSError) as error:
+        print(f"relay: {error}", file=sys.stderr)
+        sys.exit(1)

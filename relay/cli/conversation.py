@@ -1,0 +1,92 @@
+"""One event from the terminal: through the running server if there is one, and otherwise in this process."""
+
+import asyncio
+import http.client
+import logging
+import os
+import sys
+from urllib.parse import urlsplit
+
+import orjson
+
+from relay.cli.lines import describe, printable
+from relay.engine.log import Line
+from relay.errors import RelayError
+from relay.links import LINK
+from relay.workspace import Workspace, WorkspaceBusy
+
+
+def converse(workspace: Workspace, text: str, person: str = "", *, command: bool = False, scratch: bool = False) -> int:
+    """Returns the exit code."""
+    screen = _Screen()
+    try:
+        with workspace.held():
+            pass
+    except WorkspaceBusy:
+        _through_server(workspace, {"text": text, "person": person, "command": command}, screen)
+    else:
+        asyncio.run(_here(workspace, text, person, screen, command=command, scratch=scratch))
+    return screen.exit_code
+
+
+class _Screen:
+    """Messages go to standard output, and the work behind them to standard error."""
+
+    def __init__(self) -> None:
+        self.exit_code = 1
+        self._model_failed = False
+
+    def show(self, line: Line) -> None:
+        match line["kind"]:
+            case "error":
+                raise RelayError(line["error"])
+            case "post":
+                _print_markdown(line["text"])
+            case "first_look":
+                self._model_failed = line["configured"]
+            case "outcome":
+                unanswered = line["outcome"] == "no model" and self._model_failed
+                self.exit_code = int(unanswered or line["outcome"] in ("refused", "declined", "unfinished"))
+            case "tool" | "approval" | "check" | "waiting" | "ignored":
+                print(f"  · {describe(line)}", file=sys.stderr, flush=True)
+
+
+def _print_markdown(markdown: str) -> None:
+    text = printable(LINK.sub(lambda link: link["label"] or link["target"], markdown))
+    if not sys.stdout.isatty():
+        print(text, end="\n\n", flush=True)
+        return
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    Console().print(Markdown(text), "")
+
+
+async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *, command: bool, scratch: bool) -> None:
+    from relay.app import opened
+    from relay.clock import Clock
+    from relay.environment import Environment
+
+    logging.getLogger("relay.control.outbox").setLevel(logging.ERROR)  # The asker is told directly.
+    async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch) as relay:
+        await relay.services.code.refresh()
+        if scratch and (problems := relay.services.code.problems):
+            raise RelayError(" ".join(problems.values()))
+        relay.start_dispatch(only="terminal")
+        async for line in relay.converse(text, person, command):
+            screen.show(line)
+        await relay.services.dispatcher.idle()
+
+
+def _through_server(workspace: Workspace, request: dict[str, object], screen: _Screen) -> None:
+    try:
+        address = orjson.loads(workspace.control.read_bytes())
+        connection = http.client.HTTPConnection(urlsplit(address["url"]).netloc)
+        connection.request("POST", "/", orjson.dumps(request), {"Authorization": address["token"]})
+        response = connection.getresponse()
+        if response.status != http.client.OK:
+            raise RelayError(f"The running Relay refused that: {response.reason}.")
+        for row in response:
+            screen.show(orjson.loads(row))
+    except (OSError, orjson.JSONDecodeError, http.client.HTTPException):
+        raise RelayError("Another Relay process holds the workspace and is not answering. Try again shortly.") from None

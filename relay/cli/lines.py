@@ -1,0 +1,74 @@
+"""The decision log's lines, as people read them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from relay.engine.log import Line, without_content
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_TEMPLATES = {
+    "accepted": "accepted on {surface}",
+    "duplicate": "delivered again, and dropped",
+    "ignored": "ignored: {why}",
+    "waiting": "waiting: {why}",
+    "first_look": "first look: {why}",
+    "desk": "laid the desk",
+    "commit": "committed {commit:.10} to {page}: {reason}",
+    "post": "posted on {surface}: {text}",
+    "unsent": "not sent on {surface}: {text}",
+    "issue": "{surface}: {text}",
+    "check": "failed the checks: {problems}",
+    "approval": "asked {approvers} to approve {approval}, because {why}: {text}",
+    "decision": "approval {approval} {verdict} {by}",
+    "command": "{outcome} {by}: {text}",
+    "marked": "{surface} is marked {mark}",
+    "unmarked": "{surface} is no longer marked {mark}",
+    "problem": "{page}:{line}: {why}",
+    "outcome": "outcome: {outcome}",
+}
+
+
+class _Fields(dict[str, object]):
+    def __missing__(self, key: str) -> str:
+        return "[confidential]"
+
+
+def printable(text: str) -> str:
+    """People's text must not be able to drive the terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def describe(line: Line, *, whole: bool = False) -> str:
+    fields = _Fields({key: ", ".join(value) if isinstance(value, list) else value for key, value in line.items()})
+    match line["kind"]:
+        case "route":
+            task = f" → [[{line['task']}]]" if line["task"] else ""
+            joined = f", joining {line['turn']}" if line["turn"] != line["event"] else ""
+            said = f"{line['intent']} from {line['who']} on {line['surface']}{task}"
+            text = f"{said} ({line['why']}{joined}): {fields['text']}"
+        case "model":
+            tokens = f"{line['input'] + line['cache_read'] + line['cache_write']:,} in ({line['cache_read']:,} cached)"
+            cost = "price unknown" if line["cost"] is None else f"${line['cost']:.4f}"
+            text = f"{line['model']}: {tokens}, {line['output']:,} out, {line['seconds']:.1f} s, {cost}"
+        case "tool":
+            arguments = (value for value in line.get("arguments", {}).values() if isinstance(value, str | int))
+            subject = ", ".join(" ".join(str(value).split())[:48] for value in list(arguments)[:3])
+            subject = subject or ", ".join(map(str, line.get("arguments", {}).get("names", ())))
+            text = f"{line['tool']}({subject})" + (f": {line['reason']}" if line.get("reason") else "")
+            text += "" if line["ok"] else f" FAILED: {fields['result']}"
+        case kind:
+            text = _TEMPLATES.get(kind, "{kind}: {error}" if "error" in line else "{kind}").format_map(fields)
+    if whole:
+        return printable(text.strip())
+    text = printable(" ".join(text.split()))
+    return text if len(text) <= 220 else f"{text[:219]}…"
+
+
+def shared_view(lines: Iterable[Line]) -> Iterator[Line]:
+    """Without the content of surfaces that are marked confidential now, though they were not at the time."""
+    lines = list(lines)
+    marks = {line["scope"]: line["kind"] for line in lines if line.get("mark") == "confidential"}
+    marked = {scope for scope, kind in marks.items() if kind == "marked"}
+    routes = (line for line in lines if line["kind"] == "route")
+    hidden = {line["event"] for line in routes if marked & {line["surface"], line["room"]}}
+    return (without_content(line) if line.get("event") in hidden else line for line in lines)

@@ -1,0 +1,178 @@
+"""Commands that only read. They work while Relay is running."""
+
+import sys
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import orjson
+import typer
+
+from relay.cli.lines import describe, printable, shared_view
+from relay.cli.options import HERE, JsonOption, WorkspaceOption
+from relay.engine.log import Line, read_log
+from relay.errors import RelayError
+from relay.workspace import Workspace
+
+app = typer.Typer()
+
+_ROUTINE = ("accepted", "duplicate", "desk")
+
+
+@app.command()
+def log(
+    workspace: WorkspaceOption = HERE,
+    lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="How many of the latest lines.")] = 50,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the latest decisions."""
+    latest = []
+    for line in read_log(Workspace.existing(workspace).log, newest_first=True):
+        latest.append(line)
+        # Far enough back to hold the start of every turn that is shown.
+        if len(latest) >= lines * 3 + 2000:
+            break
+    shown = [line for line in shared_view(reversed(latest)) if as_json or line["kind"] not in _ROUTINE][-lines:]
+    for line in shown:
+        print(_json(line) if as_json else f"{_time(line)}  {line.get('event', ''):12}  {describe(line)}")
+    if not shown and not as_json:
+        print("Nothing has been decided yet.")
+
+
+@app.command()
+def why(
+    subject: Annotated[str, typer.Argument(metavar="EVENT_OR_TASK", help="An event's id, or a task's name.")],
+    workspace: WorkspaceOption = HERE,
+    desk: Annotated[bool, typer.Option("--desk", help="Also show what the model was given.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the turn behind an event, or every turn of a task."""
+    lines = list(shared_view(read_log(Workspace.existing(workspace).log)))
+    turn_of: dict[str, str] = {line["event"]: line["turn"] for line in lines if line["kind"] == "route"}
+    task = subject.strip("[]").rpartition("/")[2].removesuffix(".md").casefold()
+
+    def matches(line: Line) -> bool:
+        by_id = len(subject) >= 4 and line["event"].startswith(subject.lower())
+        return (
+            by_id or task in (line.get("task"), line.get("page")) or subject in (line.get("surface"), line.get("key"))
+        )
+
+    about_events = [line for line in lines if "event" in line]
+    turns = {turn_of.get(line["event"], line["event"]): list[Line]() for line in about_events if matches(line)}
+    if not task or not turns:
+        raise RelayError(f"The log has no event or task called {subject}. `relay log` shows the ids.")
+    for line in about_events:
+        turns.get(turn_of.get(line["event"], line["event"]), []).append(line)
+    for turn, steps in turns.items():
+        print(*map(_json, steps) if as_json else [_turn(turn, steps, desk=desk)], sep="\n")
+
+
+def _turn(turn: str, steps: list[Line], *, desk: bool) -> str:
+    rows = [f"Event {turn}, {_time(steps[0])}"]
+    for line in steps:
+        text = printable(line.get("text", "")) if desk and line["kind"] == "desk" else describe(line, whole=True)
+        if desk or line["kind"] not in _ROUTINE:
+            rows.append("  " + text.replace("\n", "\n      "))
+    return "\n".join([*rows, ""])
+
+
+@app.command()
+def check(workspace: WorkspaceOption = HERE) -> None:
+    """Name each broken page, dead link and doubly claimed surface."""
+    from relay import graph
+    from relay.config import load_config
+
+    place = Workspace.existing(workspace)
+    problems = graph.check(place.root)
+    for problem in problems:
+        print(printable(str(problem)))
+    load_config(place.config)
+    if problems:
+        raise typer.Exit(1)
+    print("No problems found.")
+
+
+class Grouping(StrEnum):
+    DAY = "day"
+    TASK = "task"
+    PERSON = "person"
+    MODEL = "model"
+
+
+@app.command()
+def usage(
+    workspace: WorkspaceOption = HERE,
+    by: Annotated[list[Grouping] | None, typer.Option(help="Default: day, task and person.")] = None,
+    days: Annotated[int, typer.Option(min=1, max=100_000, help="How far back.")] = 30,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the model's calls, tokens and cost."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from relay.engine.spend import spend_report
+
+    journal, since = Workspace.existing(workspace).journal, datetime.now(UTC).date() - timedelta(days=days - 1)
+    groups = by or [Grouping.DAY, Grouping.TASK, Grouping.PERSON]
+    reports = {group.value: spend_report(journal, group.value, since) if journal.exists() else [] for group in groups}
+    if as_json or not any(reports.values()):
+        print(_json(reports) if as_json else f"No model calls in the last {days} days.")
+        return
+    counts = {"calls": "Calls", "input": "Input", "cache_read": "Cached", "cache_write": "To cache", "output": "Output"}
+    for group, rows in reports.items():
+        columns = (Column(title, justify="right") for title in (*counts.values(), "Seconds", "Cost"))
+        table = Table(group.capitalize(), *columns, box=None)
+        for row in rows:
+            known = [] if row["cost"] is None else [f"${row['cost']:.2f}"]
+            cost = " + ".join(known + ["unknown"] * bool(row["unpriced_calls"]))
+            table.add_row(
+                Text(row[group] or "(none)"), *(f"{row[key]:,}" for key in counts), f"{row['seconds']:.0f}", cost
+            )
+        Console().print(table, "")
+    if any(row["unpriced_calls"] for rows in reports.values() for row in rows):
+        print("A model's price is unknown. `--by model` names it; give its price under [prices] in relay.toml.")
+
+
+@app.command()
+def locate(
+    repo: Annotated[Path, typer.Option(metavar="GIT_DIR", help="A git repository; it may be bare.")] = HERE,
+    rev: Annotated[str | None, typer.Option(help="The commit to search. Default: HEAD.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many files.")] = 10,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the files that a report on standard input points to. No model is used."""
+    import asyncio
+    from contextlib import closing
+
+    from relay.code import Candidate, Library, Source, name_of
+
+    report = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    if not report.strip():
+        raise RelayError("Give the report on standard input, as in `relay locate --repo . < report.txt`.")
+
+    async def search() -> list[Candidate]:
+        location = str(repo.resolve())
+        with closing(Library([Source(name_of(location), location, rev)], None)) as library:
+            if problems := await library.refresh():
+                raise RelayError(*problems.values())
+            return await library.at(library.heads()).locate(report, limit)
+
+    found = asyncio.run(search())
+    if as_json:
+        print(_json([{"path": c.path, "score": round(c.score, 3), "ranges": c.ranges, "why": c.why} for c in found]))
+        return
+    for candidate in found:
+        ranges = ",".join(f"{start}-{end}" for start, end in candidate.ranges)
+        print(printable(f"{candidate.path}{ranges and ':'}{ranges}\n    {'; '.join(candidate.why)}"))
+    if not found:
+        print("Nothing in the code matches that report.")
+
+
+def _time(line: Line) -> str:
+    return str(line["at"][:19].replace("T", " "))
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()

@@ -1,0 +1,91 @@
+"""Commands that make a workspace or run Relay."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relay.cli.options import HERE, PersonOption, WorkspaceOption
+from relay.errors import RelayError
+from relay.workspace import Workspace
+
+app = typer.Typer()
+
+Repos = Annotated[
+    list[str] | None,
+    typer.Option("--repo", metavar="PATH_OR_URL", help="A git repository to read. Repeat for several."),
+]
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], repos: Repos = None) -> None:
+    """Make a workspace: a git repository for Relay's memory."""
+    from relay.clock import Clock
+    from relay.starter import create_workspace
+
+    create_workspace(folder, repos or [], Clock())
+    print(
+        f"Made a workspace in {folder}. Next:\n"
+        f"  1. Give each teammate a page in {folder / 'graph/team'}, from _template.md there.\n"
+        f"  2. Name your admins{'' if repos else ' and repositories'} in {folder / 'relay.toml'}.\n"
+        "  3. Set ANTHROPIC_API_KEY, and the secrets for Slack and Linear (docs/slack.md, docs/linear.md).\n"
+        f'  4. Try it with `relay ask --workspace {folder} "…"`, then run `relay serve --workspace {folder}`.'
+    )
+
+
+@app.command()
+def serve(
+    workspace: WorkspaceOption = HERE,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")] = 8080,
+) -> None:
+    """Answer Slack and Linear until stopped."""
+    import asyncio
+
+    asyncio.run(_serve(Workspace.existing(workspace), host, port))
+
+
+async def _serve(workspace: Workspace, host: str, port: int) -> None:
+    import asyncio
+    import signal
+
+    from relay.app import serving
+    from relay.clock import Clock
+    from relay.environment import Environment
+
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with serving(workspace, Environment(os.environ), Clock(), host, port) as relay:
+        print(f"Relay is listening on {relay.url}", *relay.warnings(), sep="\n", flush=True)
+        await stop.wait()
+        print("Finishing the turns that are running.", flush=True)
+
+
+@app.command()
+def ask(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What to ask; - reads standard input.")],
+    workspace: WorkspaceOption = HERE,
+    repos: Repos = None,
+    person: PersonOption = "",
+) -> None:
+    """Run one turn here. Messages and issue changes are shown, not sent. With --repo, no workspace is needed."""
+    import sys
+    import tempfile
+
+    from relay.cli.conversation import converse
+    from relay.clock import Clock
+    from relay.starter import create_workspace
+
+    text = (
+        sys.stdin.buffer.read().decode(errors="replace") if text == "-" else os.fsencode(text).decode(errors="replace")
+    )
+    if not text.strip():
+        raise RelayError("Say what is wrong: the text is empty.")
+    if not repos:
+        raise typer.Exit(converse(Workspace.existing(workspace), text, person))
+    if workspace != HERE or person:
+        raise RelayError("--repo runs without a workspace, so leave out --workspace and --as, or add it to relay.toml.")
+    with tempfile.TemporaryDirectory(prefix="relay-") as folder:
+        raise typer.Exit(converse(create_workspace(Path(folder), repos, Clock()), text, scratch=True))

@@ -1,0 +1,58 @@
+"""Removing a text from all that a workspace stores: pages, their history, the log and the journal."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import orjson
+
+from relay.engine.database import rewrite_values
+from relay.engine.log import log_files
+from relay.errors import RelayError
+from relay.graph.purge import find_text, purge_text
+from relay.workspace import Workspace
+
+REPLACEMENT = "[purged]"
+SHORTEST = 6
+"""A shorter text is likely to be part of many innocent ones."""
+_STRUCTURE = frozenset({"at", "kind", "event", "turn", "key", "intent", "sender", "audience", "type", "stop_reason"})
+"""The fields whose values are Relay's own, and without which a record could not be read."""
+
+
+def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
+    """Returns where the text was found. The caller holds the workspace."""
+    if len(text.strip()) < SHORTEST or text in REPLACEMENT:
+        raise RelayError(f"Give at least {SHORTEST} characters, so that only what you mean is removed.")
+    # A desk holds events as JSON, so the text can also stand there in its escaped form.
+    spellings = re.compile(f"{re.escape(text)}|{re.escape(orjson.dumps(text).decode()[1:-1])}")
+    change = partial(_changed_json, partial(spellings.sub, REPLACEMENT))
+    found = find_text(workspace.root, text)
+    if found and not dry_run:
+        purge_text(workspace.root, text, REPLACEMENT)
+    for path in log_files(workspace.log):
+        *rows, torn = path.read_bytes().split(b"\n")
+        cleaned = [change(row) for row in rows]
+        if count := sum(old != new for old, new in zip(rows, cleaned, strict=True)):
+            found.append(f"log/{path.name} holds it in {count} of its lines")
+        if (count or torn) and not dry_run:
+            spare = path.with_suffix(".purging")
+            spare.write_bytes(b"".join(row + b"\n" for row in cleaned))
+            spare.replace(path)
+    if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change, dry_run=dry_run)):
+        found.append(f"The journal holds it in {count} of its rows")
+    return found
+
+
+def _changed_json(change: Callable[[str], str], stored: bytes) -> bytes:
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: item if key in _STRUCTURE and isinstance(item, str) else walk(item) for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [walk(item) for item in value]
+        return change(value) if isinstance(value, str) else value
+
+    before = orjson.loads(stored)
+    return stored if (after := walk(before)) == before else orjson.dumps(after)

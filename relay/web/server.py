@@ -1,0 +1,51 @@
+"""The server that platforms deliver to."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import TypeAlias
+
+from aiohttp import web
+
+from relay import limits
+from relay.errors import RelayError
+
+Handler: TypeAlias = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+@asynccontextmanager
+async def listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
+    """Gives the server's URL."""
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, auto_decompress=False)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise RelayError(f"Relay cannot listen on {host}:{port} ({error.strerror}). Try another --port.") from None
+        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+def public_server(
+    host: str, port: int, webhooks: Mapping[str, Handler], health: Callable[[], dict[str, str]]
+) -> AbstractAsyncContextManager[str]:
+    async def healthz(request: web.Request) -> web.Response:
+        # Only a journal fault makes it 503: through any other, Relay must go on accepting events.
+        parts = health()
+        status = "failing" if parts["journal"] != "ok" else "ok" if set(parts.values()) == {"ok"} else "degraded"
+        return web.json_response({"status": status, **parts}, status=503 if status == "failing" else 200)
+
+    app = web.Application(client_max_size=limits.BODY_BYTES, middlewares=[_refuse_large_bodies])
+    app.router.add_get("/healthz", healthz)
+    for path, handler in webhooks.items():
+        app.router.add_post(path, handler)
+    return listening(app, host, port)
+
+
+@web.middleware
+async def _refuse_large_bodies(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Without reading them, where the length is declared."""
+    if (request.content_length or 0) > limits.BODY_BYTES:
+        raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES, request.content_length or 0)
+    return await handler(request)
