@@ -1,0 +1,89 @@
+"""What the Messages API refuses. Each check raises `Refusal`, which the stand-in answers with a 400."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import orjson
+
+Json: TypeAlias = dict[str, Any]
+
+_FIELDS = {
+    "model",
+    "max_tokens",
+    "messages",
+    "system",
+    "tools",
+    "tool_choice",
+    "stream",
+    "output_config",
+    "cache_control",
+}
+_KEYWORDS = {"type", "description", "properties", "required", "items", "enum", "anyOf", "additionalProperties"}
+MOST_CACHE_MARKS = 4
+
+
+class Refusal(Exception):
+    pass
+
+
+def _require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise Refusal(complaint)
+
+
+def blocks_of(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def prefixes(body: Json) -> Iterator[tuple[str, int]]:
+    """A digest and a size of all that precedes each message, and last of the whole. Cache marks do not count."""
+    digest, size = hashlib.sha256(), 0
+    head = [*body.get("tools", ()), *blocks_of(body.get("system", []))]
+    for blocks in (head, *(blocks_of(message["content"]) for message in body["messages"])):
+        bare = [{key: value for key, value in block.items() if key != "cache_control"} for block in blocks]
+        encoded = orjson.dumps(bare, option=orjson.OPT_SORT_KEYS)
+        digest.update(encoded)
+        size += len(encoded)
+        yield digest.hexdigest(), size
+
+
+def check_request(body: Json) -> None:
+    _require(not (unknown := body.keys() - _FIELDS), f"{', '.join(unknown)}: Extra inputs are not permitted")
+    _require(body.get("model") and body.get("max_tokens") and body.get("messages"), "A required field is missing")
+    _require(body.get("tool_choice", {}).get("type", "auto") in ("auto", "none"), "tool_choice cannot be forced")
+    for tool in body.get("tools", ()):
+        _require(re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), "tools: a name does not match the pattern")
+        _check_schema(tool["input_schema"])
+    messages = body["messages"]
+    _require(messages[0]["role"] == "user", "messages: the first must be the user's")
+    blocks = [*blocks_of(body.get("system", [])), *(block for m in messages for block in blocks_of(m["content"]))]
+    _require(sum("cache_control" in block for block in [body, *blocks]) <= MOST_CACHE_MARKS, "Too many cache marks")
+    _require(all(message["content"] for message in messages), "messages: content must not be empty")
+    _require(all(block["text"].strip() for block in blocks if block["type"] == "text"), "Text must not be empty")
+    _check_history(messages, [digest for digest, _ in prefixes(body)])
+
+
+def _check_schema(schema: Json) -> None:
+    _require(not (unknown := schema.keys() - _KEYWORDS), f"tools: unsupported schema keyword {', '.join(unknown)}")
+    for part in (
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", ()),
+        *filter(None, [schema.get("items")]),
+    ):
+        _check_schema(part)
+
+
+def _check_history(messages: list[Json], digests: list[str]) -> None:
+    unanswered: list[str] = []
+    for position, message in enumerate(messages):
+        blocks = blocks_of(message["content"])
+        results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        _require(sorted(results) == sorted(unanswered), f"messages.{position}: each tool_use needs one tool_result")
+        _require(all(block["type"] == "tool_result" for block in blocks[: len(results)]), "Results must come first")
+        unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        if message["role"] == "assistant":
+            signed = blocks[0].get("signature") == digests[position]
+            _require(signed, f"messages.{position}.content.0: Invalid `signature` in `thinking` block")
+    _require(not unanswered, "messages: the last tool_use has no tool_result")

@@ -1,0 +1,111 @@
+"""A company in a box: its Slack, Linear, model endpoint, repository and workspace, with the real Relay in between."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay.app import App, serving
+from relay.clock import Clock
+from relay.engine.log import Line, read_log
+from relay.environment import Environment
+from relay.git import git
+from relay.sandbox.company import Company, build_repository
+from relay.sandbox.linear import LinearStandIn
+from relay.sandbox.linear.entities import PRIORITIES, Label, User
+from relay.sandbox.model import ModelStandIn
+from relay.sandbox.slack import SlackStandIn
+from relay.starter import create_workspace
+from relay.workspace import Workspace
+
+
+@dataclass
+class World:
+    company: Company
+    clock: Clock
+    workspace: Workspace
+    repository: Path
+    slack: SlackStandIn
+    linear: LinearStandIn
+    model: ModelStandIn
+    linear_users: dict[str, User]
+    """By handle."""
+    relay: App | None = None
+
+    def environment(self, *, socket_mode: bool = False, linear_app: bool = False) -> dict[str, str]:
+        return self.model.environment() | self.slack.environment(socket_mode) | self.linear.environment(linear_app)
+
+    def deliver_to(self, url: str) -> None:
+        self.slack.events_url = f"{url}/slack/events"
+        self.linear.webhook_url = f"{url}/linear/webhook"
+
+    @asynccontextmanager
+    async def serving(self, environment: dict[str, str] | None = None) -> AsyncIterator[App]:
+        """The real server, in this process so that it shares the clock."""
+        variables = Environment(self.environment() if environment is None else environment)
+        async with serving(self.workspace, variables, self.clock, "127.0.0.1", 0) as relay:
+            self.deliver_to(relay.url)
+            self.relay = relay
+            try:
+                yield relay
+            finally:
+                self.relay = None
+
+    async def settled(self) -> None:
+        """Wait until what is due has fired, and nothing is running or on its way."""
+        assert self.relay
+        dispatcher, activity = self.relay.services.dispatcher, None
+        while activity != (activity := len(self.slack.calls) + len(self.linear.calls) + len(self.model.calls)):
+            await self.slack.settled()
+            await self.linear.settled()
+            await self.relay.timers.fire_due()
+            await dispatcher.idle()
+
+    def log(self, *kinds: str) -> list[Line]:
+        return [line for line in read_log(self.workspace.log) if not kinds or line["kind"] in kinds]
+
+    def git(self, *arguments: str) -> str:
+        """In the workspace."""
+        return git(self.workspace.root, *arguments).decode()
+
+
+@asynccontextmanager
+async def open_world(folder: Path, company: Company, clock: Clock, settings: str = "") -> AsyncIterator[World]:
+    """`settings` is relay.toml, without the company's repository."""
+    repository = folder / company.repository.name.rpartition("/")[2]
+
+    def lay_out() -> Workspace:
+        build_repository(company, repository)
+        table = f'\n[[repos]]\nlocation = "../{repository.name}"\nweb_url = "{company.repository.url}"\n'
+        pages = company.graph if company.graph.is_dir() else None
+        return create_workspace(folder / "workspace", [], clock, settings=settings + table, pages=pages)
+
+    workspace = await asyncio.to_thread(lay_out)
+    async with AsyncExitStack() as stack:
+        slack = await stack.enter_async_context(SlackStandIn(clock))
+        linear = await stack.enter_async_context(LinearStandIn(clock))
+        model = await stack.enter_async_context(ModelStandIn())
+        _populate_slack(slack, company)
+        yield World(company, clock, workspace, repository, slack, linear, model, _populate_linear(linear, company))
+
+
+def _populate_slack(slack: SlackStandIn, company: Company) -> None:
+    for person in company.people:
+        slack.add_user(person.slack, person.name, person.email, person.role)
+    for channel in company.channels:
+        members = [company.person(handle).slack for handle in channel.members]
+        slack.add_channel(channel.id, channel.name, private=channel.private, members=members)
+
+
+def _populate_linear(linear: LinearStandIn, company: Company) -> dict[str, User]:
+    users = {person.handle: linear.add_user(person.name, person.email, person.linear) for person in company.people}
+    team = linear.add_team(company.team.key, company.team.name, company.team.labels)
+    for known in company.team.issues:
+        number = int(known.key.rpartition("-")[2])
+        issue = linear.add_issue(team, known.title, known.description, users[known.creator], number)
+        issue.state = next(state for state in team.states if state.name == known.state)
+        issue.priority = PRIORITIES.index(known.priority)
+        issue.assignee = users.get(known.assignee or "")
+        issue.labels = [label for label in linear.workspace.all(Label) if label.name in known.labels]
+    return users
