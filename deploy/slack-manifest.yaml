@@ -7,6 +7,7 @@ features:
     display_name: Relay
     always_online: true
   app_home:
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
 oauth_config:
@@ -22,6 +23,7 @@ oauth_config:
       - im:read
       - mpim:read
       - chat:write
+      - files:read  # Screenshots and snippets
       - im:write  # Starting a DM
       - reactions:write
       - users:read  # Names, and who is a guest
@@ -31,6 +33,7 @@ settings:
   event_subscriptions:
     # request_url: https://relay.example.com/slack/events
     bot_events:
+      - app_home_opened
       - app_mention
       - message.channels
       - message.groups

@@ -43,7 +43,9 @@ class Environment:
     @property
     def linear(self) -> bool:
         self._enabled("A Linear app", ("LINEAR_CLIENT_ID",), ("LINEAR_CLIENT_SECRET",))
-        return self._enabled("Linear", ("LINEAR_WEBHOOK_SECRET",), ("LINEAR_API_KEY", "LINEAR_CLIENT_ID"))
+        credentials = ("LINEAR_API_KEY", "LINEAR_CLIENT_ID")
+        # Credentials are enough: without a webhook, Relay polls.
+        return self._enabled("Linear", ("LINEAR_WEBHOOK_SECRET", *credentials), credentials)
 
     def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
         """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""

@@ -62,7 +62,7 @@ async def connect(slack, inbox, reconnected):
     """Makes a platform, not yet started, that the stand-in delivers to."""
     opened = []
 
-    async def connect(socket_mode=False, team_channels=(), **overrides):
+    async def connect(socket_mode=False, team_channels=(), home=None, **overrides):
         settings = slack.environment(socket_mode) | overrides
         platform = SlackPlatform(
             inbox,
@@ -72,6 +72,7 @@ async def connect(slack, inbox, reconnected):
             api_url=settings["SLACK_API_URL"],
             team_channels=team_channels,
             on_reconnect=reconnected.set,
+            home=home,
         )
         app = web.Application()
         app.router.add_post("/slack/events", platform.webhook)

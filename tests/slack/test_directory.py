@@ -80,7 +80,7 @@ async def test_what_cannot_be_looked_up_gets_least_trust(slack, heard, caplog):
     slack.scopes.remove("users:read")
     event = await heard("U0ANA", "hi <@U0BEN>")
     assert (event.sender, event.audience, event.text) == (Sender.GUEST, Audience.OUTSIDERS, "hi @U0BEN")
-    assert "slack-manifest.yaml" in caplog.text
+    assert "relay init --manifest" in caplog.text
 
 
 async def test_a_channel_that_cannot_be_looked_up_is_open_to_outsiders(slack, heard):

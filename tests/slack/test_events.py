@@ -43,7 +43,7 @@ async def test_every_delivery_of_a_mention_gives_the_same_event(slack, platform,
     await slack.redeliver(await slack.say("U0ANA", "@Relay look", "C0OPS", files=["log.txt"]))
     events = inbox.accepted + await platform.missed(clock.now(), [])
     assert events == [events[0]] * 5
-    assert (await platform.inspect(events[0])).text == "look\n[Attached file, not read: log.txt]"
+    assert (await platform.inspect(events[0])).text == "look"
 
 
 async def test_a_mention_is_found_when_the_payload_does_not_name_the_bot(slack, platform, inbox):

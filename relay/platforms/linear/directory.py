@@ -27,8 +27,15 @@ def no_such_issue(key: str) -> RelayError:
 
 def profile_of(user: Node) -> Profile:
     sender = Sender.MACHINE if user["app"] else Sender.GUEST if user["guest"] else Sender.MEMBER
-    role = user["title"] or ""
-    return Profile(platform="linear", id=user["id"], name=user["name"], email=user["email"], role=role, sender=sender)
+    return Profile(
+        platform="linear",
+        id=user["id"],
+        name=user["name"],
+        email=user["email"],
+        role=user["title"] or "",
+        sender=sender,
+        timezone=user["timezone"] or "",
+    )
 
 
 class Directory:

@@ -8,7 +8,7 @@ from datetime import datetime
 from aiohttp import web
 
 from relay.errors import RelayError
-from relay.events import Act, Event, Ignored, Inbox, Message, Outgoing, Place, Posted, Profile, Surface
+from relay.events import Act, Event, Ignored, Inbox, Message, Outgoing, Place, Posted, Profile, Sender, Surface
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.linear import api, queries
 from relay.platforms.linear.api import Api, Node
@@ -33,7 +33,7 @@ class LinearPlatform(LinearTracker):
         self,
         inbox: Inbox,
         *,
-        webhook_secret: str,
+        webhook_secret: str | None = None,
         api_key: str | None = None,
         client_id: str | None = None,
         client_secret: str | None = None,
@@ -41,9 +41,9 @@ class LinearPlatform(LinearTracker):
         default_team: str | None = None,
     ) -> None:
         self._inbox = inbox
-        self._webhook_secret = webhook_secret.strip()
-        if not self._webhook_secret:
-            raise RelayError("Linear needs LINEAR_WEBHOOK_SECRET: set it to the webhook's signing secret.")
+        self._webhook_secret = (webhook_secret or "").strip()
+        self.polling = not self._webhook_secret
+        """No webhook brings events, so `missed` must be called often."""
         url = api_url or api.API_URL
         client = Api(url, credentials(api_key, client_id, client_secret, url))
         super().__init__(client, Directory(client, client_id if client_secret else None), default_team)
@@ -57,6 +57,8 @@ class LinearPlatform(LinearTracker):
         await self._api.close()
 
     async def webhook(self, request: web.Request) -> web.Response:
+        if self.polling:  # Anyone could sign with an empty secret.
+            return web.Response(status=401, text="Relay takes no webhooks until LINEAR_WEBHOOK_SECRET is set.")
         signature = request.headers.get("Linear-Signature", "")
         try:
             payload = verified_payload(await request.read(), signature, self._webhook_secret)
@@ -128,10 +130,22 @@ class LinearPlatform(LinearTracker):
     async def find_users(self, query: str) -> list[Profile]:
         return [profile_of(user) for user in await self._directory.find_users(query)]
 
+    async def users(self) -> list[Profile]:
+        """The workspace's active members: no guests or apps, and not Relay."""
+        me = await self._directory.me()
+        everyone = [profile_of(user) async for user in self._api.pages(queries.EVERYONE)]
+        return [user for user in everyone if user.sender is Sender.MEMBER and user.id != me.id]
+
+    async def own_profile(self) -> Profile:
+        return profile_of(await self._api.call(queries.VIEWER))
+
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         me = await self._directory.me()
         events = [event async for event in missed_comments(self._api, me, since, surfaces)]
-        events += [event async for event in missed_issues(self._api, me, since)]
+        # History and webhooks may date a change differently, so only one of them may report it.
+        async for event in missed_issues(self._api, me, since, surfaces if self.polling else ()):
+            self._directory.issue_changed(detail_of(event)["issue"])
+            events.append(event)
         return sorted(events, key=lambda event: event.at)
 
     async def _receive(self, payload: Envelope) -> None:

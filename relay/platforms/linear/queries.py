@@ -1,7 +1,7 @@
 """Every GraphQL document that Relay sends. A query costs its fields times its page sizes, so they stay small."""
 
 _MORE = "pageInfo { hasNextPage endCursor }"
-_USER = "id name displayName email title url guest app"
+_USER = "id name displayName email title url guest app timezone"
 _SUMMARY = """
     id identifier title url priority state { name type } assignee { id name } labels(first: 25) { nodes { id name } }
 """
@@ -11,10 +11,16 @@ _THREAD = """
     id externalUser { id } externalThread { type } syncedWith { id } agentSession { id appUser { id } }
 """
 _COMMENT = "id body url createdAt parentId user { id name } externalUser { id name } botActor { name }"
+_CHANGE = """
+    createdAt updatedAt actor { id } botActor { name } fromStateId toStateId fromPriority toPriority fromTitle toTitle
+    fromAssigneeId toAssigneeId fromDelegate { id } toDelegate { id } fromTeamId toTeamId
+    addedLabelIds removedLabelIds updatedDescription
+"""
 
 VIEWER = f"query Viewer {{ viewer {{ {_USER} supportsAgentSessions }} }}"
 USER = f"query User($id: String!) {{ user(id: $id) {{ {_USER} }} }}"
 USERS = f"query Users($filter: UserFilter!) {{ users(first: 25, filter: $filter) {{ nodes {{ {_USER} }} }} }}"
+EVERYONE = f"query Everyone($after: String) {{ users(first: 250, after: $after) {{ nodes {{ {_USER} }} {_MORE} }} }}"
 
 TEAMS = f"query Teams($after: String) {{ teams(first: 100, after: $after) {{ nodes {{ id key name }} {_MORE} }} }}"
 MEMBERS = f"""query Members($id: String!, $after: String) {{
@@ -39,9 +45,17 @@ ISSUE_COMMENTS = f"""query IssueComments($id: String!, $first: Int!, $after: Str
 HISTORY = f"""query History($id: String!, $after: String) {{ issue(id: $id) {{ history(first: 50, after: $after) {{
     nodes {{
         createdAt actor {{ id name app }} botActor {{ name }} toStateId fromPriority toPriority
-        fromAssigneeId toAssigneeId toDelegate {{ id }} addedLabels {{ name }} removedLabels {{ name }}
+        fromAssigneeId toAssigneeId addedLabels {{ name }} removedLabels {{ name }}
     }} {_MORE}
 }} }} }}"""
+CHANGES = f"""query Changes($id: String!, $after: String) {{ issue(id: $id) {{
+    history(first: 50, after: $after) {{ nodes {{ {_CHANGE} }} {_MORE} }}
+}} }}"""
+LATEST_HISTORIES = f"""query LatestHistories($ids: [ID!], $first: Int!) {{
+    issues(first: $first, filter: {{id: {{in: $ids}}}}) {{
+        nodes {{ id history(first: 20, orderBy: updatedAt) {{ nodes {{ {_CHANGE} }} {_MORE} }} }}
+    }}
+}}"""
 SEARCH = f"""query Search($term: String!, $first: Int!) {{
     searchIssues(term: $term, first: $first, includeComments: true) {{ nodes {{ {_SUMMARY} }} }}
 }}"""

@@ -1,8 +1,9 @@
 """Calling Slack's Web API: one try, and every failure sorted into `Transient` or `RelayError`."""
 
 from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
@@ -10,6 +11,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from yarl import URL
 
 from relay import limits
 from relay.errors import RelayError, Transient
@@ -35,7 +37,7 @@ _ADVICE = {
     "user_disabled": "that account is deactivated, so write to someone else",
     "cannot_dm_bot": "bots take no DMs, so write in a channel",
     "messages_tab_disabled": "turn on the Messages tab under App Home in the app's settings",
-    "missing_scope": "give the app every scope in deploy/slack-manifest.yaml and reinstall it",
+    "missing_scope": "give the app every scope that `relay init --manifest` prints, and reinstall it",
 }
 _WRONG_URL = "set SLACK_API_URL to an address that ends in /api/, or leave it unset"
 
@@ -52,29 +54,49 @@ class Refused(RelayError):
 class Api:
     def __init__(self, token: str, url: str | None) -> None:
         self._token = token
-        self._url = url or AsyncWebClient.BASE_URL
+        self.url = url or AsyncWebClient.BASE_URL
         self._session: aiohttp.ClientSession | None = None
 
     @cached_property
     def client(self) -> AsyncWebClient:
-        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=limits.SERVICE_SECONDS))
         # The SDK's default handler resends after a dropped connection, which doubles posts.
-        client = AsyncWebClient(self._token, self._url, session=self._session, retry_handlers=[])
-        if proxy_bypass(urlsplit(self._url).hostname or ""):  # The SDK reads HTTPS_PROXY but not NO_PROXY.
+        client = AsyncWebClient(self._token, self.url, session=self._http, retry_handlers=[])
+        if proxy_bypass(urlsplit(self.url).hostname or ""):  # The SDK reads HTTPS_PROXY but not NO_PROXY.
             client.proxy = None
         return client
+
+    @property
+    def _http(self) -> aiohttp.ClientSession:
+        self._session = self._session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(limits.SERVICE_SECONDS))
+        return self._session
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
 
+    def get(self, url: URL) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """Sends the token there, and follows no redirect."""
+        proxy = None if proxy_bypass(url.host or "") else self.client.proxy
+        return self._http.get(
+            url, headers={"Authorization": f"Bearer {self._token}"}, allow_redirects=False, proxy=proxy
+        )
+
+    async def scopes(self) -> set[str] | None:
+        """The bot token's, if Slack says."""
+        headers = {name.lower(): value for name, value in (await self._respond("auth.test")).headers.items()}
+        granted = headers.get("x-oauth-scopes")
+        return None if granted is None else {scope.strip() for scope in granted.split(",")}
+
     async def call(self, method: str, **arguments: Any) -> Json:
+        return cast(Json, (await self._respond(method, **arguments)).data)
+
+    async def _respond(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         try:
-            response = await getattr(self.client, method.replace(".", "_"))(**arguments)
+            response: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
             raise _failure(method, error.response) from None
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
-            raise RelayError(f"{self._url!r} is not a web address: {_WRONG_URL}.") from None
+            raise RelayError(f"{self.url!r} is not a web address: {_WRONG_URL}.") from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Transient(f"Slack did not answer {method} ({type(error).__name__}).") from None
         except AttributeError as error:
@@ -82,8 +104,7 @@ class Api:
                 raise
             # The SDK takes any 200 for a JSON object, even a proxy's page of text.
             raise Transient(f"Slack's answer to {method} was unreadable.") from None
-        answer: Json = response.data
-        return answer
+        return response
 
     async def each(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
         """The items of every page. A short page is not the last one."""

@@ -81,6 +81,18 @@ class Directory:
         me = await self.identity()
         return [_profile(user, me) for user in users if not user.deleted]
 
+    async def members(self) -> list[Profile]:
+        me = await self.identity()
+        everyone = [_profile(user, me) for user in (await self._roster.get()).values() if not user.deleted]
+        return [user for user in everyone if user.sender is Sender.MEMBER]
+
+    async def hears(self, address: str) -> bool:
+        """Whether the channel is open, with Relay in it."""
+        found = await self._channels.get(await self.channel_of(address_of(await self._surface(address.strip()))))
+        if not isinstance(found, Channel):
+            raise Refused("conversations.info", found)
+        return (found.is_member or found.private) and not found.is_archived
+
     async def names(self, references: Iterable[str]) -> dict[str, str]:
         """Turns `@U1` into `@Marcus Webb` and `#C1` into `#incidents`. What Slack will not name is left out."""
         wanted = list(dict.fromkeys(references))
@@ -207,4 +219,5 @@ def _profile(user: User, me: Identity) -> Profile:
         email=user.profile.email,
         role=user.profile.title,
         sender=_sender(user, me),
+        timezone=user.tz,
     )

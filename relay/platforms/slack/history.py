@@ -41,7 +41,7 @@ class History:
             Message(
                 actor=message.author,
                 name=message.username or message.bot_profile.name or names.get(f"@{message.user}", "")[1:] or "unknown",
-                text=named(text.markdown, text.references, names),
+                text=_with_file_names(named(text.markdown, text.references, names), message),
                 at=wire.moment(message.ts),
                 own=me.wrote(message.author, message.bot_id),
                 event_key=inbound.message_key(channel, message.ts),
@@ -117,3 +117,7 @@ class History:
             if message.ts not in seen:
                 seen.add(message.ts)
                 yield message
+
+
+def _with_file_names(text: str, message: wire.Message) -> str:
+    return "\n".join([text, *(f"[Attached file, not read: {file.label}]" for file in message.files)]).strip()

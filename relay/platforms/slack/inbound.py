@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from relay.events import Event, Ignored, Intent
 from relay.platforms.bodies import MalformedBody
+from relay.platforms.slack.files import file_of
 from relay.platforms.slack.surfaces import channel_key, dm_key, thread_key
 from relay.platforms.slack.text import Text, quoted
 from relay.platforms.slack.wire import Message, MessageEvent, moment
@@ -45,6 +46,7 @@ def message_event(channel: str, message: Message, direct: bool) -> Event | Ignor
         actor=message.author,
         room=channel_key(channel),
         thread=thread if is_reply else "",
+        files=tuple(map(file_of, message.files)),
         detail={
             "channel": channel,
             "ts": message.ts,
@@ -54,6 +56,17 @@ def message_event(channel: str, message: Message, direct: bool) -> Event | Ignor
             "references": sorted(set(text.references)),
             "calls": [] if direct else sorted(set(text.references)),
         },
+    )
+
+
+def departure(user: str, seconds: int) -> Event:
+    return Event(
+        key=f"slack:departure:{user}:{seconds}",
+        surface=dm_key(user),
+        intent=Intent.DEPARTURE,
+        text="Their Slack account was deactivated.",
+        at=moment(str(seconds)),
+        actor=user,
     )
 
 
@@ -97,6 +110,7 @@ def _deletion(channel: str, deleted: Message | None, ts: str, direct: bool) -> E
         key=f"slack:deletion:{channel}:{deleted.ts}",
         intent=Intent.DELETION,
         text=f"Deleted their message of {event.at:%Y-%m-%d %H:%M:%S} UTC.",
+        files=(),
         at=moment(ts),
         detail=event.detail | {"references": [], "calls": []},
     )

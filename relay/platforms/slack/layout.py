@@ -9,6 +9,7 @@ from relay.platforms.slack.wire import Json
 
 DRAFT_BLOCK = "draft"
 _INPUT_CHARS = 3_000
+_VIEW_BLOCKS = 100
 _FALLBACK_CHARS = 4_000
 _SLICE_CHARS = SECTION_CHARS // 2  # Fits even if every character counts twice.
 
@@ -29,6 +30,13 @@ def lay_out(message: Outgoing) -> list[Part]:
     if not parts:
         raise RelayError("The message is empty: give it some text.")
     return parts
+
+
+def home_view(content: Outgoing) -> Json:
+    sections = [_section(piece) for piece in render(content)]
+    if len(sections) > _VIEW_BLOCKS:
+        sections[_VIEW_BLOCKS - 1 :] = [_section("The rest does not fit here.")]
+    return {"type": "home", "blocks": sections}
 
 
 def plain(text: str) -> Json:

@@ -10,8 +10,10 @@ from relay.events import (
     Act,
     Audience,
     Event,
+    File,
     Ignored,
     Inbox,
+    Intent,
     Message,
     Outgoing,
     Place,
@@ -20,12 +22,12 @@ from relay.events import (
     Sender,
     Surface,
 )
-from relay.platforms.slack import inbound
+from relay.platforms.slack import files, inbound
 from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.history import History
 from relay.platforms.slack.poster import Poster
-from relay.platforms.slack.receiver import Receiver
+from relay.platforms.slack.receiver import Home, Receiver
 from relay.platforms.slack.socket_mode import Socket
 from relay.platforms.slack.surfaces import permalink
 from relay.platforms.slack.text import named, without_mention
@@ -44,12 +46,13 @@ class SlackPlatform:
         api_url: str | None,
         team_channels: Collection[str],
         on_reconnect: Callable[[], None],
+        home: Home | None = None,
     ) -> None:
         self._api = Api(bot_token, api_url)
         self._directory = Directory(self._api, team_channels)
         self._history = History(self._api, self._directory)
         self._poster = Poster(self._api, self._directory, self._history)
-        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret)
+        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret, home)
         self._app_token = app_token
         self._on_reconnect = on_reconnect
         self._socket: Socket | None = None
@@ -70,6 +73,10 @@ class SlackPlatform:
         return await self._receiver.webhook(request)
 
     async def inspect(self, event: Event) -> Event | Ignored:
+        if event.intent is Intent.DEPARTURE:
+            if await self._directory.sender(event.actor) is not Sender.MEMBER:
+                return Ignored("the deactivated account was not a member's")
+            return replace(event, sender=Sender.MACHINE, audience=Audience.TEAM)
         me, detail = await self._directory.identity(), event.detail
         if me.wrote(event.actor, detail.get("bot_id", "")):
             return Ignored("Relay's own message")
@@ -82,6 +89,7 @@ class SlackPlatform:
         return replace(
             inbound.addressed(event, me.user_id),
             text=named(text, references, names),
+            files=tuple([await files.described(self._api, file) for file in event.files]),
             sender=sender,
             audience=await self._audience(event, sender),
             url=permalink(me.url, detail["channel"], detail["ts"], detail["root"]),
@@ -118,6 +126,23 @@ class SlackPlatform:
 
     async def find_users(self, query: str) -> list[Profile]:
         return await self._directory.find_users(query)
+
+    async def users(self) -> list[Profile]:
+        """The workspace's active members: no guests or bots."""
+        return await self._directory.members()
+
+    async def download(self, file: File, most_bytes: int) -> bytes:
+        return await files.download(self._api, file, most_bytes)
+
+    async def scopes(self) -> set[str] | None:
+        return await self._api.scopes()
+
+    async def hears(self, channel: str) -> bool:
+        return await self._directory.hears(channel)
+
+    async def check_app_token(self) -> None:
+        """Without connecting: a second connection would take events from a running Relay."""
+        await self._api.call("apps.connections.open", app_token=self._app_token)
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         return await self._history.missed(since, surfaces)

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
+from typing import Any, TypeAlias
 from urllib.parse import unquote_to_bytes
 
 from aiohttp import web
@@ -10,15 +12,20 @@ from pydantic import ValidationError
 from slack_sdk.signature import SignatureVerifier
 
 from relay.errors import RelayError, Transient
-from relay.events import Event, Ignored, Inbox
+from relay.events import Event, Ignored, Inbox, Outgoing, Sender
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.platforms.slack import ballots, inbound, wire
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.directory import Directory
+from relay.platforms.slack.layout import home_view
 
 MESSAGE_EVENTS = ("message", "app_mention")
 USER_EVENTS = {"team_join": Directory.user_joined, "user_change": Directory.user_changed}
 CHANNEL_EVENTS = ("member_joined_channel", "member_left_channel", "channel_shared")
+HOME_EVENT = "app_home_opened"
+
+Home: TypeAlias = Callable[[str], Awaitable[Outgoing]]
+"""From a user's id to what their Home tab shows."""
 
 logger = logging.getLogger(__name__)
 
@@ -28,18 +35,22 @@ class NotStored(Exception):
 
 
 class Receiver:
-    def __init__(self, inbox: Inbox, api: Api, directory: Directory, signing_secret: str | None) -> None:
+    def __init__(
+        self, inbox: Inbox, api: Api, directory: Directory, signing_secret: str | None, home: Home | None
+    ) -> None:
         self._inbox = inbox
         self._api = api
         self._directory = directory
         secret = (signing_secret or "").strip()
         self._verifier = SignatureVerifier(secret) if secret else None
-        self._opening_forms: set[asyncio.Task[None]] = set()
+        self._home = home
+        self._departures: dict[str, Event] = {}
+        self._showing: set[asyncio.Task[object]] = set()
 
     async def close(self) -> None:
-        for task in self._opening_forms:
+        for task in self._showing:
             task.cancel()
-        await asyncio.gather(*self._opening_forms, return_exceptions=True)
+        await asyncio.gather(*self._showing, return_exceptions=True)
 
     async def webhook(self, request: web.Request) -> web.Response:
         raw = await request.read()
@@ -95,8 +106,16 @@ class Receiver:
         kind = wire.Typed.model_validate(callback.event).type
         if kind in MESSAGE_EVENTS:
             return self._message(wire.MessageEvent.model_validate(callback.event), callback)
+        if kind == HOME_EVENT:
+            return self._home_opened(wire.HomeEvent.model_validate(callback.event))
         if kind in USER_EVENTS:
-            USER_EVENTS[kind](self._directory, wire.UserEvent.model_validate(callback.event).user.id)
+            account = wire.UserEvent.model_validate(callback.event).user
+            USER_EVENTS[kind](self._directory, account.id)
+            if account.deleted:
+                # Slack goes on reporting changes to a deactivated account. They all get the first one's key.
+                departure = inbound.departure(account.id, account.updated or callback.event_time)
+                return self._departures.setdefault(account.id, departure)
+            self._departures.pop(account.id, None)
         elif kind in CHANNEL_EVENTS:
             self._directory.channel_changed(wire.ChannelEvent.model_validate(callback.event).channel)
         else:
@@ -121,16 +140,28 @@ class Receiver:
         if press.button != "edit":
             return ballots.decision(press, click.user.id)
         # The trigger lapses in 3 seconds, so the form cannot wait in a queue; nor may the acknowledgement wait for it.
-        task = asyncio.create_task(self._open_form(click.trigger_id, ballots.edit_form(press, click)))
-        self._opening_forms.add(task)
-        task.add_done_callback(self._opening_forms.discard)
+        self._show(self._api.call("views.open", trigger_id=click.trigger_id, view=ballots.edit_form(press, click)))
         return Ignored("a click on Edit, which only opens the form")
 
-    async def _open_form(self, trigger: str, form: wire.Json) -> None:
-        try:
-            await self._api.call("views.open", trigger_id=trigger, view=form)
-        except (RelayError, Transient) as error:
-            logger.warning("The Edit form did not open, so it needs another click: %s", error)
+    def _home_opened(self, opened: wire.HomeEvent) -> Ignored:
+        if self._home and opened.tab == "home":
+            self._show(self._publish_home(self._home, opened.user))
+        return Ignored("a visit to App Home, which needs no turn")
+
+    async def _publish_home(self, home: Home, user: str) -> None:
+        if await self._directory.sender(user) is Sender.MEMBER:
+            await self._api.call("views.publish", user_id=user, view=home_view(await home(user)))
+
+    def _show(self, showing: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(showing)
+        self._showing.add(task)
+        task.add_done_callback(self._shown)
+
+    def _shown(self, task: asyncio.Task[object]) -> None:
+        self._showing.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            bug = None if isinstance(error, RelayError | Transient) else error
+            logger.warning("A Slack view did not open, so it needs another click: %s", error, exc_info=bug)
 
 
 def complaint(error: MalformedBody | ValidationError) -> str:

@@ -1,4 +1,4 @@
-"""From a Slack message (its text, blocks, attachments and files) to Markdown."""
+"""From a Slack message (its text, blocks and attachments) to Markdown."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -27,8 +27,7 @@ class Text:
         repeats = bool(text) and not message.bot_id
         blocks = _lines(self._node(b) for b in message.blocks if not (repeats and b.get("type") == "rich_text"))
         attachments = [self._attachment(attachment) for attachment in message.attachments]
-        files = [f"[Attached file, not read: {file.name or 'unnamed'}]" for file in message.files]
-        self.markdown = _lines(["" if text in blocks else text, blocks, *attachments, *files]).strip()
+        self.markdown = _lines(["" if text in blocks else text, blocks, *attachments]).strip()
 
     def _mrkdwn(self, source: str) -> str:
         held: list[str] = []

@@ -11,6 +11,7 @@ TS = r"[0-9]{1,11}(?:\.[0-9]{1,9})?"
 Json: TypeAlias = dict[str, Any]
 Id: TypeAlias = Annotated[str, Field(pattern=f"^{ID}$")]
 Ts: TypeAlias = Annotated[str, Field(pattern=f"^{TS}$")]
+Seconds: TypeAlias = Annotated[int, Field(ge=0, lt=10**11)]
 
 
 def moment(ts: str) -> datetime:
@@ -33,6 +34,18 @@ class Named(Shape):
     name: str = ""
 
 
+class Upload(Shape):
+    id: str = ""
+    name: str = ""
+    mimetype: str = ""
+    size: int = 0
+    url_private: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name or "unnamed"
+
+
 class Metadata(Shape):
     event_type: str = ""
     event_payload: Json = Field(default_factory=dict)
@@ -50,7 +63,7 @@ class Message(Shape):
     # Slack adds kinds of blocks freely, so their insides are read leniently.
     blocks: list[Json] = Field(default_factory=list)
     attachments: list[Json] = Field(default_factory=list)
-    files: list[Named] = Field(default_factory=list)
+    files: list[Upload] = Field(default_factory=list)
     edited: Json | None = None
     latest_reply: Ts | None = None
     metadata: Metadata = Metadata()
@@ -84,6 +97,7 @@ class Authorization(Shape):
 
 class Callback(Shape):
     event: Json
+    event_time: Seconds = 0
     authorizations: list[Authorization] = Field(default_factory=list)
     is_ext_shared_channel: bool = False
 
@@ -100,8 +114,18 @@ class Ref(Shape):
     id: Id
 
 
+class Account(Ref):
+    deleted: bool = False
+    updated: Seconds = 0
+
+
 class UserEvent(Shape):
-    user: Ref
+    user: Account
+
+
+class HomeEvent(Shape):
+    user: Id
+    tab: str = ""
 
 
 class ChannelEvent(Shape):
@@ -169,6 +193,7 @@ class User(Shape):
     name: str = ""
     real_name: str = ""
     team_id: str = ""
+    tz: str = ""
     profile: UserProfile = UserProfile()
     enterprise_user: GridUser = GridUser()
     deleted: bool = False
@@ -188,6 +213,8 @@ class Channel(Shape):
     id: str
     name: str = ""
     user: str = ""
+    is_member: bool = False
+    is_archived: bool = False
     is_im: bool = False
     is_mpim: bool = False
     is_group: bool = False

@@ -21,6 +21,7 @@ class User(Entity):
     display_name: str
     email: str
     title: str | None = None
+    timezone: str | None = None
     guest: bool = False
     app: bool = False
     external: bool = False
@@ -64,15 +65,34 @@ class Label(Entity):
 @dataclass(kw_only=True, eq=False)
 class HistoryEntry(Entity):
     actor: User | None
+    from_state_id: str | None = None
     to_state_id: str | None = None
+    from_title: str | None = None
+    to_title: str | None = None
+    from_team_id: str | None = None
+    to_team_id: str | None = None
+    updated_description: bool | None = None
     from_priority: int | None = None
     to_priority: int | None = None
     from_assignee_id: str | None = None
     to_assignee_id: str | None = None
+    from_delegate: User | None = None
     to_delegate: User | None = None
     added_labels: list[Label] | None = None
     removed_labels: list[Label] | None = None
     bot_actor: None = None
+
+    @property
+    def updated_at(self) -> datetime:
+        return self.created_at
+
+    @property
+    def added_label_ids(self) -> list[str] | None:
+        return [label.id for label in self.added_labels or ()] or None
+
+    @property
+    def removed_label_ids(self) -> list[str] | None:
+        return [label.id for label in self.removed_labels or ()] or None
 
 
 @dataclass(kw_only=True, eq=False)

@@ -29,6 +29,7 @@ from relay.sandbox.linear.payloads import Json, timestamp
 _DEFAULT_PAGE, _LARGEST_PAGE = 50, 250
 _COMPARATORS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": lambda value, wanted: value == wanted,
+    "in": lambda value, wanted: value in wanted,
     "eqIgnoreCase": lambda value, wanted: value.lower() == wanted.lower(),
     "containsIgnoreCase": lambda value, wanted: wanted.lower() in value.lower(),
     "gte": lambda value, wanted: value >= datetime.fromisoformat(wanted),

@@ -33,10 +33,14 @@ _STATES = (
 class LinearStandIn(LinearServer):
     """Each act returns once its webhooks are answered or given up on. An act by the user None is an integration's."""
 
-    def environment(self, app: bool = False) -> dict[str, str]:
+    def environment(self, app: bool = False, polling: bool = False) -> dict[str, str]:
         """Relay's settings. As an app, it is delegated to instead of assigned, and gets agent sessions."""
         self.relay.app = self.relay.supports_agent_sessions = app
-        shared = {"LINEAR_API_URL": f"{self.url}/graphql", "LINEAR_WEBHOOK_SECRET": self.webhooks.secret}
+        shared = {"LINEAR_API_URL": f"{self.url}/graphql"}
+        if polling:
+            self.webhooks.held, self.relay.supports_agent_sessions = True, False
+        else:
+            shared["LINEAR_WEBHOOK_SECRET"] = self.webhooks.secret
         if app:
             return shared | {"LINEAR_CLIENT_ID": self.client_id, "LINEAR_CLIENT_SECRET": self.client_secret}
         return shared | {"LINEAR_API_KEY": self.api_key}

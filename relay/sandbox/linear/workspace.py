@@ -75,7 +75,7 @@ class Workspace:
         return issue
 
     def update_issue(self, actor: User | None, issue: Issue, **fields: Any) -> None:
-        before, labels = payloads.issue_data(issue), issue.labels
+        before, labels, delegate = payloads.issue_data(issue), issue.labels, issue.delegate
         for name, value in fields.items():
             setattr(issue, name, value)
         issue.updated_at = self.now()
@@ -83,13 +83,18 @@ class Workspace:
         old = {name: value for name, value in before.items() if value != after[name] and name not in _NESTED}
         entry = HistoryEntry(id=str(uuid.uuid4()), created_at=issue.updated_at, actor=actor)
         if "stateId" in old:
-            entry.to_state_id = issue.state.id
+            entry.from_state_id, entry.to_state_id = old["stateId"], issue.state.id
+        if "title" in old:
+            entry.from_title, entry.to_title = old["title"], issue.title
+        if "teamId" in old:
+            entry.from_team_id, entry.to_team_id = old["teamId"], issue.team.id
+        entry.updated_description = "description" in old or None
         if "priority" in old:
             entry.from_priority, entry.to_priority = old["priority"], issue.priority
         if "assigneeId" in old:
             entry.from_assignee_id, entry.to_assignee_id = old["assigneeId"], id_of(issue.assignee)
         if "delegateId" in old:
-            entry.to_delegate = issue.delegate
+            entry.from_delegate, entry.to_delegate = delegate, issue.delegate
         entry.added_labels = [label for label in issue.labels if label not in labels] or None
         entry.removed_labels = [label for label in labels if label not in issue.labels] or None
         issue.history.append(entry)

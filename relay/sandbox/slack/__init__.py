@@ -1,6 +1,6 @@
 """A strict local Slack."""
 
 from relay.sandbox.slack.standin import SlackStandIn
-from relay.sandbox.slack.workspace import RELAY_USER, SlackMessage
+from relay.sandbox.slack.workspace import RELAY_USER, SlackFile, SlackMessage
 
-__all__ = ["RELAY_USER", "SlackMessage", "SlackStandIn"]
+__all__ = ["RELAY_USER", "SlackFile", "SlackMessage", "SlackStandIn"]

@@ -49,7 +49,7 @@ class Feed:
         return self._in_channel(message, event)
 
     def event(self, subscription: str, event: Json, channel: SlackChannel | None = None) -> list[Delivery]:
-        if EVENT_SCOPES[subscription] not in self._scopes or (channel and RELAY_USER not in channel.members):
+        if EVENT_SCOPES[subscription] not in {"", *self._scopes} or (channel and RELAY_USER not in channel.members):
             return []
         payload = {
             "type": "event_callback",

@@ -131,6 +131,10 @@ class Methods:
         end = min(last, start + self._size(arguments))
         return _messages([root, *root.replies[start:end]], end if end < last else None, arguments)
 
+    def files_info(self, arguments: Json) -> Json:
+        require(arguments.get("file") in self._workspace.files, "file_not_found")
+        return {"file": self._workspace.files[arguments["file"]].wire()}
+
     def users_info(self, arguments: Json) -> Json:
         require(arguments.get("user") in self._workspace.users, "user_not_found")
         return {"user": self._workspace.users[arguments["user"]].wire(with_email="users:read.email" in self._scopes)}
@@ -155,6 +159,13 @@ class Methods:
         trigger.view = view | {"id": f"V{uuid.uuid4().hex[:10].upper()}"}
         trigger.opened.set()
         return {"view": trigger.view}
+
+    def views_publish(self, arguments: Json) -> Json:
+        require(arguments.get("user_id") in self._workspace.users, "invalid_arguments")
+        view = _decoded(arguments.get("view"), "invalid_arguments") or {}
+        rules.check_home(view)
+        self._workspace.homes[arguments["user_id"]] = view["blocks"]
+        return {"view": view}
 
     def _channel(self, arguments: Json, access: str | None = None) -> SlackChannel:
         channel = self._workspace.channels.get(arguments.get("channel", ""))

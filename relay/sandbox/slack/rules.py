@@ -20,16 +20,19 @@ METHOD_SCOPES: dict[str, tuple[str, ...]] = {
     "conversations.members": _READ,
     "conversations.open": ("im:write",),
     "conversations.replies": _HISTORY,
+    "files.info": ("files:read",),
     "reactions.add": ("reactions:write",),
     "users.conversations": _READ,
     "users.info": ("users:read",),
     "users.list": ("users:read",),
     "users.lookupByEmail": ("users:read.email",),
     "views.open": (),
+    "views.publish": (),
 }
 """Where a method has several, it needs the one for the kind of conversation that it is asked about."""
 
 EVENT_SCOPES = {
+    "app_home_opened": "",
     "app_mention": "app_mentions:read",
     **{f"message.{kind}": f"{kind}:history" for kind in _KINDS},
     "member_joined_channel": "channels:read",
@@ -39,7 +42,7 @@ EVENT_SCOPES = {
     "user_change": "users:read",
 }
 
-MANIFEST_SCOPES = frozenset(EVENT_SCOPES.values()).union(*METHOD_SCOPES.values())
+MANIFEST_SCOPES = frozenset(filter(None, EVENT_SCOPES.values())).union(*METHOD_SCOPES.values())
 TAKES_JSON = ("chat.", "views.", "auth.", "apps.", "reactions.", "conversations.open")
 
 _BLOCK_TYPES = {"section", "rich_text", "actions", "context", "divider", "header", "input", "markdown", "image"}
@@ -75,6 +78,11 @@ def check_view(view: Json) -> None:
     )
     labels = [view[part]["text"] for part in ("title", "submit", "close") if part in view]
     require(max(map(length, labels)) <= 24 and length(view.get("private_metadata", "")) <= 3_000, "invalid_arguments")
+
+
+def check_home(view: Json) -> None:
+    _check_blocks(view.get("blocks"), 100, "invalid_arguments")
+    require(view.get("type") == "home", "invalid_arguments")
 
 
 def usable_metadata(metadata: Any) -> bool:

@@ -16,7 +16,7 @@ from relay.sandbox.slack.feed import Feed
 from relay.sandbox.slack.markup import Json
 from relay.sandbox.slack.methods import TRIGGER_SECONDS, Methods, Trigger
 from relay.sandbox.slack.rules import SlackError, require
-from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackMessage, SlackUser, Workspace
+from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackFile, SlackMessage, SlackUser, Workspace
 from relay.sandbox.standin import Call, StandIn
 
 BOT_TOKEN = "xoxb-sandbox"
@@ -48,6 +48,7 @@ class SlackStandIn(StandIn):
         self.messages = self.workspace.messages
         self.posts = self.workspace.posts
         self._app.router.add_route("*", "/api/{method}", self._serve_api)
+        self._app.router.add_get("/files/{id}", self._serve_file)
         self._app.router.add_get("/socket", self.courier.serve_socket)
 
     async def __aexit__(self, *exception: object) -> None:
@@ -77,8 +78,9 @@ class SlackStandIn(StandIn):
         guest: bool = False,
         external: bool = False,
         bot: bool = False,
+        timezone: str = "",
     ) -> SlackUser:
-        self.workspace.users[id] = SlackUser(id, name, email, title, guest, external, bot)
+        self.workspace.users[id] = SlackUser(id, name, email, title, guest, external, bot, timezone)
         return self.workspace.users[id]
 
     def add_channel(
@@ -117,7 +119,7 @@ class SlackStandIn(StandIn):
         thread_ts: str | None = None,
         *,
         broadcast: bool = False,
-        files: Sequence[str] = (),
+        files: Sequence[SlackFile | str] = (),
         blocks: Sequence[Json] = (),
         attachments: Sequence[Json] = (),
     ) -> SlackMessage:
@@ -127,7 +129,7 @@ class SlackStandIn(StandIn):
             await self.join(user, channel)
         extra: Json = {"attachments": list(attachments)} if attachments else {}
         if files:
-            extra |= {"subtype": "file_share", "files": [{"id": f"F{n}", "name": f} for n, f in enumerate(files)]}
+            extra |= {"subtype": "file_share", "files": [self._upload(file, channel) for file in files]}
         if broadcast:
             extra["subtype"] = "thread_broadcast"
         text, composed = self._compose(user, text)
@@ -165,6 +167,19 @@ class SlackStandIn(StandIn):
         changed = self.workspace.users[user] = replace(self.workspace.users[user], **changes)
         await self._feed.send(self._feed.event("user_change", {"user": changed.wire()}))
 
+    async def deactivate(self, user: str) -> None:
+        extra = self.workspace.users[user].extra | {"deleted": True, "updated": int(float(self.workspace.next_ts()))}
+        await self.change_user(user, extra=extra)
+
+    async def open_home(self, user: str, tab: str = "home") -> None:
+        opened = {"user": user, "channel": self.dm_channel(user), "tab": tab}
+        await self._feed.send(self._feed.event("app_home_opened", opened))
+
+    def home(self, user: str) -> str:
+        """What the user's Home tab shows. Relay publishes it some time after `open_home` returns."""
+        blocks = self.workspace.homes.get(user, ())
+        return "\n".join(markup.shown_block(block, self.workspace.name_of) for block in blocks)
+
     async def click(self, user: str, message: SlackMessage, label: str) -> Delivery:
         """Presses the button with that label, such as `Approve`."""
         buttons = {n["text"]["text"].lower(): n for n in markup.nodes(message.blocks) if n.get("type") == "button"}
@@ -201,6 +216,20 @@ class SlackStandIn(StandIn):
         text = markup.typed(re.sub(r"(?<![\w<])@Relay\b", f"<@{RELAY_USER}>", text))
         return text, [markup.rich_text(text)] if text and not self.workspace.users[user].bot else []
 
+    def _upload(self, file: SlackFile | str, channel: str) -> Json:
+        file, id = SlackFile(file) if isinstance(file, str) else file, f"F{len(self.workspace.files):08}"
+        file = self.workspace.files[id] = replace(file, id=id, url=file.url or f"{self.url}/files/{id}")
+        return {"id": id, "file_access": "check_file_info"} if self.workspace.channels[channel].shared else file.wire()
+
+    async def _serve_file(self, request: web.Request) -> web.StreamResponse:
+        async def operate() -> web.Response:
+            if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}" or "files:read" not in self.scopes:
+                return web.Response(text="<!DOCTYPE html><title>Sign in to Slack</title>", content_type="text/html")
+            file = self.workspace.files.get(request.match_info["id"])
+            return web.Response(body=file.content, content_type=file.media_type) if file else web.Response(status=404)
+
+        return await self._perform(request, Call("download", dict(request.match_info)), operate)
+
     async def _interact(self, kind: str, user: str, **fields: Any) -> Delivery:
         who = {"id": user, "team_id": self.workspace.users[user].team}
         delivery = Delivery({"type": kind, "team": {"id": TEAM}, "user": who} | fields)
@@ -220,7 +249,8 @@ class SlackStandIn(StandIn):
 
         async def operate() -> web.Response:
             try:
-                return web.json_response({"ok": True} | self._answer(method, token, arguments))
+                granted = {"x-oauth-scopes": ",".join(sorted(self.scopes))}
+                return web.json_response({"ok": True} | self._answer(method, token, arguments), headers=granted)
             except SlackError as error:
                 return web.json_response({"ok": False, "error": str(error)})
 

@@ -21,6 +21,7 @@ class SlackUser:
     guest: bool = False
     external: bool = False
     bot: bool = False
+    timezone: str = ""
     extra: Json = field(default_factory=dict)
     """Further fields of `users.info`, such as `deleted` or `enterprise_user`."""
 
@@ -39,12 +40,27 @@ class SlackUser:
             "team_id": self.team,
             "name": self.name.lower().replace(" ", "."),
             "real_name": self.name,
+            "tz": self.timezone or None,
             "deleted": False,
             "is_bot": self.bot,
             "is_restricted": self.guest,
             "is_ultra_restricted": False,
             "profile": profile | ({"email": self.email} if self.email and with_email else {}),
         } | self.extra
+
+
+@dataclass
+class SlackFile:
+    name: str
+    content: bytes = field(default=b"", repr=False)
+    media_type: str = "text/plain"
+    id: str = ""
+    url: str = ""
+    """Where it is kept. The stand-in serves it, unless this is set."""
+
+    def wire(self) -> Json:
+        size = len(self.content)
+        return {"id": self.id, "name": self.name, "mimetype": self.media_type, "size": size, "url_private": self.url}
 
 
 @dataclass(eq=False)
@@ -123,6 +139,8 @@ class Workspace:
         self._last_microsecond = 0
         self.users = {RELAY_USER: SlackUser(RELAY_USER, "Relay", bot=True)}
         self.channels: dict[str, SlackChannel] = {}
+        self.files: dict[str, SlackFile] = {}
+        self.homes: dict[str, list[Json]] = {}
         self.by_ts: dict[tuple[str, str], SlackMessage] = {}
         self.messages: list[SlackMessage] = []
         self.posts: list[SlackMessage] = []
