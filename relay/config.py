@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
@@ -20,18 +21,30 @@ Effort: TypeAlias = Annotated[Literal["low", "medium", "high", "xhigh", "max"], 
 Rule: TypeAlias = Annotated[Literal["allow", "ask", "deny"], AnyCase]
 
 
+def _with_keys(known: Collection[str], table: Any) -> Any:
+    for key in table if isinstance(table, dict) else ():
+        if key in known:
+            continue
+        # In TOML, a line added at the end of the file lands in its last table.
+        if key in ("admins", "format"):
+            raise ValueError(f"`{key}` belongs at the top of the file, before any [table].")
+        nearest = difflib.get_close_matches(key.lower(), known, n=1)
+        hint = f"did you mean `{nearest[0]}`?" if nearest else f"the keys are {', '.join(known)}."
+        raise ValueError(f"`{key}` is not a setting; {hint}")
+    return table
+
+
+def _keyed_by(keys: type[StrEnum]) -> BeforeValidator:
+    return BeforeValidator(lambda table: _with_keys([key.value for key in keys], table))
+
+
 class Table(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
-                hint = f"did you mean `{nearest[0]}`?" if nearest else f"the keys are {', '.join(cls.model_fields)}."
-                raise ValueError(f"`{key}` is not a setting; {hint}")
-        return table
+        return _with_keys(cls.model_fields, table)
 
 
 class ModelChoice(Table):
@@ -45,7 +58,7 @@ class Model(Table):
     fallback: str | None = None
     provider: Annotated[Literal["anthropic", "bedrock", "vertex"], AnyCase] = "anthropic"
     max_tokens: int = Field(default=16_000, gt=0)
-    intents: dict[Intent, ModelChoice] = {}
+    intents: Annotated[dict[Intent, ModelChoice], _keyed_by(Intent)] = {}
 
 
 class Price(Table):
@@ -112,8 +125,8 @@ class Approvals(Table):
     approvers: Names | None = None
     hours: float = Field(default=24, gt=0, le=24 * 6)
     many: int = Field(default=5, gt=0)
-    rules: dict[ActKind, Rule] = {}
-    approvers_for: dict[ActKind, Names] = {}
+    rules: Annotated[dict[ActKind, Rule], _keyed_by(ActKind)] = {}
+    approvers_for: Annotated[dict[ActKind, Names], _keyed_by(ActKind)] = {}
 
     @model_validator(mode="after")
     def _outsiders_need_approval(self) -> Self:

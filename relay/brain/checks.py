@@ -93,19 +93,24 @@ class _Checker:
         return _Verdict(match[0])
 
     async def _citation(self, cited: Citation, written: str) -> _Verdict:
-        code = self.work.code
         if read := cited.among(self.evidence):
-            if found := await code.commit(read.commit):
-                tree, commit = found
-                then = self.work.services.code.library.at({tree.name: commit.sha}).trees[0]
-                path = read.path.removeprefix(code.label(tree, ""))
-                url = then.permalink(path, read.start, read.end)
-                return _Verdict(read.place if url else str(read), url)
-            return _Verdict(written, problem=f"{written} was recorded at a commit that is gone: read it again.")
+            try:
+                return await self._permalink(read)
+            except RelayError:
+                return _Verdict(written, problem=f"{written} was recorded at a commit that is gone: read it again.")
         # A host and its port look the same as a file and its line.
         if _SOURCE_FILE.search(cited.path) or await self._is_file(cited.path):
             return _Verdict(written, problem=f"You have not read {written}: read those lines, or correct the citation.")
         return _Verdict(written)
+
+    async def _permalink(self, read: Citation) -> _Verdict:
+        library, (tree, path) = self.work.services.code.library, await self.work.code.find(read.path)
+        if not tree.commit.startswith(read.commit):
+            if not (found := await library.at({tree.name: tree.commit}).commit(read.commit)):
+                raise RelayError(read.commit)
+            [tree] = library.at({tree.name: found[1].sha}).trees
+        url = tree.permalink(path, read.start, read.end)
+        return _Verdict(read.place if url else str(read), url)
 
     async def _is_file(self, path: str) -> bool:
         if path.isdigit():

@@ -33,7 +33,12 @@ def _with_page(name: str, page: Entry | None) -> str:
 
 
 def _page_of_owner(owner: str, index: Index) -> Entry | None:
-    return index.person_for("github", owner[1:]) if owner.startswith("@") else index.person_for("email", owner)
+    if not owner.startswith("@"):
+        return index.person_for("email", owner)
+    login = owner[1:].casefold()
+    unlinked = (entry for entry in index.shortlist(Kind.PERSON, login, 200)[0] if "github" not in entry.ids)
+    alike = [entry for entry in unlinked if login in (entry.name, entry.title.casefold().replace(" ", ""))]
+    return index.person_for("github", login) or (alike[0] if len(alike) == 1 else None)
 
 
 def _page_of_author(author: Author, index: Index) -> Entry | None:
