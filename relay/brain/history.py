@@ -41,8 +41,9 @@ class Answer:
 
     @property
     def message(self) -> dict[str, Any]:
-        # The API can send an empty text block, but does not take one back.
-        return {"role": "assistant", "content": [block for block in self.content if block.get("text", True)]}
+        # The API can send a blank text block, but does not take one back.
+        content = [block for block in self.content if block["type"] != "text" or block["text"].strip()]
+        return {"role": "assistant", "content": content}
 
 
 class Rejected(RelayError):

@@ -19,8 +19,11 @@ from relay.engine.turn import Step
 MOST_REPEATS = 3
 MOST_CALLS_AT_ONCE = 25
 MOST_FALSE_STARTS = 2
-MOST_HELD_REPLIES = 2
-"""So that a lively thread cannot put the reply off for ever."""
+MOST_HOLDS = 2
+"""How often news may hold back a reply or an outward act, so that a lively thread cannot put them off for ever."""
+
+_OUTWARD = ("send_message", "create_issue", "update_issue")
+_OVERTAKEN = "Not run, because of what has just arrived. Read that, then call again if it is still right."
 
 _TRY_AGAIN = {
     "max_tokens": "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
@@ -64,7 +67,7 @@ class _Loop:
             if self._thinking.seconds >= self._limits.seconds:
                 return Ending("unfinished", _GIVE_UP["out_of_time"])
             name = self._name("model", number)
-            await self._hear_arrivals(name, name)
+            self._tell("This just arrived.", await self._arrivals(name))
             answer = await self._thinking.answer(name, opening.prompt, self._history, may_restart=self._attempt == 1)
             if ending := await self._follow(answer, number):
                 return ending
@@ -90,9 +93,10 @@ class _Loop:
         return Ending("unfinished", why + (f" ({answer.category})" if answer.category else ""))
 
     async def _use_tools(self, answer: Answer, number: int) -> Ending | None:
+        news = await self._last_look(number) if any(call["name"] in _OUTWARD for call in answer.calls) else []
         blocks: list[Block] = []
         for position, call in enumerate(answer.calls, 1):
-            result = await self._use_tool(call, number, position)
+            result = Result(_OVERTAKEN, error=True) if news else await self._use_tool(call, number, position)
             blocks.append(
                 {"type": "tool_result", "tool_use_id": call["id"], "content": result.text, "is_error": result.error}
             )
@@ -103,6 +107,7 @@ class _Loop:
         if number == self._limits.steps - 2:
             blocks.append({"type": "text", "text": "You have two steps left. Reply with what you have."})
         self._history += [answer.message, {"role": "user", "content": blocks}]
+        self._tell("This just arrived.", news)
         return None
 
     async def _use_tool(self, call: Block, number: int, position: int) -> Result:
@@ -120,7 +125,7 @@ class _Loop:
 
         result, seconds = await self._turn.step(self._name("tool", number, position), tuple[Result, float], timed)
         # An act that went through is not done twice, even when the model asks for it.
-        acted = "reason" in request.arguments and not result.error
+        acted = "reason" in request.arguments and request.tool != "stay_silent" and not result.error
         self._calls[signature] += MOST_REPEATS if acted else 1
         self._thinking.seconds += seconds
         self._work.effects.add(result.effects)
@@ -130,9 +135,8 @@ class _Loop:
     async def _conclude(self, answer: Answer, number: int) -> Ending | None:
         self._history.append(answer.message)
         name, last = self._name("check", number), number == self._limits.steps
-        may_hold = not last and self._setbacks["held"] < MOST_HELD_REPLIES
-        if may_hold and await self._hear_arrivals(name, name, self._name("model", number + 1), held=True):
-            self._setbacks["held"] += 1
+        if news := await self._overtaking(number, name):
+            self._tell("Your reply was not sent, because this arrived. Give one reply to all of it.", news)
             return None
 
         async def run_checks(step: Step) -> Checked:
@@ -147,17 +151,37 @@ class _Loop:
             return None
         return Ending("replied", checked.text)
 
-    async def _hear_arrivals(self, at: str, *before: str, held: bool = False) -> bool:
-        arrivals = await self._turn.arrivals(at, before=before)
-        lead = (
-            "Your reply was not sent, because this arrived. Give one reply to all of it."
-            if held
-            else "This just arrived."
-        )
-        for event in arrivals:
-            text = await self._turn.step(f"arrival.{event.id}", str, partial(present, self._work, event=event))
+    async def _last_look(self, number: int) -> list[str]:
+        """A step of its own: once an act may have got through, a replay must not tell the model that it did not."""
+        name = self._name("look", number)
+        news = await self._overtaking(number, name)
+
+        async def decide(step: Step) -> bool:
+            if news:
+                step.batch.log("check", problems=[_OVERTAKEN])
+            return bool(news)
+
+        await self._turn.step(name, bool, decide)
+        return news
+
+    async def _overtaking(self, number: int, step: str) -> list[str]:
+        """What arrived while the model decided on that step, which then does not run."""
+        if number == self._limits.steps or self._setbacks["held"] == MOST_HOLDS:
+            return []
+        news = await self._arrivals(step, self._name("model", number + 1))
+        self._setbacks["held"] += bool(news)
+        return news
+
+    async def _arrivals(self, step: str, *later: str) -> list[str]:
+        """The events that join the turn before that step, as the model is shown them."""
+        return [
+            await self._turn.step(f"arrival.{event.id}", str, partial(present, self._work, event=event))
+            for event in await self._turn.arrivals(step, before=(step, *later))
+        ]
+
+    def _tell(self, lead: str, news: list[str]) -> None:
+        for text in news:
             self._say(f"{lead}\n{text}")
-        return bool(arrivals)
 
     def _say(self, text: str) -> None:
         self._history.append(from_user(text))

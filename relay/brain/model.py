@@ -1,6 +1,7 @@
 """The model client: one streamed call, with its failures sorted into those that pass and those that do not."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -17,10 +18,12 @@ from relay.environment import Environment
 from relay.errors import RelayError
 
 QUICK_RETRY_SECONDS = 4
-MISCONFIGURED_SECONDS = 3600
-"""A wrong key or a spending cap does not pass by itself, so events wait without asking again and again."""
+MISCONFIGURED_SECONDS = 300
+"""A wrong key or a spending cap does not pass by itself, so events wait, and the endpoint is asked only rarely."""
 
 Client: TypeAlias = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
+# A spending cap can come as a 400 or a 429, and not every endpoint gives it a code.
+_OUT_OF_CREDIT = re.compile("spend_limit|credit balance|usage limit")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -122,7 +125,7 @@ class Model:
 
     def _sorted(self, model: str, error: anthropic.APIStatusError) -> Exception:
         status, detail = error.status_code, error.api_message or f"HTTP {error.status_code}"
-        if status == 402 or "spend_limit" in (error.error_code or ""):
+        if status == 402 or _OUT_OF_CREDIT.search(f"{error.error_code} {detail}"):
             return self._outage(model, f"The model's account is out of credit: {detail}", MISCONFIGURED_SECONDS)
         if status in (401, 403):
             key = "ANTHROPIC_API_KEY" if self._config.model.provider == "anthropic" else "the cloud credentials"

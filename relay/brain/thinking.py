@@ -10,7 +10,7 @@ from relay.brain.history import Answer, History, Prompt, Rejected
 from relay.brain.work import Work
 from relay.control.budget import OverBudget, TurnOverBudget
 from relay.engine.spend import record_spend
-from relay.engine.turn import Held, Step
+from relay.engine.turn import Held, Paused, Step, Stopped
 from relay.engine.waiting import first_of
 from relay.errors import RelayError, Transient
 
@@ -65,7 +65,7 @@ class Thinking:
     async def _break_silence(self, opened: asyncio.Event) -> None:
         await first_of(opened.wait(), timeout=SILENCE_SECONDS)
         if not opened.is_set():
-            with suppress(Transient, RelayError):
+            with suppress(Transient, RelayError, Paused, Stopped):  # The call goes on, and its answer is paid for.
                 await self._first_look("The model is not answering.")
 
     async def _first_look(self, why: str) -> None:

@@ -19,7 +19,7 @@ from relay.engine.journal import Batch, Journal
 from relay.engine.retry import retrying
 from relay.engine.roles import Route
 from relay.errors import RelayError, Transient
-from relay.events import Audience, Event, Ignored, Intent, Sender, Surface
+from relay.events import Act, Audience, Event, Ignored, Intent, Sender, Surface
 from relay.graph import Graph, Kind
 from relay.redact import Redactor
 
@@ -80,7 +80,11 @@ class Router:
         # Its own job is the one that is always there.
         busy = len(self._dispatcher.jobs(event.queue or event.surface)) > 1
         if command := as_command(event, busy=busy):
-            return command if event.sender is Sender.MEMBER else Ignored("only a teammate can give a command")
+            if event.sender is Sender.MEMBER:
+                return command
+            if event.addressed and not busy:
+                await self.release(event)
+            return Ignored("only a teammate can give a command")
         if event.platform == "slack" and self._watched is None:
             self._watched = {surface for name in self._config.slack.watch if (surface := await self._channel(name))}
         await self._acknowledge(event)
@@ -95,6 +99,8 @@ class Router:
             and time.monotonic() < deadline
         ):
             await asyncio.sleep(0.02)
+        if event.thread and not self.task_of(event):
+            await self._journal.database.flushed()  # A send that has just ended is still storing its thread.
 
     def task_of(self, event: Event) -> str:
         index = self._graph.index
@@ -125,6 +131,15 @@ class Router:
 
     def begin(self, event: Event, batch: Batch) -> None:
         extend_chains(self._journal, event, self.task_of(event), batch)
+
+    async def release(self, event: Event) -> None:
+        async def dismiss(repeat: bool) -> None:
+            await self._outbox.platform(event.surface).dismiss(event, Act(f"{event.id}/release", repeat))
+
+        try:
+            await retrying(dismiss, within=ACKNOWLEDGING_SECONDS)
+        except Exception as error:
+            logger.warning("Event %s could not be dismissed: %s", event.id, error)
 
     def _reason_to_wake(self, event: Event, task: str) -> str | None:
         if task:

@@ -10,6 +10,7 @@ from relay.control.outbox import Outbox
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
 from relay.engine.waiting import first_of
+from relay.errors import RelayError
 from relay.events import Act
 from relay.graph import Graph, Problem
 from relay.text import literal
@@ -58,8 +59,18 @@ class Upkeep:
             await self._journal.commit(batch)
 
     async def _sync(self) -> None:
+        refused = False
         while self._settings.remote:
             self._changed.clear()
-            await self._graph.sync(self._settings.remote)
+            try:
+                await self._graph.sync(self._settings.remote)
+                refused = False
+            except RelayError as error:
+                if not refused:
+                    batch = self._journal.batch()
+                    step = Step(Act(f"remote/{batch.now.isoformat()}"), batch)
+                    await self._outbox.tell_admins(step, literal(str(error)))
+                    await self._journal.commit(batch)
+                refused = True
             await first_of(self._changed.wait(), timeout=self._settings.sync_seconds)
             await asyncio.sleep(min(SYNC_DELAY_SECONDS, self._settings.sync_seconds))

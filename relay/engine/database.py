@@ -84,6 +84,7 @@ class Database:
         self._thread = ThreadPoolExecutor(1, "journal")
         self._waiting: list[tuple[Write, asyncio.Future[Any]]] = []
         self._committer: asyncio.Task[None] | None = None
+        self._latest: asyncio.Future[Any] | None = None
         self.fault = ""
         """Why the last commit failed, if it did."""
         # A new journal beside an old log continues its numbering.
@@ -97,11 +98,16 @@ class Database:
 
     async def write(self, write: Write) -> Any:
         """Returns once the write is on disk."""
-        result = asyncio.get_running_loop().create_future()
+        result = self._latest = asyncio.get_running_loop().create_future()
         self._waiting.append((write, result))
         if not self._committer or self._committer.done():
             self._committer = asyncio.create_task(self._commit_waiting())
         return await result
+
+    async def flushed(self) -> None:
+        """Returns once `read` sees every write that has been started."""
+        if self._latest and not self._latest.done():
+            await asyncio.wait([self._latest])
 
     async def drop_logged_rows(self) -> None:
         await self.write(lambda db: db.execute("DELETE FROM log WHERE seq <= ?", (self._log.sync(),)))
@@ -141,5 +147,5 @@ class Database:
         try:
             rows = self._writer.execute("SELECT seq, line FROM log WHERE seq > ?", (self._log.position(),))
             self._log.append(rows.fetchall())
-        except (OSError, RelayError) as error:
+        except (OSError, RelayError, sqlite3.Error) as error:
             logger.error("The decision log cannot be written (%s). It will catch up from the journal.", error)

@@ -67,10 +67,11 @@ class Dispatcher:
             others = ", ".join(job.id for job in parked) or "none"
             raise RelayError(f"No parked event has the id {event_id}. Parked: {others}.")
         batch = self._journal.batch(job.events[0])
+        job.accepted = batch.now
         batch.mark(job, "pending")
         batch.log("retried")
         await self._journal.commit(batch)
-        self._enqueue(replace(job, accepted=self._journal.clock.now()))
+        self._enqueue(job)
 
     def jobs(self, queue: str | None = None) -> list[Job]:
         """What is running or waiting, in one queue or in all."""

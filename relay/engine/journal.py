@@ -81,7 +81,8 @@ class Batch:
 
     def mark(self, job: Job, state: Literal["pending", "parked"]) -> None:
         for event in job.all_events:
-            self.execute("UPDATE events SET state = ?, failures = ? WHERE id = ?", state, job.failures, event.id)
+            update = "UPDATE events SET state = ?, failures = ?, accepted = ? WHERE id = ?"
+            self.execute(update, state, job.failures, job.accepted.timestamp(), event.id)
 
     def finish(self, job: Job) -> None:
         """Only the ids stay, to recognise a redelivery."""
@@ -138,7 +139,9 @@ class Journal:
         for event_id, accepted, began, body, turn, joined_at, failures in self.database.read(query, state):
             since = datetime.fromtimestamp(accepted, self.clock.now().tzinfo)
             job = jobs.setdefault(turn or event_id, Job([], since, began and datetime.fromisoformat(began), failures))
-            (job.arrivals.setdefault(joined_at, []) if joined_at else job.events).append(_EVENT.validate_json(body))
+            events = job.arrivals.setdefault(joined_at, []) if joined_at else job.events
+            # A turn's own event comes first, even if an older one was retried and joined it.
+            events.insert(0 if turn == event_id else len(events), _EVENT.validate_json(body))
         return list(jobs.values())
 
     def steps(self, turn: str) -> dict[str, bytes]:

@@ -5,9 +5,9 @@ import itertools
 from collections import deque
 from dataclasses import dataclass
 
-from relay.engine.journal import Batch, Job
+from relay.engine.journal import KEYS_KEPT, Batch, Job
 from relay.engine.roles import Route, Router
-from relay.engine.runner import Runner
+from relay.engine.runner import PARKED, STOPPED, Runner
 from relay.engine.turn import Paused, Stopped
 from relay.engine.waiting import first_of
 from relay.events import Event, Ignored, Intent, Sender
@@ -22,7 +22,6 @@ class _Entry:
     job: Job
     screening: asyncio.Task[bool]
     """False when screening was the end of it."""
-    stopped: bool = False
 
     @property
     def event(self) -> Event:
@@ -48,7 +47,9 @@ class Lane:
         """False while all its work waits for something outside."""
         screening = [entry.job for entry in self._entries if not entry.screening.done()]
         woken = any(signal.is_set() for signal in self._awaited)
-        return woken or any(job.id not in self._runner.held for job in self.jobs[:1] + screening[:1])
+        return (
+            woken or not self._entries or any(job.id not in self._runner.held for job in self.jobs[:1] + screening[:1])
+        )
 
     def add(self, job: Job) -> None:
         previous = self._entries[-1].screening if self._entries else None
@@ -57,11 +58,13 @@ class Lane:
     async def stop(self) -> int:
         """End the running turn and drop what waits, up to the event being screened. Returns how many that was."""
         entries = [entry for entry in self._entries if entry.screening.done() and entry.screening.result()]
+        batch = self._journal.batch()
         for entry in entries:
-            entry.stopped = True
-        if entries and entries[0] is self._entries[0]:
+            batch.put("stopped", entry.job.id, True, keep=KEYS_KEPT)
+        await self._journal.commit(batch)
+        if self._entries and self._entries[0] in entries:
             self.stopped.set()
-            if ended := self._runner.active.get(entries[0].job.id):
+            if ended := self._runner.active.get(self._entries[0].job.id):
                 await first_of(ended.wait(), timeout=STOPPING_SECONDS)
         return len(entries)
 
@@ -77,13 +80,15 @@ class Lane:
     async def run(self) -> None:
         try:
             while self._entries:
-                entry = self._entries[0]
+                entry, outcome = self._entries[0], None
                 if await entry.screening:
-                    if entry.stopped:
+                    if self._journal.get("stopped", entry.job.id):
                         self.stopped.set()
-                    await self._runner.persist(entry.job, self._attempt, self)
+                    outcome = await self._runner.persist(entry.job, self._attempt, self)
                 self._entries.popleft()
                 self.stopped.clear()
+                if isinstance(outcome, Ignored) or outcome in (STOPPED, PARKED):
+                    await self._release(entry.job)
         finally:
             for entry in self._entries:
                 entry.screening.cancel()
@@ -101,6 +106,14 @@ class Lane:
     async def take_arrivals(self, job: Job, at: str) -> None:
         if len(self._entries) > 1:
             await self._gather(job, at, self._journal.batch())
+
+    async def _release(self, job: Job) -> None:
+        awaited = [event for event in job.all_events if event.addressed]
+        if awaited and self._entries:
+            # A command's confirmation goes first, since it may be the very answer that is awaited.
+            await asyncio.wait([self._entries[-1].screening], timeout=STOPPING_SECONDS)
+        for event in awaited:
+            await self._router.release(event)
 
     async def _screen(self, job: Job, previous: asyncio.Task[bool] | None) -> bool:
         if previous:
@@ -131,7 +144,7 @@ class Lane:
     async def _attempt(self, job: Job, resumed: bool) -> str | Ignored:
         event = job.events[0]
         self._news.clear()
-        if not job.begun:
+        if not job.begun and not self.stopped.is_set():
             await self._router.settle(event)
             if isinstance(route := self._router.route(event, joining=False), Ignored):
                 return route

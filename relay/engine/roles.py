@@ -32,6 +32,9 @@ class Router(Protocol):
     def begin(self, event: Event, batch: Batch) -> None:
         """The event enters a turn, when `batch` is committed."""
 
+    async def release(self, event: Event) -> None:
+        """The event was ignored, stopped or parked, so nothing may be left waiting for its answer. Never raises."""
+
 
 class Handler(Protocol):
     async def run(self, turn: Turn) -> str:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Protocol, TypeAlias
 
@@ -18,6 +19,7 @@ from relay.events import Ignored
 
 logger = logging.getLogger(__name__)
 
+STOPPED, PARKED = "stopped", "parked"
 ATTEMPTS = 3
 PATIENCE = timedelta(days=3)
 """How long an outage may hold an event before it is parked."""
@@ -60,8 +62,8 @@ class Runner:
             del self.active[job.id]
             ended.set()
 
-    async def persist(self, job: Job, attempt: Attempt, lane: Resting | None) -> bool:
-        """Try until there is an outcome or the job is parked. Returns whether the job is over."""
+    async def persist(self, job: Job, attempt: Attempt, lane: Resting | None) -> str | Ignored | None:
+        """Try until the attempt returns, or the job is stopped or parked."""
         started, waits = time.monotonic(), 0
         while True:
             try:
@@ -70,12 +72,12 @@ class Runner:
                     batch = self.journal.batch()
                     self.conclude(job, outcome, batch, seconds=round(time.monotonic() - started, 3))
                     await self.journal.commit(batch)
-                return outcome is not None
+                return outcome
             except Exception as error:
                 waits += 1
                 try:
-                    if await self._gives_up(job, error):
-                        return True
+                    if outcome := await self._give_up(job, error):
+                        return outcome
                 except Transient as trouble:
                     logger.error("%s", trouble)
                     await asyncio.sleep(delay(waits))
@@ -90,26 +92,28 @@ class Runner:
             else:
                 batch.log("outcome", event, turn=job.id, outcome=outcome, **facts)
 
-    async def _gives_up(self, job: Job, error: Exception) -> bool:
+    async def _give_up(self, job: Job, error: Exception) -> str | None:
+        """The outcome, if the error is the end of the job."""
         waiting = isinstance(error, Transient) and self.journal.clock.now() - job.accepted < PATIENCE
         if waiting or isinstance(error, Paused):
-            return False
+            return None
         batch = self.journal.batch(job.events[0])
         if isinstance(error, Stopped):
-            self.conclude(job, "stopped", batch)
+            self.conclude(job, STOPPED, batch)
             await self.journal.commit(batch)
-            return True
+            return STOPPED
         # Only a bug gets further attempts: a refusal would be the same next time.
         expected = isinstance(error, RelayError | Transient)
         logger.error("Event %s failed: %s", job.id, error, exc_info=None if expected else error)
-        job.failures += ATTEMPTS - job.failures % ATTEMPTS if expected else 1
-        parked = job.failures % ATTEMPTS == 0
+        failed = replace(job, failures=job.failures + (ATTEMPTS - job.failures % ATTEMPTS if expected else 1))
+        parked = failed.failures % ATTEMPTS == 0
         if parked:
-            await self._report(job, error)
-        batch.mark(job, "parked" if parked else "pending")
+            await self._report(failed, error)
+        batch.mark(failed, "parked" if parked else "pending")
         batch.log("parked" if parked else "failed", error=str(error) if expected else repr(error))
         await self.journal.commit(batch)
-        return parked
+        job.failures = failed.failures
+        return PARKED if parked else None
 
     async def _report(self, job: Job, error: Exception) -> None:
         turn = Turn(job, "", self.journal, None, resumed=True)

@@ -1,6 +1,7 @@
 """One run of the handler over an event. A turn is made of steps, so running it again repeats nothing."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from functools import cache
@@ -72,16 +73,20 @@ class Turn:
         self._controls = controls
         self._resumed = resumed
         self._stored = journal.steps(job.id) if resumed else {}
+        self._tried: set[str] = set()
 
     async def step(self, name: str, returns: type[T], run: Callable[[Step], Awaitable[T]]) -> T:
         """The stored result of that name, or else the result of `run`, stored."""
         codec = _codec(returns)  # type: ignore[arg-type]
         if name not in self._stored:
             self.check()
-            step = Step(Act(f"{self.id}/{name}", repeat=self._resumed), self._journal.batch(self.events[0]))
+            act = Act(f"{self.id}/{name}", repeat=self._resumed or name in self._tried)
+            self._tried.add(name)
+            step = Step(act, self._journal.batch(self.events[0]))
             result = codec.dump_json(await run(step))
             step.batch.store_step(self.id, name, result)
-            await self._journal.commit(step.batch)
+            # While the disk is full the result waits here: running the step again would pay for it again.
+            await retrying(lambda _: self._journal.commit(step.batch), within=math.inf, tries=None)
             self._stored[name] = result
         # Always through the codec, so that a first run and a replay see the very same value.
         return codec.validate_json(self._stored[name])  # type: ignore[no-any-return]

@@ -1,8 +1,9 @@
 """A stand-in for the Messages API. A script decides what it says; the wire format and the refusals are its own."""
 
+import asyncio
 import inspect
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -30,14 +31,18 @@ class Say:
     uses: Sequence[Use] = ()
     stop_reason: str | None = ""
     """Empty for the natural one. None breaks the stream off."""
+    stall: float = 0
+    """Seconds of silence in mid-stream."""
 
 
 @dataclass(frozen=True)
 class Fail:
+    """With status 200, the error comes in mid-stream."""
+
     status: int
     type: str
     error_code: str = ""
-    """With status 200, the error comes in mid-stream."""
+    message: str = ""
 
 
 Move: TypeAlias = Say | Fail | Use | Sequence[Use] | str
@@ -145,15 +150,16 @@ class ModelStandIn(StandIn):
 
     def _respond(self, body: Json, move: Move) -> web.Response:
         if isinstance(move, Fail) and move.status != 200:
-            return _refuse(move.status, move.type, move.type, move.error_code)
+            return _refuse(move.status, move.type, move.message or move.type, move.error_code)
         message = self._message(body, Say() if isinstance(move, Fail) else _as_said(move))
         if not body.get("stream"):
             return web.json_response(message)
         events = list(_stream(message))
         if isinstance(move, Fail):
             events[1:] = [_error(move.type, move.type)]
-        frames = (b"event: %b\ndata: %b\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events)
-        return web.Response(body=b"".join(frames), content_type="text/event-stream")
+        frames = [b"event: %b\ndata: %b\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events]
+        stream = _stalling(frames, move.stall) if isinstance(move, Say) and move.stall else b"".join(frames)
+        return web.Response(body=stream, content_type="text/event-stream")
 
     def _message(self, body: Json, said: Say) -> Json:
         known = list(prefixes(body))
@@ -202,6 +208,12 @@ def _as_said(move: Say | Use | Sequence[Use] | str) -> Say:
     if isinstance(move, Say):
         return move
     return Say(move) if isinstance(move, str) else Say(uses=[move] if isinstance(move, Use) else move)
+
+
+async def _stalling(frames: list[bytes], seconds: float) -> AsyncIterator[bytes]:
+    yield frames[0]
+    await asyncio.sleep(seconds)
+    yield b"".join(frames[1:])
 
 
 def _stream(message: Json) -> Iterator[dict[str, Any]]:
