@@ -11,6 +11,7 @@ from relay.engine.database import rewrite_values
 from relay.engine.log import log_files
 from relay.errors import RelayError
 from relay.graph.purge import find_text, purge_text
+from relay.text import literal
 from relay.workspace import Workspace
 
 REPLACEMENT = "[purged]"
@@ -18,14 +19,15 @@ SHORTEST = 6
 """A shorter text is likely to be part of many innocent ones."""
 _STRUCTURE = frozenset({"at", "kind", "event", "turn", "key", "intent", "sender", "audience", "type", "stop_reason"})
 """The fields whose values are Relay's own, and without which a record could not be read."""
+_FROM_THE_MODEL = ("arguments", "input")
 
 
 def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
     """Returns where the text was found. The caller holds the workspace."""
     if len(text.strip()) < SHORTEST or text in REPLACEMENT:
         raise RelayError(f"Give at least {SHORTEST} characters, so that only what you mean is removed.")
-    # A desk holds events as JSON, so the text can also stand there in its escaped form.
-    spellings = re.compile(f"{re.escape(text)}|{re.escape(orjson.dumps(text).decode()[1:-1])}")
+    # A desk holds events as JSON, and a post is Markdown, so the text can also stand there escaped.
+    spellings = re.compile("|".join(map(re.escape, (text, orjson.dumps(text).decode()[1:-1], literal(text)))))
     change = partial(_changed_json, partial(spellings.sub, REPLACEMENT))
     found = find_text(workspace.root, text)
     if found and not dry_run:
@@ -45,13 +47,16 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
 
 
 def _changed_json(change: Callable[[str], str], stored: bytes) -> bytes:
-    def walk(value: Any) -> Any:
+    def walk(value: Any, ours: frozenset[str] = _STRUCTURE) -> Any:
         if isinstance(value, dict):
             return {
-                key: item if key in _STRUCTURE and isinstance(item, str) else walk(item) for key, item in value.items()
+                key: item
+                if key in ours and isinstance(item, str)
+                else walk(item, frozenset() if key in _FROM_THE_MODEL else ours)
+                for key, item in value.items()
             }
         if isinstance(value, list):
-            return [walk(item) for item in value]
+            return [walk(item, ours) for item in value]
         return change(value) if isinstance(value, str) else value
 
     before = orjson.loads(stored)

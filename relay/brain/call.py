@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from relay.brain import theories
 from relay.brain.checks import check
@@ -24,6 +25,10 @@ class Call:
     work: Work
     step: Step
     reason: str
+    began: datetime
+    """When the turn that made the call began, so that it writes the same whenever it runs."""
+    bound_task: str
+    """That turn's task."""
     granted: Sequence[str] = ()
     stored: bool = False
     """It runs from an approval or after an outage, so no model is there to correct it."""
@@ -35,7 +40,7 @@ class Call:
 
     def task(self, name: str) -> str:
         """The task that was named, or else the turn's own. Empty if there is neither."""
-        name = name or self.work.turn.task
+        name = name or self.bound_task
         return self.services.graph.index.task(name).name if name else ""
 
     def first_time(self, warning: str) -> bool:
@@ -89,7 +94,10 @@ class Call:
                 if follow_up not in known and (follow_up.sender, follow_up.audience) != (event.sender, event.audience):
                     raise RelayError("Add a follow-up with set_follow_up, not by writing its line.")
             if change.diff:
-                permit(self.work, kinds_of(change), self.granted, f"{change.diff}\n\nReason: {self.reason}")
+                # The page may change elsewhere while an approval waits.
+                lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
+                act = f"{change.diff}\n\nReason: {self.reason}"
+                permit(self.work, kinds_of(change), self.granted, act, essence=lines)
 
         return await self._commit(self.step, page, operations, judge)
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -15,6 +16,7 @@ from relay.brain.tools import tools_for
 from relay.brain.tools.tool import Action, Tool
 from relay.brain.work import Effects, Work
 from relay.config import explain
+from relay.control.outbox import was_asked
 from relay.engine.turn import Paused, Step, Stopped
 from relay.errors import RelayError, Transient
 from relay.events import Intent
@@ -36,6 +38,8 @@ class Request:
     granted: list[str] = field(default_factory=list)
     reads: list[Citation] = field(default_factory=list)
     told: list[str] = field(default_factory=list)
+    began: datetime | None = None
+    task: str = ""
 
 
 STORED_REQUEST = TypeAdapter(Request)
@@ -50,9 +54,10 @@ class Result:
 
 async def execute(work: Work, step: Step, request: Request, *, stored: bool = False, veto: str = "") -> Result:
     redactor, started = work.services.redactor, time.monotonic()
-    request = replace(request, arguments=redactor.value(request.arguments))
+    began, task = request.began or work.turn.began, request.task if stored else work.turn.task
+    request = replace(request, arguments=redactor.value(request.arguments), began=began, task=task)
     arguments = dict(request.arguments)
-    call = Call(work, step, str(arguments.pop("reason", "")), request.granted, stored)
+    call = Call(work, step, str(arguments.pop("reason", "")), began, task, request.granted, stored)
     try:
         if veto:
             raise RelayError(veto)
@@ -67,7 +72,7 @@ async def execute(work: Work, step: Step, request: Request, *, stored: bool = Fa
     text = clipped(redactor.text(text), limits.TOOL_OUTPUT_CHARS).encode(errors="replace").decode()
     step.batch.log(
         "tool",
-        tool=request.tool,
+        tool=request.tool if request.tool in tools_for(work) else "unknown",  # Any other name is the model's text.
         reason=call.reason,
         arguments=arguments,
         ok=not failed,
@@ -122,7 +127,8 @@ async def _ask(call: Call, need: NeedsApproval, request: Request) -> str:
         work.event,
         call=_storable(call, replace(request, granted=request.granted + need.grants)),
         why=need.why,
-        act=need.act,
+        act=call.services.redactor.text(need.act),
+        discloses=need.discloses,
         draft=need.draft,
         approvers=need.approvers,
         task=str(request.arguments.get("task") or work.task),
@@ -148,7 +154,7 @@ async def _defer(call: Call, request: Request, error: Transient) -> str:
             queue=f"deferred:{work.turn.id}",
             intent=Intent.DEFERRED,
             text="",
-            detail=detail | {"not_before": time.time() + (error.retry_after or 0)},
+            detail=detail | {"not_before": time.time() + (error.retry_after or 0), "asked": was_asked(work.event)},
         )
     )
     return f"Not done yet. {error} It is queued, and will run when it can. Do not call it again; say it is pending."

@@ -1,13 +1,16 @@
 """Which acts may go ahead, which are refused, and which wait for whose approval."""
 
+import hashlib
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from relay.brain.work import Work
 from relay.config import ActKind
 from relay.errors import RelayError
 from relay.events import Audience
-from relay.graph import ID_KEYS, Change, Kind, Page
+from relay.graph import Change, Kind, Page
 
 DISCLOSE = "disclose"
 """The asker's own leave to take something out of a confidential conversation."""
@@ -22,15 +25,19 @@ _WHY = {
     ActKind.MESSAGE_MANY: "it reaches many people in one turn",
     ActKind.MESSAGE_OUTSIDER: "outsiders can read it",
     ActKind.EDIT_ISSUE: "it changes an issue",
-    ActKind.CLOSE_ISSUE: "it closes an issue",
+    ActKind.CLOSE_ISSUE: "it closes an issue, or reopens one",
 }
-_AUTHORITY = re.compile(r"^\W*decision\W*authority", re.IGNORECASE | re.MULTILINE)
+_AUTHORITY = re.compile(r"^[^\w\n]*+decision\W*+authority", re.IGNORECASE | re.MULTILINE)
 
 
+@dataclass
 class NeedsApproval(Exception):
-    def __init__(self, grants: list[str], approvers: list[str], act: str, draft: str) -> None:
-        self.grants, self.approvers, self.act, self.draft = grants, approvers, act, draft
-        self.why = " and ".join(_WHY[grant] for grant in grants)
+    grants: list[str]
+    approvers: list[str]
+    why: str
+    act: str
+    draft: str
+    discloses: bool
 
 
 def refuse_denied(work: Work, kinds: Sequence[ActKind]) -> None:
@@ -39,7 +46,10 @@ def refuse_denied(work: Work, kinds: Sequence[ActKind]) -> None:
             raise RelayError(f"Not allowed here, because {_WHY[kind]}. Do not try another way; say that you cannot.")
 
 
-def permit(work: Work, kinds: Sequence[ActKind], granted: Collection[str], act: str, draft: str = "") -> None:
+def permit(
+    work: Work, kinds: Sequence[ActKind], granted: Collection[str], act: str, draft: str = "", essence: str = ""
+) -> None:
+    """A grant holds for one act, or its `essence`, and one list of approvers. If either has changed, it asks again."""
     config, directory = work.services.config, work.services.directory
     refuse_denied(work, kinds)
     needs: dict[str, list[str]] = {}
@@ -47,7 +57,8 @@ def permit(work: Work, kinds: Sequence[ActKind], granted: Collection[str], act: 
         speaker = directory.speaker(work.event)
         needs[DISCLOSE] = [speaker.name] if speaker else directory.people(config.approvers())
     needs |= {kind: directory.people(config.approvers(kind)) for kind in kinds if config.approvals.rule(kind) == "ask"}
-    needs = {need: approvers for need, approvers in needs.items() if need not in granted}
+    grants = {need: hashlib.sha256(ascii((need, needs[need], essence or act)).encode()).hexdigest() for need in needs}
+    needs = {need: approvers for need, approvers in needs.items() if grants[need] not in granted}
     for need, approvers in needs.items():
         if not approvers:
             raise RelayError(
@@ -57,7 +68,10 @@ def permit(work: Work, kinds: Sequence[ActKind], granted: Collection[str], act: 
     if needs:
         # One set of approvers at a time. The stored call comes through here again for the rest.
         approvers = next(iter(needs.values()))
-        raise NeedsApproval([need for need in needs if needs[need] == approvers], approvers, act, draft)
+        now = [need for need in needs if needs[need] == approvers]
+        later = dict.fromkeys(name for need in needs if need not in now for name in needs[need])
+        why = " and ".join(_WHY[need] for need in now) + (f" (it then goes to {', '.join(later)})" if later else "")
+        raise NeedsApproval([grants[need] for need in now], approvers, why, act, draft, DISCLOSE in now)
 
 
 def kinds_of(change: Change) -> list[ActKind]:
@@ -74,13 +88,17 @@ def kinds_of(change: Change) -> list[ActKind]:
 
 def _identity(page: Page | None) -> object:
     """A person's page is an identity by its mere existence, since relay.toml can name it."""
-    is_person = page and page.entry.kind is Kind.PERSON
-    return {key: page.fields.get(key) for key in ("name", *ID_KEYS)} if page and is_person else None
+    return (page.entry.title, page.entry.ids) if page and page.entry.kind is Kind.PERSON else None
 
 
 def _authority(page: Page | None) -> list[str]:
     """From each heading that reads as Decision Authority, in any markup, to the end of its section."""
     parts = [f"{title}\n{text}".strip() for title, text in page.sections()] if page else []
     fields = [f"{key}: {value}" for key, value in page.fields.items()] if page else []
-    found = (_AUTHORITY.search(part.replace("_", " ")) for part in parts + fields)
+    found = (_AUTHORITY.search(_as_it_looks(part)) for part in parts + fields)
     return [match.string[match.start() :] for match in found if match]
+
+
+def _as_it_looks(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).replace("_", " ")
+    return plain if plain.isascii() else "".join(c for c in plain if unicodedata.category(c) != "Cf")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from relay.brain.work import Work
 from relay.engine.turn import Step
 from relay.errors import RelayError, Transient
-from relay.events import Event, Intent, Sender
+from relay.events import Audience, Event, Intent, Sender
 from relay.graph import Bind, CloseFollowUp, Entry, Operation, Provenance
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,8 @@ class Reception:
         services, event = self.work.services, self.event
         try:
             if event.actor and (profile := await services.platforms[event.platform].profile(event.actor)):
-                return await services.directory.enrol(profile, self._by(f"Add {profile.name}'s page", "enrol"))
+                act = self.step.part(f"{event.id}/enrol").act
+                return await self.work.enrol(profile, act, services.directory.name_of(event))
         except (RelayError, Transient) as error:
             logger.warning("No page could be made for %s: %s", event.actor, error)
         return None
@@ -46,7 +47,8 @@ class Reception:
     async def _lapse(self, speaker: Entry) -> list[str]:
         notes = []
         for owed in self.work.services.follow_ups.awaiting(speaker.name):
-            if owed.task == self.work.turn.task:
+            # Even that someone spoke in a confidential conversation is not recorded unasked.
+            if owed.task == self.work.turn.task and self.work.event.audience is not Audience.CONFIDENTIAL:
                 reason = f"Stop waiting for {speaker.name}, who replied"
                 await self._write(owed.page, CloseFollowUp(owed.id, "lapsed: they replied"), reason, owed.id)
                 notes.append(f"This lapsed your follow-up “{owed.note}”. If it is no answer to that, set a new one.")

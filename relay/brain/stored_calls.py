@@ -6,9 +6,13 @@ from dataclasses import replace
 from relay.brain.execution import STORED_REQUEST, Request, Result, execute
 from relay.brain.tools import tools_for
 from relay.brain.work import Effects, Work
-from relay.engine.turn import Step
+from relay.control.marks import is_marked
+from relay.engine.turn import Step, Stopped
 from relay.errors import Transient
 from relay.events import Act
+
+_UNSEEN = "An act of yours that was waiting did not run, because people outside the team can now read this."
+"""All that a sealed turn hears of it: even the call's reason may quote the graph."""
 
 
 async def run_decided(work: Work) -> str:
@@ -26,6 +30,8 @@ async def run_decided(work: Work) -> str:
         return True
 
     await work.turn.step("decision", bool, close)
+    if work.sealed:
+        return _UNSEEN
     if verdict != "approved":
         return f"{news}, and did not run. Do not try it another way."
     if event.text and (field := getattr(tools_for(work).get(request.tool), "draft_field", "")):
@@ -38,6 +44,10 @@ async def run_decided(work: Work) -> str:
 async def run_deferred(work: Work) -> str:
     """Returns news only if the call failed, since the model already took it as pending."""
     detail = work.event.detail
+    if is_marked(work.services.journal, "quiet", work.event):
+        raise Stopped
+    if work.sealed:
+        return _UNSEEN
     if (remaining := detail["not_before"] - time.time()) > 0:
         raise Transient("The service asked Relay to wait.", retry_after=remaining)
     request = STORED_REQUEST.validate_python(detail["call"])

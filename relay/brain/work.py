@@ -1,13 +1,14 @@
 """What a turn has seen and done. It is rebuilt from the results of its steps, so it survives a crash."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 from relay.brain.citations import Citation, recorded_in
 from relay.brain.services import Services
 from relay.code import Snapshot
+from relay.control.marks import audience_of
 from relay.engine.turn import Turn
-from relay.events import Audience, Event, Sender
-from relay.graph import Kind
+from relay.events import Act, Audience, Event, Place, Profile, Sender
+from relay.graph import Entry, Kind, Provenance
 
 
 @dataclass
@@ -52,7 +53,10 @@ class Work:
     @property
     def event(self) -> Event:
         """The event that the turn answers: the latest that was addressed to Relay, or else the latest."""
-        return next((event for event in reversed(self.turn.events) if event.addressed), self.turn.events[-1])
+        event = next((event for event in reversed(self.turn.events) if event.addressed), self.turn.events[-1])
+        # The surface may have been marked confidential since the turn began.
+        audience = audience_of(self.services.journal, event)
+        return event if audience is event.audience else replace(event, audience=audience)
 
     @property
     def asker(self) -> str:
@@ -72,6 +76,19 @@ class Work:
     def code(self) -> Snapshot:
         library = self.services.code.library
         return library.at(self.outlook.heads or library.heads())
+
+    def may_read(self, place: Place) -> bool:
+        """What is private or confidential is only for turns in the same conversation."""
+        event = self.event
+        same_room = bool(place.room) and place.room == event.room
+        if place.audience is Audience.CONFIDENTIAL:
+            return place.surface == event.surface or (same_room and event.audience is Audience.CONFIDENTIAL)
+        return same_room or not place.private
+
+    async def enrol(self, profile: Profile, act: Act, asker: str) -> Entry:
+        name, role = map(self.services.redactor.text, (profile.name, profile.role))
+        by = Provenance(f"Add {name}'s page", self.turn.id, act, asker)
+        return await self.services.directory.enrol(replace(profile, name=name, role=role), by)
 
     async def evidence(self, *tasks: str) -> list[Citation]:
         """The code read in this turn, then what its tasks record as read."""

@@ -109,7 +109,7 @@ def purge(
             print(f"It will be replaced by {purging.REPLACEMENT}. Commits get new ids, and this cannot be undone.")
             if not yes and not (sys.stdin.isatty() and typer.confirm("Go ahead?")):
                 raise RelayError("Nothing was removed. Add --yes to remove it.")
-        if found or yes:
-            purging.purge(place, text, dry_run=False)
+        # Even if nothing was found: the journal's file keeps the bytes of finished events until it is compacted.
+        purging.purge(place, text, dry_run=False)
     if found:
         print("Removed. Copies remain in the graph's remote and clones, in backups, and wherever it was posted.")

@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 
 from relay.config import Config
 from relay.control.directory import Directory
-from relay.control.outbox import Outbox
+from relay.control.marks import is_marked
+from relay.control.outbox import Outbox, was_asked
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
@@ -30,6 +31,8 @@ class Approval:
     why: str
     act: str
     draft: str
+    discloses: bool
+    """Nobody has yet agreed that the act may leave its confidential conversation."""
     approvers: list[str]
     expires: datetime
     origin: Event
@@ -59,6 +62,9 @@ class Approvals:
         )
 
     async def request(self, step: Step, approval: Approval) -> None:
+        # An earlier try may have shown its version, and what was shown is what counts.
+        approval = _CODEC.validate_python(self._journal.get("approval", approval.id) or approval)
+        surfaces = await self._where_to_ask(approval)
         # Stored before it is shown, since a click can come at once.
         await self._store(approval)
         approvers = " or ".join(f"[[{name}]]" for name in approval.approvers)
@@ -69,8 +75,11 @@ class Approvals:
             Ballot(id=approval.id, act=approval.act, draft=approval.draft),
         )
         ballots = []
-        for surface in await self._where_to_ask(approval):
-            ballots.append((surface, (await self._outbox.post(step.part(surface), surface, message)).id))
+        for surface in surfaces:
+            try:
+                ballots.append((surface, (await self._outbox.post(step.part(surface), surface, message)).id))
+            except RelayError as error:
+                logger.warning("Approval %s could not be asked for on %s: %s", approval.id, surface, error)
         await self._store(replace(approval, ballots=ballots))
         step.batch.log(
             "approval", approval=approval.id, approvers=approval.approvers, why=approval.why, text=approval.act
@@ -128,8 +137,14 @@ class Approvals:
 
     async def _where_to_ask(self, approval: Approval) -> list[Surface]:
         origin = approval.origin
-        here = [] if origin.platform == "timer" else [origin.surface]
-        if here and origin.audience is Audience.CONFIDENTIAL and self._directory.name_of(origin) in approval.approvers:
+        unwanted = is_marked(self._journal, "quiet", origin) or (
+            self._outbox.rehearses(origin) and not was_asked(origin)
+        )
+        here = [] if origin.platform not in self._outbox.platforms or unwanted else [origin.surface]
+        # A follow-up has no conversation: all that it knows is on its page.
+        if approval.discloses and origin.platform != "timer":
+            if not here:
+                raise RelayError("This needs approval here, where you were not asked to speak. Leave it undone.")
             return here
         if self._outbox.rehearses(origin) and origin.audience is Audience.TEAM:
             return [await self._outbox.review_surface(origin)]
@@ -150,5 +165,11 @@ class Approvals:
             intent=Intent.DECISION,
             text=draft,
             at=self._journal.clock.now(),
-            detail={"task": approval.task, "approval": stored, "verdict": verdict, "by": by},
+            detail={
+                "task": approval.task,
+                "approval": stored,
+                "verdict": verdict,
+                "by": by,
+                "asked": was_asked(approval.origin),
+            },
         )

@@ -1,8 +1,8 @@
 """The words that Relay obeys without a model, from Slack, Linear and the command line alike."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,11 @@ from pathlib import Path
 from relay.control.approvals import Approvals
 from relay.control.budget import Budgets
 from relay.control.directory import Directory
-from relay.control.marks import Mark, scope_of, set_mark
 from relay.control.outbox import NOTICE_SECONDS, Outbox
+from relay.control.switches import Switches
+from relay.control.undo import undo
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
-from relay.engine.log import read_log
 from relay.engine.turn import Step, Turn
 from relay.errors import RelayError, Transient
 from relay.events import Audience, Event, Intent, Outgoing
@@ -74,15 +74,16 @@ class Commands:
     async def run(self, turn: Turn) -> str:
         event = turn.events[0]
 
-        async def obey(step: Step) -> tuple[str, str]:
+        async def obey(step: Step) -> tuple[str, str, list[Event]]:
+            switches = Switches(self.journal, self.dispatcher, self.outbox, self.directory, event)
             try:
-                outcome, answer = "obeyed", await self._obey(event, step)
+                outcome, answer = "obeyed", await self._obey(event, step, switches)
             except RelayError as error:
                 outcome, answer = "refused", str(error)
             step.batch.log("command", by=self.directory.name_of(event), outcome=outcome, text=event.text)
-            return outcome, answer
+            return outcome, answer, switches.dropped
 
-        outcome, answer = await turn.step("obey", tuple[str, str], obey)
+        outcome, answer, dropped = await turn.step("obey", tuple[str, str, list[Event]], obey)
 
         async def confirm(step: Step) -> bool:
             post = partial(self.outbox.post, surface=event.surface, message=Outgoing(answer), answering=event)
@@ -91,12 +92,15 @@ class Commands:
                 await step.retrying(post, within=NOTICE_SECONDS)
             except (RelayError, Transient) as error:
                 step.batch.log("unsent", surface=event.surface, error=str(error), text=answer)
+            for other in dropped:
+                with suppress(RelayError, Transient):
+                    await self.outbox.platform(other.surface).dismiss(other, step.part(other.id).act)
             return True
 
         await turn.step("confirm", bool, confirm)
         return outcome
 
-    async def _obey(self, event: Event, step: Step) -> str:
+    async def _obey(self, event: Event, step: Step, switches: Switches) -> str:
         if not (parsed := _parse(event.text)):
             raise RelayError(f"`{event.text}` has a malformed id or surface. See `relay backlog` or `relay log`.")
         word, arguments = parsed
@@ -106,13 +110,13 @@ class Commands:
             raise RelayError("Outsiders can read this. Ask me in a DM.")
         ids = [argument.lower() for argument in arguments]
         actions: dict[str, Callable[[], Awaitable[str]]] = {
-            "stop": lambda: self._stop(event),
-            "quiet": lambda: self._mark(event, step, "quiet", True, *arguments),
-            "unquiet": lambda: self._mark(event, step, "quiet", False, *arguments),
-            "confidential": lambda: self._mark(event, step, "confidential", True),
-            "not confidential": lambda: self._mark(event, step, "confidential", False),
-            "pause": lambda: self._pause(paused=True),
-            "resume": lambda: self._pause(paused=False),
+            "stop": switches.stop,
+            "quiet": lambda: switches.mark("quiet", True, *arguments),
+            "unquiet": lambda: switches.mark("quiet", False, *arguments),
+            "confidential": lambda: switches.mark("confidential", True),
+            "not confidential": lambda: switches.mark("confidential", False),
+            "pause": lambda: switches.pause(paused=True),
+            "resume": lambda: switches.pause(paused=False),
             "backlog": self._backlog,
             "lift": lambda: self._lift(*ids),
             "retry": lambda: self._retry(*ids),
@@ -122,34 +126,6 @@ class Commands:
             "edit": lambda: self.approvals.decide(ids[0], "approved", event, arguments[1]),
         }
         return await actions[word]()
-
-    async def _stop(self, event: Event) -> str:
-        return (
-            "Stopped." if await self.dispatcher.stop(event.queue or event.surface) else "I was not doing anything here."
-        )
-
-    async def _mark(self, event: Event, step: Step, mark: Mark, on: bool, address: str | None = None) -> str:
-        if address and not self.directory.is_admin(event):
-            raise RelayError("Only an admin can do that for another surface. Say it there instead.")
-        where = await self.outbox.place(address) if address else event
-        batch = self.journal.batch(event)
-        for scope in (scope_of(where), *(() if on or address else event.former)):
-            set_mark(batch, mark, scope, on=on)
-        batch.log("marked" if on else "unmarked", scope=scope_of(where), surface=where.surface, mark=mark)
-        await self.journal.commit(batch)
-        if mark == "quiet" and on:
-            await self.dispatcher.stop(where.surface if address else event.queue or event.surface)
-        return {
-            ("quiet", True): f"I will keep quiet {'there' if address else 'here'} until someone tells me `unquiet`.",
-            ("quiet", False): "I am listening again.",
-            ("confidential", True): "This is now confidential: nothing from here is recorded or passed on unless the "
-            "asker approves it. `not confidential` ends that.",
-            ("confidential", False): "The confidential mark is off.",
-        }[mark, on]
-
-    async def _pause(self, *, paused: bool) -> str:
-        await self.dispatcher.set_paused(paused)
-        return "Paused. I keep what arrives, and do nothing until `resume`." if paused else "Resumed."
 
     async def _backlog(self) -> str:
         held = self.dispatcher.held
@@ -174,22 +150,5 @@ class Commands:
         return f"Event {event_id} is queued again."
 
     async def _undo(self, event: Event, step: Step, event_id: str) -> str:
-        turn, sent = await asyncio.to_thread(self._sent_by, event_id)
-        by = Provenance(f"Undo event {turn}", event.id, step.act, self.directory.name_of(event))
-        reverted = await self.graph.undo(turn, by) if await self.graph.commits_of(turn) else []
-        lines = ["Reverted:", *(f"- {commit.subject}" for commit in reverted)] if reverted else ["It changed no page."]
-        lines += ["", "These cannot be taken back:", *sent] if sent else ["", "It sent nothing."]
-        return "\n".join(lines)
-
-    def _sent_by(self, event_id: str) -> tuple[str, list[str]]:
-        """The turn that handled the event, and what that turn sent."""
-        routes = (line for line in read_log(self.log_folder, newest_first=True) if line["kind"] == "route")
-        if not (turn := next((line["turn"] for line in routes if line["event"] == event_id), None)):
-            raise RelayError(f"The log has no turn for event {event_id}. `relay log` shows the ids.")
-        wording = {"post": "A message on", "issue": "A change to"}
-        acts = (line for line in read_log(self.log_folder) if line.get("event") == turn)
-        return turn, [
-            f"- {wording[line['kind']]} `{line['surface']}` {line['url']}".rstrip()
-            for line in acts
-            if line["kind"] in wording
-        ]
+        by = Provenance(f"Undo event {event_id}", event.id, step.act, self.directory.name_of(event))
+        return await undo(self.graph, self.log_folder, event_id, by)

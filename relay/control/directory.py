@@ -45,6 +45,10 @@ class Directory:
         entry = self._graph.index.get(target)
         return Mention(entry.title, dict(entry.ids)) if entry else None
 
+    def mention_person(self, target: str) -> Mention | None:
+        entry = self._graph.index.get(target)
+        return self.mention(target) if entry and entry.kind is Kind.PERSON else None
+
     def label(self, target: str) -> Mention | None:
         """A mention that pings nobody."""
         entry = self._graph.index.get(target)

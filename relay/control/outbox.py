@@ -1,4 +1,4 @@
-"""The one way out to a platform: every post is redacted, checked against `quiet`, and logged."""
+"""The one way out to a platform: every post is redacted and logged, and a reply goes only where it still may."""
 
 import logging
 from collections import Counter
@@ -22,6 +22,12 @@ logger = logging.getLogger(__name__)
 
 THREADS_KEPT = timedelta(days=30)
 NOTICE_SECONDS = 5
+KEPT_BACK = "People outside the team can now read this, so I have kept my answer back. Ask me in a DM."
+
+
+def was_asked(event: Event) -> bool:
+    """Someone addressed Relay: in this event, or in the one whose waiting call it reports on."""
+    return event.addressed or (event.internal and bool(event.detail.get("asked")))
 
 
 class Outbox:
@@ -68,9 +74,16 @@ class Outbox:
         if event.platform not in self.platforms or is_marked(self._journal, "quiet", event):
             step.batch.log("unsent", surface=event.surface, text=markdown)
             return False
-        if self._config.slack.shadow and not (event.addressed or event.internal):
+        if self._config.slack.shadow and not was_asked(event):
             await self.rehearse(step, event, f"reply on {event.url or event.surface}", markdown)
             return False
+        # An outsider may have joined while the turn ran or waited.
+        if (
+            event.audience is not Audience.OUTSIDERS
+            and (await self.place(event.surface)).audience is Audience.OUTSIDERS
+        ):
+            step.batch.log("unsent", surface=event.surface, text=markdown)
+            markdown = KEPT_BACK
         # Outsiders must not learn a page's title from a link to it.
         message = (
             Outgoing(markdown, mention) if mention and event.audience is not Audience.OUTSIDERS else Outgoing(markdown)
@@ -100,7 +113,7 @@ class Outbox:
 
     async def tell_admins(self, step: Step, markdown: str) -> None:
         """Best effort: what goes wrong here must not hide what it was meant to report."""
-        logger.warning("%s", markdown)
+        logger.warning("%s", self._redactor.text(markdown))
         message = Outgoing(markdown, self._directory.label)
 
         async def tell(admin: Entry, step: Step) -> None:

@@ -1,5 +1,6 @@
 """Linear issues."""
 
+import asyncio
 from typing import Literal
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from relay import limits
 from relay.brain.call import Call
 from relay.brain.services import Services
-from relay.brain.tools.messages import mentioned, reach
+from relay.brain.tools.messages import mentioned, reach, refuse_quiet
 from relay.brain.tools.tool import Action, Tool
 from relay.config import ActKind
 from relay.errors import RelayError
@@ -37,7 +38,10 @@ class SearchIssues(IssueTool):
     query: str = Field(min_length=1)
 
     async def run(self, call: Call) -> str:
-        return "\n".join(map(_row, await self._tracker(call).search_issues(self.query, 10))) or "No issue matches."
+        found = await self._tracker(call).search_issues(self.query, 10)
+        places = await asyncio.gather(*(call.services.outbox.place(issue.surface) for issue in found))
+        rows = (_row(issue) for issue, place in zip(found, places, strict=True) if call.work.may_read(place))
+        return "\n".join(rows) or "No issue matches."
 
 
 class IssueAction(IssueTool, Action):
@@ -65,8 +69,8 @@ class IssueAction(IssueTool, Action):
             remove_labels=[label[1:] for label in self.labels if label.startswith("-")],
         )
 
-    async def _kinds(self, call: Call, team: str | None) -> list[ActKind]:
-        closes = bool(self.state) and await self._tracker(call).closes(team, self.state)
+    async def _kinds(self, call: Call, team: str | None, *, closed: bool = False) -> list[ActKind]:
+        closes = bool(self.state) and (await self._tracker(call).closes(team, self.state) or closed)
         return [ActKind.EDIT_ISSUE] + [ActKind.CLOSE_ISSUE] * closes
 
     def _settings(self) -> str:
@@ -97,7 +101,7 @@ class CreateIssue(IssueAction):
         task, team = call.task(self.task), self.team or None
         description = await call.checked(self.description, self.title, task)
         change, recipients = await self._change(call), mentioned(call, description)
-        kinds = await self._kinds(call, team) + reach(call, recipients)
+        kinds = await self._kinds(call, team) + reach(call, recipients) + [ActKind.EDIT_PAGE] * bool(task)
         facts = ", ".join(filter(None, (team and f"team {team}", self._settings(), task and f"task {task}")))
         await call.permit(
             kinds, f"create the issue “{self.title}”" + (f" ({facts})" if facts else ""), self.description
@@ -121,13 +125,17 @@ class UpdateIssue(IssueAction):
             raise RelayError("Give a state, priority, assignee or labels to set.")
         if not (issue := await tracker.issue(key)):
             raise RelayError(f"There is no issue {key}. Try search_issues.")
+        if not call.work.may_read(place := await call.services.outbox.place(issue.surface)):
+            raise RelayError(f"{key} is private, so it can only be changed from there.")
+        refuse_quiet(call, place)
         touched = [name for name in ("state", "priority", "assignee") if getattr(self, name)]
-        touched += [f"label:{label.removeprefix('-')}".lower() for label in self.labels]
+        touched += [f"label:{label.removeprefix('-').strip()}".casefold() for label in self.labels]
         for field, person in (await tracker.changed_by_people(issue.key)).items():
-            if field.lower() in touched:
+            if field.casefold() in touched:
                 raise RelayError(f"{person} changed the {field} after you set it, so it stays. Ask them if it matters.")
         change = await self._change(call)
-        await call.permit(await self._kinds(call, issue.key.partition("-")[0]), f"set {issue.key}: {self._settings()}")
+        kinds = await self._kinds(call, issue.key.partition("-")[0], closed=issue.closed)
+        await call.permit(kinds, f"set {issue.key}: {self._settings()}")
         issue = await tracker.update_issue(issue.key, change)
         self._confirm(call, "Updated", issue, self._settings())
         return f"Now: {_row(issue)}."

@@ -14,7 +14,7 @@ from relay.config import ActKind
 from relay.control.marks import is_marked
 from relay.errors import RelayError
 from relay.events import Audience, Outgoing, Place, Sender, platform_of
-from relay.graph import Append, Bind, Entry, Kind, Operation, Page, Provenance
+from relay.graph import Append, Bind, Entry, Kind, Operation, Page
 from relay.links import LINK
 from relay.text import literal
 
@@ -29,6 +29,11 @@ def reach(call: Call, recipients: list[str]) -> list[ActKind]:
     """Whether reaching these too makes it many in one turn. A mention counts like a message."""
     told, many = call.work.effects.told + recipients, call.services.config.approvals.many
     return [ActKind.MESSAGE_MANY] if recipients and (len(set(told)) > many or len(told) > 3 * many) else []
+
+
+def refuse_quiet(call: Call, place: Place) -> None:
+    if is_marked(call.services.journal, "quiet", place):
+        raise RelayError(f"You were told to keep quiet on {place.surface}. Do not write there.")
 
 
 class SendMessage(Action):
@@ -47,23 +52,27 @@ class SendMessage(Action):
     """If they owe an answer: when to wake you if none has come (30m, 4h, 2d, ISO time)"""
 
     async def run(self, call: Call) -> str:
-        outbox, task = call.services.outbox, call.task(self.task)
+        outbox, directory, task = call.services.outbox, call.services.directory, call.task(self.task)
         person = None if ":" in self.to or self.to.startswith("#") else self._person(call)
-        due = due_time(call, self.reply_by) if self.reply_by else None
+        due = due_time(call, self.reply_by, call.work.turn.began) if self.reply_by else None
         if due and not task:
             raise RelayError("reply_by needs a task, where the follow-up is kept.")
         text = await call.checked(self.text, self.to, task)
         label = person.title if person else self.to
         recipients = list(dict.fromkeys([person.name if person else self.to, *mentioned(call, text)]))
-        act = f"send to {label}" + (f", and note it on the task {task}" if task else "")
-        kinds = [ActKind.SEND_MESSAGE, *reach(call, recipients)]
+        noted = f", and note it on the task {task}" * bool(task) + f", to chase at or in {self.reply_by}" * bool(due)
+        kinds = [ActKind.SEND_MESSAGE, *reach(call, recipients), *[ActKind.EDIT_PAGE] * bool(task)]
         if outbox.rehearses(call.work.event):
-            await call.permit(kinds, act, text)
-        place = await outbox.place(await call.services.directory.dm(person) if person else self.to)
+            await call.permit(kinds, f"send to {label}{noted}", text)
+        place = await outbox.place(await directory.dm(person) if person else self.to)
         self._refuse_misdirected(call, place)
-        await call.permit(kinds + [ActKind.MESSAGE_OUTSIDER] * (place.audience is Audience.OUTSIDERS), act, self.text)
+        outside = place.audience is Audience.OUTSIDERS
+        exact = label if label == place.surface else f"{label} ({place.surface})"
+        await call.permit(kinds + [ActKind.MESSAGE_OUTSIDER] * outside, f"send to {exact}{noted}", self.text)
         opens_thread = bool(task) and place.surface.startswith(("slack:dm:", "slack:channel:"))
-        message = Outgoing(f"{text}\n\n{REPLY_HERE}" if opens_thread else text, call.services.directory.mention)
+        # Outsiders get the words that were approved, without the titles and addresses that links would add.
+        text, mention = (self.text, directory.mention_person) if outside else (text, directory.mention)
+        message = Outgoing(f"{text}\n\n{REPLY_HERE}" if opens_thread else text, mention)
         with outbox.sending(place.room or place.surface):
             posted = await outbox.post(call.step, place.surface, message)
             call.effects.told += recipients
@@ -80,8 +89,9 @@ class SendMessage(Action):
         )
 
     def _refuse_misdirected(self, call: Call, place: Place) -> None:
-        if is_marked(call.services.journal, "quiet", place):
-            raise RelayError(f"You were told to keep quiet on {place.surface}. Do not write there.")
+        refuse_quiet(call, place)
+        if platform_of(place.surface) == "terminal":
+            raise RelayError("Nobody reads the terminal. Give a person, a #channel or an issue.")
         if place.surface == call.work.event.surface and not self.reply_by and not place.surface.startswith("slack:dm:"):
             raise RelayError("That is this event's own surface. Put it in your reply instead.")
 
@@ -120,12 +130,9 @@ class ReadSurface(PlatformTool):
     surface: str
 
     async def run(self, call: Call) -> str:
-        event, outbox = call.work.event, call.services.outbox
+        outbox = call.services.outbox
         place = await outbox.place(self.surface)
-        here = place.surface == event.surface
-        same_room = bool(place.room) and place.room == event.room
-        hidden = place.audience is Audience.CONFIDENTIAL and not (same_room and event.audience is Audience.CONFIDENTIAL)
-        if not here and (hidden or (place.private and not same_room)):
+        if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
         messages = await outbox.platform(place.surface).read(place.surface, 30)
         chars_each = max(limits.TOOL_OUTPUT_CHARS // (len(messages) + 1) - 80, 400)
@@ -147,13 +154,7 @@ class LookupUser(PlatformTool):
         for user in found[:10]:
             page = services.graph.index.person_for(user.platform, user.id)
             if not page and clear and user.sender is Sender.MEMBER and call.work.event.audience is Audience.TEAM:
-                by = Provenance(
-                    f"Add {user.name} from {user.platform}",
-                    call.work.turn.id,
-                    call.step.part(user.id).act,
-                    call.work.asker,
-                )
-                page = await services.directory.enrol(user, by)
+                page = await call.work.enrol(user, call.step.part(user.id).act, call.work.asker)
             facts = ", ".join(filter(None, (user.role, user.email, user.sender, f"{user.platform} id {user.id}")))
             rows.append(f"- {f'[[{page.name}]] ' if page else ''}{user.name}: {facts}")
         return "\n".join(rows) or "Nobody matches. Try part of the name, or the e-mail address."

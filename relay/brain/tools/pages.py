@@ -13,6 +13,7 @@ from relay.errors import RelayError
 from relay.graph import Append, Change, Create, Kind, Operation, Replace, SetField, SetSection
 
 MOST_BACKLINKS = 12
+_USE_BIND = "Use bind_surface to add a surface, or `replace` to remove one."
 
 
 class ReadPages(Tool):
@@ -120,12 +121,18 @@ class Edit(BaseModel):
         if sum(map(bool, (self.append_to, self.rewrite, self.replace, self.field))) != 1:
             raise RelayError("Give each edit its text and exactly one of append_to, rewrite, replace and field.")
         if self.field.strip().lower() == "surfaces":
-            raise RelayError("Use bind_surface to add a surface, or `replace` to remove one.")
+            raise RelayError(_USE_BIND)
         if self.field:
             return SetField(self.field, text or None)
         if self.replace:
             return Replace(self.replace, text)
         return Append(self.append_to, text) if self.append_to else SetSection(self.rewrite, text)
+
+
+def _refuse_binding(change: Change) -> None:
+    """Only bind_surface checks that a surface is not someone else's private one."""
+    if change.before and set(change.after.entry.surfaces) - set(change.before.entry.surfaces):
+        raise RelayError(_USE_BIND)
 
 
 class EditPage(Action):
@@ -139,5 +146,5 @@ class EditPage(Action):
 
     async def run(self, call: Call) -> str:
         operations = [edit.operation(stamped(edit.text, call.work.effects.reads)) for edit in self.edits]
-        written = await call.write(self.name, operations)
+        written = await call.write(self.name, operations, guard=_refuse_binding)
         return f"Changed [[{written.entry.name}]]." if written.commit else "The page already said that."

@@ -17,9 +17,7 @@ _DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 
 
-def due_time(call: Call, when: str) -> datetime:
-    # From the turn's start, not from now, so that a call that runs again makes the same follow-up.
-    start = call.work.turn.began
+def due_time(call: Call, when: str, start: datetime) -> datetime:
     try:
         delay = _DELAY.fullmatch(when.strip().lower())
         due = start + float(delay[1]) * _UNITS[delay[2]] if delay else read_moment(when)
@@ -52,7 +50,7 @@ class BindSurface(Action):
         place = await call.services.outbox.place(address)
         if place.direct and not place.surface.startswith("slack:thread:"):
             raise RelayError("A DM is an open conversation and stays unbound. Just edit the task's page.")
-        if place.private and place.room != call.work.event.room:
+        if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private, so it can only be bound from there.")
         await call.write(task, [Bind(place.surface)])
         return f"{place.surface} is bound to [[{task}]]."
@@ -70,7 +68,7 @@ class SetFollowUp(Action):
     waiting_for: str = ""
 
     async def run(self, call: Call) -> str:
-        index, due = call.services.graph.index, due_time(call, self.when)
+        index, due = call.services.graph.index, due_time(call, self.when, call.began)
         person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
         await call.write(call.task(self.task), [follow_up(call, due, self.note, person)])
         call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
@@ -98,7 +96,7 @@ class RecordTheory(Action):
             " ".join(stamped(text, call.work.effects.reads).split())
             for text in (self.claim, self.disproof, self.evidence)
         )
-        note = f"  - {call.work.turn.began:%Y-%m-%d}, {self.status}: {evidence}"
+        note = f"  - {call.began:%Y-%m-%d}, {self.status}: {evidence}"
         operation: Operation
         if self.number:
             if not (old := existing.get(self.number)):
