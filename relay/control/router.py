@@ -92,15 +92,12 @@ class Router:
 
     async def settle(self, event: Event) -> None:
         deadline = time.monotonic() + BINDING_SECONDS
-        while (  # noqa: ASYNC110 (rare and short, and three things can end it)
-            event.thread
-            and not self.task_of(event)
-            and (self._outbox.is_sending(event.room or event.surface) or self._dispatcher.recovering)
-            and time.monotonic() < deadline
-        ):
+        while event.thread and not self.task_of(event) and not self._outbox.is_in(event.thread):
+            sending = self._outbox.is_sending(event.room or event.surface) or self._dispatcher.recovering
+            if not sending or time.monotonic() > deadline:
+                await self._journal.database.flushed()  # A send that has just ended is still storing its thread.
+                return
             await asyncio.sleep(0.02)
-        if event.thread and not self.task_of(event):
-            await self._journal.database.flushed()  # A send that has just ended is still storing its thread.
 
     def task_of(self, event: Event) -> str:
         index = self._graph.index

@@ -1,0 +1,59 @@
+"""`relay serve` as a process. `python -m benchmarks.crashes` makes many more kills than this sample."""
+
+import resource
+import signal
+import sys
+
+import aiohttp
+import pytest
+
+from benchmarks.crashes import EFFECTS, company_server, plan, survive
+from tests.scripts import MARCUS, NORA, Gate, act, by_event, open_task, until
+
+
+def test_fourteen_kills_cover_both_moments_of_every_effect():
+    assert len({(kill.effect, kill.moment) for kill in plan(14, seed=5)}) == 2 * len(EFFECTS)
+
+
+async def test_kills_lose_nothing_and_double_nothing(tmp_path):
+    after_acting = [kill for kill in plan(14, seed=0) if kill.moment == "after"]
+    sample = [kill for kill in after_acting if kill.effect in ("commit", "slack-post", "linear-write")]
+    assert await survive(tmp_path, sample) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
+async def test_a_full_disk_refuses_webhooks_and_sigterm_lets_a_turn_finish(tmp_path):
+    async with company_server(tmp_path) as server:
+        world, slow, last = server.world, Gate("Slow answer."), Gate(act("send_message", to="li", text="Look."))
+        world.model.script = by_event(slow=[slow], refused=["Second try."], last=[last, open_task(), "Finished."])
+        world.slack.courier.retry_delays = ()
+        assert await server.start()
+        await world.slack.say(NORA, "slow")
+        await until(slow.reached.is_set, 60)
+
+        usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+        slow.opened.set()
+        refused = await world.slack.say(MARCUS, "refused")
+        assert [delivery.outcomes for delivery in world.slack.deliveries(refused)] == [["http_error"]]
+        await world.linear.create_issue(world.linear_users["nora"], "BG", "Not for Relay")
+        assert world.linear.deliveries[-1].statuses == [503] * 4
+        async with aiohttp.request("GET", f"{server.url}/healthz") as health:
+            assert health.status == 503
+
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
+        await world.slack.redeliver(refused)
+        await until(lambda: len(world.log("outcome")) == 2, 60)
+        assert sorted(post.readable for post in world.slack.posts) == ["Second try.", "Slow answer."]
+        assert len(world.model.calls) == 2
+
+        (world.workspace.root / ".git" / "index.lock").touch()
+        await world.slack.say(NORA, "last")
+        await until(last.reached.is_set, 60)
+        server.signal(signal.SIGTERM)
+        await server.process.stdout.readuntil(b"Finishing")
+        last.opened.set()
+        assert await server.process.wait() == 0
+        assert world.slack.posts[-1].readable.startswith("Finished.")
+        assert "Looking." in world.git("show", "HEAD:graph/tasks/outage.md")
+        assert [line["seq"] for line in world.log()] == list(range(1, len(world.log()) + 1))
