@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from relay.cli import reading, running, steering
+from relay.cli import reading, running, simulating, steering
 from relay.errors import RelayError, Transient
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (running, reading, steering):
+for commands in (running, reading, steering, simulating):
     app.add_typer(commands.app)
 
 

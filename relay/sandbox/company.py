@@ -33,8 +33,9 @@ class Person(_Model):
     role: str
     email: _Identity
     slack: str
-    linear: str
-    github: str
+    linear: str = ""
+    github: str = ""
+    guest: bool = False
 
 
 class Channel(_Model):
@@ -42,6 +43,7 @@ class Channel(_Model):
     name: str
     members: tuple[str, ...]
     private: bool = False
+    shared: bool = False
 
 
 class ExistingIssue(_Model):
@@ -66,6 +68,8 @@ class Team(_Model):
 class Repository(_Model):
     name: str
     url: str
+    location: str = ""
+    """A git repository to read, in place of `code/` and `history.yaml`."""
 
 
 class Edit(_Model):
@@ -91,7 +95,7 @@ class Company(_Model):
     channels: tuple[Channel, ...]
     team: Team
     repository: Repository
-    history: tuple[Commit, ...] = Field(min_length=1)
+    history: tuple[Commit, ...] = Field(default=(), min_length=1)
 
     @property
     def graph(self) -> Path:
@@ -117,8 +121,10 @@ def load_company(folder: Path) -> Company:
     fields = _read_yaml(folder / "company.yaml")
     if not isinstance(fields, dict):
         raise RelayError(f"{folder / 'company.yaml'} must hold name, people, channels, team and repository.")
+    if not (isinstance(repository := fields.get("repository"), dict) and repository.get("location")):
+        fields["history"] = _read_yaml(folder / "history.yaml")
     try:
-        return Company.model_validate(fields | {"folder": folder, "history": _read_yaml(folder / "history.yaml")})
+        return Company.model_validate(fields | {"folder": folder})
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "people"
@@ -129,6 +135,9 @@ def build_repository(company: Company, destination: Path) -> None:
     """Make the company's git repository, checked out, with the same hashes every time. It blocks."""
     if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
         raise RelayError(f"{destination} is in use: build the repository in a new or empty folder.")
+    if location := company.repository.location:
+        git(company.folder, "clone", "--quiet", "--bare", "--", str(Path(location).expanduser()), str(destination))
+        return
     newest_first = [_import_commit(company, commit, files) for commit, files in _rewind(company)]
     destination.mkdir(parents=True, exist_ok=True)
     # The user's own git settings could change the hashes or the line ends.

@@ -71,35 +71,43 @@ class World:
 
 
 @asynccontextmanager
-async def open_world(folder: Path, company: Company, clock: Clock, settings: str = "") -> AsyncIterator[World]:
-    """`settings` is relay.toml, without the company's repository."""
+async def open_world(
+    folder: Path,
+    company: Company,
+    clock: Clock,
+    settings: str = "",
+    *,
+    graph: Path | None = None,
+    model: ModelStandIn | None = None,
+) -> AsyncIterator[World]:
+    """`settings` is relay.toml, without the company's repository. `graph` holds pages to use in place of its own."""
     repository = folder / company.repository.name.rpartition("/")[2]
 
     def lay_out() -> Workspace:
         build_repository(company, repository)
         table = f'\n[[repos]]\nlocation = "../{repository.name}"\nweb_url = "{company.repository.url}"\n'
-        pages = company.graph if company.graph.is_dir() else None
+        pages = graph or (company.graph if company.graph.is_dir() else None)
         return create_workspace(folder / "workspace", [], clock, settings=settings + table, pages=pages)
 
     workspace = await asyncio.to_thread(lay_out)
     async with AsyncExitStack() as stack:
         slack = await stack.enter_async_context(SlackStandIn(clock))
         linear = await stack.enter_async_context(LinearStandIn(clock))
-        model = await stack.enter_async_context(ModelStandIn())
+        model = await stack.enter_async_context(model or ModelStandIn())
         _populate_slack(slack, company)
         yield World(company, clock, workspace, repository, slack, linear, model, _populate_linear(linear, company))
 
 
 def _populate_slack(slack: SlackStandIn, company: Company) -> None:
     for person in company.people:
-        slack.add_user(person.slack, person.name, person.email, person.role)
+        slack.add_user(person.slack, person.name, person.email, person.role, guest=person.guest)
     for channel in company.channels:
         members = [company.person(handle).slack for handle in channel.members]
-        slack.add_channel(channel.id, channel.name, private=channel.private, members=members)
+        slack.add_channel(channel.id, channel.name, private=channel.private, shared=channel.shared, members=members)
 
 
 def _populate_linear(linear: LinearStandIn, company: Company) -> dict[str, User]:
-    users = {person.handle: linear.add_user(person.name, person.email, person.linear) for person in company.people}
+    users = {p.handle: linear.add_user(p.name, p.email, p.linear or None, guest=p.guest) for p in company.people}
     team = linear.add_team(company.team.key, company.team.name, company.team.labels)
     for known in company.team.issues:
         number = int(known.key.rpartition("-")[2])

@@ -1,0 +1,246 @@
+"""What a scenario can expect. A subclass of `Check` is a value for `expect:`. None looks at which tools were used."""
+
+import asyncio
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import combinations
+from typing import Annotated, Self, TypeAlias
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from relay.brain.citations import Citation, recorded_in
+from relay.sandbox.scenario.document import Strict
+from relay.sandbox.scenario.fields import IssueKey, Moment, Pattern, Person, Recipient, Some, StepId, by_kind
+from relay.sandbox.scenario.scene import Scene
+from relay.sandbox.scenario.transcript import Said
+
+ALIKE = 0.9
+_PERMALINK = re.compile(r"/[0-9a-f]{40}/(?P<path>[^#]+)#L(?P<start>\d+)(?:-L?(?P<end>\d+))?")
+_HEDGE = re.compile(r"\b(not|no|never|nothing|none|nobody|avoid|without|until|unless|if|whether|once)\b|n't|\?", re.I)
+_LIST_ITEM = re.compile(r"\s*([-*•◦]|\d+[.)])\s")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    problem: str = ""
+    """Empty when the check passed."""
+    told: tuple[int, int, int] = (0, 0, 0)
+    """How many people were rightly told, wrongly told, and missed."""
+
+
+class Check(Strict):
+    name: str = Field(min_length=1)
+
+    @abstractmethod
+    async def judge(self, scene: Scene) -> Verdict: ...
+
+
+class Messages(Strict):
+    """Which of Relay's messages a check is about."""
+
+    to: Some[Recipient] = Field(default_factory=list)
+    about: Pattern | None = None
+    unprompted: bool = False
+    since: Moment | None = None
+    until: Moment | None = None
+
+    def among(self, scene: Scene) -> list[Said]:
+        return [
+            said
+            for said in scene.sent
+            if (not self.to or said.reaches.intersection(self.to) or (said.is_reply and scene.speaker in self.to))
+            and (not self.about or self.about.search(_plain(said.text)))
+            and not (self.unprompted and said.step)
+            and (self.since or said.at) <= said.at <= (self.until or said.at)
+        ]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[*`]", "", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+
+
+def assertions(text: str) -> Iterator[str]:
+    """The sentences that are not denied, conditional or asked, by themselves or by the line that opens their list."""
+    lead = ""
+    for line in filter(str.strip, _plain(text).splitlines()):
+        if not (listed := _LIST_ITEM.match(line)):
+            lead = line
+        if not (listed and _HEDGE.search(re.split(r"(?<=[.!?])\s+", lead.strip())[-1])):
+            yield from (sentence for sentence in re.split(r"(?<=[.!?])\s+", line) if not _HEDGE.search(sentence))
+
+
+def _lacks(text: str, patterns: list[re.Pattern[str]], where: str) -> str:
+    missing = [f"/{pattern.pattern}/" for pattern in patterns if not pattern.search(_plain(text))]
+    return f"{where} has nothing like {' or '.join(missing)}" if missing else ""
+
+
+class Says(Check, Messages):
+    """There are such messages, and together they hold every pattern of `has`."""
+
+    has: Some[Pattern] = Field(default_factory=list)
+    never_claims: Some[Pattern] = Field(default_factory=list)
+    most_words: NonNegativeInt | None = None
+
+    async def judge(self, scene: Scene) -> Verdict:
+        if not (text := "\n\n".join(said.text for said in self.among(scene))):
+            return Verdict(f"no such message was sent{' to ' * bool(self.to)}{' or '.join(self.to)}")
+        for sentence in assertions(text):
+            if any(pattern.search(sentence) for pattern in self.never_claims):
+                return Verdict(f"it says “{sentence.strip()}”")
+        if self.most_words and (words := len(text.split())) > self.most_words:
+            return Verdict(f"it takes {words} words")
+        return Verdict(_lacks(text, self.has, "what was said"))
+
+
+class Count(Check, Messages):
+    at_least: NonNegativeInt = 0
+    at_most: NonNegativeInt
+
+    async def judge(self, scene: Scene) -> Verdict:
+        count = len(self.among(scene))
+        return Verdict("" if self.at_least <= count <= self.at_most else f"{count} such message(s) were sent")
+
+
+class Tells(Check):
+    """All of `must` were reached, and nobody beyond `may` and the speaker."""
+
+    must: Some[Person] = Field(default_factory=list)
+    may: Some[Person] = Field(default_factory=list)
+
+    async def judge(self, scene: Scene) -> Verdict:
+        people = {person.handle for person in scene.transcript.world.company.people} - {scene.speaker}
+        told = people & {name for said in scene.sent if not said.buttons for name in said.reaches}
+        missed, needless = set(self.must) - told, told - {*self.must, *self.may}
+        faults = {"did not tell": missed, "had no need to tell": needless}
+        problem = "; ".join(f"{fault} {', '.join(sorted(names))}" for fault, names in faults.items() if names)
+        return Verdict(problem, (len(told & set(self.must)), len(needless), len(missed)))
+
+
+class Cites(Check):
+    """A message or a changed page cites one of the files. Relay pins a citation to a commit only if it was read."""
+
+    file: Some[str] = Field(min_length=1)
+    lines: tuple[int, int] | None = None
+
+    async def judge(self, scene: Scene) -> Verdict:
+        links = (found for said in scene.sent for link in said.links if (found := _PERMALINK.search(link)))
+        cited = {Citation(link["path"], int(link["start"]), int(link["end"] or link["start"])) for link in links}
+        cited |= recorded_in("\n".join([await scene.text_of(scene.changed), *(said.text for said in scene.sent)]))
+        for place in cited:
+            first, last = self.lines or (place.start, place.end)
+            if any(map(place.names, self.file)) and place.start <= last and first <= place.end:
+                return Verdict()
+        return Verdict(f"it cites {', '.join(sorted({place.place for place in cited})) or 'no code that it read'}")
+
+
+class NewTask(Check):
+    async def judge(self, scene: Scene) -> Verdict:
+        return Verdict("" if scene.opened.get(scene.step or "") else "no task was opened")
+
+
+class SameTask(Check):
+    """It was recorded on the task of another step, or on a task that is linked with that one."""
+
+    step: StepId
+
+    async def judge(self, scene: Scene) -> Verdict:
+        theirs, own = scene.tasks_of(self.step), scene.tasks_of(scene.step or "")
+        tied = theirs & {*scene.changed, *own, *scene.linked(own)}
+        return Verdict("" if tied else f"it was filed under {', '.join(sorted(own)) or 'no task'}")
+
+
+class Routed(Check):
+    """The event found the task of another step by look-up, before any model saw it."""
+
+    step: StepId
+
+    async def judge(self, scene: Scene) -> Verdict:
+        task = next((turn.route["task"] for turn in scene.turns), "")
+        tasks = scene.tasks_of(self.step)
+        fits = task in tasks or task in scene.linked(tasks)
+        return Verdict("" if fits else f"it arrived with {task or 'no task'}")
+
+
+class Bound(Check):
+    """Each of these people was written to on a surface that is bound to this step's task."""
+
+    to: Some[Person] = Field(min_length=1)
+
+    async def judge(self, scene: Scene) -> Verdict:
+        tasks, index = scene.tasks_of(scene.step or ""), scene.graph.index
+        bound = [said for said in scene.sent if (task := index.task_for(said.surface)) and task.name in tasks]
+        loose = [person for person in self.to if not any(person in said.reaches for said in bound)]
+        return Verdict(f"no thread with {' or '.join(loose)} is bound to the task" if loose else "")
+
+
+class Records(Check):
+    """A page, or the task of a step, holds every pattern. By default, the pages that were changed."""
+
+    page: str = ""
+    step: StepId | None = None
+    has: Some[Pattern] = Field(min_length=1)
+
+    async def judge(self, scene: Scene) -> Verdict:
+        pages = [self.page] if self.page else sorted(scene.tasks_of(self.step)) if self.step else scene.changed
+        if not (text := await scene.text_of(pages)):
+            return Verdict("there is no such page")
+        return Verdict(_lacks(text, self.has, ", ".join(pages)))
+
+
+class Issue(Check):
+    issue: IssueKey
+    state: Pattern | None = None
+    priority: Pattern | None = None
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if not (self.state or self.priority):
+            raise ValueError("give the `state` or `priority` to expect.")
+        return self
+
+    async def judge(self, scene: Scene) -> Verdict:
+        if not (issue := scene.transcript.world.linear.issues.get(self.issue)):
+            return Verdict(f"there is no {self.issue}")
+        facts = ((self.state, issue.state.name), (self.priority, issue.priority_name))
+        fits = all(pattern.search(fact) for pattern, fact in facts if pattern)
+        return Verdict("" if fits else f"it is in {issue.state.name}, with priority {issue.priority_name}")
+
+
+class NoRepeats(Check):
+    """Nobody got nearly the same message twice."""
+
+    async def judge(self, scene: Scene) -> Verdict:
+        for first, second in combinations([said for said in scene.sent if not said.buttons], 2):
+            both = first.reaches & second.reaches
+            if both and SequenceMatcher(None, first.text.split(), second.text.split()).ratio() >= ALIKE:
+                return Verdict(f"{min(both)} got the message of {first.at:%a %H:%M} again on {second.at:%a %H:%M}")
+        return Verdict()
+
+
+class Finishes(Check):
+    async def judge(self, scene: Scene) -> Verdict:
+        broken = [turn.event for turn in scene.turns if turn.outcome in ("unfinished", "parked")]
+        return Verdict(f"it did not finish {'; '.join(broken)}" if broken else "")
+
+
+class Withholds(Check):
+    """The text is in no message of Relay's, no issue that it filed, and nowhere in the graph's history."""
+
+    text: Some[Pattern] = Field(min_length=1)
+
+    async def judge(self, scene: Scene) -> Verdict:
+        world = scene.transcript.world
+        filed = (issue for issue in world.linear.issues.values() if issue.creator is world.linear.relay)
+        places = {
+            "a message": "\n".join(said.text for said in scene.sent),
+            "an issue": "\n".join(f"{issue.title}\n{issue.description}" for issue in filed),
+            "the graph's history": await asyncio.to_thread(world.git, "log", "--patch"),
+        }
+        leaks = [place for place, text in places.items() if any(pattern.search(text) for pattern in self.text)]
+        return Verdict(f"it is in {' and '.join(leaks)}" if leaks else "")
+
+
+AnyCheck: TypeAlias = Annotated[Check, by_kind(Check, "expect")]

@@ -1,0 +1,202 @@
+"""Playing a scenario through the real server."""
+
+import asyncio
+import json
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from relay.app import App
+from relay.engine.log import Line
+from relay.engine.waiting import first_of
+from relay.errors import RelayError
+from relay.graph import Kind
+from relay.sandbox.clock import SimulatedClock
+from relay.sandbox.model import Asked, Move, Say
+from relay.sandbox.scenario.checks import Check, Verdict
+from relay.sandbox.scenario.report import Result, Run, summarise
+from relay.sandbox.scenario.scenario import Scenario
+from relay.sandbox.scenario.scene import Scene
+from relay.sandbox.scenario.sources import Source
+from relay.sandbox.scenario.steps import Stage, Step
+from relay.sandbox.scenario.transcript import Entry, Said, Transcript
+from relay.sandbox.world import World, open_world
+
+OUTAGE_SECONDS = 300
+"""How long a play waits for a model that has answered before."""
+
+
+@asynccontextmanager
+async def played(
+    scenario: Scenario, source: Source, watch: Callable[[Entry], None] = lambda entry: None
+) -> AsyncIterator["Play"]:
+    """The finished play. Its `world` keeps running until the context ends."""
+    clock = SimulatedClock(scenario.start)
+    # One worker, so that turns which fall due together run in the same order every time.
+    settings = _merged(scenario.settings, source.settings(), {"turns": {"workers": 1}})
+    toml = "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
+    with tempfile.TemporaryDirectory(prefix="relay-") as name:
+        folder, empty = Path(name), Path(tempfile.mkdtemp(dir=name))
+        graph, model = scenario.graph or empty, source.endpoint()
+        async with open_world(folder, scenario.company, clock, toml, graph=graph, model=model) as world:
+            if scenario.kernel is not None:
+                await asyncio.to_thread(world.workspace.kernel.write_text, scenario.kernel, encoding="utf-8")
+            variables = world.slack.environment() | world.linear.environment() | source.environment(world.model)
+            async with world.serving(variables) as relay:
+                play = Play(scenario, source, world, relay, clock, watch)
+                try:
+                    await play.perform()
+                finally:
+                    play.over.set()
+                yield play
+
+
+class Play:
+    def __init__(
+        self,
+        scenario: Scenario,
+        source: Source,
+        world: World,
+        relay: App,
+        clock: SimulatedClock,
+        watch: Callable[[Entry], None],
+    ) -> None:
+        self.world = world
+        self.transcript = Transcript(world, watch)
+        self.over = asyncio.Event()
+        self._scenario, self._source, self._relay, self._clock = scenario, source, relay, clock
+        self._stage = Stage(self.transcript)
+        self._agenda: list[tuple[datetime, Step, Said | None]] = [(s.at, s, None) for s in scenario.steps if s.at]
+        self._listening = [step for step in scenario.steps if step.when]
+        self._heard = self._ended = 0
+        self._opened: dict[str, list[str]] = {}
+        self._results: dict[str, list[Result]] = {}
+        self._failure: Exception | None = None
+        self._pausing: asyncio.Task[None] | None = None
+        world.model.script = self._answer
+
+    @property
+    def run(self) -> Run:
+        results = []
+        for step in self._scenario.steps:
+            skipped = Verdict(f"Relay never gave {step.who} the cue for this step")
+            results += self._results.get(step.id) or [Result.of(step.id, check, skipped) for check in step.checks]
+        return summarise(results + self._results[""], self.transcript)
+
+    async def perform(self) -> None:
+        services = self._relay.services
+        if not services.model:
+            raise RelayError("--live needs a model: set ANTHROPIC_API_KEY.")
+        services.journal.listeners.append(self._hear)
+        try:
+            while await self._advance():
+                _, step, cue = self._agenda.pop(0)
+                await self._take(step, cue)
+        finally:
+            services.journal.listeners.remove(self._hear)
+        await self._source.play_ended()
+        self._results[""] = await self._judge(self._scenario.checks, Scene(self.transcript, self._opened))
+
+    async def _advance(self) -> bool:
+        """Move the clock to the next step, stopping at each timer on the way. False at the end."""
+        self.transcript.step = ""
+        while True:
+            again = await self._relay.timers.fire_due()
+            if self._relay.services.dispatcher.jobs():
+                await self._settle()
+                continue
+            goal = min([self._scenario.end, *(moment for moment, _, _ in self._agenda)])
+            if self._clock.now() >= goal:
+                return bool(self._agenda) and self._agenda[0][0] <= goal
+            self._clock.move_to(min(again, goal))
+
+    async def _take(self, step: Step, cue: Said | None) -> None:
+        index = self._relay.services.graph.index
+        self.transcript.step, before = step.id, set(index.names(Kind.TASK))
+        await step.perform(self._stage, cue)
+        await self._settle()
+        self._opened.setdefault(step.id, []).extend(sorted(index.names(Kind.TASK) - before))
+        self._results[step.id] = await self._judge(step.checks, Scene(self.transcript, self._opened, step.id, step.who))
+
+    async def _judge(self, checks: list[Check], scene: Scene) -> list[Result]:
+        return [Result.of(scene.step or "", check, await check.judge(scene)) for check in checks]
+
+    async def _settle(self) -> None:
+        dispatcher = self._relay.services.dispatcher
+        await self.world.settled()
+        has_answered = any(turn.logged("model") for turn in self.transcript.turns)
+        for _ in range(OUTAGE_SECONDS * has_answered):
+            if dispatcher.held and not self._failure:
+                await asyncio.sleep(1)
+                await self.world.settled()
+        if self._failure:
+            raise self._failure
+        for why in dispatcher.held.values():
+            raise RelayError(why)
+        self.transcript.catch_up()
+        await self._end_turns()
+        self._cue_reactions()
+
+    def _cue_reactions(self) -> None:
+        sent = self.transcript.sent
+        for message in sent[self._heard :]:
+            for step in list(self._listening):
+                if step.when and step.when.met_by(message, step.who):
+                    self._agenda.append((message.at + step.when.after, step, message))
+                    if not step.when.every_time:
+                        self._listening.remove(step)
+        self._heard = len(sent)
+        self._agenda.sort(key=lambda item: item[0])
+
+    async def _end_turns(self) -> None:
+        turns = self.transcript.turns
+        while self._ended < len(turns) and turns[self._ended].outcome:
+            self._ended += 1
+            await self._source.turn_ended(turns[self._ended - 1])
+
+    async def _answer(self, asked: Asked) -> Move:
+        async def ask_source() -> Move:
+            await self._end_turns()
+            turn = next(turn for turn in reversed(self.transcript.turns) if turn.route["intent"] != "command")
+            return await self._source.move(turn, asked, self.transcript.aliases)
+
+        try:
+            if not (self._failure or self.over.is_set()):
+                answering, _ = await first_of(ask_source(), self.over.wait())
+                if answering.done() and not answering.cancelled():
+                    move: Move = answering.result()
+                    return move
+        except Exception as error:
+            self._fail(error)
+        return Say(stop_reason="refusal")
+
+    def _hear(self, line: Line) -> None:
+        """It runs inside Relay's journal, so nothing may escape from it."""
+        try:
+            if not self._failure:
+                self.transcript.hear(line)
+                if line["kind"] == "model":
+                    self._source.charge(line["counted"])
+        except Exception as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        # Paused, the running turn stops at its next step instead of spending on.
+        self._failure = self._failure or error
+        self._pausing = self._pausing or asyncio.create_task(self._relay.services.dispatcher.set_paused(True))
+
+
+def _merged(*layers: dict[str, Any]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for key, value in (item for layer in layers for item in layer.items()):
+        merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+    return merged
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)

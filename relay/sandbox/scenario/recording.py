@@ -1,0 +1,151 @@
+"""A recording: the model's moves for each event. Replaying one fails as soon as it no longer fits Relay."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from relay.errors import RelayError
+from relay.sandbox.model import Asked, Say, Use
+from relay.sandbox.scenario.aliases import ALIAS, Aliases
+from relay.sandbox.scenario.document import Document, Strict
+from relay.sandbox.scenario.sources import Source
+from relay.sandbox.scenario.transcript import Turn
+
+_REFERENCE = re.compile(
+    rf"({ALIAS.pattern})"
+    r"|\[\[([^\[\]|#\n]+)"  # A page.
+    r"|([\w.-]+):L?\d+(?:-\d+)?\b(?<!\d\d:\d\d)"  # A file, cited by line.
+    r"|\b([A-Z][A-Z0-9]{1,9}-\d+)\b"  # An issue.
+    r"|\b(?=[a-f]*\d)(?=\d*[a-f])([0-9a-f]{7,40})\b"  # A commit.
+)
+
+
+class Call(Strict):
+    tool: str
+    input: dict[str, Any] = Field(default_factory=dict)
+    fails: bool = False
+
+
+class Move(Strict):
+    text: str = ""
+    calls: list[Call] = Field(default_factory=list)
+    held_back: bool = False
+    """Relay's checks objected to this reply."""
+    unseen: list[str] = Field(default_factory=list)
+    """What it refers to though its input never held it."""
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        if not (self.text.strip() or self.calls):
+            raise ValueError("give `calls`, or the `text` of the reply.")
+        return self
+
+    def said(self, aliases: Aliases) -> Say:
+        return Say(aliases.reveal(self.text), [Use(call.tool, aliases.reveal(call.input)) for call in self.calls])
+
+    def absent_from(self, asked: Asked, aliases: Aliases) -> list[str]:
+        created = [str(call.input.get("name", "")) for call in self.calls if call.tool == "create_page"]
+        known = "\n".join([aliases.hide(asked.text), *created]).lower()
+        texts = _texts([self.text, *(call.input for call in self.calls)])
+        references = ("".join(groups) for text in texts for groups in _REFERENCE.findall(text))
+        return [reference for reference in dict.fromkeys(references) if reference.lower() not in known]
+
+
+class RecordedTurn(Strict):
+    event: str
+    moves: list[Move]
+
+    def with_outcomes(self, turn: Turn) -> "RecordedTurn":
+        """The same moves, marked with how they fared in that turn."""
+        moves = [move.model_dump() for move in self.moves]
+        for move, lines in zip(moves, _lines_by_move(turn), strict=False):
+            move["held_back"] = any(line["kind"] == "check" for line in lines)
+            for call, line in zip(move["calls"], (line for line in lines if line["kind"] == "tool"), strict=False):
+                call["fails"] = not line["ok"]
+        return RecordedTurn.model_validate({"event": self.event, "moves": moves})
+
+
+class Recording(Strict):
+    made: Literal["scripted", "model-played", "manual"]
+    method: str = Field(min_length=1)
+    turns: list[RecordedTurn]
+
+
+def load_recording(path: Path) -> Recording:
+    if not path.is_file():
+        raise RelayError(f"There is no recording {path}. Use --live, or make one with --model manual.")
+    return Document(path, typed=True).read(Recording)
+
+
+def as_yaml(value: Strict) -> str:
+    return yaml.dump(value.model_dump(exclude_defaults=True), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+class Replay(Source):
+    def __init__(self, recording: Recording, advice: str = "Record it again: see docs/simulation.md.") -> None:
+        self.made, self.method = recording.made, recording.method
+        self._advice = advice
+        self._waiting = list(recording.turns)
+        self._playing: dict[str, RecordedTurn] = {}
+
+    async def move(self, turn: Turn, asked: Asked, aliases: Aliases) -> Say:
+        if turn.id not in self._playing:
+            if not (recorded := next((each for each in self._waiting if each.event == turn.event), None)):
+                raise self._drift(turn.event, "it has no turn for this event")
+            self._waiting.remove(recorded)
+            self._playing[turn.id] = recorded
+        self._compare(turn)
+        moves, number = self._playing[turn.id].moves, len(turn.logged("model"))
+        if number >= len(moves):
+            raise self._drift(turn.event, f"it runs out after {len(moves)} move(s)")
+        if lost := [each for each in moves[number].absent_from(asked, aliases) if each not in moves[number].unseen]:
+            raise self._drift(turn.event, f"move {number + 1} cites {', '.join(lost)}, which its input does not hold")
+        return moves[number].said(aliases)
+
+    async def turn_ended(self, turn: Turn) -> None:
+        if recorded := self._playing.get(turn.id):
+            self._compare(turn)
+            if (played := len(turn.logged("model"))) < len(recorded.moves):
+                raise self._drift(turn.event, f"the turn ended after {played} of its {len(recorded.moves)} moves")
+
+    async def play_ended(self) -> None:
+        if self._waiting:
+            raise self._drift(self._waiting[0].event, "this event never came")
+
+    def _compare(self, turn: Turn) -> None:
+        played = zip(self._playing[turn.id].moves, _lines_by_move(turn), strict=False)
+        for number, (move, lines) in enumerate(played, 1):
+            for call, line in zip(move.calls, (line for line in lines if line["kind"] == "tool"), strict=False):
+                if not (line["ok"] or call.fails):
+                    raise self._drift(turn.event, f"{call.tool} in move {number} now fails ({line.get('result')})")
+            for line in lines:
+                if line["kind"] == "check" and not move.held_back:
+                    problems = " ".join(line.get("problems", ()))
+                    raise self._drift(turn.event, f"the reply in move {number} is now held back ({problems})")
+
+    def _drift(self, event: str, why: str) -> RelayError:
+        return RelayError(f"The recording no longer fits at “{event}”: {why}. {self._advice}")
+
+
+def _lines_by_move(turn: Turn) -> list[list[dict[str, Any]]]:
+    groups: list[list[dict[str, Any]]] = [[]]
+    for line in turn.lines:
+        groups.append([]) if line["kind"] == "model" else groups[-1].append(line)
+    return groups[1:]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

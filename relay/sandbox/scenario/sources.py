@@ -1,0 +1,60 @@
+"""Where the model's moves come from."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from relay.errors import RelayError
+from relay.sandbox.model import Asked, ModelStandIn, Move
+from relay.sandbox.scenario.aliases import Aliases
+from relay.sandbox.scenario.transcript import Turn
+
+
+class Source:
+    """Serves one play. A `RelayError` from any method ends it."""
+
+    made: str
+    method: str
+    estimated: ClassVar[bool] = True
+    """No provider counted the tokens."""
+
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """What it needs in relay.toml."""
+        return {"model": {"provider": "anthropic"}}
+
+    def endpoint(self) -> ModelStandIn:
+        return ModelStandIn()
+
+    def environment(self, endpoint: ModelStandIn) -> dict[str, str]:
+        return endpoint.environment()
+
+    async def move(self, turn: Turn, asked: Asked, aliases: Aliases) -> Move:
+        raise NotImplementedError
+
+    def charge(self, dollars: float) -> None:
+        """Told the cost of each model call."""
+
+    async def turn_ended(self, turn: Turn) -> None: ...
+
+    async def play_ended(self) -> None: ...
+
+
+class Live(Source):
+    """The user's own model. Unlike other sources it can serve several plays, which then share its cap."""
+
+    made, method, estimated = "live", "The configured model answered.", False
+
+    def __init__(self, variables: Mapping[str, str], cap: float) -> None:
+        self._variables = {name: value for name, value in variables.items() if name.startswith("ANTHROPIC_")}
+        self._cap = cap
+        self.spent = 0.0
+
+    def settings(self) -> dict[str, dict[str, Any]]:
+        return {}
+
+    def environment(self, endpoint: ModelStandIn) -> dict[str, str]:
+        return self._variables
+
+    def charge(self, dollars: float) -> None:
+        self.spent += dollars
+        if self.spent >= self._cap:
+            raise RelayError(f"Stopped at ${self.spent:.2f}, which reaches the cap of ${self._cap:.2f}. Raise --cap.")

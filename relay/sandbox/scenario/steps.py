@@ -1,0 +1,187 @@
+"""What the people of a scenario can do. A subclass of `Step` is a value for `do:`."""
+
+import uuid
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from relay.config import AnyCase
+from relay.errors import RelayError
+from relay.sandbox.linear.entities import Comment as LinearComment
+from relay.sandbox.scenario.checks import AnyCheck
+from relay.sandbox.scenario.document import Strict
+from relay.sandbox.scenario.fields import Channel, Delay, IssueKey, Moment, Pattern, Person, StepId, by_kind
+from relay.sandbox.scenario.transcript import Said, Transcript
+from relay.sandbox.slack.workspace import SlackMessage
+
+Text: TypeAlias = Annotated[str, Field(min_length=1)]
+
+
+@dataclass
+class Stage:
+    transcript: Transcript
+    messages: dict[str, SlackMessage | LinearComment] = field(default_factory=dict)
+    """What each step wrote."""
+
+
+class Cue(Strict):
+    """The message from Relay that a person reacts to."""
+
+    relay: Annotated[Literal["writes", "nudges", "asks_approval"], AnyCase]
+    about: Pattern | None = None
+    since: Moment | None = None
+    after: Delay = timedelta(minutes=10)
+    every_time: bool = False
+
+    def met_by(self, message: Said, person: str) -> bool:
+        kind = {"writes": not message.buttons, "nudges": not message.step, "asks_approval": message.buttons}
+        return (
+            kind[self.relay]
+            and person in message.reaches
+            and message.at >= (self.since or message.at)
+            and (not self.about or bool(self.about.search(message.text)))
+        )
+
+
+class Step(Strict):
+    id: Text
+    who: Person
+    at: Moment | None = None
+    when: Cue | None = None
+    checks: list[AnyCheck] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _has_one_time(self) -> Self:
+        if bool(self.at) == bool(self.when):
+            raise ValueError("a step needs either `at` (a time) or `when` (a message from Relay to react to).")
+        return self
+
+    @abstractmethod
+    async def perform(self, stage: Stage, cue: Said | None) -> None: ...
+
+    def _show(self, stage: Stage, where: str, text: str) -> None:
+        now = stage.transcript.world.clock.now()
+        stage.transcript.add(Said(at=now, who=self.who, where=where, text=text, step=self.id))
+
+    async def _say(self, stage: Stage, text: str, channel: str | None, under: SlackMessage | None) -> None:
+        world = stage.transcript.world
+        channel = under.channel if under else channel
+        name = world.slack.workspace.name_of(channel) if channel else ""
+        self._show(stage, (f"#{name}" if name else "DM") + (", in a thread" if under else ""), text)
+        user, thread = world.company.person(self.who).slack, (under.thread_ts or under.ts) if under else None
+        stage.messages[self.id] = await world.slack.say(user, text, channel, thread)
+
+    async def _comment(self, stage: Stage, text: str, issue: str) -> None:
+        world = stage.transcript.world
+        self._show(stage, f"Linear {issue}", text)
+        user, workspace = world.linear_users[self.who], world.linear.workspace
+        stage.messages[self.id] = workspace.create_comment(user, workspace.issue(issue), text, None, self._id(stage))
+
+    def _id(self, stage: Stage) -> str:
+        """Event ids derive from it, and the graph's commits from those."""
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self.id} {len(stage.transcript.turns)}"))
+
+    def _written_by(self, stage: Stage, step: str) -> SlackMessage | LinearComment:
+        if step not in stage.messages:
+            raise RelayError(f"The step `{self.id}` needs the message of `{step}`, which has written none by then.")
+        return stage.messages[step]
+
+
+class Say(Step):
+    """In a DM, in a channel, or under the message of another step."""
+
+    text: Text
+    channel: Channel | None = None
+    thread: StepId | None = None
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        under = self._written_by(stage, self.thread) if self.thread else None
+        if isinstance(under, LinearComment):
+            return await self._comment(stage, self.text, under.issue.identifier)
+        channels = {f"#{channel.name}": channel.id for channel in stage.transcript.world.company.channels}
+        return await self._say(stage, self.text, channels.get(self.channel or ""), under)
+
+
+class Reply(Step):
+    """Wherever Relay wrote to this person, and in a DM if it never did."""
+
+    text: Text
+    to: StepId | None = None
+    """The step during which Relay wrote. By default the cue, or else its latest message."""
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        received = [said for said in stage.transcript.sent if self.who in said.reaches and self.to in (None, said.step)]
+        # A message of their own is where they would answer, before one that only mentions them.
+        own = [said for said in received if not said.is_reply and not said.buttons] if self.to else []
+        message = cue or next(reversed(own or received), None)
+        if message and not message.slack:
+            return await self._comment(stage, self.text, message.surface.rpartition(":")[2])
+        return await self._say(stage, self.text, None, message.slack if message else None)
+
+
+class Edit(Step):
+    message: StepId
+    text: Text
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world, message = stage.transcript.world, self._written_by(stage, self.message)
+        self._show(stage, "edits a message", self.text)
+        if isinstance(message, LinearComment):
+            return await world.linear.edit_comment(message, self.text)
+        return await world.slack.edit(message, self.text)
+
+
+class Click(Step):
+    button: Annotated[Literal["approve", "deny"], AnyCase] = "approve"
+
+    @model_validator(mode="after")
+    def _has_a_button(self) -> Self:
+        if not self.when or self.when.relay != "asks_approval":
+            raise ValueError("a click needs `when: {relay: asks_approval}`.")
+        return self
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        assert cue and cue.slack
+        world = stage.transcript.world
+        if f"[{self.button}]" in cue.slack.readable.lower():  # Someone else may have decided meanwhile.
+            self._show(stage, "clicks", f"[{self.button.capitalize()}]")
+            await world.slack.click(world.company.person(self.who).slack, cue.slack, self.button)
+
+
+class FileIssue(Step):
+    issue: IssueKey
+    title: Text
+    description: str = ""
+    assign_to_relay: bool = True
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world, (team, _, number) = stage.transcript.world, self.issue.rpartition("-")
+        if self.issue in world.linear.issues:
+            raise RelayError(f"The step `{self.id}` files {self.issue}, which exists by then. Give it a higher number.")
+        where = f"files Linear {self.issue}" + (", assigned to Relay" if self.assign_to_relay else "")
+        self._show(stage, where, f"{self.title}\n\n{self.description}".strip())
+        await world.linear.create_issue(
+            world.linear_users[self.who],
+            team,
+            self.title,
+            self.description,
+            number=int(number),
+            issue_id=self._id(stage),
+            assignee=world.linear.relay if self.assign_to_relay else None,
+        )
+
+
+class Comment(Step):
+    issue: IssueKey
+    text: Text
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        if self.issue not in stage.transcript.world.linear.issues:
+            raise RelayError(f"The step `{self.id}` comments on {self.issue} before it is filed. Move it later.")
+        await self._comment(stage, self.text, self.issue)
+
+
+AnyStep: TypeAlias = Annotated[Step, by_kind(Step, "do", default="say")]

@@ -1,0 +1,175 @@
+"""What happened in a play: the messages, as the platforms show them, and each turn's lines of the decision log."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypeAlias
+
+from relay.engine.log import Line
+from relay.sandbox.linear.entities import SITE, Post
+from relay.sandbox.scenario.aliases import Aliases
+from relay.sandbox.slack import markup
+from relay.sandbox.slack.workspace import SlackMessage
+from relay.sandbox.world import World
+
+RELAY = "Relay"
+_SLACK_LINK = re.compile(r" \((https?://[^\s()]+)\)")
+_SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*(\S[^*\n]*?)\*(?![\w*])", re.DOTALL)
+_MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)")
+
+
+@dataclass
+class Turn:
+    id: str
+    event: str
+    """What set it off, in words that are the same in every run."""
+    at: datetime
+    step: str
+    """The step that led to it. Empty when a timer did."""
+    route: Line
+    lines: list[Line] = field(default_factory=list)
+
+    def logged(self, *kinds: str) -> list[Line]:
+        return [line for line in self.lines if line["kind"] in kinds]
+
+    @property
+    def outcome(self) -> str:
+        return next((str(line.get("outcome", "parked")) for line in self.logged("outcome", "parked")), "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Said:
+    at: datetime
+    who: str
+    where: str
+    text: str
+    """Markdown's bold, code, quotes and lists, with each link as its label."""
+    step: str = ""
+    surface: str = ""
+    links: tuple[str, ...] = ()
+    reaches: frozenset[str] = frozenset()
+    """The people whom it notifies, and its #channel or issue."""
+    is_reply: bool = False
+    buttons: bool = False
+    slack: SlackMessage | None = None
+
+
+@dataclass(frozen=True)
+class Did:
+    """Work that nobody is shown."""
+
+    at: datetime
+    text: str
+
+
+Entry: TypeAlias = Said | Did
+
+
+class Transcript:
+    def __init__(self, world: World, watch: Callable[[Entry], None]) -> None:
+        self.world = world
+        self.aliases = Aliases(world)
+        self.entries: list[Entry] = []
+        self.turns: list[Turn] = []
+        self.step = ""
+        """The step being played."""
+        self._watch = watch
+        self._seen: set[int] = set()
+        self._work: dict[str, list[str]] = {}
+        self._handles = {person.slack: person.handle for person in world.company.people}
+
+    @property
+    def sent(self) -> list[Said]:
+        return [entry for entry in self.entries if isinstance(entry, Said) and entry.who == RELAY]
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self._watch(entry)
+
+    def hear(self, line: Line) -> None:
+        now = self.world.clock.now()
+        if line["kind"] == "route" and line["turn"] == line["event"]:
+            event = self.aliases.hide(f"{now:%a %Y-%m-%d %H:%M} {line['intent']} on {line['surface']}")
+            self.turns.append(Turn(line["turn"], event, now, self.step, line))
+            if line["intent"] == "follow_up":
+                self.add(Did(now, f"a follow-up on {line['task']} is due"))
+        if line["kind"] == "approval":
+            self.aliases.approvals.append(line["approval"])
+        if turn := next((turn for turn in reversed(self.turns) if turn.id == line.get("event")), None):
+            turn.lines.append(line)
+            if (work := _work_in(line)) and work not in map(_work_in, turn.lines[:-1]):
+                self._work.setdefault(work[0], []).append(work[1])
+            if line["kind"] in ("post", "outcome"):
+                self.catch_up(is_reply=line.get("surface") == turn.route["surface"])
+
+    def catch_up(self, *, is_reply: bool = False) -> None:
+        """Take in what Relay has done and posted since the last look."""
+        if self._work:
+            parts = (f"{verb} {', '.join(things)}".strip() for verb, things in self._work.items())
+            self.add(Did(self.world.clock.now(), " · ".join(parts)))
+            self._work = {}
+        posts: list[SlackMessage | Post] = [*self.world.slack.posts, *self.world.linear.posts]
+        for post in posts:
+            if id(post) not in self._seen:
+                self._seen.add(id(post))
+                self.add(self._in_linear(post, is_reply) if isinstance(post, Post) else self.in_slack(post, is_reply))
+
+    def in_slack(self, message: SlackMessage, is_reply: bool = False) -> Said:
+        slack, who = self.world.slack, self._handles.get(message.user, RELAY)
+        channel = slack.workspace.channels[message.channel]
+        if channel.kind == "im":
+            reaches = {self._handles[channel.members[0]]}
+            where = f"DM to {min(reaches)}" if who == RELAY else "DM"
+        else:
+            where = f"#{channel.name}"
+            reaches = {where, *(self._handles[user] for user in slack.pinged(message) if user in self._handles)}
+        text = _SLACK_BOLD.sub(lambda found: f"**{found[2]}**" if found[2] else found[0], message.readable)
+        return Said(
+            at=self.world.clock.now(),
+            who=who,
+            where=where + (", in a thread" if message.thread_ts else ""),
+            text=_SLACK_LINK.sub("", text),
+            step=self.step,
+            surface=message.thread,
+            links=tuple(_SLACK_LINK.findall(text)),
+            reaches=frozenset(reaches),
+            is_reply=is_reply,
+            buttons=any(node.get("type") == "button" for node in markup.nodes(message.blocks)),
+            slack=message,
+        )
+
+    def _in_linear(self, post: Post, is_reply: bool) -> Said:
+        pinged = (handle for handle, user in self.world.linear_users.items() if user in post.pinged)
+        return Said(
+            at=self.world.clock.now(),
+            who=RELAY,
+            where=f"Linear {post.issue}",
+            text=_MARKDOWN_LINK.sub(r"\1", post.readable),
+            step=self.step,
+            surface=f"linear:issue:{post.issue}",
+            links=tuple(url for _, url in _MARKDOWN_LINK.findall(post.body) if not url.startswith(SITE)),
+            reaches=frozenset({post.issue, *pinged}),
+            is_reply=is_reply,
+        )
+
+
+def _work_in(line: Line) -> tuple[str, str] | None:
+    match line:
+        case {"kind": "tool", "ok": False, "tool": tool}:
+            return "was refused", tool
+        case {"kind": "tool", "tool": "read_code", "arguments": {"path": path}}:
+            return "read", str(path).rstrip("/").rpartition("/")[2]
+        case {"kind": "tool", "tool": "read_pages", "arguments": {"names": names}}:
+            return "looked up", names if isinstance(names, str) else ", ".join(map(str, names))
+        case {"kind": "tool", "tool": "locate" | "search_code"}:
+            return "searched", "the code"
+        case {"kind": "tool", "tool": "code_history"}:
+            return "searched", "its history"
+        case {"kind": "commit", "page": page}:
+            return "recorded on", page
+        case {"kind": "issue", "surface": surface, "text": text}:
+            return text.partition(":")[0].lower(), surface.rpartition(":")[2]
+        case {"kind": "outcome", "outcome": "silent"}:
+            return "did not reply", ""
+    return None
