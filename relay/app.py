@@ -5,9 +5,9 @@ import logging
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from relay.brain.handler import Brain
@@ -34,8 +34,11 @@ from relay.environment import Environment
 from relay.errors import RelayError
 from relay.events import Platform, Tracker
 from relay.graph import Graph, Kind
+from relay.platforms.api import Api, api_event
 from relay.platforms.terminal import Terminal, terminal_event
 from relay.redact import Redactor
+from relay.web.health import NOT_SET_UP, OK, PAUSED, Watched
+from relay.web.sources import Sources
 from relay.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -54,7 +57,13 @@ class App:
     webhooks: dict[str, Callable[[Any], Awaitable[Any]]]
     start_dispatch: Callable[..., None]
     url: str = ""
-    connecting: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+
+    @cached_property
+    def sources(self) -> Sources:
+        services = self.services
+        return Sources(
+            services.workspace, services.graph, services.journal, services.dispatcher, services.approvals, self.health
+        )
 
     async def converse(self, text: str, person: str, command: bool) -> AsyncIterator[Line]:
         """Run one event from the terminal, and give its log lines until it ends or has to wait."""
@@ -97,11 +106,10 @@ class App:
     def health(self) -> dict[str, str]:
         """By part: `ok`, or what is wrong."""
         services = self.services
-        parts = {"journal": services.journal.database.fault or "ok"}
-        parts["model"] = (services.model.fault or "ok") if services.model else "not set up"
-        for name, task in self.connecting.items():
-            parts[name] = str(task.exception() or "ok") if task.done() else "not connected yet"
-        return parts
+        parts = {"journal": services.journal.database.fault or OK}
+        parts["model"] = (services.model.fault or OK) if services.model else NOT_SET_UP
+        parts |= {name: one.state for name, one in services.platforms.items() if isinstance(one, Watched)}
+        return parts | {"turns": PAUSED if services.dispatcher.paused else OK}
 
 
 @asynccontextmanager
@@ -156,7 +164,9 @@ async def opened(
         timers = Timers(journal, dispatcher, [follow_ups, approvals])
         graph.on_change.append(timers.reconsider)
         catch_ups |= {
-            name: CatchUp(platforms[name], journal, dispatcher, graph) for name in platforms.keys() - {"terminal"}
+            name: CatchUp(one, journal, dispatcher, graph)
+            for name, one in platforms.items()
+            if isinstance(one, Watched)
         }
         stack.push_async_callback(dispatcher.drain, DRAIN_SECONDS)
         start = partial(dispatcher.start, router, Brain(services, commands), workers=config.turns.workers)
@@ -169,6 +179,7 @@ async def serving(
 ) -> AsyncIterator[App]:
     from relay.web.control import control_server
     from relay.web.server import public_server
+    from relay.web.site import mount_site
 
     async with opened(workspace, environment, clock) as app, AsyncExitStack() as stack:
         services, running = app.services, list[asyncio.Task[None]]()
@@ -178,14 +189,16 @@ async def serving(
             return running[-1]
 
         stack.push_async_callback(_cancel, running)
+        connecting = []
         for name, catch_up in app.catch_ups.items():
             await catch_up.mark_first_start()
-            app.connecting[name] = background(_connect(services.platforms[name]))
+            connecting.append(background(_connect(services.platforms[name])))
         await services.code.heads()
-        if app.connecting:
-            for connected in (await asyncio.wait(app.connecting.values(), timeout=CONNECT_SECONDS))[0]:
+        if connecting:
+            for connected in (await asyncio.wait(connecting, timeout=CONNECT_SECONDS))[0]:
                 connected.result()
-        app.url = await stack.enter_async_context(public_server(host, port, app.webhooks, app.health))
+        site = partial(mount_site, app.sources, environment["RELAY_API_TOKEN"], api_event)
+        app.url = await stack.enter_async_context(public_server(host, port, app.webhooks, app.health, site))
         await stack.enter_async_context(control_server(workspace.control, app.converse))
         app.start_dispatch()
         upkeep = Upkeep(services.journal, services.graph, services.outbox, services.config.graph)
@@ -214,7 +227,7 @@ def _platforms(
     environment: Environment, config: Config, inbox: Dispatcher, on_reconnect: Callable[[], None]
 ) -> tuple[dict[str, Platform], dict[str, Callable[[Any], Awaitable[Any]]], Tracker | None]:
     """Each SDK is imported only if its platform is on."""
-    platforms: dict[str, Platform] = {"terminal": Terminal()}
+    platforms: dict[str, Platform] = {}
     webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = {}
     tracker = None
     if environment.slack:
@@ -245,7 +258,9 @@ def _platforms(
         webhooks["/linear/webhook"] = tracker.webhook
         if config.slack.shadow and not environment.slack:
             raise RelayError("Shadow mode needs Slack for its review channel: connect Slack, or remove `slack.shadow`.")
-    return platforms, webhooks, tracker
+    local: list[Platform] = [Terminal(), *([Api()] if environment["RELAY_API_TOKEN"] else [])]
+    watched = {name: cast(Platform, Watched(platform)) for name, platform in platforms.items()}
+    return {platform.name: platform for platform in local} | watched, webhooks, tracker
 
 
 def _library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool) -> Library:

@@ -1,1 +1,1 @@
-"""HTTP: the public server for webhooks and health, and a private one for the command line."""
+"""HTTP: the public server for webhooks, the board, the API and monitoring, and a private one for the command line."""

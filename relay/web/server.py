@@ -8,6 +8,7 @@ from aiohttp import web
 
 from relay import limits
 from relay.errors import RelayError
+from relay.web.health import public_health
 
 Handler: TypeAlias = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -28,18 +29,22 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
 
 
 def public_server(
-    host: str, port: int, webhooks: Mapping[str, Handler], health: Callable[[], dict[str, str]]
+    host: str,
+    port: int,
+    webhooks: Mapping[str, Handler],
+    health: Callable[[], dict[str, str]],
+    *mounts: Callable[[web.Application], None],
 ) -> AbstractAsyncContextManager[str]:
     async def healthz(request: web.Request) -> web.Response:
-        # Only a journal fault makes it 503: through any other, Relay must go on accepting events.
-        parts = health()
-        status = "failing" if parts["journal"] != "ok" else "ok" if set(parts.values()) == {"ok"} else "degraded"
-        return web.json_response({"status": status, **parts}, status=503 if status == "failing" else 200)
+        parts = public_health(health())
+        return web.json_response(parts, status=503 if parts["status"] == "failing" else 200)
 
     app = web.Application(client_max_size=limits.BODY_BYTES, middlewares=[_refuse_large_bodies])
     app.router.add_get("/healthz", healthz)
     for path, handler in webhooks.items():
         app.router.add_post(path, handler)
+    for mount in mounts:
+        mount(app)
     return listening(app, host, port)
 
 

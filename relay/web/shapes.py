@@ -1,0 +1,119 @@
+"""What the API takes and gives. The OpenAPI document is made from these."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from relay import limits
+from relay.graph import Kind
+
+Limit = Annotated[int, Field(ge=1, le=500, description="How many items")]
+After = Annotated[str, Field(description="The `next` of the previous answer")]
+
+
+class Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Given(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Submission(Asked):
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.MESSAGE_CHARS)]
+    """What happened, as Markdown"""
+    source: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,40}$")] = "script"
+    """A name for the sender, such as `deploy`"""
+    task: str | None = None
+    """The task that the event belongs to"""
+
+
+class TaskQuery(Asked):
+    status: str = ""
+    """Only tasks with this status; `open` for all that are not closed or merged"""
+    after: After = ""
+    limit: Limit = 100
+
+
+class PageQuery(Asked):
+    kind: Kind | None = None
+    after: After = ""
+    limit: Limit = 100
+
+
+class DecisionQuery(Asked):
+    kind: Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,40}$")] | None = None
+    """Only lines of this kind, such as `post`"""
+    before: Annotated[int, Field(ge=1)] | None = None
+    """The `next` of the previous answer"""
+    limit: Limit = 100
+
+
+class Failure(Given):
+    error: str
+    """What is wrong, and how to recover"""
+
+
+class Receipt(Given):
+    id: str
+    """The event's id, for `/v1/turns/{id}`"""
+    duplicate: bool
+
+
+class Summary(Given):
+    name: str
+    kind: Kind
+    title: str
+    status: str
+    summary: str
+
+
+class FollowUp(Given):
+    due: datetime
+    note: str
+    waiting_for: str
+
+
+class Task(Summary):
+    surfaces: list[str]
+    merged_into: str
+    follow_ups: list[FollowUp]
+    """Those that are pending"""
+
+
+class Link(Given):
+    page: str
+    reason: str
+
+
+class Page(Summary):
+    path: str
+    text: str
+    """The file, with its front matter"""
+    links: list[Link]
+    backlinks: list[Link]
+
+
+class Decision(Given):
+    """A line of the decision log. Its other fields depend on its kind."""
+
+    model_config = ConfigDict(extra="allow")
+    seq: int
+    at: str
+    kind: str
+
+
+class Tasks(Given):
+    items: list[Task]
+    next: str | None
+
+
+class Pages(Given):
+    items: list[Summary]
+    next: str | None
+
+
+class Decisions(Given):
+    items: list[Decision]
+    next: int | None

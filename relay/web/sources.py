@@ -1,0 +1,44 @@
+"""What the board, the API and the metrics read."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from relay.control.approvals import Approvals
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Journal
+from relay.graph import Entry, Graph, Kind
+from relay.web.decisions import Decisions
+from relay.workspace import Workspace
+
+
+@dataclass
+class Sources:
+    workspace: Workspace
+    graph: Graph
+    journal: Journal
+    dispatcher: Dispatcher
+    approvals: Approvals
+    health: Callable[[], dict[str, str]]
+    version: str = field(init=False)
+    """Changes whenever the log or the graph does."""
+    _pages: dict[str, Entry] | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        self.decisions = Decisions(self.workspace.log, self.journal)
+        self.changed()
+        self.journal.listeners.append(lambda line: self.changed())
+        self.graph.on_change.append(self._forget_pages)
+
+    def changed(self) -> None:
+        self.version = secrets.token_hex(6)
+
+    def pages(self) -> Mapping[str, Entry]:
+        """Every page by name. Unlike the index, a thread can read it while the graph changes."""
+        if self._pages is None:
+            self._pages = {entry.name: entry for kind in Kind for entry in self.graph.index.entries(kind)}
+        return self._pages
+
+    def _forget_pages(self) -> None:
+        self._pages = None
+        self.changed()
