@@ -1,0 +1,120 @@
+"""Sends alerts as Alertmanager, Grafana, PagerDuty and Sentry do."""
+
+import hashlib
+import hmac
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import aiohttp
+import orjson
+
+SOURCES = ("alertmanager", "grafana", "pagerduty", "sentry")
+
+
+@dataclass(frozen=True)
+class SampleAlert:
+    """Its name and labels make it the same alert; `started` makes it the same episode."""
+
+    name: str
+    started: datetime
+    summary: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    ended: datetime | None = None
+
+
+class AlertSender:
+    def __init__(self, relay_url: str, secret: str) -> None:
+        self._url = relay_url
+        self._secret = secret
+
+    async def send(self, source: str, *alerts: SampleAlert) -> None:
+        """In one webhook where the source groups alerts, else in one each. Raises unless Relay takes them."""
+        groups = [alerts] if source in ("alertmanager", "grafana") else [(alert,) for alert in alerts]
+        for group in groups:
+            status, answer = await self.post(source, orjson.dumps(payload(source, *group)))
+            if status != 200:
+                raise RuntimeError(f"Relay answered {status} to an alert from {source}: {answer}")
+
+    async def post(self, source: str, raw: bytes, headers: dict[str, str] | None = None) -> tuple[int, str]:
+        """Any body, correctly signed unless `headers` say otherwise."""
+        signature = hmac.new(self._secret.encode(), raw, hashlib.sha256).hexdigest()
+        proof = {
+            "grafana": {"X-Grafana-Alerting-Signature": signature},
+            "pagerduty": {"X-PagerDuty-Signature": f"v1={signature}"},
+            "sentry": {"Sentry-Hook-Signature": signature, "Sentry-Hook-Resource": "issue"},
+        }.get(source, {"Authorization": f"Bearer {self._secret}"})
+        sent = {"Content-Type": "application/json"} | proof | (headers or {})
+        async with aiohttp.request("POST", f"{self._url}/alerts/{source}", data=raw, headers=sent) as response:
+            return response.status, await response.text()
+
+
+def payload(source: str, *alerts: SampleAlert) -> dict[str, Any]:
+    if source == "pagerduty":
+        return _pagerduty(*alerts)
+    if source == "sentry":
+        return _sentry(*alerts)
+    return {
+        "version": "1" if source == "grafana" else "4",
+        "status": "resolved" if all(alert.ended for alert in alerts) else "firing",
+        "receiver": "relay",
+        "truncatedAlerts": 0,
+        "alerts": [
+            {
+                "status": "resolved" if alert.ended else "firing",
+                "labels": {"alertname": alert.name} | alert.labels,
+                "annotations": {"summary": alert.summary},
+                "startsAt": alert.started.isoformat(),
+                "endsAt": alert.ended.isoformat() if alert.ended else "0001-01-01T00:00:00Z",
+                "generatorURL": f"https://{source}.example.com/rules/{_id(alert.name)}",
+                "fingerprint": _id(alert.name, alert.labels),
+            }
+            for alert in alerts
+        ],
+    }
+
+
+def _pagerduty(alert: SampleAlert) -> dict[str, Any]:
+    incident = _id(alert.name, alert.labels, alert.started)
+    return {
+        "event": {
+            "id": _id(incident, alert.ended),
+            "event_type": "incident.resolved" if alert.ended else "incident.triggered",
+            "resource_type": "incident",
+            "occurred_at": (alert.ended or alert.started).isoformat(),
+            "agent": None,
+            "data": {
+                "id": incident,
+                "type": "incident",
+                "title": _title(alert),
+                "status": "resolved" if alert.ended else "triggered",
+                "urgency": "high",
+                "priority": None,
+                "incident_key": None,
+                "service": {"id": _id(alert.labels), "summary": alert.labels.get("service", "Production")},
+                "html_url": f"https://pagerduty.example.com/incidents/{incident}",
+            },
+        }
+    }
+
+
+def _sentry(alert: SampleAlert) -> dict[str, Any]:
+    issue_id = _id(alert.name, alert.labels)
+    issue = {
+        "id": issue_id,
+        "title": _title(alert),
+        "culprit": alert.labels.get("culprit"),
+        "level": "error",
+        "project": {"slug": alert.labels.get("service", "production")},
+        "lastSeen": alert.started.isoformat(),
+        "web_url": f"https://sentry.example.com/issues/{issue_id}/",
+    }
+    return {"action": "resolved" if alert.ended else "created", "data": {"issue": issue}}
+
+
+def _title(alert: SampleAlert) -> str:
+    return ": ".join(filter(None, (alert.name, alert.summary)))
+
+
+def _id(*parts: object) -> str:
+    return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
