@@ -1,0 +1,70 @@
+"""A real MCP server: over stdio, or over HTTP on the inherited socket that the argument names."""
+
+import asyncio
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+import uvicorn
+from mcp.server import MCPServer
+from mcp_types import ToolAnnotations
+from pydantic import BaseModel, Field
+
+server = MCPServer("observability", log_level="CRITICAL")
+
+
+class Window(BaseModel):
+    minutes: int = Field(15, ge=1)
+
+
+@server.tool(name="logs.search", description="Search the logs. " * 500)
+def search(query: str, window: Window | None = None, times: int = 1) -> str:
+    return f"found {query}" * times
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+def rollback() -> str:
+    raise ValueError("nothing to roll back")
+
+
+@server.tool()
+def whoami() -> str:
+    return " ".join([str(os.getpid()), *os.environ])
+
+
+@server.tool()
+async def slow() -> str:
+    await asyncio.sleep(600)
+
+
+@server.tool()
+async def hang() -> str:
+    time.sleep(600)
+
+
+@server.tool()
+def crash(tally: str) -> str:
+    with Path(tally).open("a") as file:
+        file.write("x")
+    os._exit(1)
+
+
+@server.tool()
+def unlisted() -> str:
+    return "ran"
+
+
+if len(sys.argv) == 1:
+    server.run()
+else:
+    app = server.streamable_http_app()
+
+    async def guarded(scope, receive, send):
+        if scope["type"] != "http" or (b"authorization", b"Bearer logs-token") in scope["headers"]:
+            return await app(scope, receive, send)
+        await send({"type": "http.response.start", "status": 401, "headers": []})
+        return await send({"type": "http.response.body"})
+
+    uvicorn.Server(uvicorn.Config(guarded, log_level="critical")).run([socket.socket(fileno=int(sys.argv[1]))])
