@@ -27,7 +27,8 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
     if len(text.strip()) < SHORTEST or text in REPLACEMENT:
         raise RelayError(f"Give at least {SHORTEST} characters, so that only what you mean is removed.")
     # A desk holds events as JSON, and a post is Markdown, so the text can also stand there escaped.
-    spellings = re.compile("|".join(map(re.escape, (text, orjson.dumps(text).decode()[1:-1], literal(text)))))
+    forms = (form for plain in (text, literal(text)) for form in (plain, orjson.dumps(plain).decode()[1:-1]))
+    spellings = re.compile("|".join(map(re.escape, forms)))
     change = partial(_changed_json, partial(spellings.sub, REPLACEMENT))
     found = find_text(workspace.root, text)
     if found and not dry_run:

@@ -64,8 +64,8 @@ async def present(work: Work, step: Step, event: Event, news: str = "") -> str:
         "time": f"{event.at:%a %Y-%m-%dT%H:%MZ}",
     }
     extras = {"sender": event.sender is not Sender.MEMBER and event.sender, "url": event.url, "notes": notes}
-    facts |= {name: value for name, value in extras.items() if value}
-    return tagged("event", orjson.dumps(work.services.redactor.value(facts)).decode())
+    shown = facts | {name: value for name, value in extras.items() if value}
+    return tagged("event", orjson.dumps(work.services.redactor.value(shown)).decode())
 
 
 def _prompt(work: Work) -> Prompt:

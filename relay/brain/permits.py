@@ -25,7 +25,7 @@ _WHY = {
     ActKind.MESSAGE_MANY: "it reaches many people in one turn",
     ActKind.MESSAGE_OUTSIDER: "outsiders can read it",
     ActKind.EDIT_ISSUE: "it changes an issue",
-    ActKind.CLOSE_ISSUE: "it closes an issue, or reopens one",
+    ActKind.CLOSE_ISSUE: "it closes or reopens an issue",
 }
 _AUTHORITY = re.compile(r"^[^\w\n]*+decision\W*+authority", re.IGNORECASE | re.MULTILINE)
 

@@ -1,0 +1,31 @@
+"""What people do in a world, each waiting until Relay has dealt with it."""
+
+
+async def say(world, *arguments, **options):
+    message = await world.slack.say(*arguments, **options)
+    await world.settled()
+    return message
+
+
+async def click(world, user, ballot, label="Approve"):
+    await world.slack.click(user, ballot, label)
+    await world.settled()
+
+
+def ballots(world):
+    return [post for post in world.slack.posts if any(block["type"] == "actions" for block in post.blocks)]
+
+
+def results(world):
+    return [result["content"] for result in world.model.asked[-1].results]
+
+
+async def command(world, text, person=""):
+    """As `relay TEXT` does it. Returns the answer."""
+    lines = [line async for line in world.relay.converse(text, person, command=True)]
+    await world.settled()
+    return "\n".join(line["text"] for line in lines if line["kind"] == "post")
+
+
+def posted_to(world, user):
+    return [post.readable for post in world.slack.posts if post.channel == world.slack.dm_channel(user)]
