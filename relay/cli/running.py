@@ -1,4 +1,4 @@
-"""Commands that make a workspace or run Relay."""
+"""Commands that run Relay."""
 
 import os
 from pathlib import Path
@@ -6,32 +6,13 @@ from typing import Annotated
 
 import typer
 
+from relay.cli import setting_up
 from relay.cli.options import HERE, PersonOption, WorkspaceOption
 from relay.errors import RelayError
 from relay.workspace import Workspace
 
 app = typer.Typer()
-
-Repos = Annotated[
-    list[str] | None,
-    typer.Option("--repo", metavar="PATH_OR_URL", help="A git repository to read. Repeat for several."),
-]
-
-
-@app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], repos: Repos = None) -> None:
-    """Make a workspace: a git repository for Relay's memory."""
-    from relay.clock import Clock
-    from relay.starter import create_workspace
-
-    create_workspace(folder, repos or [], Clock())
-    print(
-        f"Made a workspace in {folder}. Next:\n"
-        f"  1. Give each teammate a page in {folder / 'graph/team'}, from _template.md there.\n"
-        f"  2. Name your admins{'' if repos else ' and repositories'} in {folder / 'relay.toml'}.\n"
-        "  3. Set ANTHROPIC_API_KEY, and the secrets for Slack and Linear (docs/slack.md, docs/linear.md).\n"
-        f'  4. Try it with `relay ask --workspace {folder} "…"`, then run `relay serve --workspace {folder}`.'
-    )
+app.add_typer(setting_up.app)
 
 
 @app.command()
@@ -67,7 +48,7 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
 def ask(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What to ask; - reads standard input.")],
     workspace: WorkspaceOption = HERE,
-    repos: Repos = None,
+    repos: setting_up.Repos = None,
     person: PersonOption = "",
 ) -> None:
     """Run one turn here. Messages and issue changes are shown, not sent. With --repo, no workspace is needed."""

@@ -37,7 +37,11 @@ class LinearTracker:
         return issue_of(node) if node else None
 
     async def team_keys(self) -> list[str]:
-        return sorted([team["key"] async for team in self._api.pages(queries.TEAMS)])
+        return sorted(await self.teams())
+
+    async def teams(self) -> dict[str, str]:
+        """Their names, by key."""
+        return {team["key"]: team["name"] async for team in self._api.pages(queries.TEAMS)}
 
     async def search_issues(self, query: str, limit: int) -> list[Issue]:
         found = await self._api.call(queries.SEARCH, term=query, first=max(1, min(limit, _SEARCH_RESULTS)))

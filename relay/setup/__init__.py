@@ -1,0 +1,1 @@
+"""Getting a workspace ready: `relay init`, `relay sync` and `relay doctor`."""

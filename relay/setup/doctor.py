@@ -1,0 +1,235 @@
+"""`relay doctor`: trying everything that Relay depends on. It posts nothing, and needs no hold on the workspace."""
+
+import asyncio
+import difflib
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Literal
+
+from relay.brain.history import Prompt, from_user
+from relay.clock import Clock
+from relay.config import Config, load_config
+from relay.control.directory import Directory
+from relay.engine import database
+from relay.environment import Environment
+from relay.errors import RelayError, Transient
+from relay.git import git
+from relay.graph import Graph, Kind
+from relay.limits import SERVICE_SECONDS
+from relay.platforms.slack import SlackPlatform
+from relay.setup.connections import open_library, open_linear, open_slack
+from relay.setup.manifest import manifest_scopes
+from relay.workspace import Workspace
+
+PROBLEMS_SHOWN = 5
+_EXPECTED = (RelayError, Transient, OSError)
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Literal["ok", "warn", "FAIL"]
+    part: str
+    text: str
+    quotes: tuple[str, ...] = ()
+    """Lines that may hold the text of pages, and so stay out of a report."""
+
+
+async def examine(workspace: Workspace, environment: Environment, clock: Clock) -> AsyncIterator[Finding]:
+    try:
+        config = load_config(workspace.config)
+        graph = await Graph.open(workspace.root, clock, read_only=True)
+    except _EXPECTED as error:
+        yield Finding("FAIL", "workspace", f"{error} The other checks wait for this one.")
+        return
+    doctor = _Doctor(workspace, config, environment, graph)
+    checks = (doctor.workspace, doctor.graph, doctor.admins, doctor.model, doctor.slack, doctor.linear, doctor.code)
+    running = [asyncio.create_task(_run(check)) for check in checks]
+    try:
+        for task in running:
+            for finding in await task:
+                yield finding
+    finally:
+        await graph.close()
+
+
+async def _run(check: Callable[[], AsyncIterator[Finding]]) -> list[Finding]:
+    findings = []
+    try:
+        async for finding in check():
+            findings.append(finding)
+    except _EXPECTED as error:
+        findings.append(Finding("FAIL", check.__name__, str(error)))
+    return findings
+
+
+async def _tried(part: str, attempt: Awaitable[object], success: str) -> Finding:
+    try:
+        await attempt
+    except _EXPECTED as error:
+        return Finding("FAIL", part, str(error))
+    return Finding("ok", part, success)
+
+
+class _Doctor:
+    """Each check is named for its part."""
+
+    def __init__(self, workspace: Workspace, config: Config, environment: Environment, graph: Graph) -> None:
+        self._workspace = workspace
+        self._config = config
+        self._environment = environment
+        self._graph = graph
+
+    async def workspace(self) -> AsyncIterator[Finding]:
+        workspace = self._workspace
+        workspace.read_kernel()
+        for path in (workspace.root, workspace.root / ".git", workspace.state, workspace.journal, workspace.log):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise RelayError(f"{path} cannot be written. Run Relay as the workspace's owner.")
+        yield Finding("ok", "workspace", "relay.toml and kernel.md are valid.")
+        if workspace.journal.exists():
+            yield await _tried("workspace", asyncio.to_thread(self._check_journal), "The journal is sound.")
+        if not self._environment.secrets and (workspace.root / ".env").exists():
+            yield Finding("warn", "workspace", "No secret is set. Fill in .env, then run `set -a; . ./.env; set +a`.")
+
+    async def graph(self) -> AsyncIterator[Finding]:
+        index = self._graph.index
+        if problems := index.problems():
+            text = f"The pages have {len(problems)} problem(s). `relay check` lists each with its fix."
+            yield Finding("FAIL", "graph", text, tuple(map(str, problems[:PROBLEMS_SHOWN])))
+        if people := len(index.names(Kind.PERSON)):
+            yield Finding("ok", "graph", f"{people} team page(s), {len(index.names(Kind.TASK))} task(s).")
+        else:
+            yield Finding("warn", "graph", "There are no team pages, so Relay can pull nobody in. Run `relay sync`.")
+        if remote := self._config.graph.remote:
+            try:
+                await asyncio.to_thread(git, self._workspace.root, "ls-remote", "--", remote, timeout=SERVICE_SECONDS)
+            except RelayError as error:
+                raise RelayError(f"Check `graph.remote` and the access to it: {str(error).splitlines()[0]}") from None
+            yield Finding("ok", "graph", "Its remote can be read.")
+
+    async def admins(self) -> AsyncIterator[Finding]:
+        config, directory = self._config, Directory(self._graph, self._config, {})
+        special = [name for names in config.approvals.approvers_for.values() for name in names]
+        if not config.admins:
+            yield Finding("warn", "admins", "Nobody hears of trouble or approves. Fill in `admins` in relay.toml.")
+        for name in dict.fromkeys([*config.admins, *config.approvers(), *special]):
+            if not (person := directory.person(name)):
+                near = difflib.get_close_matches(name.lower(), self._graph.index.names(Kind.PERSON), n=1, cutoff=0.5)
+                fix = f"Did you mean {near[0]}?" if near else "Run `relay sync`, or write one."
+                yield Finding("FAIL", "admins", f"relay.toml names {name}, who has no page in graph/team. {fix}")
+            elif person.ids.keys().isdisjoint({"slack", "linear", "email"}):
+                yield Finding("FAIL", "admins", f"{name} cannot be reached. Add `email` to {person.path}.")
+            else:
+                yield Finding("ok", "admins", f"{name} has a page.")
+
+    async def model(self) -> AsyncIterator[Finding]:
+        from relay.brain.model import Model  # The SDK takes a second to import.
+
+        chosen = self._config.model
+        if chosen.provider == "anthropic" and not self._environment["ANTHROPIC_API_KEY"]:
+            raise RelayError("ANTHROPIC_API_KEY is not set. Set it to a key from https://platform.claude.com.")
+        frugal = chosen.model_copy(update={"max_tokens": 1, "fallback": None})
+        model = Model(self._config.model_copy(update={"model": frugal}), self._environment)
+        names = (chosen.name, chosen.fallback, *(choice.name for choice in chosen.intents.values()))
+        try:
+            for name in dict.fromkeys(filter(None, names)):
+                prompt = Prompt(model=name, effort=None, kernel="", tools=[])
+                answer = model.answer(prompt, [from_user("Hi")], SERVICE_SECONDS, lambda: None)
+                yield await _tried("model", answer, f"{name} answers.")
+        finally:
+            await model.close()
+
+    async def slack(self) -> AsyncIterator[Finding]:
+        settings = self._config.slack
+        shadow = [settings.shadow] if settings.shadow else []
+        named = {"watch": settings.watch, "shadow": shadow, "team_channels": settings.team_channels}
+        channels = [(key, name) for key, names in named.items() for name in names]
+        if not self._environment.slack:
+            fix = "Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN"
+            if channels:
+                raise RelayError(f"Not connected, but relay.toml has `slack.{channels[0][0]}`. {fix}.")
+            yield Finding("warn", "slack", f"Not connected. {fix} to use it.")
+            return
+        async with open_slack(self._environment) as slack:
+            scopes = await slack.scopes()
+            yield Finding("ok", "slack", "SLACK_BOT_TOKEN is accepted.")
+            yield _scopes(scopes)
+            yield await self._transport(slack)
+            for key, name in channels:
+                yield await _tried("slack", _require_heard(slack, key, name), f"Relay is in {name} (slack.{key}).")
+
+    async def linear(self) -> AsyncIterator[Finding]:
+        if not self._environment.linear:
+            yield Finding("warn", "linear", "Not connected. Set LINEAR_API_KEY to use it.")
+            return
+        async with open_linear(self._environment) as linear:
+            me, teams = await linear.own_profile(), await linear.teams()
+            how = "It polls." if linear.polling else "Only a delivery can prove LINEAR_WEBHOOK_SECRET."
+            yield Finding("ok", "linear", f"Relay is signed in as {me.name}. {how}")
+        index = self._graph.index
+        if index.person_for("linear", me.id) or index.person_for("email", me.email):
+            text = f"{me.name} has a team page, and Relay ignores all that its account does. Give Relay its own."
+            yield Finding("FAIL", "linear", text)
+        wanted = (self._config.linear.team or "").strip()
+        if not teams:
+            raise RelayError("Relay sees no team. Add its account to one.")
+        if wanted and wanted.casefold() not in {name.casefold() for name in (*teams, *teams.values())}:
+            raise RelayError(f"Relay sees no team {wanted}. Set `linear.team` to one of {', '.join(teams)}.")
+        yield Finding("ok", "linear", f"It sees {len(teams)} team(s).")
+
+    async def code(self) -> AsyncIterator[Finding]:
+        if not self._config.repos:
+            yield Finding("warn", "code", "Relay can read no code. Add [[repos]] with a `location` to relay.toml.")
+            return
+        with open_library(self._workspace, self._config, self._environment) as library:
+            problems = await library.refresh()
+            for name, commit in library.heads().items():
+                if name not in problems:
+                    yield Finding("ok", "code", f"{name} is at {commit[:7]}.")
+        for name, problem in problems.items():
+            yield Finding("FAIL", "code", f"{name}: {problem}")
+
+    async def _transport(self, slack: SlackPlatform) -> Finding:
+        if not self._environment["SLACK_APP_TOKEN"]:
+            return Finding("ok", "slack", "It uses the Events API. Only a delivery can prove SLACK_SIGNING_SECRET.")
+        try:
+            await slack.check_app_token()
+        except Transient as error:  # Slack allows about one such call a minute.
+            return Finding("warn", "slack", f"SLACK_APP_TOKEN was not checked. {error} Try again in a minute.")
+        except RelayError as error:
+            return Finding("FAIL", "slack", str(error))
+        return Finding("ok", "slack", "SLACK_APP_TOKEN is accepted, for Socket Mode.")
+
+    def _check_journal(self) -> None:
+        path = self._workspace.journal
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as journal:
+                version = journal.execute("PRAGMA user_version").fetchone()[0]
+                verdict = journal.execute("PRAGMA quick_check(1)").fetchone()[0]
+        except sqlite3.Error as error:
+            version, verdict = 0, error
+        if version > database.FORMAT:
+            raise RelayError(f"{path} has format {version}, newer than this Relay reads. Upgrade Relay.")
+        if verdict != "ok":
+            raise RelayError(f"{path} is damaged ({verdict}). Restore it from a backup.")
+
+
+def _scopes(granted: set[str] | None) -> Finding:
+    if granted is None:
+        return Finding("warn", "slack", "Slack did not list the scopes. Compare them with `relay init --manifest`.")
+    if missing := sorted(manifest_scopes() - granted):
+        fix = "Add them under OAuth & Permissions, and reinstall the app."
+        return Finding("FAIL", "slack", f"The app lacks the scopes {', '.join(missing)}. {fix}")
+    return Finding("ok", "slack", "The app has every scope.")
+
+
+async def _require_heard(slack: SlackPlatform, key: str, channel: str) -> None:
+    try:
+        heard = await slack.hears(channel)
+    except RelayError as error:
+        raise RelayError(f"{channel} (slack.{key}): {error}") from None
+    if not heard:
+        raise RelayError(f"Relay is not in {channel} (slack.{key}), or it is archived. Type /invite @Relay there.")
