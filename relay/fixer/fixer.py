@@ -1,0 +1,129 @@
+"""A job from start to finish: once per key, and leaving nothing behind."""
+
+import asyncio
+import hashlib
+import os
+import re
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from relay.errors import RelayError
+from relay.events import Act
+from relay.fixer.attempt import Attempt, excerpt
+from relay.fixer.bench import Bench, remove
+from relay.fixer.confinement import Confinement
+from relay.fixer.origin import Origin
+from relay.fixer.repository import Repository
+from relay.fixer.terms import Failed, Failure, Job, Outcome, Pushed, Settings
+from relay.git import GitError
+from relay.redact import Redactor
+from relay.workspace import Workspace
+
+RECORD_SECONDS = 30 * 86_400
+
+_OUTCOME: TypeAdapter[Outcome] = TypeAdapter(Outcome)
+_RELAYS_OWN = ("SLACK_", "LINEAR_", "GITHUB_", "RELAY_")
+_NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
+
+
+class Fixer:
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        *,
+        secrets: Iterable[str] = (),
+        github_token: str | None = None,
+        github_host: str = "github.com",
+    ) -> None:
+        variables = settings.agent_environment
+        if own := [name for name in variables if name.upper().startswith(_RELAYS_OWN)]:
+            raise RelayError(f"The agent may not have Relay's own {own[0]}: remove it from `fix.environment`.")
+        for folder in filter(None, (*settings.readable, settings.agent_home)):
+            if not (folder.is_absolute() and folder.exists()):
+                raise RelayError(f"{folder} does not exist: correct it under [fix] in relay.toml.")
+        self._settings = settings
+        self._records = workspace.state / "fixes"
+        self._prefix = f"relay-fix-{_digest(str(workspace.root))}-"
+        self._confinement = Confinement(settings.readable, hidden=[workspace.root, Path.home()])
+        self._login = (github_token, github_host.lower())
+        keys = (value for name, value in variables.items() if _NAMES_A_SECRET.search(name.upper()))
+        self._redact = Redactor([*secrets, *keys]).text
+
+    async def why_unconfined(self) -> str | None:
+        return await self._confinement.obstacle()
+
+    async def sweep(self) -> None:
+        """Remove what a crash left. Only while holding the workspace, and before any job starts."""
+        temporary = Path(tempfile.gettempdir())
+        for folder in await asyncio.to_thread(lambda: list(temporary.glob(f"{self._prefix}*"))):
+            if not folder.is_symlink() and folder.stat().st_uid == os.getuid():
+                await remove(folder)
+        for record in self._records.glob("*"):
+            if record.stat().st_mtime < time.time() - RECORD_SECONDS:
+                record.unlink()
+
+    async def fix(self, job: Job, brief: str, act: Act) -> Outcome:
+        if not self._settings.agent:
+            raise RelayError("No coding agent is set up: set `fix.agent` in relay.toml.")
+        return await self._run(job, "fix", act, lambda attempt: attempt.fix(brief))
+
+    async def revert(self, job: Job, commit: str, act: Act) -> Outcome:
+        if not re.fullmatch(r"[0-9a-fA-F]{7,40}", commit):
+            raise RelayError(f"{commit!r} is not a commit: give at least 7 characters of its hash.")
+        return await self._run(job, "revert", act, lambda attempt: attempt.revert(commit))
+
+    async def _run(self, job: Job, kind: str, act: Act, make: Callable[[Attempt], Awaitable[Pushed]]) -> Outcome:
+        if not re.fullmatch(r"[0-9a-f]{40}", job.base):
+            raise RelayError(f"{job.base!r} is not a base commit: give its full hash.")
+        name = f"{kind}-{_digest(act.key)}"
+        branch, ended, pushing = f"relay/{name}", self._records / f"{name}.json", self._records / f"{name}.pushing"
+        if ended.exists():
+            return _OUTCOME.validate_json(ended.read_bytes())
+        confinement = None if await self.why_unconfined() else self._confinement
+        # Outside the workspace, so that not even an unconfined agent comes upon it in a parent folder.
+        folder = Path(tempfile.mkdtemp(prefix=self._prefix)).resolve()  # noqa: ASYNC240
+        repository = Repository(folder / "relay.git", job.base)
+        origin = Origin(job.source, repository.folder, *self._login)
+        outcome: Outcome
+        try:
+            await repository.create()
+            if pushing.exists() and await origin.has(branch):
+                outcome = _OUTCOME.validate_json(pushing.read_bytes())
+            else:
+                await origin.fetch(job.base, history=kind == "revert")
+                bench = Bench(folder, repository, self._settings, confinement)
+                outcome = await make(
+                    Attempt(job, branch, folder, repository, bench, self._settings, self._redact, bool(confinement))
+                )
+                _record(pushing, outcome)
+                await origin.push(outcome.commit, branch)
+        except Failure as failure:
+            outcome = self._failed(str(failure), failure.evidence, bool(confinement))
+        except (GitError, OSError) as error:
+            outcome = self._failed("Relay could not work in the checkout.", str(error), bool(confinement))
+        finally:
+            await remove(folder)
+        _record(ended, outcome)
+        pushing.unlink(missing_ok=True)
+        return outcome
+
+    def _failed(self, reason: str, evidence: str, confined: bool) -> Failed:
+        return Failed(reason=self._redact(reason), evidence=excerpt(evidence, self._redact), confined=confined)
+
+
+def _record(path: Path, outcome: Outcome) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (draft := path.with_suffix(".draft")).open("wb") as file:
+        file.write(_OUTCOME.dump_json(outcome))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

@@ -1,0 +1,5 @@
+"""GitHub: webhooks in, REST out."""
+
+from relay.platforms.github.platform import GitHubPlatform
+
+__all__ = ["GitHubPlatform"]

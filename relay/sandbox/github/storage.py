@@ -1,0 +1,79 @@
+"""The bare repository behind a repository of the stand-in."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from relay.fixer.repository import PLAIN_GIT
+from relay.git import git
+
+_STATUS = {"A": "added", "D": "removed", "R": "renamed", "M": "modified"}
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    status: str
+    previous: str | None
+    patch: str
+
+    @property
+    def changes(self) -> int:
+        return sum(line.startswith(("+", "-")) for line in self.patch.split("\n"))
+
+    def shows(self, side: str, line: int) -> bool:
+        hunks = re.findall(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", self.patch, re.MULTILINE)
+        spans = (hunk[:2] if side == "LEFT" else hunk[2:] for hunk in hunks)
+        return any(int(start) <= line < int(start) + int(count or 1) for start, count in spans)
+
+
+class Storage:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    async def clone(self, source: Path) -> str:
+        """Returns the default branch."""
+        await asyncio.to_thread(
+            git, source, "clone", "--quiet", "--bare", "--template=", ".", str(self.folder), env=PLAIN_GIT
+        )
+        return await self.git("symbolic-ref", "--short", "HEAD")
+
+    async def git(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        output = await asyncio.to_thread(git, self.folder, *arguments, stdin=stdin, env=PLAIN_GIT, ok=ok)
+        return output.decode(errors="replace").removesuffix("\n")
+
+    async def tip(self, branch: str) -> str:
+        """Empty if there is no such branch."""
+        return await self.git("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}", ok=(0, 1))
+
+    async def commit(
+        self, branch: str, parent: str, files: Mapping[str, str | None], author: str, at: datetime, message: str
+    ) -> None:
+        """None removes a file."""
+        header = f"commit refs/heads/{branch}\ncommitter {author} <{author}@example.com> {at.timestamp():.0f} +0000\n"
+        changes = (f"D {p}\n" if text is None else f"M 100644 inline {p}\n{_data(text)}" for p, text in files.items())
+        await self.git(
+            "fast-import", "--quiet", stdin=f"{header}{_data(message)}from {parent}\n{''.join(changes)}".encode()
+        )
+
+    async def merge(self, base: str, head: str, message: str) -> str:
+        tree = await self.git("merge-tree", "--write-tree", base, head)
+        commit = await self.git("commit-tree", "-p", base, "-p", head, "-m", message, tree)
+        await self.git("update-ref", f"refs/heads/{base}", commit)
+        return commit
+
+    async def files(self, base: str, head: str) -> list[File]:
+        names = iter((await self.git("diff", "-M", "--name-status", "-z", f"{base}...{head}")).split("\0"))
+        files = []
+        for section in f"\n{await self.git('diff', '-M', f'{base}...{head}')}".split("\ndiff --git ")[1:]:
+            status = _STATUS[next(names)[0]]
+            previous = next(names) if status == "renamed" else None
+            files.append(File(next(names), status, previous, "".join(section.partition("\n@@")[1:]).lstrip("\n")))
+        return files
+
+
+def _data(text: str) -> str:
+    return f"data {len(text.encode())}\n{text}\n"
