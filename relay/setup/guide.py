@@ -142,4 +142,4 @@ def _show_next(
         "relay doctor    # check everything, with a fix for each failure",
         "relay serve     # then tell Relay what is broken",
     ]
-    _show(f"Made a workspace in {folder}. Next:", "\n".join(f"  {line}" for line in lines))
+    _show(f"Made a workspace in {folder.resolve()}. Next:", "\n".join(f"  {line}" for line in lines))
