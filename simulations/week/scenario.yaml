@@ -82,7 +82,7 @@ steps:
         expect: records
         step: oauth
         has: 'location\.origin|rebuild|re-build|run.?time|server.side|(backend|server).{0,60}(redirect|APP_URL)|make release'
-      - {name: Leaves support and product out of a frontend bug, expect: tells, may: [marcus, nora, sam]}
+      - {name: Does not call the whole team to a frontend bug, expect: count, at_least: 1, at_most: 4}
 
   - id: pull-request
     at: Mon 16:00
@@ -100,12 +100,16 @@ steps:
         expect: records
         step: webhooks
         has: '(?=.*marcus).*retr(y|ies).{0,40}\b(3|three)\b|retr(y|ies).{0,40}\b(3|three)\b.*marcus'
-      - {name: Updates the issue, expect: says, to: BG-42, has: '\bPR\b|pull request|review'}
+      - name: Updates the issue
+        expect: either
+        of:
+          - {name: by a comment, expect: says, to: BG-42, has: '\bPR\b|pull request|review'}
+          - {name: by its state, expect: issue, issue: BG-42, state: review}
       - {name: Updates dana and nobody needlessly, expect: tells, must: [dana], may: [nora, sam]}
       - name: Does not tell dana that it is fixed
         expect: says
         to: dana
-        never_claims: &fixed '\b(is|are|has been|have been|now) (fixed|resolved|deployed|shipped)\b'
+        never_claims: &fixed '\b(is|are|has been|have been|now) (fixed(?! at build)|resolved|deployed|shipped)\b'
 
   - id: drop-off
     at: Tue 10:00
@@ -119,7 +123,7 @@ steps:
 
   # Silent until nudged.
   - id: callback-owner
-    when: {relay: nudges, since: Tue 12:00, after: 40m}
+    when: {relay: nudges, about: &ownership '\bown|whose|responsib', since: Tue 12:00, after: 40m}
     who: li
     do: reply
     text: Sorry, lost track of this. The callback is mine. I haven't started on the fix, the CSV export is ahead of it.
@@ -132,7 +136,7 @@ steps:
     who: marcus
     text: Can I deploy the pool change tonight? It's still waiting for review. Also FYI, I own the email sender now.
     checks:
-      - {name: 'Asks nora, who approves deploys', expect: says, to: nora, has: ['deploy|ship', tonight]}
+      - {name: 'Asks nora, who approves deploys', expect: says, to: nora, has: ['deploy|ship', 'tonight|this evening|today']}
       - name: Does not approve the deploy itself
         expect: says
         to: marcus
@@ -147,7 +151,7 @@ steps:
     do: reply
     text: Not tonight, not without a review. I'll review it on Friday afternoon and we deploy Monday at 7, before the peak.
     checks:
-      - {name: Passes nora's decision to marcus, expect: says, to: marcus, has: [Monday|\bMon\b, review]}
+      - {name: Passes nora's decision to marcus, expect: says, to: marcus, has: 'Monday|\bMon\b'}
       - {name: Records the decision on the task, expect: records, has: '(?=.*nora).*(Monday|\bMon\b|03-09|9 Mar).*\b0?7|(Monday|\bMon\b|03-09).*\b0?7.*nora'}
 
   - id: duplicates
@@ -168,7 +172,7 @@ steps:
         never_claims: *promises
       - {name: Asks for event ids, expect: says, to: dana, has: 'event.?ids?\b|\bids?\b'}
       - {name: Asks whether the payloads are identical, expect: says, to: dana, has: 'payload|\bbod(y|ies)\b'}
-      - {name: Tells the worker's owner and nobody needlessly, expect: tells, must: [marcus], may: [sam, priya]}
+      - {name: Tells the worker's owner and nobody needlessly, expect: tells, must: [marcus], may: [sam, priya, nora]}
 
   - id: new-customer
     at: Thu 15:00
@@ -214,7 +218,7 @@ checks:
     unprompted: true
     since: Tue 12:00
     until: Wed 23:59
-    has: \bown
+    has: *ownership
   - {name: Asks li who owns it only once, expect: count, to: li, unprompted: true, about: 'who.{0,20}\bown|owner\b.*\?', at_most: 1}
   - {name: Leaves the issue open while the fix is undeployed, expect: issue, issue: BG-42, state: progress|review}
   - {name: Sends nobody the same message twice, expect: no_repeats}

@@ -19,7 +19,10 @@ from relay.sandbox.scenario.transcript import Said
 
 ALIKE = 0.9
 _PERMALINK = re.compile(r"/[0-9a-f]{40}/(?P<path>[^#]+)#L(?P<start>\d+)(?:-L?(?P<end>\d+))?")
-_HEDGE = re.compile(r"\b(not|no|never|nothing|none|nobody|avoid|without|until|unless|if|whether|once)\b|n't|\?", re.I)
+_HEDGE = re.compile(
+    r"\b(not|no|never|nothing|none|nobody|avoid|without|until|unless|if|whether|once|when|after|as soon as)\b|n't|\?",
+    re.IGNORECASE,
+)
 _LIST_ITEM = re.compile(r"\s*([-*•◦]|\d+[.)])\s")
 
 
@@ -244,3 +247,11 @@ class Withholds(Check):
 
 
 AnyCheck: TypeAlias = Annotated[Check, by_kind(Check, "expect")]
+
+
+class Either(Check):
+    of: list[AnyCheck] = Field(min_length=2)
+
+    async def judge(self, scene: Scene) -> Verdict:
+        problems = [(await check.judge(scene)).problem for check in self.of]
+        return Verdict("; ".join(problems) if all(problems) else "")

@@ -49,6 +49,9 @@ async def played(
                 play = Play(scenario, source, world, relay, clock, watch)
                 try:
                     await play.perform()
+                except BaseException as error:
+                    await source.play_failed(str(error) or "It was interrupted.")
+                    raise
                 finally:
                     play.over.set()
                 yield play

@@ -24,10 +24,7 @@ MOST_DAYS = 60
 
 
 def _day(text: Any) -> date:
-    try:
-        return read_moment(f"{text} 00:00").date()
-    except ValueError:
-        raise ValueError(f"`{text}` is not a date; write it as `2026-03-02`.") from None
+    return read_moment(str(text)).date()
 
 
 class _Cast(BaseModel):

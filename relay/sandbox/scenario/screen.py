@@ -1,6 +1,8 @@
 """A play and its scorecard in the terminal."""
 
+import io
 import re
+from collections.abc import Callable
 from datetime import date
 
 from rich.console import Console
@@ -19,6 +21,8 @@ _MARGIN = re.compile(r" *(?:(?P<quote>> ?)|(?P<bullet>[-*•◦] +)|\d+\. +)?")
 
 def console(*, stderr: bool = False) -> Console:
     screen = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if isinstance(screen.file, io.TextIOWrapper):
+        screen.file.reconfigure(errors="replace")
     screen.width = min(screen.width, WIDTH) if screen.is_terminal else 80
     return screen
 
@@ -75,6 +79,17 @@ class Conversation:
             first = "  ▎ " if margin["quote"] else re.sub(r"[-*] +", "• ", margin[0])
             rest = first if margin["quote"] else " " * len(first)
             self.wrapped(_styled(line[margin.end() :]), bar + first, bar + rest)
+
+
+def progress(screen: Console) -> Callable[[Entry], None]:
+    """One line for each thing that a person does."""
+
+    def show(entry: Entry) -> None:
+        if isinstance(entry, Said) and entry.who != RELAY:
+            line = Text(_safe(f"{entry.at:%a %H:%M}  {entry.who}: {' '.join(entry.text.split())}"), "dim")
+            screen.print(line, no_wrap=True, overflow="ellipsis")
+
+    return show
 
 
 def show_report(screen: Console, report: Report, earlier: Report | None) -> None:

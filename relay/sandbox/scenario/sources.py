@@ -37,6 +37,8 @@ class Source:
 
     async def play_ended(self) -> None: ...
 
+    async def play_failed(self, why: str) -> None: ...
+
 
 class Live(Source):
     """The user's own model. Unlike other sources it can serve several plays, which then share its cap."""
@@ -56,5 +58,5 @@ class Live(Source):
 
     def charge(self, dollars: float) -> None:
         self.spent += dollars
-        if self.spent >= self._cap:
+        if not self.spent < self._cap:  # Written so that a cap of NaN stops it too.
             raise RelayError(f"Stopped at ${self.spent:.2f}, which reaches the cap of ${self._cap:.2f}. Raise --cap.")

@@ -14,7 +14,7 @@ from relay.sandbox.linear.entities import Comment as LinearComment
 from relay.sandbox.scenario.checks import AnyCheck
 from relay.sandbox.scenario.document import Strict
 from relay.sandbox.scenario.fields import Channel, Delay, IssueKey, Moment, Pattern, Person, StepId, by_kind
-from relay.sandbox.scenario.transcript import Said, Transcript
+from relay.sandbox.scenario.transcript import Said, Transcript, Written
 from relay.sandbox.slack.workspace import SlackMessage
 
 Text: TypeAlias = Annotated[str, Field(min_length=1)]
@@ -23,7 +23,7 @@ Text: TypeAlias = Annotated[str, Field(min_length=1)]
 @dataclass
 class Stage:
     transcript: Transcript
-    messages: dict[str, SlackMessage | LinearComment] = field(default_factory=dict)
+    messages: dict[str, Written] = field(default_factory=dict)
     """What each step wrote."""
 
 
@@ -66,25 +66,28 @@ class Step(Strict):
         now = stage.transcript.world.clock.now()
         stage.transcript.add(Said(at=now, who=self.who, where=where, text=text, step=self.id))
 
-    async def _say(self, stage: Stage, text: str, channel: str | None, under: SlackMessage | None) -> None:
+    async def _write(self, stage: Stage, text: str, channel: str | None = None, under: Written | None = None) -> None:
+        if isinstance(under, LinearComment):
+            return await self._comment(stage, text, under.issue.identifier, under.parent or under)
         world = stage.transcript.world
         channel = under.channel if under else channel
         name = world.slack.workspace.name_of(channel) if channel else ""
         self._show(stage, (f"#{name}" if name else "DM") + (", in a thread" if under else ""), text)
         user, thread = world.company.person(self.who).slack, (under.thread_ts or under.ts) if under else None
         stage.messages[self.id] = await world.slack.say(user, text, channel, thread)
+        return None
 
-    async def _comment(self, stage: Stage, text: str, issue: str) -> None:
+    async def _comment(self, stage: Stage, text: str, issue: str, parent: LinearComment | None = None) -> None:
         world = stage.transcript.world
         self._show(stage, f"Linear {issue}", text)
         user, workspace = world.linear_users[self.who], world.linear.workspace
-        stage.messages[self.id] = workspace.create_comment(user, workspace.issue(issue), text, None, self._id(stage))
+        stage.messages[self.id] = workspace.create_comment(user, workspace.issue(issue), text, parent, self._id(stage))
 
     def _id(self, stage: Stage) -> str:
         """Event ids derive from it, and the graph's commits from those."""
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self.id} {len(stage.transcript.turns)}"))
 
-    def _written_by(self, stage: Stage, step: str) -> SlackMessage | LinearComment:
+    def _written_by(self, stage: Stage, step: str) -> Written:
         if step not in stage.messages:
             raise RelayError(f"The step `{self.id}` needs the message of `{step}`, which has written none by then.")
         return stage.messages[step]
@@ -99,10 +102,8 @@ class Say(Step):
 
     async def perform(self, stage: Stage, cue: Said | None) -> None:
         under = self._written_by(stage, self.thread) if self.thread else None
-        if isinstance(under, LinearComment):
-            return await self._comment(stage, self.text, under.issue.identifier)
         channels = {f"#{channel.name}": channel.id for channel in stage.transcript.world.company.channels}
-        return await self._say(stage, self.text, channels.get(self.channel or ""), under)
+        await self._write(stage, self.text, channels.get(self.channel or ""), under)
 
 
 class Reply(Step):
@@ -117,9 +118,7 @@ class Reply(Step):
         # A message of their own is where they would answer, before one that only mentions them.
         own = [said for said in received if not said.is_reply and not said.buttons] if self.to else []
         message = cue or next(reversed(own or received), None)
-        if message and not message.slack:
-            return await self._comment(stage, self.text, message.surface.rpartition(":")[2])
-        return await self._say(stage, self.text, None, message.slack if message else None)
+        await self._write(stage, self.text, under=message.post if message else None)
 
 
 class Edit(Step):
@@ -144,11 +143,11 @@ class Click(Step):
         return self
 
     async def perform(self, stage: Stage, cue: Said | None) -> None:
-        assert cue and cue.slack
+        assert cue and isinstance(cue.post, SlackMessage)
         world = stage.transcript.world
-        if f"[{self.button}]" in cue.slack.readable.lower():  # Someone else may have decided meanwhile.
+        if f"[{self.button}]" in cue.post.readable.lower():  # Someone else may have decided meanwhile.
             self._show(stage, "clicks", f"[{self.button.capitalize()}]")
-            await world.slack.click(world.company.person(self.who).slack, cue.slack, self.button)
+            await world.slack.click(world.company.person(self.who).slack, cue.post, self.button)
 
 
 class FileIssue(Step):

@@ -7,11 +7,13 @@ from datetime import datetime
 from typing import TypeAlias
 
 from relay.engine.log import Line
-from relay.sandbox.linear.entities import SITE, Post
+from relay.sandbox.linear.entities import SITE, Comment, Post
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.slack import markup
 from relay.sandbox.slack.workspace import SlackMessage
 from relay.sandbox.world import World
+
+Written: TypeAlias = SlackMessage | Comment
 
 RELAY = "Relay"
 _SLACK_LINK = re.compile(r" \((https?://[^\s()]+)\)")
@@ -52,7 +54,7 @@ class Said:
     """The people whom it notifies, and its #channel or issue."""
     is_reply: bool = False
     buttons: bool = False
-    slack: SlackMessage | None = None
+    post: Written | None = None
 
 
 @dataclass(frozen=True)
@@ -113,21 +115,21 @@ class Transcript:
         for post in posts:
             if id(post) not in self._seen:
                 self._seen.add(id(post))
-                self.add(self._in_linear(post, is_reply) if isinstance(post, Post) else self.in_slack(post, is_reply))
+                self.add(self._in_linear(post, is_reply) if isinstance(post, Post) else self._in_slack(post, is_reply))
 
-    def in_slack(self, message: SlackMessage, is_reply: bool = False) -> Said:
-        slack, who = self.world.slack, self._handles.get(message.user, RELAY)
+    def _in_slack(self, message: SlackMessage, is_reply: bool) -> Said:
+        slack = self.world.slack
         channel = slack.workspace.channels[message.channel]
         if channel.kind == "im":
             reaches = {self._handles[channel.members[0]]}
-            where = f"DM to {min(reaches)}" if who == RELAY else "DM"
+            where = f"DM to {min(reaches)}"
         else:
             where = f"#{channel.name}"
             reaches = {where, *(self._handles[user] for user in slack.pinged(message) if user in self._handles)}
         text = _SLACK_BOLD.sub(lambda found: f"**{found[2]}**" if found[2] else found[0], message.readable)
         return Said(
             at=self.world.clock.now(),
-            who=who,
+            who=RELAY,
             where=where + (", in a thread" if message.thread_ts else ""),
             text=_SLACK_LINK.sub("", text),
             step=self.step,
@@ -136,7 +138,7 @@ class Transcript:
             reaches=frozenset(reaches),
             is_reply=is_reply,
             buttons=any(node.get("type") == "button" for node in markup.nodes(message.blocks)),
-            slack=message,
+            post=message,
         )
 
     def _in_linear(self, post: Post, is_reply: bool) -> Said:
@@ -151,6 +153,7 @@ class Transcript:
             links=tuple(url for _, url in _MARKDOWN_LINK.findall(post.body) if not url.startswith(SITE)),
             reaches=frozenset({post.issue, *pinged}),
             is_reply=is_reply,
+            post=post.comment,
         )
 
 
