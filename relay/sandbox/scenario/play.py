@@ -15,7 +15,7 @@ from relay.engine.waiting import first_of
 from relay.errors import RelayError
 from relay.graph import Kind
 from relay.sandbox.clock import SimulatedClock
-from relay.sandbox.model import Asked, Move, Say
+from relay.sandbox.model import Asked, Move, Use
 from relay.sandbox.scenario.checks import Check, Verdict
 from relay.sandbox.scenario.report import Result, Run, summarise
 from relay.sandbox.scenario.scenario import Scenario
@@ -174,7 +174,7 @@ class Play:
                     return move
         except Exception as error:
             self._fail(error)
-        return Say(stop_reason="refusal")
+        return Use("stay_silent", {"reason": "The play is over"})
 
     def _hear(self, line: Line) -> None:
         """It runs inside Relay's journal, so nothing may escape from it."""
