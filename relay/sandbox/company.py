@@ -35,7 +35,8 @@ class Person(_Model):
     slack: str
     linear: str = ""
     github: str = ""
-    guest: bool = False
+    guest: bool = Field(default=False, exclude=True)
+    """Not a field of their page."""
 
 
 class Channel(_Model):
