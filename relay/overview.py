@@ -3,11 +3,13 @@
 import asyncio
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Generic, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
+from relay.errors import RelayError
 from relay.graph import Entry, FollowUp, Graph, Kind
 from relay.graph.names import name_of
 from relay.graph.repository import Repository
@@ -16,6 +18,7 @@ T = TypeVar("T")
 
 MOST_ROWS = 20
 MOST_LINKS = 5
+NOW_CHARS = 400
 STALE = timedelta(days=3)
 OVERDUE = timedelta(minutes=5)
 """A follow-up is ticked when its turn begins, which takes a moment."""
@@ -106,7 +109,10 @@ async def overview(graph: Graph, since: datetime, now: datetime) -> Overview:
     history = await asyncio.to_thread(_history, graph._repository, min(since, now - STALE), known)
     index = graph.index
     tasks, people = index.entries(Kind.TASK), index.entries(Kind.PERSON)
-    return await asyncio.to_thread(_gather, tasks, people, list(index.follow_ups()), history, since, now)
+    found = await asyncio.to_thread(_gather, tasks, people, list(index.follow_ups()), history, since, now)
+    for group in (found.shipped, found.in_flight, found.waiting):
+        group.rows[:] = [await _with_whole_now(graph, task) for task in group.rows]
+    return found
 
 
 def as_markdown(overview: Overview) -> str:
@@ -129,6 +135,16 @@ def as_markdown(overview: Overview) -> str:
             _section("Worth a look", overview.worries, lambda row: f"[[{row.task}]]: {row.fact}"),
         ]
     )
+
+
+async def _with_whole_now(graph: Graph, task: Task) -> Task:
+    """The index keeps only its opening words."""
+    if task.now.endswith("…"):
+        with suppress(RelayError):
+            page = await graph.read(task.name)
+            whole = await asyncio.to_thread(page.section, "Now")
+            return replace(task, now=_short(" ".join(whole[: 4 * NOW_CHARS].split()), NOW_CHARS) or task.now)
+    return task
 
 
 def _section(title: str, some: Some[T], describe: Callable[[T], str]) -> str:

@@ -160,22 +160,12 @@ class Api:
         return _json(shapes.Pages.model_validate(await _batch(wanted, asked.after, asked.limit)))
 
     async def page(self, request: web.Request) -> web.Response:
-        graph = self._sources.graph
-        page = await graph.read(request.match_info["name"])
-        backlinks = graph.index.backlinks(page.entry.name)
-
-        def answer() -> web.Response:
-            return _json(
-                shapes.Page(
-                    **dict(shapes.Summary.model_validate(page.entry)),
-                    path=page.entry.path,
-                    text=page.text,
-                    links=[shapes.Link(page=link.target, reason=link.reason) for link in page.entry.links],
-                    backlinks=[shapes.Link(page=entry.name, reason=reason) for entry, reason in backlinks],
-                )
-            )
-
-        return await asyncio.to_thread(answer)
+        page = await self._sources.graph.read(request.match_info["name"])
+        entry = page.entry
+        # Links with a reason come last, so that a bare mention does not replace one.
+        links = {link.target: link.reason for link in sorted(entry.links, key=lambda link: bool(link.reason))}
+        backlinks, summary = await self._sources.backlinks(entry.name), dict(shapes.Summary.model_validate(entry))
+        return _json(shapes.Page(**summary, path=entry.path, text=page.text, links=links, backlinks=backlinks))
 
     async def decisions(self, request: web.Request) -> web.Response:
         asked = _query(shapes.DecisionQuery, request)

@@ -14,12 +14,13 @@ from aiohttp.typedefs import Handler
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from relay.errors import RelayError
-from relay.graph import NoSuchPage
+from relay.graph import Kind, NoSuchPage
 from relay.web import markup, wording
 from relay.web.access import COOKIE, NO_TOKEN, Access
 from relay.web.sources import Sources
 
 _HERE = Path(__file__).parent
+_HUES = 6
 _LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -48,8 +49,7 @@ class Board:
         self._templates = Environment(
             loader=self._loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
-        self._templates.filters |= {"moment": wording.moment, "money": wording.money, "place": wording.place}
-        self._templates.filters["page_url"] = markup.page_url
+        self._templates.filters |= {"moment": wording.moment, "money": wording.money, "page_url": markup.page_url}
         self._templates.tests["web_address"] = markup.is_web_address
         # Rendering shares the interpreter with Relay's real work, so a crowd of viewers takes turns.
         self._rendering = asyncio.Semaphore(2)
@@ -109,6 +109,9 @@ class Board:
         }
 
         def render() -> bytes:
+            people = [entry for entry in pages.values() if entry.kind is Kind.PERSON]
+            shared["hues"] = {person.name: number % _HUES for number, person in enumerate(people)}
+            shared["place"] = partial(wording.place, names={one.ids.get("slack", ""): one.title for one in people})
             return self._templates.get_template(screen.template).render(shared | screen.values).encode(errors="replace")
 
         return web.Response(

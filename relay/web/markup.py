@@ -29,7 +29,9 @@ def page_url(name: str) -> str:
 def page_link(pages: Mapping[str, Entry], target: str, label: str = "") -> Markup:
     if not (entry := pages.get(name_of(target))):
         return Markup('<span class="dead" title="No page has this name">{}</span>').format(label or target)
-    return Markup('<a class="to {}" href="{}">{}</a>').format(entry.kind, page_url(entry.name), label or entry.title)
+    return Markup('<a class="to" data-kind="{}" href="{}">{}</a>').format(
+        entry.kind, page_url(entry.name), label or entry.title
+    )
 
 
 def render(pages: Mapping[str, Entry], markdown: str) -> Markup:

@@ -7,7 +7,7 @@ from statistics import fmean
 from relay.graph import Entry, Kind
 
 MOST_IN_A_COLUMN = 24
-ROW, HEIGHT, TOP = 48, 34, 36
+ROW, HEIGHT, TOP = 56, 34, 36
 _COLUMNS = ((0, 190), (370, 360), (910, 250))
 """The left edge and width of each."""
 
@@ -61,7 +61,7 @@ def draw(pages: Mapping[str, Entry], first: Sequence[str], *, only_these: bool =
     nodes: dict[str, Node] = {}
     for (x, width), column in zip(_COLUMNS, (_beside(tasks, people), tasks, _beside(tasks, others)), strict=True):
         for row, entry in enumerate(column):
-            nodes[entry.name] = Node(entry, x, TOP + row * ROW + (rows - len(column)) * ROW // 2, width)
+            nodes[entry.name] = Node(entry, x, TOP + round((row + 0.5) * rows * ROW / len(column) - ROW / 2), width)
     edges: dict[frozenset[str], Edge] = {}
     for name, node in nodes.items():
         for link in node.entry.links:

@@ -82,17 +82,13 @@ class Task(Summary):
     """Those that are pending"""
 
 
-class Link(Given):
-    page: str
-    reason: str
-
-
 class Page(Summary):
     path: str
     text: str
     """The file, with its front matter"""
-    links: list[Link]
-    backlinks: list[Link]
+    links: dict[str, str]
+    """The pages that it links to, each with the link's reason"""
+    backlinks: dict[str, str]
 
 
 class Decision(Given):

@@ -1,7 +1,8 @@
 """What the board, the API and the metrics read."""
 
+import asyncio
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from relay.control.approvals import Approvals
@@ -38,6 +39,15 @@ class Sources:
         if self._pages is None:
             self._pages = {entry.name: entry for kind in Kind for entry in self.graph.index.entries(kind)}
         return self._pages
+
+    async def backlinks(self, name: str) -> dict[str, str]:
+        """Each linking page's reason. Not from the index, on the event loop: every task may link to one person."""
+
+        def find(entries: Iterable[Entry]) -> dict[str, str]:
+            linking = ((entry, [to.reason for to in entry.links if to.target == name]) for entry in entries)
+            return {entry.name: max(reasons, key=bool) for entry, reasons in linking if reasons and entry.name != name}
+
+        return await asyncio.to_thread(find, self.pages().values())
 
     def _forget_pages(self) -> None:
         self._pages = None

@@ -93,7 +93,7 @@ async def page_list(sources: Sources, request: web.Request) -> Screen:
 
     def gather() -> dict[str, Any]:
         kinds = (Kind.TASK, Kind.PERSON, Kind.RUNBOOK, Kind.NOTE)
-        listed = sorted(pages.values(), key=lambda x: (kinds.index(x.kind), not x.open)) if found is None else found
+        listed = sorted(pages.values(), key=lambda x: 2 * kinds.index(x.kind) - x.open) if found is None else found
         counts = Counter(entry.kind for entry in listed)
         statuses = Counter(entry.status for entry in listed if entry.kind == kind and entry.status)
         shown = [entry for entry in listed if kind in ("", entry.kind) and status in ("", entry.status)]
@@ -111,7 +111,7 @@ async def page(sources: Sources, request: web.Request) -> Screen:
         "page.html",
         {
             "page": found,
-            "backlinks": graph.index.backlinks(name),
+            "backlinks": await sources.backlinks(name),
             "faults": sorted(graph.index.faults([found.entry.path])),
             "history": await graph.history(name, MOST_ROWS + 1),
             "most": MOST_ROWS,
@@ -123,8 +123,8 @@ async def picture(sources: Sources, request: web.Request) -> Screen:
     centre: Entry | None = None
     if around := request.query.get("around"):
         centre = sources.graph.index.require(around)
-        linking = sources.graph.index.backlinks(centre.name)
-        first = [centre.name, *(link.target for link in centre.links), *(entry.name for entry, _ in linking)]
+        linking = await sources.backlinks(centre.name)
+        first = [centre.name, *(link.target for link in centre.links), *linking]
     else:
         now = sources.journal.clock.now()
         week = await overview(sources.graph, now - WEEK, now)

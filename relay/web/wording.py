@@ -1,5 +1,6 @@
 """Times, sums and surfaces as the board words them."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 _UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"))
@@ -19,12 +20,13 @@ def money(dollars: float | None) -> str:
     return "price unknown" if dollars is None else f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
 
 
-def place(surface: str) -> str:
+def place(surface: str, names: Mapping[str, str]) -> str:
+    """`names` are people's, by Slack id."""
     match surface.split(":", 2):
         case ["linear", "issue", key] | ["github", "pr", key]:
             return key
-        case ["slack", "dm", _]:
-            return "Slack DM"
+        case ["slack", "dm", user]:
+            return f"DM with {names.get(user, user)}"
         case ["slack", kind, _]:
             return f"Slack {kind}"
         case ["timer", *_]:

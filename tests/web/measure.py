@@ -1,0 +1,86 @@
+"""Times the board on 20,000 pages and a 100 MB log: `python -m tests.web.measure`."""
+
+import asyncio
+import itertools
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import aiohttp
+import orjson
+
+from relay.app import serving
+from relay.environment import Environment
+from relay.events import Act
+from relay.graph import Append, Provenance
+from relay.sandbox.clock import SimulatedClock
+from relay.starter import create_workspace
+
+NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
+PATHS = ["/", "/timeline", "/timeline?who=p3", "/pages", "/pages?q=slow", "/pages/p0", "/graph", "/graph?around=p0"]
+PATHS += ["/turns/000000000000", "/v1/tasks", "/v1/pages/p0", "/v1/decisions?before=500", "/metrics"]
+
+
+def write_pages(folder):
+    for kind in ("team", "tasks"):
+        (folder / kind).mkdir(parents=True)
+    for n in range(200):
+        (folder / f"team/p{n}.md").write_text(f"---\nname: Person {n}\n---\n")
+    for n in range(19_800):
+        owed = "## Follow-ups\n- [ ] 2027-01-01 10:00 UTC, waiting for [[p1]]: logs\n" * (n % 20 == 0)
+        (folder / f"tasks/t{n}.md").write_text(
+            f"---\nstatus: {'resolved' if n % 4 else 'active'}\n---\n## Now\nSomething is slow.\n"
+            f"## People\n- [[p{n % 200}]](owns it), [[p0]](approves), [[t{n // 2}]](related)\n{owed}"
+        )
+
+
+def write_log(folder):
+    folder.mkdir(exist_ok=True)
+    numbers, place = itertools.count(1), {"surface": "slack:dm:U1", "url": ""}
+    for n in range(9_100):
+        event, at = f"{n:012x}", NOW - timedelta(days=6 - n // 1_300)
+        lines = [
+            {"kind": "accepted"} | place,
+            {"kind": "route", "turn": event, "why": "dm", "who": f"p{n % 200}", "text": "hello " * 20} | place,
+            {"kind": "desk", "text": "desk " * 1_400},
+            *[{"kind": "tool", "tool": "read_code", "ok": True, "arguments": {}, "result": "r" * 300}] * 8,
+            {"kind": "post", "text": "ok " * 100} | place,
+            {"kind": "outcome", "turn": event, "outcome": "replied"},
+        ]
+        with (folder / f"{at:%F}.jsonl").open("ab") as file:
+            for line in lines:
+                file.write(orjson.dumps({"seq": next(numbers), "at": at, "event": event} | line) + b"\n")
+
+
+async def timed(client, path):
+    """Seconds until the answer, and the longest that the event loop was late meanwhile."""
+    started, late = time.perf_counter(), 0
+    fetching = asyncio.ensure_future(client.get(path))
+    while not fetching.done():
+        before = time.perf_counter()
+        await asyncio.sleep(0.001)
+        late = max(late, time.perf_counter() - before)
+    await fetching.result().read()
+    return time.perf_counter() - started, late
+
+
+async def measure(folder):
+    clock, token = SimulatedClock(NOW), "a-token-for-measuring"
+    write_pages(folder / "pages")
+    workspace = create_workspace(folder / "workspace", [], clock, pages=folder / "pages")
+    write_log(workspace.log)
+    async with (
+        serving(workspace, Environment({"RELAY_API_TOKEN": token}), clock, "127.0.0.1", 0) as relay,
+        aiohttp.ClientSession(relay.url, headers={"Authorization": f"Bearer {token}"}, raise_for_status=True) as client,
+    ):
+        for n in range(200):
+            await relay.services.graph.write(f"t{n}", [Append("Timeline", "News")], Provenance("Note", "", Act(str(n))))
+        for path in PATHS:
+            times, lates = zip(*[await timed(client, path) for _ in range(5)], strict=True)
+            print(f"{path:26} first {times[0]:.2f} s, median {sorted(times)[2]:.2f} s, loop late {max(lates):.3f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        asyncio.run(measure(Path(name)))
