@@ -280,6 +280,9 @@ class Tracker(Protocol):
 
     async def update_issue(self, key: str, change: IssueChange) -> Issue: ...
 
+    async def team_audience(self, team: str | None) -> Audience:
+        """Who could read a new issue of that team."""
+
     async def closes(self, team: str | None, state: str) -> bool:
         """Whether that state of that team is a completed, cancelled or duplicate one."""
 

@@ -127,7 +127,9 @@ class _Checker:
             if not tracker or key.partition("-")[0] not in await tracker.team_keys():
                 return _Verdict(key)
             if len(self.issues) < MOST_ISSUES_LOOKED_UP and (issue := await tracker.issue(key)):
-                return _Verdict(key, issue.url)
+                # An issue's address spells out its title.
+                readable = self.work.may_read(await self.work.services.outbox.place(issue.surface))
+                return _Verdict(key, issue.url if readable else None)
         except (RelayError, Transient):
             pass
         else:

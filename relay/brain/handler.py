@@ -13,7 +13,7 @@ from relay.control.router import refusal
 from relay.engine.spend import charge_to_task
 from relay.engine.turn import Held, Step, Turn
 from relay.errors import RelayError, Transient
-from relay.events import Act, Event, Intent
+from relay.events import Act, Audience, Event, Intent
 from relay.links import LINK
 
 
@@ -57,9 +57,11 @@ class Brain:
             return False
 
         async def tell_admins(step: Step) -> bool:
+            # A service's error can quote what it was sent.
+            cause = "" if work.event.audience is Audience.CONFIDENTIAL else f"{why} "
             await outbox.tell_admins(
                 step,
-                f"Event `{turn.id}` on `{work.event.surface}` is parked. {why} "
+                f"Event `{turn.id}` on `{work.event.surface}` is parked. {cause}"
                 f"`relay why {turn.id}` shows what happened; `retry {turn.id}` runs it again.",
             )
             return True

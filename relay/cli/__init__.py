@@ -1,6 +1,7 @@
 """The `relay` command. Each command imports what it needs when it runs, so that the light ones start fast."""
 
 import logging
+import os
 import sys
 
 import typer
@@ -19,8 +20,18 @@ for commands in (running, reading, steering, simulating):
     app.add_typer(commands.app)
 
 
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        from relay.environment import SECRETS
+        from relay.redact import Redactor
+
+        return Redactor(os.environ.get(name, "") for name in SECRETS).text(super().format(record))
+
+
 def main() -> None:
-    logging.basicConfig(format="relay: %(message)s", level=logging.WARNING)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting("relay: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
     try:
         app(prog_name="relay")
     except (RelayError, Transient, OSError) as error:

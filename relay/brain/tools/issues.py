@@ -12,7 +12,7 @@ from relay.brain.tools.messages import mentioned, reach, refuse_quiet
 from relay.brain.tools.tool import Action, Tool
 from relay.config import ActKind
 from relay.errors import RelayError
-from relay.events import Issue, IssueChange, Outgoing, Tracker
+from relay.events import Audience, Issue, IssueChange, Outgoing, Tracker
 from relay.graph import Bind, Kind
 from relay.text import literal
 
@@ -102,11 +102,18 @@ class CreateIssue(IssueAction):
         description = await call.checked(self.description, self.title, task)
         change, recipients = await self._change(call), mentioned(call, description)
         kinds = await self._kinds(call, team) + reach(call, recipients) + [ActKind.EDIT_PAGE] * bool(task)
+        outside = await self._tracker(call).team_audience(team) is Audience.OUTSIDERS
+        kinds += [ActKind.MESSAGE_OUTSIDER] * outside
         facts = ", ".join(filter(None, (team and f"team {team}", self._settings(), task and f"task {task}")))
         await call.permit(
             kinds, f"create the issue “{self.title}”" + (f" ({facts})" if facts else ""), self.description
         )
-        body = Outgoing(description, call.services.directory.mention)
+        directory = call.services.directory
+        body = (
+            Outgoing(self.description, directory.mention_person)
+            if outside
+            else Outgoing(description, directory.mention)
+        )
         issue = await self._tracker(call).create_issue(team, self.title, body, change, call.step.act)
         call.effects.told += recipients
         self._confirm(call, "Created", issue, issue.title)

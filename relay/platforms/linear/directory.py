@@ -84,9 +84,11 @@ class Directory:
         return await self._comments.fetch(comment_id, lambda: self._api.find(queries.THREAD, comment_id), fresh=fresh)
 
     async def audience(self, issue: Node) -> Audience:
-        team = issue["team"]
         shared_with_guest = any(user["guest"] for user in issue["sharedAccess"]["sharedWithUsers"])
-        if shared_with_guest or await self._has_guests.fetch(team["id"], lambda: self._finds_guest(team["id"])):
+        return Audience.OUTSIDERS if shared_with_guest else await self.team_audience(issue["team"])
+
+    async def team_audience(self, team: Node) -> Audience:
+        if await self._has_guests.fetch(team["id"], lambda: self._finds_guest(team["id"])):
             return Audience.OUTSIDERS
         return Audience.TEAM if team["visibility"] == "public" else Audience.CONFIDENTIAL
 

@@ -22,7 +22,9 @@ USER = f"query User($id: String!) {{ user(id: $id) {{ {_USER} }} }}"
 USERS = f"query Users($filter: UserFilter!) {{ users(first: 25, filter: $filter) {{ nodes {{ {_USER} }} }} }}"
 EVERYONE = f"query Everyone($after: String) {{ users(first: 250, after: $after) {{ nodes {{ {_USER} }} {_MORE} }} }}"
 
-TEAMS = f"query Teams($after: String) {{ teams(first: 100, after: $after) {{ nodes {{ id key name }} {_MORE} }} }}"
+TEAMS = f"""query Teams($after: String) {{
+    teams(first: 100, after: $after) {{ nodes {{ id key name visibility }} {_MORE} }}
+}}"""
 MEMBERS = f"""query Members($id: String!, $after: String) {{
     team(id: $id) {{ members(first: 250, after: $after) {{ nodes {{ guest }} {_MORE} }} }}
 }}"""

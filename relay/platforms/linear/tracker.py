@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from relay.errors import RelayError
-from relay.events import Act, Issue, IssueChange, Outgoing
+from relay.events import Act, Audience, Issue, IssueChange, Outgoing
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
 from relay.platforms.linear.changes import PRIORITIES, priority_name
@@ -73,6 +73,9 @@ class LinearTracker:
         if values:
             issue = (await self._api.call(queries.UPDATE_ISSUE, id=issue["id"], input=values))["issue"]
         return issue_of(issue)
+
+    async def team_audience(self, team: str | None) -> Audience:
+        return await self._directory.team_audience(await self._team(team))
 
     async def closes(self, team: str | None, state: str) -> bool:
         return (await self._state(await self._team(team), state))["type"] in _CLOSED
