@@ -3,18 +3,17 @@
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, cast
-from urllib.parse import urlsplit
+from typing import Any
 
 from relay.brain.handler import Brain
 from relay.brain.services import Services
 from relay.clock import Clock
-from relay.code import Library, Source, name_of
-from relay.config import Config, load_config
+from relay.config import load_config
+from relay.connections import Connections, open_library
 from relay.control.approvals import Approvals
 from relay.control.budget import Budgets
 from relay.control.catch_up import CatchUp
@@ -22,8 +21,11 @@ from relay.control.commands import Commands
 from relay.control.directory import Directory
 from relay.control.follow_ups import FollowUps
 from relay.control.fresh_code import FreshCode
+from relay.control.home import home_of
 from relay.control.outbox import Outbox
 from relay.control.router import Router
+from relay.control.schedule import Schedule
+from relay.control.storms import Storms
 from relay.control.upkeep import Upkeep
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
@@ -32,12 +34,13 @@ from relay.engine.retry import keep_running, retrying
 from relay.engine.timers import Timers
 from relay.environment import Environment
 from relay.errors import RelayError
-from relay.events import Platform, Tracker
+from relay.events import Outgoing, Platform
 from relay.graph import Graph, Kind
-from relay.platforms.api import Api, api_event
-from relay.platforms.terminal import Terminal, terminal_event
+from relay.platforms.api import api_event
+from relay.platforms.outside import OutsideTools
+from relay.platforms.terminal import terminal_event
 from relay.redact import Redactor
-from relay.web.health import NOT_SET_UP, OK, PAUSED, Watched
+from relay.web.health import NOT_SET_UP, OK, PAUSED
 from relay.web.sources import Sources
 from relay.workspace import Workspace
 
@@ -52,9 +55,10 @@ CONNECT_SECONDS = 3
 @dataclass
 class App:
     services: Services
+    connections: Connections
+    toolbox: OutsideTools
     timers: Timers
     catch_ups: dict[str, CatchUp]
-    webhooks: dict[str, Callable[[Any], Awaitable[Any]]]
     start_dispatch: Callable[..., None]
     url: str = ""
 
@@ -83,6 +87,13 @@ class App:
         finally:
             services.journal.listeners.remove(lines.put_nowait)
 
+    async def prepare(self, seconds: float) -> None:
+        """Give the repositories and the outside tools that long to be ready for the first turn."""
+        self.toolbox.start()
+        await asyncio.gather(
+            asyncio.wait([self.services.code.refresh()], timeout=seconds), self.toolbox.settle(min(seconds, 30))
+        )
+
     def warnings(self) -> list[str]:
         services, config = self.services, self.services.config
         named = {
@@ -92,8 +103,11 @@ class App:
         }
         strangers = sorted(name for name in named if not services.directory.person(name))
         problems = len(services.graph.index.problems())
+        takes_alerts = any(route.startswith("/alerts/") for route in self.connections.webhooks)
         conditions = {
-            "No platform is connected: set the secrets for Slack or Linear.": not self.webhooks,
+            "No platform is connected: set the secrets for Slack or Linear.": not self.connections.remote,
+            "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml.": takes_alerts
+            and "alert" not in services.platforms,
             "ANTHROPIC_API_KEY is not set, so askers get only a first look, and events wait.": not services.model,
             "relay.toml names no admins, so whatever needs approval is denied.": not named,
             f"relay.toml names {', '.join(strangers)}, but graph/team has no such page.": strangers,
@@ -108,7 +122,8 @@ class App:
         services = self.services
         parts = {"journal": services.journal.database.fault or OK}
         parts["model"] = (services.model.fault or OK) if services.model else NOT_SET_UP
-        parts |= {name: one.state for name, one in services.platforms.items() if isinstance(one, Watched)}
+        parts |= {name: platform.state for name, platform in self.connections.remote.items()}
+        parts |= {f"mcp:{name}": state for name, state in self.toolbox.health().items()}
         return parts | {"turns": PAUSED if services.dispatcher.paused else OK}
 
 
@@ -119,29 +134,32 @@ async def opened(
     """Everything built and the workspace held, but nothing running."""
     config = load_config(workspace.config)
     workspace.read_kernel()
-    redactor = Redactor(environment.secrets)
+    passed_on = (name for server in config.mcp for name in (*server.env, server.token))
+    redactor = Redactor([*environment.secrets, *(environment.variables.get(name, "") for name in passed_on)])
     async with AsyncExitStack() as stack:
         stack.enter_context(workspace.held())
         journal = Journal(workspace.journal, workspace.log, clock, redactor.value)
         stack.push_async_callback(journal.close)
-        dispatcher, catch_ups = Dispatcher(journal, redactor.text), dict[str, CatchUp]()
-        platforms, webhooks, tracker = _platforms(environment, config, dispatcher, lambda: catch_ups["slack"].soon())
-        for platform in platforms.values():
-            stack.push_async_callback(platform.close)
-        code = FreshCode(_library(workspace, config, environment, mirror=mirror))
+        dispatcher = Dispatcher(journal, redactor.text)
+
+        async def home(user: str) -> Outgoing:
+            return home_of(user, graph, directory, approvals)
+
+        connections = Connections(environment, config, dispatcher, stack)
+        connections.add_local()
+        connections.add_slack(lambda: catch_ups["slack"].soon(), home)
+        connections.add_linear()
+        connections.add_alerts(journal)
+        toolbox = connections.toolbox(workspace)
+        code = FreshCode(open_library(workspace, config, environment, mirror=mirror))
         stack.push_async_callback(code.close)
         graph = await Graph.open(workspace.root, clock)
         stack.push_async_callback(graph.close)
-        model = None
-        if environment["ANTHROPIC_API_KEY"] or config.model.provider != "anthropic":
-            from relay.brain.model import Model  # The SDK takes a second to import.
-
-            model = Model(config, environment)
-            stack.push_async_callback(model.close)
-        directory = Directory(graph, config, platforms)
-        outbox = Outbox(platforms, directory, journal, config, redactor)
+        directory = Directory(graph, config, connections.platforms)
+        outbox = Outbox(connections.platforms, directory, journal, config, redactor)
         approvals = Approvals(journal, dispatcher, outbox, directory, config)
         budgets, follow_ups = Budgets(journal, config.budget), FollowUps(graph)
+        storms = Storms(journal, lambda: timers.reconsider())
         services = Services(
             workspace=workspace,
             config=config,
@@ -149,28 +167,32 @@ async def opened(
             dispatcher=dispatcher,
             graph=graph,
             code=code,
-            platforms=platforms,
-            tracker=tracker,
-            model=model,
+            platforms=connections.platforms,
+            tracker=connections.tracker,
+            model=connections.model(),
             directory=directory,
             outbox=outbox,
             approvals=approvals,
             budgets=budgets,
             follow_ups=follow_ups,
+            storms=storms,
             redactor=redactor,
+            download=connections.download,
+            pager=connections.pager(),
+            toolbox=toolbox,
         )
         commands = Commands(journal, dispatcher, graph, outbox, directory, approvals, budgets, workspace.log)
-        router = Router(graph, journal, dispatcher, outbox, directory, config, redactor)
-        timers = Timers(journal, dispatcher, [follow_ups, approvals])
+        router = Router(graph, journal, dispatcher, outbox, directory, config, redactor, storms)
+        weekly = [Schedule(config.overview)] if config.overview else []
+        timers: Timers = Timers(journal, dispatcher, [follow_ups, approvals, storms, *weekly])
         graph.on_change.append(timers.reconsider)
-        catch_ups |= {
-            name: CatchUp(one, journal, dispatcher, graph)
-            for name, one in platforms.items()
-            if isinstance(one, Watched)
+        catch_ups: dict[str, CatchUp] = {
+            name: CatchUp(connections.platforms[name], journal, dispatcher, graph, polling=name in connections.polled)
+            for name in connections.remote
         }
         stack.push_async_callback(dispatcher.drain, DRAIN_SECONDS)
         start = partial(dispatcher.start, router, Brain(services, commands), workers=config.turns.workers)
-        yield App(services, timers, catch_ups, webhooks, start)
+        yield App(services, connections, toolbox, timers, catch_ups, start)
 
 
 @asynccontextmanager
@@ -193,12 +215,12 @@ async def serving(
         for name, catch_up in app.catch_ups.items():
             await catch_up.mark_first_start()
             connecting.append(background(_connect(services.platforms[name])))
-        await services.code.heads()
+        await app.prepare(CONNECT_SECONDS)
         if connecting:
             for connected in (await asyncio.wait(connecting, timeout=CONNECT_SECONDS))[0]:
                 connected.result()
         site = partial(mount_site, app.sources, environment["RELAY_API_TOKEN"], api_event)
-        app.url = await stack.enter_async_context(public_server(host, port, app.webhooks, app.health, site))
+        app.url = await stack.enter_async_context(public_server(host, port, app.connections.webhooks, app.health, site))
         await stack.enter_async_context(control_server(workspace.control, app.converse))
         app.start_dispatch()
         upkeep = Upkeep(services.journal, services.graph, services.outbox, services.config.graph)
@@ -221,54 +243,3 @@ async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
         task.cancel()
         with suppress(asyncio.CancelledError, RelayError):
             await task
-
-
-def _platforms(
-    environment: Environment, config: Config, inbox: Dispatcher, on_reconnect: Callable[[], None]
-) -> tuple[dict[str, Platform], dict[str, Callable[[Any], Awaitable[Any]]], Tracker | None]:
-    """Each SDK is imported only if its platform is on."""
-    platforms: dict[str, Platform] = {}
-    webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = {}
-    tracker = None
-    if environment.slack:
-        from relay.platforms.slack import SlackPlatform
-
-        platforms["slack"] = slack = SlackPlatform(
-            inbox,
-            bot_token=environment["SLACK_BOT_TOKEN"] or "",
-            signing_secret=environment["SLACK_SIGNING_SECRET"],
-            app_token=environment["SLACK_APP_TOKEN"],
-            api_url=environment["SLACK_API_URL"],
-            team_channels=config.slack.team_channels,
-            on_reconnect=on_reconnect,
-        )
-        webhooks["/slack/events"] = slack.webhook
-    if environment.linear:
-        from relay.platforms.linear import LinearPlatform
-
-        platforms["linear"] = tracker = LinearPlatform(
-            inbox,
-            webhook_secret=environment["LINEAR_WEBHOOK_SECRET"] or "",
-            api_key=environment["LINEAR_API_KEY"],
-            client_id=environment["LINEAR_CLIENT_ID"],
-            client_secret=environment["LINEAR_CLIENT_SECRET"],
-            api_url=environment["LINEAR_API_URL"],
-            default_team=config.linear.team,
-        )
-        webhooks["/linear/webhook"] = tracker.webhook
-        if config.slack.shadow and not environment.slack:
-            raise RelayError("Shadow mode needs Slack for its review channel: connect Slack, or remove `slack.shadow`.")
-    local: list[Platform] = [Terminal(), *([Api()] if environment["RELAY_API_TOKEN"] else [])]
-    watched = {name: cast(Platform, Watched(platform)) for name, platform in platforms.items()}
-    return {platform.name: platform for platform in local} | watched, webhooks, tracker
-
-
-def _library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool) -> Library:
-    sources = [
-        Source(repo.name or name_of(repo.location), workspace.locate(repo.location), repo.branch, repo.web_url)
-        for repo in config.repos
-    ]
-    host = (urlsplit(environment["GITHUB_API_URL"] or "").hostname or "github.com").removeprefix("api.")
-    return Library(
-        sources, workspace.mirrors if mirror else None, github_token=environment["GITHUB_TOKEN"], github_host=host
-    )

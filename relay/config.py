@@ -1,11 +1,13 @@
 """`relay.toml`. Secrets and endpoints come from the environment instead (see `relay.environment`)."""
 
+import datetime
 import difflib
 import tomllib
 from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -99,6 +101,34 @@ class Linear(Table):
     team: str | None = None
 
 
+class Alerts(Table):
+    channel: str | None = None
+
+
+class WeeklyOverview(Table):
+    channel: str
+    day: Annotated[
+        Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"], BeforeValidator(lambda day: str(day).lower()[:3])
+    ] = "fri"
+    time: datetime.time = datetime.time(16)
+    timezone: ZoneInfo | None = None
+
+    @property
+    def weekday(self) -> int:
+        return ("mon", "tue", "wed", "thu", "fri", "sat", "sun").index(self.day)
+
+
+class McpServer(Table):
+    name: str
+    command: list[str] = []
+    url: str = ""
+    env: Names = []
+    token: str = ""
+    tools: Names = []
+    read_only: Names = []
+    timeout: float = 30
+
+
 class GraphSettings(Table):
     remote: str | None = None
     sync_seconds: float = Field(default=60, gt=0)
@@ -119,6 +149,8 @@ class ActKind(StrEnum):
     MESSAGE_OUTSIDER = "message_outsider"
     EDIT_ISSUE = "edit_issue"
     CLOSE_ISSUE = "close_issue"
+    PAGE = "page"
+    OUTSIDE_TOOL = "outside_tool"
 
 
 class Approvals(Table):
@@ -150,6 +182,9 @@ class Config(Table):
     slack: Slack = Field(default_factory=Slack)
     linear: Linear = Field(default_factory=Linear)
     graph: GraphSettings = Field(default_factory=GraphSettings)
+    alerts: Alerts = Field(default_factory=Alerts)
+    overview: WeeklyOverview | None = None
+    mcp: list[McpServer] = []
     guests: Guests = Field(default_factory=Guests)
     approvals: Approvals = Field(default_factory=Approvals)
 

@@ -1,6 +1,7 @@
 """Secrets and endpoints. A platform is on when its secrets are set."""
 
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 from relay.errors import RelayError
 
@@ -15,6 +16,9 @@ SECRETS = (
     "LINEAR_CLIENT_SECRET",
     "GITHUB_TOKEN",
     "GITHUB_WEBHOOK_SECRET",
+    "PAGERDUTY_API_KEY",
+    "PAGERDUTY_WEBHOOK_SECRET",
+    "SENTRY_CLIENT_SECRET",
     "RELAY_ALERT_TOKEN",
     "RELAY_API_TOKEN",
 )
@@ -22,10 +26,10 @@ SECRETS = (
 
 class Environment:
     def __init__(self, variables: Mapping[str, str]) -> None:
-        self._variables = variables
+        self.variables = variables
 
     def __getitem__(self, name: str) -> str | None:
-        value = self._variables.get(name, "").strip()
+        value = self.variables.get(name, "").strip()
         if not (value.isascii() and value.isprintable()):
             raise RelayError(f"{name} holds a character that cannot be sent in a header. Copy the value again.")
         if value and name.endswith("_URL") and not value.startswith(("http://", "https://")):
@@ -35,6 +39,10 @@ class Environment:
     @property
     def secrets(self) -> list[str]:
         return [value for name in SECRETS if (value := self[name])]
+
+    @property
+    def github_host(self) -> str:
+        return (urlsplit(self["GITHUB_API_URL"] or "").hostname or "github.com").removeprefix("api.")
 
     @property
     def slack(self) -> bool:

@@ -38,6 +38,7 @@ class Intent(StrEnum):
     ALERT = "alert"
     DEPARTURE = "departure"  # The actor's account was deactivated.
     FOLLOW_UP = "follow_up"
+    SCHEDULE = "schedule"  # The weekly overview.
     DECISION = "decision"  # The outcome of an approval.
     DEFERRED = "deferred"  # A tool call that had to wait for its service.
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
@@ -91,8 +92,8 @@ class Event:
 
     @property
     def internal(self) -> bool:
-        """Relay made it; no platform delivered it."""
-        return self.intent in (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED)
+        """Relay made it, as it does the digest of a storm of alerts. No platform waits for its answer."""
+        return self.intent in (Intent.ALERT, Intent.SCHEDULE, Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED)
 
     @property
     def addressed(self) -> bool:

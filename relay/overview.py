@@ -106,7 +106,7 @@ _edits_by_commit: WeakKeyDictionary[Graph, dict[str, list[_Edit]]] = WeakKeyDict
 
 async def overview(graph: Graph, since: datetime, now: datetime) -> Overview:
     known = _edits_by_commit.setdefault(graph, {})
-    history = await asyncio.to_thread(_history, graph._repository, min(since, now - STALE), known)
+    history = await asyncio.to_thread(_history, graph.repository, min(since, now - STALE), known)
     index = graph.index
     tasks, people = index.entries(Kind.TASK), index.entries(Kind.PERSON)
     found = await asyncio.to_thread(_gather, tasks, people, list(index.follow_ups()), history, since, now)

@@ -1,5 +1,7 @@
 """What people do in a world, each waiting until Relay has dealt with it."""
 
+from datetime import timedelta
+
 
 async def say(world, *arguments, **options):
     message = await world.slack.say(*arguments, **options)
@@ -29,3 +31,9 @@ async def command(world, text, person=""):
 
 def posted_to(world, user):
     return [post.readable for post in world.slack.posts if post.channel == world.slack.dm_channel(user)]
+
+
+async def wait(world, **span):
+    await world.settled()
+    world.clock.move_to(world.clock.now() + timedelta(**span))
+    await world.settled()

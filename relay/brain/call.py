@@ -1,7 +1,7 @@
 """One tool call in progress. Its methods are the only ways in which a tool changes anything."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from relay.brain import theories
@@ -56,13 +56,20 @@ class Call:
             )
         return result.text
 
-    async def permit(self, kinds: Sequence[ActKind], act: str, draft: str = "") -> None:
+    async def permit(self, kinds: Sequence[ActKind], act: str, draft: str = "", *, ceded_by: str = "") -> None:
         """Leave for an act outside the graph."""
         if self.services.outbox.rehearses(self.work.event):
             refuse_denied(self.work, kinds)
             await self.services.outbox.rehearse(self.step, self.work.event, act, draft)
             raise Rehearsed
-        permit(self.work, kinds, self.granted, f"{act[0].upper()}{act[1:]}\nReason: {self.reason}", draft)
+        permit(
+            self.work,
+            kinds,
+            self.granted,
+            f"{act[0].upper()}{act[1:]}\nReason: {self.reason}",
+            draft,
+            ceded_by=ceded_by,
+        )
         self.work.turn.check()
 
     async def write(
@@ -101,8 +108,12 @@ class Call:
 
         return await self._commit(self.step, page, operations, judge)
 
+    def part(self, name: str, reason: str) -> "Call":
+        """For a further act that this call leads to."""
+        return replace(self, step=self.step.part(name), reason=reason)
+
     async def record(self, task: str, operations: Sequence[Operation]) -> str:
-        """Note on a task an act that was permitted and is done. Returns what to add to the tool's result."""
+        """Note on a page an act that was permitted and is done. Returns what to add to the tool's result."""
         try:
             await self._commit(self.step.part("record"), task, operations, None)
         except RelayError as error:

@@ -7,7 +7,7 @@ import orjson
 
 from relay.brain.services import Services
 from relay.events import Message
-from relay.graph import Entry, Kind, Page
+from relay.graph import Entry, Page
 from relay.text import clipped
 
 _NEWEST_LAST = ("timeline", "told", "follow-ups", "decisions", "theories")
@@ -20,7 +20,7 @@ def tagged(tag: str, text: str, attributes: str = "") -> str:
 
 
 def row(entry: Entry, *, kind: bool = False) -> str:
-    labels = ", ".join(filter(None, (entry.kind if kind else "", entry.status if entry.kind is Kind.TASK else "")))
+    labels = ", ".join(filter(None, (entry.kind if kind else "", entry.status)))
     return f"- [[{entry.name}]] {clipped(entry.title, 120)}" + (f" ({labels})" if labels else "") + f": {entry.summary}"
 
 

@@ -19,11 +19,13 @@ from relay.config import explain
 from relay.control.outbox import was_asked
 from relay.engine.turn import Paused, Step, Stopped
 from relay.errors import RelayError, Transient
-from relay.events import Intent
-from relay.text import clipped
+from relay.events import Event, Intent
+from relay.graph.names import name_of
+from relay.text import clipped, literal
 
 logger = logging.getLogger(__name__)
 
+_QUEUED = "It is queued, and will run when it can. Do not call it again; say it is pending."
 RETRY_SECONDS = 10
 MOST_APPROVALS = 5
 """In one turn, so that a runaway cannot bury the approvers."""
@@ -103,6 +105,9 @@ async def _run(call: Call, tool: Tool, request: Request) -> str:
         except Rehearsed:
             return "Shown for review instead of done, as this is a rehearsal. Carry on as if it had been done."
 
+    # After a crash, the call may already be queued, and must not also run here.
+    if call.step.act.repeat and not call.stored and call.services.journal.knows(_deferred(call)):
+        return f"Not done yet. {_QUEUED}"
     try:
         return await call.step.retrying(attempt, within=RETRY_SECONDS)
     except Transient as error:
@@ -131,10 +136,10 @@ async def _ask(call: Call, need: NeedsApproval, request: Request) -> str:
         discloses=need.discloses,
         draft=need.draft,
         approvers=need.approvers,
-        task=str(request.arguments.get("task") or work.task),
+        task=name_of(str(request.arguments.get("task") or work.task)),
     )
     await approvals.request(call.step.part("approval"), approval)
-    approvers = " or ".join(need.approvers)
+    approvers = " or ".join(literal(call.services.graph.index.require(name).title) for name in need.approvers)
     call.effects.approvals.append(approval.id)
     call.effects.done.append(f"Asked {approvers} to approve `{approval.id}`, because {need.why}")
     return (
@@ -143,18 +148,21 @@ async def _ask(call: Call, need: NeedsApproval, request: Request) -> str:
     )
 
 
+def _deferred(call: Call) -> Event:
+    return replace(call.work.event, key=f"deferred:{call.step.act.key}")
+
+
 async def _defer(call: Call, request: Request, error: Transient) -> str:
     """The turn goes on. The call keeps its key, so it has one effect even if a try got through unseen."""
     work = call.work
     detail = {"task": work.task, "call": _storable(call, request), "act": call.step.act.key}
     await call.services.dispatcher.accept(
         replace(
-            work.event,
-            key=f"deferred:{call.step.act.key}",
+            _deferred(call),
             queue=f"deferred:{work.turn.id}",
             intent=Intent.DEFERRED,
             text="",
             detail=detail | {"not_before": time.time() + (error.retry_after or 0), "asked": was_asked(work.event)},
         )
     )
-    return f"Not done yet. {error} It is queued, and will run when it can. Do not call it again; say it is pending."
+    return f"Not done yet. {error} {_QUEUED}"

@@ -9,7 +9,7 @@ from relay.brain.work import Work
 from relay.code import Candidate, Snapshot
 from relay.engine.turn import Step
 from relay.errors import RelayError
-from relay.events import Event, Intent, Sender
+from relay.events import Event, Intent
 from relay.graph import Kind
 from relay.text import literal
 
@@ -18,15 +18,14 @@ FILES, FILES_WITH_HISTORY, COMMITS = 5, 3, 5
 
 
 def awaits_an_answer(event: Event) -> bool:
-    alert = event.sender is Sender.MACHINE and event.intent is Intent.MESSAGE and not event.thread
-    return event.addressed or alert
+    return event.addressed or (event.intent is Intent.ALERT and event.detail.get("digest") == "opening")
 
 
 async def send_first_look(work: Work, event: Event, why: str) -> None:
     async def send(step: Step) -> bool:
         step.batch.log("first_look", why=why, configured=work.services.model is not None)
         report = await _report(work, event, why)
-        return await work.services.outbox.reply(step, event, report, work.services.directory.label)
+        return bool(await work.services.outbox.reply(step, event, report, work.services.directory.label))
 
     await work.turn.step(f"first-look.{event.id}", bool, send)
 
@@ -36,10 +35,12 @@ async def _report(work: Work, event: Event, why: str) -> str:
     if work.sealed:
         return "I cannot answer just now. Your message is queued, and I will reply when I can."
     later = "" if in_terminal else " Your message is queued, and I will answer it when I can."
+    # A digest of alerts opens with a paragraph of Relay's own words.
+    report = event.text.partition("\n\n")[2] if event.intent is Intent.ALERT else event.text
     sections = await asyncio.gather(
-        _bounded(_code(work, event.text), None if in_terminal else SEARCH_SECONDS),
-        _bounded(_pages(work, event.text, Kind.TASK, "Similar tasks", 3), SEARCH_SECONDS),
-        _bounded(_pages(work, event.text, Kind.RUNBOOK, "Runbook", 1), SEARCH_SECONDS),
+        _bounded(_code(work, report), None if in_terminal else SEARCH_SECONDS),
+        _bounded(_pages(work, report, Kind.TASK, "Similar tasks", 3), SEARCH_SECONDS),
+        _bounded(_pages(work, report, Kind.RUNBOOK, "Runbook", 1), SEARCH_SECONDS),
     )
     found = "\n\n".join(filter(None, sections)) or "Nothing in the code or the wiki matches these words."
     return f"**First look: search results, not a diagnosis.** {why}{later}\n\n{found}"

@@ -3,18 +3,18 @@
 from contextlib import suppress
 from functools import partial
 
-from relay.brain.loop import Ending, converse
+from relay.brain.departure import record_departure
+from relay.brain.loop import converse
+from relay.brain.reply import finish
 from relay.brain.services import Services
 from relay.brain.stored_calls import run_decided, run_deferred
 from relay.brain.work import Work
 from relay.control.commands import Commands
 from relay.control.outbox import NOTICE_SECONDS
 from relay.control.router import refusal
-from relay.engine.spend import charge_to_task
 from relay.engine.turn import Held, Step, Turn
 from relay.errors import RelayError, Transient
-from relay.events import Act, Audience, Event, Intent
-from relay.links import LINK
+from relay.events import Audience, Event, Intent
 
 
 class Brain:
@@ -26,13 +26,16 @@ class Brain:
         work, event, news = Work(self._services, turn), turn.events[0], ""
         if event.intent is Intent.COMMAND:
             return await self._commands.run(turn)
+        if event.intent is Intent.DEPARTURE:
+            await turn.step("departure", bool, partial(record_departure, work))
+            return "done"
         if event.intent is Intent.DECISION:
             news = await run_decided(work)
         elif event.intent is Intent.DEFERRED:
             if not (news := await run_deferred(work)):
                 return "done"
         elif line := refusal(event, self._services.config):
-            await turn.step("reply", bool, lambda step: self._services.outbox.reply(step, event, line))
+            await turn.step("refusal", bool, partial(self._decline, event, line))
             return "declined"
         try:
             ending = await converse(work, news)
@@ -40,7 +43,7 @@ class Brain:
             if event.platform != "terminal":
                 raise
             return "no model"  # Whoever asked will be gone by the time it is back.
-        await turn.step("reply", bool, lambda step: self._finish(work, step, ending))
+        await turn.step("reply", bool, partial(finish, work, ending=ending))
         return ending.outcome
 
     async def park(self, turn: Turn, error: Exception, occasion: int) -> None:
@@ -53,7 +56,7 @@ class Brain:
         async def tell_asker(step: Step) -> bool:
             reply = partial(outbox.reply, event=work.event, markdown=apology)
             with suppress(RelayError, Transient):
-                return work.event.addressed and await step.retrying(reply, within=NOTICE_SECONDS)
+                return work.event.addressed and bool(await step.retrying(reply, within=NOTICE_SECONDS))
             return False
 
         async def tell_admins(step: Step) -> bool:
@@ -69,33 +72,5 @@ class Brain:
         await turn.step(f"parked.{occasion}.asker", bool, tell_asker)
         await turn.step(f"parked.{occasion}.admins", bool, tell_admins)
 
-    async def _finish(self, work: Work, step: Step, ending: Ending) -> bool:
-        services, event = self._services, work.event
-        charge_to_task(step.batch, work.turn.id, work.task)
-        replied = ending.outcome != "silent" and await self._reply(work, step, ending)
-        if ending.outcome == "unfinished" and not replied:
-            await services.outbox.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.")
-        if work.effects.commits and services.outbox.rehearses(event):
-            recorded = "\n".join(f"- {commit}" for commit in work.effects.commits)
-            await services.outbox.review(step.part("recorded"), event, f"**Recorded in the graph**\n\n{recorded}")
-        for other in work.turn.events:
-            if not other.internal and not (replied and other is event):
-                await self._dismiss(other, step.part(other.id).act)
-        return replied
-
-    async def _reply(self, work: Work, step: Step, ending: Ending) -> bool:
-        directory, text = self._services.directory, ending.text
-        if ending.outcome == "unfinished":
-            text = f"I could not finish this: {text}. Tell me to carry on, or give me a narrower question."
-        if work.effects.done:
-            text += "\n\n**Already done**\n" + "\n".join(f"- {act}" for act in work.effects.done)
-        # A reply is no way round the limit on how many people one turn may ping.
-        pinged = {*work.effects.told, *directory.people(match["target"] for match in LINK.finditer(text))} - {
-            work.asker
-        }
-        mention = directory.label if len(pinged) > self._services.config.approvals.many else directory.mention
-        return await self._services.outbox.reply(step, work.event, text, None if work.sealed else mention)
-
-    async def _dismiss(self, event: Event, act: Act) -> None:
-        with suppress(RelayError):
-            await self._services.platforms[event.platform].dismiss(event, act)
+    async def _decline(self, event: Event, line: str, step: Step) -> bool:
+        return bool(await self._services.outbox.reply(step, event, line))

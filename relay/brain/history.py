@@ -50,5 +50,5 @@ class Rejected(RelayError):
     """The API found fault with the request itself."""
 
 
-def from_user(text: str) -> dict[str, Any]:
-    return {"role": "user", "content": [{"type": "text", "text": text}]}
+def from_user(text: str, *files: Block) -> dict[str, Any]:
+    return {"role": "user", "content": [{"type": "text", "text": text}, *files]}

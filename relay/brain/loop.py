@@ -9,7 +9,7 @@ from typing import Literal
 import orjson
 
 from relay.brain.checks import Checked, check
-from relay.brain.desk import Opening, lay_desk, present
+from relay.brain.desk import Opening, Shown, lay_desk, present
 from relay.brain.execution import Request, Result, execute
 from relay.brain.history import Answer, Block, History, from_user
 from relay.brain.thinking import Thinking
@@ -22,7 +22,7 @@ MOST_FALSE_STARTS = 2
 MOST_HOLDS = 2
 """How often news may hold back a reply or an outward act, so that a lively thread cannot put them off for ever."""
 
-_OUTWARD = ("send_message", "create_issue", "update_issue")
+_OUTWARD = ("send_message", "create_issue", "update_issue", "page_on_call")
 _OVERTAKEN = "Not run, because of what has just arrived. Read that, then call again if it is still right."
 
 _TRY_AGAIN = {
@@ -62,7 +62,7 @@ class _Loop:
     async def run(self, news: str) -> Ending:
         opening = await self._turn.step(self._name("desk"), Opening, lambda step: lay_desk(self._work, step, news))
         self._work.outlook = opening.outlook
-        self._say(opening.desk)
+        self._show(opening.desk)
         for number in range(1, self._limits.steps + 1):
             if self._thinking.seconds >= self._limits.seconds:
                 return Ending("unfinished", _GIVE_UP["out_of_time"])
@@ -86,6 +86,8 @@ class _Loop:
             case "rejected":
                 return Ending("rejected")
         reason = "empty" if answer.stop_reason in ("end_turn", "stop_sequence", "tool_use") else answer.stop_reason
+        if reason == "empty" and not self._work.event.addressed:
+            return Ending("silent")
         if reason in _TRY_AGAIN and self._may("false start", MOST_FALSE_STARTS):
             self._say(_TRY_AGAIN[reason])
             return None
@@ -129,7 +131,7 @@ class _Loop:
         self._calls[signature] += MOST_REPEATS if acted else 1
         self._thinking.seconds += seconds
         self._work.effects.add(result.effects)
-        self._work.seen.append(result.text)
+        self._work.seen += [] if result.error else [result.text]  # An error repeats the model's own mistake.
         return result
 
     async def _conclude(self, answer: Answer, number: int) -> Ending | None:
@@ -151,7 +153,7 @@ class _Loop:
             return None
         return Ending("replied", checked.text)
 
-    async def _last_look(self, number: int) -> list[str]:
+    async def _last_look(self, number: int) -> list[Shown]:
         """A step of its own: once an act may have got through, a replay must not tell the model that it did not."""
         name = self._name("look", number)
         news = await self._overtaking(number, name)
@@ -164,7 +166,7 @@ class _Loop:
         await self._turn.step(name, bool, decide)
         return news
 
-    async def _overtaking(self, number: int, step: str) -> list[str]:
+    async def _overtaking(self, number: int, step: str) -> list[Shown]:
         """What arrived while the model decided on that step, which then does not run."""
         if number == self._limits.steps or self._setbacks["held"] == MOST_HOLDS:
             return []
@@ -172,20 +174,24 @@ class _Loop:
         self._setbacks["held"] += bool(news)
         return news
 
-    async def _arrivals(self, step: str, *later: str) -> list[str]:
+    async def _arrivals(self, step: str, *later: str) -> list[Shown]:
         """The events that join the turn before that step, as the model is shown them."""
         return [
-            await self._turn.step(f"arrival.{event.id}", str, partial(present, self._work, event=event))
+            await self._turn.step(f"arrival.{event.id}", Shown, partial(present, self._work, event=event))
             for event in await self._turn.arrivals(step, before=(step, *later))
         ]
 
-    def _tell(self, lead: str, news: list[str]) -> None:
-        for text in news:
-            self._say(f"{lead}\n{text}")
+    def _tell(self, lead: str, news: list[Shown]) -> None:
+        for shown in news:
+            self._show(shown, f"{lead}\n")
+
+    def _show(self, shown: Shown, lead: str = "") -> None:
+        self._history.append(from_user(lead + shown.text, *shown.files))
+        self._work.seen += [shown.text, *(block.get("text", "") for block in shown.files)]
+        self._work.unread += shown.unread
 
     def _say(self, text: str) -> None:
         self._history.append(from_user(text))
-        self._work.seen.append(text)
 
     def _may(self, setback: str, times: int) -> bool:
         self._setbacks[setback] += 1

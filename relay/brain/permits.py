@@ -14,8 +14,11 @@ from relay.graph import Change, Kind, Page
 
 DISCLOSE = "disclose"
 """The asker's own leave to take something out of a confidential conversation."""
+CEDE = "cede"
+"""An approver's own leave to pass their pending approvals on."""
 
 _WHY = {
+    CEDE: "it passes pending approvals to someone else",
     DISCLOSE: "it comes out of a confidential conversation",
     ActKind.EDIT_PAGE: "it changes a page",
     ActKind.CHANGE_IDENTITY: "it changes who someone is",
@@ -26,6 +29,8 @@ _WHY = {
     ActKind.MESSAGE_OUTSIDER: "outsiders can read it",
     ActKind.EDIT_ISSUE: "it changes an issue",
     ActKind.CLOSE_ISSUE: "it closes or reopens an issue",
+    ActKind.PAGE: "it pages someone",
+    ActKind.OUTSIDE_TOOL: "it uses an outside tool that can change things",
 }
 _AUTHORITY = re.compile(r"^[^\w\n]*+decision\W*+authority", re.IGNORECASE | re.MULTILINE)
 
@@ -47,7 +52,13 @@ def refuse_denied(work: Work, kinds: Sequence[ActKind]) -> None:
 
 
 def permit(
-    work: Work, kinds: Sequence[ActKind], granted: Collection[str], act: str, draft: str = "", essence: str = ""
+    work: Work,
+    kinds: Sequence[ActKind],
+    granted: Collection[str],
+    act: str,
+    draft: str = "",
+    essence: str = "",
+    ceded_by: str = "",
 ) -> None:
     """A grant holds for one act, or its `essence`, and one list of approvers. If either has changed, it asks again."""
     config, directory = work.services.config, work.services.directory
@@ -57,6 +68,8 @@ def permit(
         speaker = directory.speaker(work.event)
         needs[DISCLOSE] = [speaker.name] if speaker else directory.people(config.approvers())
     needs |= {kind: directory.people(config.approvers(kind)) for kind in kinds if config.approvals.rule(kind) == "ask"}
+    if ceded_by:
+        needs[CEDE] = directory.people([ceded_by, *config.admins])
     grants = {need: hashlib.sha256(ascii((need, needs[need], essence or act)).encode()).hexdigest() for need in needs}
     needs = {need: approvers for need, approvers in needs.items() if grants[need] not in granted}
     for need, approvers in needs.items():

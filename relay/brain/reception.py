@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 
+from relay.brain.told import last_told
 from relay.brain.work import Work
 from relay.engine.turn import Step
 from relay.errors import RelayError, Transient
@@ -32,7 +33,13 @@ class Reception:
         speaker = services.directory.speaker(event) or await self._enrol()
         spoke = event.intent in (Intent.DM, Intent.MENTION, Intent.MESSAGE)
         notes = await self._lapse(speaker) if speaker and spoke else []
+        if task and event.intent in (Intent.EDIT, Intent.DELETION):
+            notes.append(await self._holders(task))
         return [] if self.work.sealed else notes[:MOST_NOTES]
+
+    async def _holders(self, task: str) -> str:
+        holders = last_told(await self.work.services.graph.read(task)) or "nobody"
+        return f"If you relied on that message, correct the page, and each who holds the old story, there:\n{holders}"
 
     async def _enrol(self) -> Entry | None:
         services, event = self.work.services, self.event

@@ -1,6 +1,6 @@
 """What a turn can reach."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,10 +11,12 @@ from relay.control.directory import Directory
 from relay.control.follow_ups import FollowUps
 from relay.control.fresh_code import FreshCode
 from relay.control.outbox import Outbox
+from relay.control.storms import Storms
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
-from relay.events import Platform, Tracker
+from relay.events import File, Platform, Tracker
 from relay.graph import Graph
+from relay.integrations import Pager, Toolbox
 from relay.redact import Redactor
 from relay.workspace import Workspace
 
@@ -38,4 +40,8 @@ class Services:
     approvals: Approvals
     budgets: Budgets
     follow_ups: FollowUps
+    storms: Storms
     redactor: Redactor
+    download: Callable[[File, int], Awaitable[bytes]] | None
+    pager: Pager | None
+    toolbox: Toolbox | None

@@ -16,3 +16,7 @@ def theories_of(page: Page) -> dict[int, re.Match[str]]:
 
 def theory_text(number: int, status: Status, claim: str, notes: list[str]) -> str:
     return "\n".join([f"- T{number} **{status}**: {claim}", *notes])
+
+
+def first_recorded(theory: re.Match[str]) -> str:
+    return min(re.findall(r"^ +- (\d{4}-\d\d-\d\d),", theory[0], re.MULTILINE), default="")

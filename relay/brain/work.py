@@ -48,7 +48,9 @@ class Work:
     outlook: Outlook = field(default_factory=Outlook)
     effects: Effects = field(default_factory=Effects)
     seen: list[str] = field(default_factory=list)
-    """The texts that the model was given."""
+    """What people, pages and tools have told the model."""
+    unread: list[str] = field(default_factory=list)
+    """The attached files that it could not be shown."""
 
     @property
     def event(self) -> Event:

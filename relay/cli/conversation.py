@@ -15,6 +15,9 @@ from relay.errors import RelayError
 from relay.links import LINK
 from relay.workspace import Workspace, WorkspaceBusy
 
+PREPARE_SECONDS = 1800
+"""A first clone can take long, and a person at a terminal can interrupt it."""
+
 
 def converse(workspace: Workspace, text: str, person: str = "", *, command: bool = False, scratch: bool = False) -> int:
     """Returns the exit code."""
@@ -41,7 +44,7 @@ class _Screen:
             case "error":
                 raise RelayError(line["error"])
             case "post":
-                _print_markdown(line["text"])
+                print_markdown(line["text"])
             case "first_look":
                 self._model_failed = line["configured"]
             case "outcome":
@@ -51,7 +54,7 @@ class _Screen:
                 print(f"  · {describe(line)}", file=sys.stderr, flush=True)
 
 
-def _print_markdown(markdown: str) -> None:
+def print_markdown(markdown: str) -> None:
     text = printable(LINK.sub(lambda link: link["label"] or link["target"], markdown))
     if not sys.stdout.isatty():
         print(text, end="\n\n", flush=True)
@@ -69,7 +72,8 @@ async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *
 
     logging.getLogger("relay.control.outbox").setLevel(logging.ERROR)  # The asker is told directly.
     async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch) as relay:
-        await relay.services.code.refresh()
+        if not command:
+            await relay.prepare(PREPARE_SECONDS)
         if scratch and (problems := relay.services.code.problems):
             raise RelayError(" ".join(problems.values()))
         relay.start_dispatch(only="terminal")

@@ -15,6 +15,8 @@ _TEMPLATES = {
     "desk": "laid the desk",
     "commit": "committed {commit:.10} to {page}: {reason}",
     "post": "posted on {surface}: {text}",
+    "edit": "edited on {surface}: {text}",
+    "alert": "alert on {surface}: {text}",
     "unsent": "not sent on {surface}: {text}",
     "issue": "{surface}: {text}",
     "check": "failed the checks: {problems}",

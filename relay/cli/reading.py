@@ -59,7 +59,9 @@ def why(
         )
 
     about_events = [line for line in lines if "event" in line]
-    turns = {turn_of.get(line["event"], line["event"]): list[Line]() for line in about_events if matches(line)}
+    turns: dict[str, list[Line]] = {
+        turn_of.get(line["event"], line["event"]): [] for line in about_events if matches(line)
+    }
     if not task or not turns:
         raise RelayError(f"The log has no event or task called {subject}. `relay log` shows the ids.")
     for line in about_events:
@@ -91,6 +93,27 @@ def check(workspace: WorkspaceOption = HERE) -> None:
     if problems:
         raise typer.Exit(1)
     print("No problems found.")
+
+
+@app.command()
+def board(
+    workspace: WorkspaceOption = HERE,
+    days: Annotated[int, typer.Option(min=1, max=3660, help="How far back.")] = 7,
+) -> None:
+    """Show what shipped, is in flight or blocked, and what to worry about. No model is used."""
+    import asyncio
+
+    from relay.cli.conversation import print_markdown
+    from relay.clock import Clock
+    from relay.graph import Graph
+    from relay.overview import as_markdown, overview
+
+    async def read() -> str:
+        clock = Clock()
+        graph = await Graph.open(Workspace.existing(workspace).root, clock, read_only=True)
+        return as_markdown(await overview(graph, clock.now() - timedelta(days=days), clock.now()))
+
+    print_markdown(asyncio.run(read()))
 
 
 class Grouping(StrEnum):

@@ -67,23 +67,15 @@ class Approvals:
         surfaces = await self._where_to_ask(approval)
         # Stored before it is shown, since a click can come at once.
         await self._store(approval)
-        approvers = " or ".join(f"[[{name}]]" for name in approval.approvers)
-        message = Outgoing(
-            f"{approvers}: this needs your approval, because {approval.why}. "
-            f"It expires on {approval.expires:%a %d %b at %H:%M} UTC.",
-            self._directory.mention,
-            Ballot(id=approval.id, act=approval.act, draft=approval.draft),
-        )
-        ballots = []
-        for surface in surfaces:
-            try:
-                ballots.append((surface, (await self._outbox.post(step.part(surface), surface, message)).id))
-            except RelayError as error:
-                logger.warning("Approval %s could not be asked for on %s: %s", approval.id, surface, error)
-        await self._store(replace(approval, ballots=ballots))
-        step.batch.log(
-            "approval", approval=approval.id, approvers=approval.approvers, why=approval.why, text=approval.act
-        )
+        await self._show(step, approval, surfaces)
+
+    def held_by(self, person: str, task: str) -> list[Approval]:
+        """What that person has to decide on a task. Leave to disclose is the asker's alone, and is not counted."""
+        return [one for one in self.pending() if one.task == task and person in one.approvers and not one.discloses]
+
+    async def pass_on(self, step: Step, approval: Approval, old: str, new: str, surface: Surface) -> None:
+        approvers = list(dict.fromkeys(new if name == old else name for name in approval.approvers))
+        await self._show(step, replace(approval, approvers=approvers), [surface])
 
     async def decide(self, approval_id: str, verdict: Verdict, click: Event, draft: str = "") -> str:
         stored = self._journal.get("approval", approval_id)
@@ -127,12 +119,30 @@ class Approvals:
     def next_due(self, now: datetime) -> datetime | None:
         return min((approval.expires for approval in self.pending() if approval.expires > now), default=None)
 
+    async def _show(self, step: Step, approval: Approval, surfaces: list[Surface]) -> None:
+        approvers = " or ".join(f"[[{name}]]" for name in approval.approvers)
+        message = Outgoing(
+            f"{approvers}: this needs your approval, because {approval.why}. "
+            f"It expires on {approval.expires:%a %d %b at %H:%M} UTC.",
+            self._directory.mention,
+            Ballot(id=approval.id, act=approval.act, draft=approval.draft),
+        )
+        ballots = list(approval.ballots)
+        for surface in surfaces:
+            try:
+                ballots.append((surface, (await self._outbox.post(step.part(surface), surface, message)).id))
+            except RelayError as error:
+                logger.warning("Approval %s could not be asked for on %s: %s", approval.id, surface, error)
+        await self._store(replace(approval, ballots=list(dict.fromkeys(ballots))))
+        step.batch.log(
+            "approval", approval=approval.id, approvers=approval.approvers, why=approval.why, text=approval.act
+        )
+
     async def _store(self, approval: Approval) -> None:
         batch = self._journal.batch()
         # It must not outlive the key of its outcome, or it could be decided twice.
-        batch.put(
-            "approval", approval.id, _CODEC.dump_python(approval, mode="json"), keep=self._lifetime + timedelta(days=1)
-        )
+        keep = approval.expires + timedelta(days=1) - batch.now
+        batch.put("approval", approval.id, _CODEC.dump_python(approval, mode="json"), keep=keep)
         await self._journal.commit(batch)
 
     async def _where_to_ask(self, approval: Approval) -> list[Surface]:

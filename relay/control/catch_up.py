@@ -18,6 +18,8 @@ from relay.graph import Graph, Kind
 logger = logging.getLogger(__name__)
 
 EVERY = timedelta(hours=1)
+POLL = timedelta(seconds=30)
+"""For a platform that has no webhook."""
 OVERLAP = timedelta(minutes=2)
 """For clocks that disagree. The journal drops what it has seen."""
 FURTHEST_BACK = timedelta(days=3)
@@ -25,7 +27,10 @@ MOST_SURFACES = 200
 
 
 class CatchUp:
-    def __init__(self, platform: Platform, journal: Journal, dispatcher: Dispatcher, graph: Graph) -> None:
+    def __init__(
+        self, platform: Platform, journal: Journal, dispatcher: Dispatcher, graph: Graph, *, polling: bool = False
+    ) -> None:
+        self._every = POLL if polling else EVERY
         self._platform = platform
         self._journal = journal
         self._dispatcher = dispatcher
@@ -49,7 +54,7 @@ class CatchUp:
                 await retrying(partial(self._fetch, started), within=math.inf, tries=None)
             except RelayError as error:
                 logger.warning("Relay could not catch up with %s: %s", self._platform.name, error)
-            await first_of(self._wanted.wait(), self._journal.clock.sleep_until(started + EVERY))
+            await first_of(self._wanted.wait(), self._journal.clock.sleep_until(started + self._every))
 
     async def _fetch(self, now: datetime, repeat: bool) -> None:
         name = self._platform.name

@@ -18,7 +18,8 @@ class _Chain:
 def _chains(event: Event, task: str) -> list[_Chain]:
     if event.intent is Intent.FOLLOW_UP:
         return [_Chain(task, 12, timedelta(days=6))]
-    if event.internal or event.sender is Sender.MEMBER:
+    # The API never calls back, so its events cannot form a loop with Relay's replies.
+    if event.internal or event.sender is Sender.MEMBER or event.platform == "api":
         return []
     return [
         _Chain(event.surface, 5, timedelta(hours=1)),

@@ -5,6 +5,9 @@ from datetime import datetime
 from relay.events import Event, Intent
 from relay.graph import FollowUp, Graph
 
+NUDGED = "Nudged once. "
+"""Begins the note of the wait that follows a nudge."""
+
 
 class FollowUps:
     def __init__(self, graph: Graph) -> None:
@@ -27,14 +30,18 @@ class FollowUps:
 
 
 def _event(follow_up: FollowUp) -> Event:
-    silence = f"[[{follow_up.waiting_for}]] has not replied. " if follow_up.waiting_for else ""
+    person, nudged, text = follow_up.waiting_for, follow_up.note.startswith(NUDGED), follow_up.note
+    if person:
+        escalate = "You have nudged them, so do not write to them again: escalate to whoever leads or depends on this"
+        advice = escalate if nudged else "Nudge them once"
+        text = f"[[{person}]] has not replied to: {text.removeprefix(NUDGED)}\n{advice}, unless it no longer matters."
     return Event(
         key=f"follow-up:{follow_up.id}",
         surface=f"timer:task:{follow_up.task}",
         intent=Intent.FOLLOW_UP,
-        text=silence + follow_up.note,
+        text=text,
         at=follow_up.due,
         sender=follow_up.sender,
         audience=follow_up.audience,
-        detail={"follow_up": follow_up.id, "task": follow_up.task},
+        detail={"follow_up": follow_up.id, "task": follow_up.task, "waiting_for": person, "nudged": nudged},
     )

@@ -1,5 +1,6 @@
 """The one way out to a platform: every post is redacted and logged, and a reply goes only where it still may."""
 
+import asyncio
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 THREADS_KEPT = timedelta(days=30)
 NOTICE_SECONDS = 5
+UNSURE_SECONDS = 5
+"""How long a send that failed still counts as under way: it may have got through, and will be tried again."""
 KEPT_BACK = "People outside the team can now read this, so I have kept my answer back. Ask me in a DM."
 
 
@@ -67,16 +70,21 @@ class Outbox:
         step.batch.log("post", surface=surface, url=posted.url, text=message.markdown)
         return posted
 
+    async def edit(self, step: Step, posted: Posted, message: Outgoing) -> None:
+        message = replace(message, markdown=self._redactor.text(message.markdown))
+        await self.platform(posted.surface).edit(posted.id, message)
+        step.batch.log("edit", surface=posted.surface, url=posted.url, text=message.markdown)
+
     async def reply(
         self, step: Step, event: Event, markdown: str, mention: Callable[[str], Mention | None] | None = None
-    ) -> bool:
-        """Answer on the event's surface. Returns False if the answer was kept from there."""
+    ) -> Posted | None:
+        """Answer on the event's surface. Returns None if the answer was kept from there."""
         if event.platform not in self.platforms or is_marked(self._journal, "quiet", event):
             step.batch.log("unsent", surface=event.surface, text=markdown)
-            return False
+            return None
         if self._config.slack.shadow and not was_asked(event):
             await self.rehearse(step, event, f"reply on {event.url or event.surface}", markdown)
-            return False
+            return None
         # An outsider may have joined while the turn ran or waited.
         if (
             event.audience is not Audience.OUTSIDERS
@@ -88,8 +96,7 @@ class Outbox:
         message = (
             Outgoing(markdown, mention) if mention and event.audience is not Audience.OUTSIDERS else Outgoing(markdown)
         )
-        await self.post(step, event.surface, message, None if event.internal else event)
-        return True
+        return await self.post(step, event.surface, message, None if event.internal else event)
 
     def rehearses(self, event: Event) -> bool:
         """Whether this event's turn only shows its outward acts: in the terminal, or in shadow mode."""
@@ -128,11 +135,19 @@ class Outbox:
     @contextmanager
     def sending(self, room: Surface) -> Iterator[None]:
         """Spans a post and the binding of its thread, which a quick reply can beat."""
+
+        def end() -> None:
+            self._sending -= Counter([room])
+
         self._sending[room] += 1
         try:
             yield
+        except Transient:
+            self._sending[room] += 1
+            asyncio.get_running_loop().call_later(UNSURE_SECONDS, end)
+            raise
         finally:
-            self._sending -= Counter([room])
+            end()
 
     def is_sending(self, room: Surface) -> bool:
         return room in self._sending

@@ -14,6 +14,7 @@ from relay.control.directory import Directory
 from relay.control.follow_ups import FollowUps
 from relay.control.marks import audience_of, is_marked, scope_of, set_mark
 from relay.control.outbox import Outbox
+from relay.control.storms import Storms, is_bot_alert
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Batch, Journal
 from relay.engine.retry import retrying
@@ -52,6 +53,7 @@ class Router:
         directory: Directory,
         config: Config,
         redactor: Redactor,
+        storms: Storms,
     ) -> None:
         self._graph = graph
         self._journal = journal
@@ -60,13 +62,14 @@ class Router:
         self._directory = directory
         self._config = config
         self._redactor = redactor
+        self._storms = storms
         self._follow_ups = FollowUps(graph)
         self._watched: set[Surface] | None = None
         self._acknowledging: set[asyncio.Task[None]] = set()
 
     async def screen(self, event: Event) -> Event | Ignored:
         if event.internal:
-            return await self._with_present_audience(event)
+            return await self._screen_internal(event)
         inspected = await self._outbox.platform(event.surface).inspect(event)
         if isinstance(inspected, Ignored):
             return inspected
@@ -87,8 +90,14 @@ class Router:
             return Ignored("only a teammate can give a command")
         if event.platform == "slack" and self._watched is None:
             self._watched = {surface for name in self._config.slack.watch if (surface := await self._channel(name))}
+        if is_bot_alert(event) and event.room in (self._watched or ()):
+            return await self._storms.absorb(event)
         await self._acknowledge(event)
         return event
+
+    def queue_of(self, event: Event) -> str:
+        """An incident channel is one conversation, so its messages share a queue and can share a turn."""
+        return event.queue or (event.room if event.room and self._graph.index.task_for(event.room) else "")
 
     async def settle(self, event: Event) -> None:
         deadline = time.monotonic() + BINDING_SECONDS
@@ -101,9 +110,9 @@ class Router:
 
     def task_of(self, event: Event) -> str:
         index = self._graph.index
-        if event.internal:
-            named = index.get(event.detail["task"]) if event.detail["task"] else None
-            return index.task(named.name).name if named and named.kind is Kind.TASK else ""
+        relied_on = self._journal.get("relied", event.url) if event.intent in (Intent.EDIT, Intent.DELETION) else None
+        if (named := index.get(event.detail.get("task") or relied_on or "")) and named.kind is Kind.TASK:
+            return index.task(named.name).name
         bound = (index.task_for(surface) for surface in (event.surface, *event.former, event.room) if surface)
         return next((task.name for task in bound if task), "")
 
@@ -118,7 +127,9 @@ class Router:
             return Ignored("Relay was told to keep quiet here")
         if not joining and (why := broken_chain(self._journal, event, task)):
             return Ignored(why)
-        if event.internal:
+        if event.intent is Intent.DEPARTURE and not self._graph.index.person_for(event.platform, event.actor):
+            return Ignored("someone without a page was deactivated")
+        if event.internal or event.intent is Intent.DEPARTURE:
             return Route(event.intent.replace("_", "-"), alone=True)
         if refusal(event, self._config):
             why = "a guest" if event.sender is Sender.GUEST else "too long"
@@ -151,8 +162,14 @@ class Router:
             return "watched channel"
         return None
 
-    async def _with_present_audience(self, event: Event) -> Event:
-        """An outsider may have joined since the turn that made the event."""
+    async def _screen_internal(self, event: Event) -> Event | Ignored:
+        if event.intent is Intent.ALERT:
+            if isinstance(digest := await self._storms.absorb(event), Ignored):
+                return digest
+            event = digest
+        if event.intent is Intent.SCHEDULE:
+            event = replace(event, surface=(await self._outbox.place(event.detail["channel"])).surface)
+        # An outsider may have joined since the event was made.
         if event.platform not in self._outbox.platforms or event.audience is Audience.OUTSIDERS:
             return event
         present = (await self._outbox.place(event.surface)).audience
@@ -166,7 +183,12 @@ class Router:
             return None
 
     async def _acknowledge(self, event: Event) -> None:
-        awaited = event.addressed or (event.intent is Intent.MESSAGE and event.thread and not self._config.slack.shadow)
+        replying = (
+            event.intent is Intent.MESSAGE
+            and event.thread
+            and (event.queue != event.room or self._outbox.is_in(event.thread))
+        )
+        awaited = event.addressed or (replying and not self._config.slack.shadow)
         if not awaited or self._dispatcher.paused or isinstance(self.route(event, joining=False), Ignored):
             return
 

@@ -23,7 +23,7 @@ class Switches:
     """The events that will now get no reply."""
 
     async def stop(self) -> str:
-        halted = await self._halt({self.command.surface, *self.command.former})
+        halted = await self._halt({self.command.surface, self.command.queue, *self.command.former} - {""})
         return "Stopped." if halted else "I was not doing anything here."
 
     async def mark(self, mark: Mark, on: bool, address: str | None = None) -> str:
@@ -31,6 +31,8 @@ class Switches:
             raise RelayError("Only an admin can do that for another surface. Say it there instead.")
         where = await self.outbox.place(address) if address else self.command
         scope, former = scope_of(where), () if address else self.command.former
+        if mark == "quiet" and not address and self.command.room and not self.command.thread:
+            scope = self.command.room  # Said at the top of a channel, it is meant for the channel.
         batch = self.journal.batch(self.command)
         for surface in (scope, *(() if on else former)):
             set_mark(batch, mark, surface, on=on)

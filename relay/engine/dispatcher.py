@@ -36,7 +36,8 @@ class Dispatcher:
     async def accept(self, event: Event) -> bool:
         """Returns once the event is on disk: True if it is new."""
         # Shielded: a sender that hangs up must not leave an event stored but not queued.
-        return await asyncio.shield(self._accept(replace(event, text=self._redact(event.text))))
+        queue = self._parts[1].queue_of(event) if self._parts else event.queue
+        return await asyncio.shield(self._accept(replace(event, text=self._redact(event.text), queue=queue)))
 
     async def ignore(self, platform: str, why: str) -> None:
         await self._journal.log("ignored", platform=platform, why=why)

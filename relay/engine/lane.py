@@ -172,7 +172,7 @@ class Lane:
         return None
 
     async def _gather(self, job: Job, at: str, batch: Batch) -> None:
-        """Move the events that wait behind the job into its turn, as far as they carry the same trust."""
+        """Move the events that wait behind the job into its turn, as far as they can share it."""
         if not (last := self._entries[-1].screening).done():
             await asyncio.wait([last], timeout=SCREENING_GRACE_SECONDS)
         self.check()
@@ -181,7 +181,7 @@ class Lane:
         room = max(MOST_EVENTS_IN_A_TURN - len(job.all_events), 0)
         for entry in itertools.takewhile(lambda entry: entry.screening.done(), list(self._entries)[1:]):
             if entry.screening.result():
-                if entry.job.begun or len(joined) == room or _trust(entry.event) != _trust(job.events[0]):
+                if entry.job.begun or len(joined) == room or not _can_join(entry.event, job.all_events + joined):
                     break
                 route = self._router.route(entry.event, joining=True)
                 if isinstance(route, Ignored):
@@ -219,5 +219,9 @@ class Lane:
         )
 
 
-def _trust(event: Event) -> tuple[bool, str]:
-    return event.sender is Sender.GUEST, event.audience
+def _can_join(event: Event, turn: list[Event]) -> bool:
+    """A turn has one level of trust, and one reply, so it can answer on only one surface."""
+    first = turn[0]
+    same_trust = (event.sender is Sender.GUEST, event.audience) == (first.sender is Sender.GUEST, first.audience)
+    answered = {other.surface for other in turn if other.addressed}
+    return same_trust and not (event.addressed and answered - {event.surface, *event.former})

@@ -16,6 +16,9 @@ class Route:
 
 
 class Router(Protocol):
+    def queue_of(self, event: Event) -> str:
+        """What orders the event. Empty for its own surface."""
+
     async def screen(self, event: Event) -> Event | Ignored:
         """Runs as soon as the event is stored, however long its queue is. A command is carried out right after."""
 

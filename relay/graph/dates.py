@@ -26,7 +26,7 @@ def read_moment(text: str) -> datetime:
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
     year, month, day = _date(match["date"].lower())
-    zone = _zone(match["zone"].strip("()"))
+    zone = read_zone(match["zone"].strip("()"))
     try:
         moment = datetime(year, month, day, hour, int(match["minute"] or 0), int(match["second"] or 0), tzinfo=zone)
         return moment.astimezone(UTC)
@@ -53,7 +53,7 @@ def _date(text: str) -> tuple[int, int, int]:
     return third, min(first, second), max(first, second)
 
 
-def _zone(text: str) -> tzinfo:
+def read_zone(text: str) -> tzinfo:
     try:
         if offset := _OFFSET.fullmatch(text):
             size = timedelta(hours=int(offset["hours"] or 0), minutes=int(offset["minutes"] or 0))

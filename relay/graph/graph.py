@@ -31,7 +31,7 @@ class Graph:
         self.index = _indexed(loaded)
         self.on_change: list[Callable[[], None]] = []
         self.on_problem: list[Callable[[Problem], None]] = []
-        self._store, self._repository = store, store.repository
+        self._store, self.repository = store, store.repository
         self._loaded = loaded
         self._read_only = read_only
         self._uncommitted: set[str] = set()
@@ -63,7 +63,7 @@ class Graph:
             await asyncio.to_thread(self._search.close)
 
     async def watch(self) -> None:
-        async with aclosing(changed_places(self._repository.root)) as batches:
+        async with aclosing(changed_places(self.repository.root)) as batches:
             async for places in batches:
                 await self.refresh(places)
 
@@ -90,11 +90,11 @@ class Graph:
 
     async def history(self, name: str, limit: int) -> list[Commit]:
         """Newest first."""
-        return await asyncio.to_thread(self._repository.log, f"--max-count={limit}", path=self.index.require(name).path)
+        return await asyncio.to_thread(self.repository.log, f"--max-count={limit}", path=self.index.require(name).path)
 
     async def commits_of(self, event_id: str) -> list[Commit]:
         """Oldest first."""
-        return await asyncio.to_thread(self._repository.marked, "Event", event_id)
+        return await asyncio.to_thread(self.repository.marked, "Event", event_id)
 
     async def preview(self, name: str, operations: Sequence[Operation]) -> Change:
         change, _ = await asyncio.to_thread(draft, self._store.files, self._path_for(name, operations), operations)
@@ -110,7 +110,7 @@ class Graph:
     ) -> Written:
         async def attempt() -> Written:
             await self._reload(await asyncio.to_thread(self._store.recover))
-            if by.act.repeat and (earlier := await asyncio.to_thread(written_by, self._repository, by.act.key)):
+            if by.act.repeat and (earlier := await asyncio.to_thread(written_by, self.repository, by.act.key)):
                 return earlier
             path = self._path_for(name, operations)
             change, edit = await asyncio.to_thread(draft, self._store.files, path, operations)
@@ -130,7 +130,7 @@ class Graph:
         async def attempt() -> list[Commit]:
             await self._reload(await asyncio.to_thread(self._store.recover))
             commits = [commit for commit in await self.commits_of(event_id) if commit.undoes != event_id]
-            if earlier := await asyncio.to_thread(self._repository.marked, "Undoes", event_id):
+            if earlier := await asyncio.to_thread(self.repository.marked, "Undoes", event_id):
                 return commits if by.act.repeat and earlier[-1].step == by.act.key else []
             if edits := await asyncio.to_thread(plan_undo, self._store, commits):
                 await self._absorb(edits)
@@ -146,17 +146,17 @@ class Graph:
     async def sync(self, remote: str) -> None:
         async def merge() -> None:
             await self._reload(await asyncio.to_thread(self._store.recover))
-            paths, conflicts = await asyncio.to_thread(remotes.merge, self._repository, theirs)
+            paths, conflicts = await asyncio.to_thread(remotes.merge, self.repository, theirs)
             await self._reload(list(filter(is_markdown, paths)))
             self._report(conflicts)
 
         self._require_writable()
-        theirs = await asyncio.to_thread(remotes.fetch, self._repository, remote)
-        if theirs and not await asyncio.to_thread(remotes.is_merged, self._repository, theirs):
+        theirs = await asyncio.to_thread(remotes.fetch, self.repository, remote)
+        if theirs and not await asyncio.to_thread(remotes.is_merged, self.repository, theirs):
             await self.refresh()
             await self._alone(merge)
-        if theirs != await asyncio.to_thread(self._repository.head):
-            await asyncio.to_thread(remotes.push, self._repository, remote)
+        if theirs != await asyncio.to_thread(self.repository.head):
+            await asyncio.to_thread(remotes.push, self.repository, remote)
 
     async def _alone(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
         """Run under the lock, and to the end even if the caller is cancelled."""

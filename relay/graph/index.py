@@ -27,6 +27,7 @@ class Index:
     _with_follow_ups: set[str] = field(default_factory=set)
     _of_kind: dict[Kind, dict[str, set[str]]] = field(default_factory=lambda: {kind: {} for kind in Kind})
     _listed: dict[Kind, Shortlist] = field(default_factory=lambda: {kind: Shortlist() for kind in Kind})
+    _closed: Shortlist = field(default_factory=Shortlist)
 
     def put(self, path: str, entry: Entry | None, broken: Problem | None = None) -> None:
         """A broken page has both: its last good entry, and what is wrong with it now."""
@@ -87,6 +88,10 @@ class Index:
     def shortlist(self, kind: Kind, text: str, limit: int) -> tuple[list[Entry], int]:
         listed = self._listed[kind]
         return [self._entries[path] for path in listed.pick(text, limit)], len(listed.paths)
+
+    def closed_like(self, text: str, limit: int) -> list[Entry]:
+        """The closed tasks that share at least two words with the text, the closest first."""
+        return [self._entries[path] for path in self._closed.matching(text, limit, fewest_words=2)]
 
     def entries(self, kind: Kind) -> Iterable[Entry]:
         return [self._entries[path] for path in sorted(chain.from_iterable(self._of_kind[kind].values()))]
@@ -156,6 +161,8 @@ class Index:
             self._with_follow_ups.add(path)
         if entry.open:
             self._listed[entry.kind].add(entry)
+        elif entry.kind is Kind.TASK:
+            self._closed.add(entry)
 
     def _remove(self, entry: Entry) -> None:
         _discard(self._claimed, set(map(_key, entry.claims)), entry.path)
@@ -163,6 +170,8 @@ class Index:
         self._with_follow_ups.discard(entry.path)
         if entry.open:
             self._listed[entry.kind].remove(entry)
+        elif entry.kind is Kind.TASK:
+            self._closed.remove(entry)
 
     def _merge_chain(self, entry: Entry) -> dict[str, Entry]:
         seen = {entry.path: entry}

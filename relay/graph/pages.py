@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from relay.graph.followups import FollowUp, pending
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
+from relay.graph.hours import Hours
 from relay.graph.names import Kind, kind_of, name_of
 from relay.graph.problems import BrokenPage, Problem
 from relay.graph.text import Outline, line_at, normalise, one_line, outline
@@ -53,6 +54,7 @@ class Entry:
     follow_ups: tuple[FollowUp, ...] = ()
     links: tuple[Link, ...] = ()
     claims: tuple[Claim, ...] = ()
+    hours: Hours | None = None
     problems: tuple[Problem, ...] = ()
     """What is wrong with the page by itself, short of being broken."""
 
@@ -121,6 +123,7 @@ class _Reading:
         is_task = self._kind is Kind.TASK
         surfaces = list(self._surfaces()) if is_task else []
         ids = list(self._ids()) if self._kind is Kind.PERSON else []
+        hours = self._hours() if self._kind is Kind.PERSON else None
         merged_into = name_of(self._field("merged_into")) if is_task else ""
         links = list(self._links())
         if merged_into and all(link.target != merged_into for link in links):
@@ -140,6 +143,7 @@ class _Reading:
             follow_ups=follow_ups,
             links=tuple(links),
             claims=(*surfaces, *ids),
+            hours=hours,
             problems=tuple(self._problems),
         )
 
@@ -172,6 +176,14 @@ class _Reading:
                 self._report(self._line(key), f"{key} holds several values and only the first counts: keep one.")
             if values:
                 yield Claim(key, values[0].removeprefix("@"), self._line(key))
+
+    def _hours(self) -> Hours | None:
+        given = {key: value for key in ("timezone", "hours", "days") if (value := self._field(key))}
+        try:
+            return Hours.read(**given) if given else None
+        except ValueError as why:
+            self._report(self._line(next(iter(given))), f"These working hours are ignored, as {why}.")
+            return None
 
     def _links(self) -> Iterator[Link]:
         line, counted = 1, 0

@@ -13,6 +13,29 @@ from relay.graph.pages import Entry
 
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
+_FILLERS = frozenset(
+    {
+        "the",
+        "an",
+        "and",
+        "or",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "for",
+        "is",
+        "are",
+        "was",
+        "it",
+        "we",
+        "with",
+        "this",
+        "that",
+        "not",
+    }
+)
 _TEXT_CHARS = 1_000
 _RAREST_WORDS = 12
 _PAGES_PER_WORD = 40
@@ -45,14 +68,18 @@ class Shortlist:
     def pick(self, text: str, limit: int) -> list[str]:
         if len(self.paths) <= limit:
             return list(self.paths)
+        best = self.matching(text, limit)
+        return [*best, *islice((path for path in self.paths if path not in best), limit - len(best))]
+
+    def matching(self, text: str, limit: int, fewest_words: int = 1) -> list[str]:
         known = ((len(self._by_word[word]), word) for word in _words(text[:_TEXT_CHARS]) if word in self._by_word)
-        scores: defaultdict[str, float] = defaultdict(float)
+        rarities: defaultdict[str, list[float]] = defaultdict(list)
         for count, word in heapq.nsmallest(_RAREST_WORDS, known):
             rarity = log(1 + len(self.paths) / count)
             for path in self._by_word[word][:_PAGES_PER_WORD]:
-                scores[path] += rarity
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
-        return [*best, *islice((path for path in self.paths if path not in scores), limit - len(best))]
+                rarities[path].append(rarity)
+        scores = {path: sum(shared) for path, shared in rarities.items() if len(shared) >= fewest_words}
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
 
 def _words_of(entry: Entry) -> set[str]:
@@ -65,4 +92,5 @@ def _words(text: str) -> set[str]:
 
 @lru_cache(maxsize=30_000)
 def _stems(token: str) -> tuple[str, ...]:
-    return tuple(word if word.isdigit() else _ENDING.sub("", word)[:6] for word in _WORD.findall(token.casefold()))
+    words = (word for word in _WORD.findall(token.casefold()) if word not in _FILLERS)
+    return tuple(word if word.isdigit() else _ENDING.sub("", word)[:6] for word in words)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -11,6 +10,7 @@ import httpx
 from relay import limits
 from relay.errors import RelayError, Transient
 from relay.events import Act
+from relay.integrations import OnCall, Paged
 from relay.text import clipped
 
 API_URL = "https://api.pagerduty.com"
@@ -18,20 +18,6 @@ SERVICE = "Relay"
 """A page is an incident, and an incident needs a service."""
 PAGE_KEY_PREFIX = "relay-page-"
 TITLE_CHARS = 250
-
-
-@dataclass(frozen=True, order=True, kw_only=True)
-class OnCall:
-    policy: str
-    level: int
-    name: str
-    email: str
-
-
-@dataclass(frozen=True)
-class Paged:
-    number: int
-    url: str
 
 
 class PagerDuty:

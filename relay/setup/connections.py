@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from urllib.parse import urlsplit
 
-from relay.code import Library, Source, name_of
+from relay import connections
+from relay.code import Library
 from relay.config import Config
 from relay.environment import Environment
 from relay.events import Event
@@ -57,9 +57,4 @@ async def open_linear(environment: Environment) -> AsyncIterator[LinearPlatform]
 def open_library(workspace: Workspace, config: Config, environment: Environment) -> closing[Library]:
     """It shares the server's mirrors, so a large repository is cloned once."""
     workspace.state.mkdir(mode=0o700, exist_ok=True)
-    sources = [
-        Source(repo.name or name_of(repo.location), workspace.locate(repo.location), repo.branch, repo.web_url)
-        for repo in config.repos
-    ]
-    host = (urlsplit(environment["GITHUB_API_URL"] or "").hostname or "github.com").removeprefix("api.")
-    return closing(Library(sources, workspace.mirrors, github_token=environment["GITHUB_TOKEN"], github_host=host))
+    return closing(connections.open_library(workspace, config, environment))

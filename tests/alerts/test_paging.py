@@ -2,7 +2,8 @@ import pytest
 
 from relay.errors import RelayError, Transient
 from relay.events import Act
-from relay.platforms.pagerduty import OnCall, PagerDuty
+from relay.integrations import OnCall
+from relay.platforms.pagerduty import PagerDuty
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.standin import Fault
 

@@ -48,7 +48,7 @@ class Rig:
     def task_of(self, event):
         return ""
 
-    speaker_of = task_of
+    speaker_of = queue_of = task_of
 
     def route(self, event, *, joining):
         return Route("alert", alone=True)

@@ -177,7 +177,7 @@ def test_page_names_are_safe_and_keep_letters(text, name):
 async def test_the_starter_graph_passes_check_and_holds_no_people_or_tasks():
     assert check(PROJECT) == []
     index = (await Workspace(PROJECT).open(read_only=True)).index
-    assert [list(index.names(kind)) for kind in Kind] == [[], [], ["conventions"], ["incident"]]
+    assert [sorted(index.names(kind)) for kind in Kind] == [[], [], ["conventions"], ["incident", "live-incident"]]
 
 
 def test_importing_the_graph_leaves_the_watcher_out():

@@ -22,12 +22,12 @@ async def test_an_issue_becomes_a_diagnosis_a_task_and_a_thread_with_its_owner(w
     [answer], [outreach] = world.linear.posts, world.slack.posts
     assert f"/{INGRESS}#L23-L28" in answer.body
     assert [user.name for user in answer.pinged] == ["Marcus Webb"]
-    assert "Told Marcus Webb" in answer.readable
+    assert "Wrote to Marcus Webb" in answer.readable
     assert world.linear.issues["BG-42"].state.name == "In Progress"
     assert outreach.channel == world.slack.dm_channel(MARCUS)
     assert "reply in this thread" in outreach.readable
     history = world.git("log", "--format=%s|%(trailers:key=Asked-by,valueonly,separator=%x2C)")
-    assert history.splitlines()[:2] == ["Because of send_message|nora", "Because of create_page|nora"]
+    assert history.splitlines()[1:3] == ["Because of send_message|nora", "Because of create_page|nora"]
 
     await world.slack.say(MARCUS, "Pool raised", thread_ts=outreach.ts)
     await world.settled()

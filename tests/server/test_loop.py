@@ -97,7 +97,7 @@ async def test_a_rejected_history_starts_again_from_a_desk_that_lists_what_was_d
     [said] = await ask(world, tell, REJECTED, "Afresh.")
     assert said.startswith("Afresh.")
     assert world.model.asked[-1].step == 0
-    assert "do not repeat:\n- Told Marcus Webb" in world.model.asked[-1].desk
+    assert "do not repeat:\n- Wrote to Marcus Webb" in world.model.asked[-1].desk
 
 
 async def test_each_call_reads_all_of_the_one_before_from_the_cache(world):

@@ -1,8 +1,11 @@
 """The brain's tools, a file per family."""
 
 from relay.brain.tools.code import CodeHistory, Locate, ReadCode, SearchCode
+from relay.brain.tools.command import Overview, PageOnCall, SetStatus
 from relay.brain.tools.issues import CreateIssue, SearchIssues, UpdateIssue
-from relay.brain.tools.messages import LookupUser, ReadSurface, SendMessage, StaySilent
+from relay.brain.tools.messages import LookupUser, ReadSurface, StaySilent
+from relay.brain.tools.outreach import SendMessage
+from relay.brain.tools.outside import outside_tools
 from relay.brain.tools.pages import CreatePage, EditPage, ReadPages, SearchPages
 from relay.brain.tools.tasks import BindSurface, RecordTheory, SetFollowUp
 from relay.brain.tools.tool import Tool
@@ -14,10 +17,12 @@ TOOLS: tuple[type[Tool], ...] = (
     *(Locate, SearchCode, ReadCode, CodeHistory),
     *(SendMessage, ReadSurface, LookupUser),
     *(SearchIssues, CreateIssue, UpdateIssue),
+    *(SetStatus, PageOnCall, Overview),
     StaySilent,
 )
 
 
 def tools_for(work: Work) -> dict[str, type[Tool]]:
-    offered = [StaySilent] if work.sealed else [tool for tool in TOOLS if tool.available(work.services)]
+    built_in = [tool for tool in TOOLS if tool.available(work.services)]
+    offered = [StaySilent] if work.sealed else built_in + outside_tools(work.services)
     return {tool.tool_name(): tool for tool in offered}

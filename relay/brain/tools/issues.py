@@ -8,7 +8,7 @@ from pydantic import Field
 from relay import limits
 from relay.brain.call import Call
 from relay.brain.services import Services
-from relay.brain.tools.messages import mentioned, reach, refuse_quiet
+from relay.brain.tools.outreach import mentioned, reach, refuse_quiet
 from relay.brain.tools.tool import Action, Tool
 from relay.config import ActKind
 from relay.errors import RelayError

@@ -1,5 +1,6 @@
 """Reading and writing the graph."""
 
+import re
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -8,11 +9,15 @@ from relay import limits
 from relay.brain.call import Call
 from relay.brain.citations import stamped
 from relay.brain.excerpts import excerpt, row
+from relay.brain.memory import past_incidents
+from relay.brain.postmortem import draft_postmortem
 from relay.brain.tools.tool import Action, Tool
 from relay.errors import RelayError
 from relay.graph import Append, Change, Create, Kind, Operation, Replace, SetField, SetSection
+from relay.text import literal
 
 MOST_BACKLINKS = 12
+_RESOLVED = re.compile(r"^\+status:\W*resolved", re.IGNORECASE | re.MULTILINE)
 _USE_BIND = "Use bind_surface to add a surface, or `replace` to remove one."
 
 
@@ -80,16 +85,20 @@ class CreatePage(Action):
     async def run(self, call: Call) -> str:
         index, event = call.services.graph.index, call.work.event
         fields: dict[str, str | list[str] | None] = {"name" if self.kind is Kind.PERSON else "title": self.title}
-        bindable = event.surface.startswith(("slack:thread:", "linear:issue:"))
+        bindable = event.surface.startswith(("slack:thread:", "linear:issue:", "alert:", "github:pr:"))
         taken = any(index.task_for(surface) for surface in (event.surface, *event.former))
         if self.kind is Kind.TASK:
             fields |= {"status": "active", "surfaces": [event.surface] if bindable and not taken else []}
         page = Create(self.kind, fields, stamped(self.body, call.work.effects.reads))
         entry = (await call.write(self.name, [page], guard=lambda change: self._refuse_race(call, change))).entry
-        if self.kind is Kind.TASK:
-            call.effects.opened.append(entry.name)
-            call.effects.done.append(f"Opened the task “{entry.title}”")
-        return f"Created [[{entry.name}]]" + (f", bound to {entry.surfaces[0]}." if entry.surfaces else ".")
+        created = f"Created [[{entry.name}]]" + (f", bound to {entry.surfaces[0]}." if entry.surfaces else ".")
+        if self.kind is not Kind.TASK:
+            return created
+        call.effects.opened.append(entry.name)
+        call.effects.done.append(f"Opened the task “{literal(entry.title)}”")
+        hits = await call.services.graph.search(f"{self.title} {entry.summary}", Kind.TASK, 20)
+        past = await past_incidents(call.services.graph, (hit.entry for hit in hits))
+        return created + (f" The most similar past incidents:\n{past}" if past else "")
 
     def _refuse_race(self, call: Call, change: Change) -> None:
         """Unbound turns run side by side, so two reports of one incident would open two tasks."""
@@ -129,22 +138,26 @@ class Edit(BaseModel):
         return Append(self.append_to, text) if self.append_to else SetSection(self.rewrite, text)
 
 
-def _refuse_binding(change: Change) -> None:
-    """Only bind_surface checks that a surface is not someone else's private one."""
+def _refuse_shortcuts(change: Change) -> None:
+    """Other tools check that a surface is not someone else's private one, and see a hand-over through."""
     if change.before and set(change.after.entry.surfaces) - set(change.before.entry.surfaces):
         raise RelayError(_USE_BIND)
+    if change.before and change.after.fields.get("commander") != change.before.fields.get("commander"):
+        raise RelayError("Name the commander with set_status.")
 
 
 class EditPage(Action):
     """Change a page, in one commit. Each edit has `text` and one of: append_to (a section), rewrite (a section),
-    replace (exact old text), field (front matter; a task's status is active, monitoring or resolved). Keep a task's
-    Now current. Add dated facts to Timeline, and what was decided to Decisions, with who said so. Put what you learn
-    about who owns what on that person's page."""
+    replace (exact old text), field (a task's status: active, monitoring, resolved; merged_into: the task it
+    duplicates). Keep a task's Now current. Add dated facts to Timeline, and to Decisions what was decided, by whom,
+    with the event's url. Who owns what goes on that person's page."""
 
     name: str
     edits: list[Edit] = Field(min_length=1)
 
     async def run(self, call: Call) -> str:
         operations = [edit.operation(stamped(edit.text, call.work.effects.reads)) for edit in self.edits]
-        written = await call.write(self.name, operations, guard=_refuse_binding)
+        written = await call.write(self.name, operations, guard=_refuse_shortcuts)
+        if written.entry.kind is Kind.TASK and _RESOLVED.search(written.diff):
+            return f"Resolved [[{written.entry.name}]]. {await draft_postmortem(call, written.entry)}"
         return f"Changed [[{written.entry.name}]]." if written.commit else "The page already said that."

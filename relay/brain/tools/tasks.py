@@ -1,38 +1,15 @@
 """What only a task has: surfaces, follow-ups and theories."""
 
-import re
-from datetime import datetime, timedelta
-
 from pydantic import Field
 
 from relay.brain import theories
 from relay.brain.call import Call
+from relay.brain.chasing import due_time, follow_up
 from relay.brain.citations import stamped
+from relay.brain.told import last_told
 from relay.brain.tools.tool import Action
 from relay.errors import RelayError
-from relay.graph import AddFollowUp, Append, Bind, FollowUp, Kind, Operation, Replace
-from relay.graph.dates import read_moment
-
-_DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?")
-_UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
-
-
-def due_time(call: Call, when: str, start: datetime) -> datetime:
-    try:
-        delay = _DELAY.fullmatch(when.strip().lower())
-        due = start + float(delay[1]) * _UNITS[delay[2]] if delay else read_moment(when)
-    except ValueError as why:
-        raise RelayError(
-            f"{why}. Give a delay such as 30m, 4h or 2d, or a time such as {start:%Y-%m-%dT%H:%MZ}."
-        ) from None
-    if due < start + timedelta(minutes=1) and not call.stored:
-        raise RelayError(f"It is now {start:%Y-%m-%dT%H:%MZ}. Give a time at least a minute later.")
-    return due
-
-
-def follow_up(call: Call, due: datetime, note: str, waiting_for: str) -> AddFollowUp:
-    event = call.work.event
-    return AddFollowUp(FollowUp(due, note, waiting_for, event.sender, event.audience))
+from relay.graph import Append, Bind, Kind, Operation, Replace
 
 
 class BindSurface(Action):
@@ -45,7 +22,7 @@ class BindSurface(Action):
 
     async def run(self, call: Call) -> str:
         task, address = call.task(self.task), self.surface or call.work.event.surface
-        if address.startswith(("terminal:", "timer:")):
+        if address.startswith(("terminal:", "timer:", "api:")):
             raise RelayError("This event has no surface that can be bound. Carry on without.")
         place = await call.services.outbox.place(address)
         if place.direct and not place.surface.startswith("slack:thread:"):
@@ -110,4 +87,8 @@ class RecordTheory(Action):
         else:
             raise RelayError("A new theory needs a claim and a disproof.")
         await call.write(task, [operation], theory=True)
+        if self.status == "ruled out" and self.number:
+            since = theories.first_recorded(existing[self.number])
+            if holders := last_told(await call.services.graph.read(task), since):
+                return f"Recorded. These were told while it stood. Correct each who holds it, in that place:\n{holders}"
         return f"Recorded on [[{task}]]."

@@ -18,8 +18,9 @@ from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextConten
 
 from relay import limits
 from relay.errors import RelayError
+from relay.integrations import OutsideTool
 from relay.platforms.outside.schema import reduced
-from relay.platforms.outside.server import OutsideServer, OutsideTool
+from relay.platforms.outside.server import OutsideServer
 from relay.text import clipped
 
 logger = logging.getLogger(__name__)

@@ -4,19 +4,10 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from relay.errors import RelayError
 
 NAME_CHARS = 64
-
-
-@dataclass(frozen=True, kw_only=True)
-class OutsideTool:
-    name: str
-    description: str
-    input_schema: dict[str, Any]
-    read_only: bool
 
 
 @dataclass(frozen=True, kw_only=True)

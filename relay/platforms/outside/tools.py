@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relay.errors import RelayError
-from relay.platforms.outside.server import OutsideServer, OutsideTool
+from relay.integrations import OutsideTool
+from relay.platforms.outside.server import OutsideServer
 
 if TYPE_CHECKING:
     from relay.platforms.outside.connection import Connection

@@ -1,0 +1,47 @@
+"""A change of commander: the new one is briefed, and takes over the old one's follow-ups and approvals."""
+
+from dataclasses import replace
+
+from relay.brain.call import Call
+from relay.brain.tools.outreach import deliver
+from relay.control.follow_ups import NUDGED
+from relay.errors import RelayError
+from relay.events import Audience, Outgoing
+from relay.graph import AddFollowUp, Append, CloseFollowUp, Entry, Operation
+from relay.text import clipped, literal
+
+
+async def hand_over(call: Call, task: Entry, old: Entry, new: Entry, status: str) -> list[Operation]:
+    """Returns the changes to the task's page."""
+    services = call.services
+    place = await services.outbox.place(await services.directory.dm(new))
+    if place.audience is Audience.OUTSIDERS:
+        raise RelayError(f"[[{new.name}]] is not a member of the team, so cannot be commander.")
+    owed = [item for item in task.follow_ups if item.waiting_for]
+    rows = [
+        f"- {'You' if item.waiting_for in (old.name, new.name) else f'[[{item.waiting_for}]]'}, "
+        f"by {item.due:%a %H:%M} UTC: {item.note.removeprefix(NUDGED)}"
+        for item in owed
+    ]
+    page = await services.graph.read(task.name)
+    sections = {
+        "Now": page.section("Now"),
+        "Theories": "\n".join(line for line in page.section("Theories").splitlines() if line.startswith("- ")),
+        "Decisions": page.section("Decisions"),
+        "Owed": "\n".join(rows),
+    }
+    brief = [f"You are now commander of **{literal(task.title)}**, taking over from [[{old.name}]].\n{status}"]
+    brief += [f"**{title}**\n{clipped(text, 1500)}" for title, text in sections.items() if text]
+    message = Outgoing("\n\n".join(brief), services.directory.label)
+    await deliver(call.part("brief", "Briefed as the new commander"), place, message, task.name, new.name)
+    for approval in services.approvals.held_by(old.name, task.name):
+        await services.approvals.pass_on(call.step.part(approval.id), approval, old.name, new.name, place.surface)
+    call.effects.told.append(new.name)
+    call.effects.done.append(f"Handed over from {literal(old.title)} to {literal(new.title)}, who has been briefed")
+    operations: list[Operation] = [
+        Append("Timeline", f"- {call.began:%Y-%m-%d %H:%M} [[{old.name}]] handed over to [[{new.name}]]")
+    ]
+    for item in (item for item in owed if item.waiting_for == old.name):
+        moved = replace(item, waiting_for=new.name, note=item.note.removeprefix(NUDGED))
+        operations += [CloseFollowUp(item.id, f"handed to {new.name}"), AddFollowUp(moved)]
+    return operations

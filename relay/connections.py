@@ -1,0 +1,137 @@
+"""The outside services that the environment and relay.toml switch on. Each SDK is imported only if it is needed."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
+
+from relay.code import Library, Source, name_of
+from relay.config import Config
+from relay.engine.journal import Journal
+from relay.environment import Environment
+from relay.errors import RelayError
+from relay.events import File, Inbox, Outgoing, Platform, Tracker
+from relay.integrations import Pager
+from relay.platforms.api import Api
+from relay.platforms.outside import OutsideServer, OutsideTools
+from relay.platforms.terminal import Terminal
+from relay.web.health import Watched
+from relay.workspace import Workspace
+
+if TYPE_CHECKING:
+    from relay.brain.model import Model
+
+
+def open_library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool = True) -> Library:
+    sources = [
+        Source(repo.name or name_of(repo.location), workspace.locate(repo.location), repo.branch, repo.web_url)
+        for repo in config.repos
+    ]
+    cache = workspace.mirrors if mirror else None
+    return Library(sources, cache, github_token=environment["GITHUB_TOKEN"], github_host=environment.github_host)
+
+
+@dataclass
+class Connections:
+    environment: Environment
+    config: Config
+    inbox: Inbox
+    stack: AsyncExitStack
+    """Closes whatever is opened here."""
+
+    platforms: dict[str, Platform] = field(default_factory=dict)
+    remote: dict[str, Watched] = field(default_factory=dict)
+    """The platforms that have a service behind them."""
+    polled: set[str] = field(default_factory=set)
+    webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = field(default_factory=dict)
+    tracker: Tracker | None = None
+    download: Callable[[File, int], Awaitable[bytes]] | None = None
+
+    def add_local(self) -> None:
+        self.platforms["terminal"] = Terminal()
+        if self.environment["RELAY_API_TOKEN"]:
+            self.platforms["api"] = Api()
+
+    def add_slack(self, on_reconnect: Callable[[], None], home: Callable[[str], Awaitable[Outgoing]]) -> None:
+        environment = self.environment
+        if not environment.slack:
+            return
+        from relay.platforms.slack import SlackPlatform
+
+        slack = SlackPlatform(
+            self.inbox,
+            bot_token=environment["SLACK_BOT_TOKEN"] or "",
+            signing_secret=environment["SLACK_SIGNING_SECRET"],
+            app_token=environment["SLACK_APP_TOKEN"],
+            api_url=environment["SLACK_API_URL"],
+            team_channels=self.config.slack.team_channels,
+            on_reconnect=on_reconnect,
+            home=home,
+        )
+        self._add_remote(slack)
+        self.webhooks["/slack/events"], self.download = slack.webhook, slack.download
+
+    def add_linear(self) -> None:
+        environment = self.environment
+        if not environment.linear:
+            return
+        if self.config.slack.shadow and not environment.slack:
+            raise RelayError("Shadow mode needs Slack for its review channel: connect Slack, or remove `slack.shadow`.")
+        from relay.platforms.linear import LinearPlatform
+
+        self.tracker = linear = LinearPlatform(
+            self.inbox,
+            webhook_secret=environment["LINEAR_WEBHOOK_SECRET"] or "",
+            api_key=environment["LINEAR_API_KEY"],
+            client_id=environment["LINEAR_CLIENT_ID"],
+            client_secret=environment["LINEAR_CLIENT_SECRET"],
+            api_url=environment["LINEAR_API_URL"],
+            default_team=self.config.linear.team,
+        )
+        self._add_remote(linear)
+        if linear.polling:
+            self.polled.add(linear.name)
+        else:
+            self.webhooks["/linear/webhook"] = linear.webhook
+
+    def add_alerts(self, journal: Journal) -> None:
+        token, pagerduty, sentry = (
+            self.environment[name] for name in ("RELAY_ALERT_TOKEN", "PAGERDUTY_WEBHOOK_SECRET", "SENTRY_CLIENT_SECRET")
+        )
+        if not (token or pagerduty or sentry):
+            return
+        from relay.platforms.alerts import AlertChannel, AlertWebhooks
+
+        alerts = AlertWebhooks(self.inbox, journal.clock, token=token, pagerduty_secret=pagerduty, sentry_secret=sentry)
+        self.webhooks[alerts.ROUTE] = alerts.webhook
+        if (channel := self.config.alerts.channel) and "slack" in self.platforms:
+            self.platforms["alert"] = AlertChannel(self.platforms["slack"], channel, journal)
+
+    def model(self) -> "Model | None":
+        if not self.environment["ANTHROPIC_API_KEY"] and self.config.model.provider == "anthropic":
+            return None
+        from relay.brain.model import Model
+
+        model = Model(self.config, self.environment)
+        self.stack.push_async_callback(model.close)
+        return model
+
+    def pager(self) -> Pager | None:
+        if not (key := self.environment["PAGERDUTY_API_KEY"]):
+            return None
+        from relay.platforms.pagerduty import PagerDuty
+
+        pager = PagerDuty(key, self.environment["PAGERDUTY_API_URL"])
+        self.stack.push_async_callback(pager.close)
+        return pager
+
+    def toolbox(self, workspace: Workspace) -> OutsideTools:
+        servers = [OutsideServer(**server.model_dump()) for server in self.config.mcp]
+        toolbox = OutsideTools(servers, self.environment.variables, workspace.root)
+        self.stack.push_async_callback(toolbox.close)
+        return toolbox
+
+    def _add_remote(self, platform: Platform) -> None:
+        self.stack.push_async_callback(platform.close)
+        self.remote[platform.name] = Watched(platform)
+        self.platforms[platform.name] = cast(Platform, self.remote[platform.name])
