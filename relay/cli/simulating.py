@@ -1,6 +1,8 @@
 """Commands that play a scenario in the sandbox."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +23,12 @@ LiveOption = Annotated[bool, typer.Option("--live", help="Call the real model. I
 
 
 @app.command()
-def demo(live: LiveOption = False) -> None:
+def demo(
+    live: LiveOption = False,
+    web: Annotated[
+        bool, typer.Option("--web", help="Then serve the board and the conversations, until Ctrl-C.")
+    ] = False,
+) -> None:
     """Watch Relay work through a week at a small company. It needs no key and no account."""
     import asyncio
 
@@ -31,11 +38,14 @@ def demo(live: LiveOption = False) -> None:
 
     _isolate(live)
     week = load_scenario("week")
-    asyncio.run(_demo(week, Live(os.environ, CAP) if live else Replay(load_recording(week.recording))))
+    source = Live(os.environ, CAP) if live else Replay(load_recording(week.recording))
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_demo(week, source, web=web))
 
 
-async def _demo(week: "Scenario", source: "Source") -> None:
+async def _demo(week: "Scenario", source: "Source", *, web: bool) -> None:
     import asyncio
+    import webbrowser
 
     from rich.text import Text
 
@@ -67,6 +77,14 @@ async def _demo(week: "Scenario", source: "Source") -> None:
         for row in log.splitlines():
             stamp, _, subject = row.partition("  ")
             conversation.wrapped(Text(subject), f"{stamp}  ", " " * (len(stamp) + 2))
+        if web:
+            from relay.sandbox.playground import playground
+
+            async with playground(play.world, live=source.made == "live") as link:
+                print(f"\nOpen {link} (Ctrl-C ends it)", flush=True)
+                if sys.stdin.isatty():
+                    await asyncio.to_thread(webbrowser.open, link)
+                await asyncio.Event().wait()
     screen.print()
     conversation.wrapped(Text("Next: `relay simulate week` scores this week, and `relay init DIR` starts your own."))
 

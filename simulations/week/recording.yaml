@@ -229,7 +229,7 @@ turns:
               text: May Marcus deploy the pool change for BG-42 tonight? It should stop the failures that Acme is seeing, but nobody has reviewed it yet.
       - text: Deploys are Nora's call, so I've asked her and will pass on her answer. The email sender is on your page now.
 
-  - event: Wed 2026-03-04 14:45 dm on slack:thread:<D0NORA 03-04 14:00 no.1>
+  - event: Wed 2026-03-04 14:45 dm on slack:thread:<D0NORA 03-02 11:00 no.1>
     moves:
       - calls:
           - tool: edit_page

@@ -42,7 +42,6 @@ async def test_an_event_runs_once_acts_for_real_and_can_be_followed(world, clien
     await resumed("soon", 400)
 
 
-@pytest.mark.xfail(reason="Router.task_of does not yet read the task of an API event", strict=False)
 async def test_an_event_can_name_its_task(world, client):
     await play_incident(world)
     await submit(client, text="Deployed the fix", task="[[Webhooks]]")
