@@ -117,7 +117,7 @@ async def overview(graph: Graph, since: datetime, now: datetime) -> Overview:
 
 def as_markdown(overview: Overview) -> str:
     def task(row: Task) -> str:
-        facts = ", ".join(filter(None, (row.status, row.at and _moment(row.at))))
+        facts = ", ".join(filter(None, (row.status, _moment(row.at) if row.at else "")))
         links = [f"\n  - [[{to.task}]]" + (to.reason and f": {to.reason}") for to in row.related.rows]
         more = f"\n  - and {row.related.left_out:,} more links" if row.related.left_out else ""
         return f"[[{row.name}]] {row.title}{facts and f' ({facts})'}{row.now and f': {row.now}'}{''.join(links)}{more}"

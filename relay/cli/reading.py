@@ -58,14 +58,12 @@ def why(
             by_id or task in (line.get("task"), line.get("page")) or subject in (line.get("surface"), line.get("key"))
         )
 
-    about_events = [line for line in lines if "event" in line]
-    turns: dict[str, list[Line]] = {
-        turn_of.get(line["event"], line["event"]): [] for line in about_events if matches(line)
-    }
+    about_events = [(turn_of.get(line["event"]) or str(line["event"]), line) for line in lines if "event" in line]
+    turns = {turn: list[Line]() for turn, line in about_events if matches(line)}
     if not task or not turns:
         raise RelayError(f"The log has no event or task called {subject}. `relay log` shows the ids.")
-    for line in about_events:
-        turns.get(turn_of.get(line["event"], line["event"]), []).append(line)
+    for turn, line in about_events:
+        turns.get(turn, []).append(line)
     for turn, steps in turns.items():
         print(*map(_json, steps) if as_json else [_turn(turn, steps, desk=desk)], sep="\n")
 

@@ -97,7 +97,7 @@ class Decisions:
             # A turn can run past midnight.
             for line in self._backwards(days=(first, last + timedelta(days=1))):
                 if line["kind"] in _IN_A_SUMMARY and "event" in line:
-                    unfinished[line.get("turn", line["event"])].append(line)
+                    unfinished[line.get("turn") or line["event"]].append(line)
                     if line["kind"] == "route" and line["turn"] == line["event"]:
                         lines = unfinished.pop(line["turn"])[::-1]
                         turn = Turn(line["turn"], _shared(lines, lines, marked))

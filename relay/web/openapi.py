@@ -30,8 +30,9 @@ class Operation:
 
 
 def document(operations: Sequence[Operation]) -> dict[str, Any]:
-    shapes = [shape for one in operations for shape in (one.gives, one.body) if isinstance(shape, type)]
-    _, schemas = models_json_schema([(shape, "validation") for shape in (*shapes, Failure)], ref_template=_REFERENCE)
+    shapes: list[type[BaseModel]] = [Failure]
+    shapes += [shape for one in operations for shape in (one.gives, one.body) if isinstance(shape, type)]
+    _, schemas = models_json_schema([(shape, "validation") for shape in shapes], ref_template=_REFERENCE)
     paths: dict[str, dict[str, Any]] = {}
     for operation in operations:
         paths.setdefault(operation.path, {})[operation.method.lower()] = _described(operation)
