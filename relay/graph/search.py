@@ -12,7 +12,7 @@ from threading import Lock
 from relay.errors import RelayError
 from relay.graph.names import Kind
 from relay.graph.pages import Entry, Page
-from relay.graph.text import one_line
+from relay.graph.text import FILLER, one_line
 from relay.limits import SEARCH_SECONDS
 
 _WORDS = 40
@@ -44,7 +44,8 @@ class Search:
         """Paths and snippets, best first."""
         words = _WORD.findall(query[:2_000].lower())
         parts = [part for word in words for part in re.findall(r"[^\W_]{2,}", word)]
-        terms = list(dict.fromkeys([*words, *parts]))[:_WORDS]
+        terms = list(dict.fromkeys([*words, *parts]))
+        terms = ([term for term in terms if not FILLER.fullmatch(term)] or terms)[:_WORDS]
         if not terms or limit < 1:
             return []
         match = " OR ".join(f'"{_spaced(term)}"' for term in terms)

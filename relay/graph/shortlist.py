@@ -10,32 +10,10 @@ from itertools import islice
 from math import log
 
 from relay.graph.pages import Entry
+from relay.graph.text import FILLER
 
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
-_FILLERS = frozenset(
-    {
-        "the",
-        "an",
-        "and",
-        "or",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "is",
-        "are",
-        "was",
-        "it",
-        "we",
-        "with",
-        "this",
-        "that",
-        "not",
-    }
-)
 _TEXT_CHARS = 1_000
 _RAREST_WORDS = 12
 _PAGES_PER_WORD = 40
@@ -92,5 +70,5 @@ def _words(text: str) -> set[str]:
 
 @lru_cache(maxsize=30_000)
 def _stems(token: str) -> tuple[str, ...]:
-    words = (word for word in _WORD.findall(token.casefold()) if word not in _FILLERS)
+    words = (word for word in _WORD.findall(token.casefold()) if not FILLER.fullmatch(word))
     return tuple(word if word.isdigit() else _ENDING.sub("", word)[:6] for word in words)

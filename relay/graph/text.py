@@ -8,6 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 BOM = "\ufeff"
+FILLER = re.compile("an?|and|are|as|at|be|by|for|from|ha[sd]|have|i[fnst]|not?|o[fnr]|th(?:at|e|is)|to|was|we|with")
+"""Words that say nothing of what a text is about."""
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _MARKER = re.compile(r"\n {0,3}(?:##(?![#0-9])|(?P<fence>`{3,}+(?![^`\n]*`)|~{3,}))(?P<rest>.*)")
 _HEADING = re.compile(r"^( {0,3})(?:##(?![#0-9])|#(?=[ \t]))", re.MULTILINE)
