@@ -1,6 +1,7 @@
 import pytest
 
 from relay.code.locate import index
+from relay.code.locate.report import Report
 from relay.code.locate.terms import marked_terms
 from relay.errors import RelayError
 
@@ -245,3 +246,8 @@ async def test_odd_reports_get_an_answer_or_a_clear_refusal(shop, new_repo, snap
     bare = new_repo("nothing")
     bare.commit({})
     assert await (await snapshot_of(bare)).locate("refund") == []
+
+
+def test_a_part_of_a_name_is_not_reported_as_the_whole_name():
+    spellings = Report.parse("DATABASE_URL is unset").spellings
+    assert (spellings["url"], spellings["databaseurl"]) == ("URL", "DATABASE_URL")

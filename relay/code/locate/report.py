@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from relay.code.locate.places import Place, places_in
-from relay.code.locate.terms import IDENTIFIER, phrases, quoted, symbol, words, words_of
+from relay.code.locate.terms import IDENTIFIER, parts_of, phrases, quoted, symbol, words, words_of
 
 TITLE_STRESS = 3
 TITLE_CHARS = 200
@@ -57,7 +57,12 @@ class Report:
             words={word: stress[word] for word in sorted(stress, key=lambda word: -stress[word])[:MOST_WORDS]},
             symbols=_symbols(text, 1) | _symbols(title, TITLE_STRESS),
             strings=_strings(text, 1) | _strings(title, TITLE_STRESS),
-            spellings={word: identifier for identifier in identifiers for word in words_of(identifier)},
+            spellings={
+                words_of(name)[-1]: name
+                for whole in identifiers
+                for name in (*parts_of(whole), whole)
+                if words_of(name)
+            },
             phrases=[phrase for line in dict.fromkeys(text.split("\n")) for phrase in phrases(line)],
             frames=frames[:MOST_PLACES],
             mentions=mentions[:MOST_PLACES],

@@ -48,7 +48,7 @@ class Signals:
         best = heapq.nsmallest(FILES_BY_WORDS, files, key=lambda file: (-scores[file.blob.id] * file.prior, file.path))
         for file in best:
             shared = islice((word for word in self._weights if file.blob.id in self._holders[word]), 5)
-            why = f"shares the words {', '.join(dict.fromkeys(self._report.spellings[word] for word in shared))}"
+            why = f"shares the words {', '.join(dict.fromkeys(self._report.spellings.get(word, word) for word in shared))}"
             yield Evidence(file, scores[file.blob.id] / (scores[best[0].blob.id] * best[0].prior), why)
 
     def file_names(self) -> Iterator[Evidence]:
@@ -59,7 +59,7 @@ class Signals:
                 shares[file][word] = self._weights.get(word, stress) / most * part
         for file, own in shares.items():
             word = max(own, key=own.__getitem__)
-            yield Evidence(file, min(sum(own.values()), 1), f"is named like {self._report.spellings[word]}")
+            yield Evidence(file, min(sum(own.values()), 1), f"is named like {self._report.spellings.get(word, word)}")
 
     def definitions(self) -> Iterator[Evidence]:
         return self._names(self._report.symbols, "defines")

@@ -61,6 +61,10 @@ def words_of(identifier: str) -> tuple[str, ...]:
     return (*stems, "".join(parts)) if len(parts) > 1 else tuple(stems)
 
 
+def parts_of(identifier: str) -> list[str]:
+    return _PART.findall(identifier)
+
+
 def words(text: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     for identifier, count in Counter(IDENTIFIER.findall(text)).items():
