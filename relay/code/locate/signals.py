@@ -48,7 +48,8 @@ class Signals:
         best = heapq.nsmallest(FILES_BY_WORDS, files, key=lambda file: (-scores[file.blob.id] * file.prior, file.path))
         for file in best:
             shared = islice((word for word in self._weights if file.blob.id in self._holders[word]), 5)
-            why = f"shares the words {', '.join(dict.fromkeys(self._report.spellings.get(word, word) for word in shared))}"
+            spelt = dict.fromkeys(self._report.spellings.get(word, word) for word in shared)
+            why = f"shares the words {', '.join(spelt)}"
             yield Evidence(file, scores[file.blob.id] / (scores[best[0].blob.id] * best[0].prior), why)
 
     def file_names(self) -> Iterator[Evidence]:
