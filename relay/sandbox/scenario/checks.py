@@ -9,13 +9,15 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Annotated, Self, TypeAlias
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from relay.brain.citations import Citation, recorded_in
+from relay.graph import Kind
 from relay.sandbox.scenario.document import Strict
-from relay.sandbox.scenario.fields import IssueKey, Moment, Pattern, Person, Recipient, Some, StepId, by_kind
+from relay.sandbox.scenario.fields import Channel, IssueKey, Moment, Pattern, Person, Recipient, Some, StepId, by_kind
 from relay.sandbox.scenario.scene import Scene
 from relay.sandbox.scenario.transcript import Said
+from relay.sandbox.slack.workspace import SlackMessage
 
 ALIKE = 0.9
 _PERMALINK = re.compile(r"/[0-9a-f]{40}/(?P<path>[^#]+)#L(?P<start>\d+)(?:-L?(?P<end>\d+))?")
@@ -139,9 +141,27 @@ class Cites(Check):
         return Verdict(f"it cites {', '.join(sorted({place.place for place in cited})) or 'no code that it read'}")
 
 
-class NewTask(Check):
+class Status(Check):
+    """The channel has had one status message in the whole play, and as it now reads it holds every pattern."""
+
+    channel: Channel
+    has: Some[Pattern] = Field(default_factory=list)
+
     async def judge(self, scene: Scene) -> Verdict:
-        return Verdict("" if scene.opened.get(scene.step or "") else "no task was opened")
+        posts = (said.post for said in scene.transcript.sent if self.channel in said.reaches)
+        texts = [_plain(post.readable) for post in posts if isinstance(post, SlackMessage) and not post.thread_ts]
+        if len(statuses := [text for text in texts if "Commander:" in text]) != 1:
+            return Verdict(f"{self.channel} has {len(statuses)} status messages")
+        return Verdict(_lacks(statuses[0], self.has, "the status"))
+
+
+class NewTask(Check):
+    at_most: PositiveInt | None = None
+
+    async def judge(self, scene: Scene) -> Verdict:
+        if not (count := len(scene.opened.get(scene.step or "", ()))):
+            return Verdict("no task was opened")
+        return Verdict(f"{count} tasks were opened" if count > (self.at_most or count) else "")
 
 
 class SameTask(Check):
@@ -184,10 +204,16 @@ class Records(Check):
 
     page: str = ""
     step: StepId | None = None
+    titled: Pattern | None = None
     has: Some[Pattern] = Field(min_length=1)
 
     async def judge(self, scene: Scene) -> Verdict:
         pages = [self.page] if self.page else sorted(scene.tasks_of(self.step)) if self.step else scene.changed
+        if self.titled:
+            index = scene.graph.index
+            pages = [
+                name for kind in Kind for name in index.names(kind) if self.titled.search(index.require(name).title)
+            ]
         if not (text := await scene.text_of(pages)):
             return Verdict("there is no such page")
         return Verdict(_lacks(text, self.has, ", ".join(pages)))

@@ -80,8 +80,9 @@ class Manual(Source):
             await asyncio.to_thread(self._report, "playing")
             await asyncio.to_thread(self._events[turn.id].close, as_yaml(self._turns[-1]))
 
-    async def play_ended(self) -> None:
-        await asyncio.to_thread(write, self._folder / "recording.yaml", as_yaml(self._recording(self._turns)))
+    async def play_ended(self, passed: int) -> None:
+        recording = self._recording(self._turns).model_copy(update={"passed": passed})
+        await asyncio.to_thread(write, self._folder / "recording.yaml", as_yaml(recording))
         await asyncio.to_thread(self._report, "finished")
 
     async def play_failed(self, why: str) -> None:

@@ -21,7 +21,7 @@ from relay.sandbox.scenario.report import Result, Run, summarise
 from relay.sandbox.scenario.scenario import Scenario
 from relay.sandbox.scenario.scene import Scene
 from relay.sandbox.scenario.sources import Source
-from relay.sandbox.scenario.steps import Stage, Step
+from relay.sandbox.scenario.steps import ALERT_TOKEN, Stage, Step
 from relay.sandbox.scenario.transcript import Entry, Said, Transcript
 from relay.sandbox.world import World, open_world
 
@@ -45,6 +45,7 @@ async def played(
             if scenario.kernel is not None:
                 await asyncio.to_thread(world.workspace.kernel.write_text, scenario.kernel, encoding="utf-8")
             variables = world.slack.environment() | world.linear.environment() | source.environment(world.model)
+            variables |= {"RELAY_ALERT_TOKEN": ALERT_TOKEN} if "alerts" in settings else {}
             async with world.serving(variables) as relay:
                 play = Play(scenario, source, world, relay, clock, watch)
                 try:
@@ -71,7 +72,7 @@ class Play:
         self.transcript = Transcript(world, watch)
         self.over = asyncio.Event()
         self._scenario, self._source, self._relay, self._clock = scenario, source, relay, clock
-        self._stage = Stage(self.transcript)
+        self._stage = Stage(self.transcript, clock)
         self._agenda: list[tuple[datetime, Step, Said | None]] = [(s.at, s, None) for s in scenario.steps if s.at]
         self._listening = [step for step in scenario.steps if step.when]
         self._heard = self._ended = 0
@@ -100,8 +101,8 @@ class Play:
                 await self._take(step, cue)
         finally:
             services.journal.listeners.remove(self._hear)
-        await self._source.play_ended()
         self._results[""] = await self._judge(self._scenario.checks, Scene(self.transcript, self._opened))
+        await self._source.play_ended(self.run.passed)
 
     async def _advance(self) -> bool:
         """Move the clock to the next step, stopping at each timer on the way. False at the end."""

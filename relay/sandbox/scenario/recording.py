@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from relay.errors import RelayError
 from relay.sandbox.model import Asked, Say, Use
@@ -72,6 +72,8 @@ class RecordedTurn(Strict):
 class Recording(Strict):
     made: Literal["scripted", "model-played", "manual"]
     method: str = Field(min_length=1)
+    passed: NonNegativeInt | None = None
+    """How many checks the recorded run passed. None for all."""
     turns: list[RecordedTurn]
 
 
@@ -117,7 +119,7 @@ class Replay(Source):
             if (played := len(turn.logged("model"))) < len(recorded.moves):
                 raise self._drift(turn.event, f"the turn ended after {played} of its {len(recorded.moves)} moves")
 
-    async def play_ended(self) -> None:
+    async def play_ended(self, passed: int) -> None:
         if self._waiting:
             raise self._drift(self._waiting[0].event, "this event never came")
 

@@ -84,6 +84,12 @@ def load_scenario(name_or_path: str) -> Scenario:
     settings = file.settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     for key in settings.keys() & {"repos", "graph"}:
         raise RelayError(document.mistake(["settings", key], f"leave `{key}` out: a scenario stays in its sandbox."))
+    for number, step in enumerate(file.steps):
+        table, _, key = step.needs.partition(".")
+        if step.needs and not settings.get(table, {}).get(key):
+            raise RelayError(
+                document.mistake(["steps", number, "do"], f"this step needs `{step.needs}` in `settings`.")
+            )
     pages = graph if file.graph != EMPTY and graph.is_dir() else None
     return Scenario(document.path, file.title, company, pages, settings, start, end, file.steps, file.checks)
 

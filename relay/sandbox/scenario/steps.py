@@ -1,15 +1,19 @@
 """What the people of a scenario can do. A subclass of `Step` is a value for `do:`."""
 
+import secrets
 import uuid
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from relay.config import AnyCase
+from relay.control.storm import LULL
 from relay.errors import RelayError
+from relay.sandbox.alerts import AlertSender, SampleAlert
+from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.linear.entities import Comment as LinearComment
 from relay.sandbox.scenario.checks import AnyCheck
 from relay.sandbox.scenario.document import Strict
@@ -17,14 +21,18 @@ from relay.sandbox.scenario.fields import Channel, Delay, IssueKey, Moment, Patt
 from relay.sandbox.scenario.transcript import Said, Transcript, Written
 from relay.sandbox.slack.workspace import SlackMessage
 
+ALERT_TOKEN = secrets.token_hex()
+
 Text: TypeAlias = Annotated[str, Field(min_length=1)]
 
 
 @dataclass
 class Stage:
     transcript: Transcript
+    clock: SimulatedClock
     messages: dict[str, Written] = field(default_factory=dict)
     """What each step wrote."""
+    alerts: dict[str, list[SampleAlert]] = field(default_factory=dict)
 
 
 class Cue(Strict):
@@ -47,6 +55,9 @@ class Cue(Strict):
 
 
 class Step(Strict):
+    needs: ClassVar[str] = ""
+    """The setting without which it cannot be played."""
+
     id: Text
     who: Person
     at: Moment | None = None
@@ -57,6 +68,8 @@ class Step(Strict):
     def _has_one_time(self) -> Self:
         if bool(self.at) == bool(self.when):
             raise ValueError("a step needs either `at` (a time) or `when` (a message from Relay to react to).")
+        if self.when and not self.who:
+            raise ValueError("`when` needs `who`: the person to whom Relay writes.")
         return self
 
     @abstractmethod
@@ -64,7 +77,7 @@ class Step(Strict):
 
     def _show(self, stage: Stage, where: str, text: str) -> None:
         now = stage.transcript.world.clock.now()
-        stage.transcript.add(Said(at=now, who=self.who, where=where, text=text, step=self.id))
+        stage.transcript.add(Said(at=now, who=self.who or "monitoring", where=where, text=text, step=self.id))
 
     async def _write(self, stage: Stage, text: str, channel: str | None = None, under: Written | None = None) -> None:
         if isinstance(under, LinearComment):
@@ -104,6 +117,69 @@ class Say(Step):
         under = self._written_by(stage, self.thread) if self.thread else None
         channels = {f"#{channel.name}": channel.id for channel in stage.transcript.world.company.channels}
         await self._write(stage, self.text, channels.get(self.channel or ""), under)
+
+
+class Line(Strict):
+    who: Person
+    text: Text
+
+
+class Burst(Step):
+    """Messages that come faster than Relay answers, so that all of them wait for its next turn."""
+
+    who: Person = ""
+    channel: Channel
+    messages: list[Line] = Field(min_length=1)
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world = stage.transcript.world
+        assert world.relay
+        await world.relay.services.dispatcher.set_paused(True)
+        for line in self.messages:
+            say = Say.model_construct(id=self.id, who=line.who, text=line.text, channel=self.channel)
+            await say.perform(stage, cue)
+            await world.settled()
+        await world.relay.services.dispatcher.set_paused(False)
+
+
+class Rule(Strict):
+    name: Text
+    summary: str = ""
+    labels: dict[str, str] = Field(default_factory=dict)
+    instances: int = Field(default=1, ge=1, le=500)
+
+
+class Alerts(Step):
+    """Through Alertmanager's webhook. The step lasts until a new storm's opening digest is due."""
+
+    needs = "alerts.channel"
+
+    who: Person = ""
+    firing: list[Rule] = Field(default_factory=list)
+    resolve: StepId | None = None
+
+    @model_validator(mode="after")
+    def _fires_or_resolves(self) -> Self:
+        if bool(self.firing) == bool(self.resolve):
+            raise ValueError("give either `firing` (a list of alerts) or `resolve` (the step that fired them).")
+        return self
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world, now = stage.transcript.world, stage.clock.now()
+        assert world.relay
+        if self.resolve and self.resolve not in stage.alerts:
+            raise RelayError(f"The step `{self.id}` resolves `{self.resolve}`, which has fired no alerts by then.")
+        alerts = stage.alerts[self.id] = [
+            SampleAlert(rule.name, now, rule.summary, rule.labels | {"instance": str(number + 1)})
+            for rule in self.firing
+            for number in range(rule.instances)
+        ] or [replace(alert, ended=now) for alert in stage.alerts[self.resolve or ""]]
+        names = ", ".join(dict.fromkeys(alert.name for alert in alerts))
+        self._show(stage, "Alertmanager", f"{len(alerts)} {'firing' if self.firing else 'resolved'}: {names}")
+        for alert in alerts:  # One at a time, so that a digest lists them in the same order in every run.
+            await AlertSender(world.relay.url, ALERT_TOKEN).send("alertmanager", alert)
+            await world.settled()
+        stage.clock.move_to(now + LULL)
 
 
 class Reply(Step):

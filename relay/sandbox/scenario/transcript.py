@@ -78,6 +78,7 @@ class Transcript:
         """The step being played."""
         self._watch = watch
         self._seen: set[int] = set()
+        self._wording: dict[SlackMessage, str] = {}
         self._work: dict[str, list[str]] = {}
         self._handles = {person.slack: person.handle for person in world.company.people}
 
@@ -116,6 +117,12 @@ class Transcript:
             if id(post) not in self._seen:
                 self._seen.add(id(post))
                 self.add(self._in_linear(post, is_reply) if isinstance(post, Post) else self._in_slack(post, is_reply))
+        for said in self.sent:
+            if isinstance(message := said.post, SlackMessage) and "edited" in message.extra and not said.buttons:
+                if (text := self._in_slack(message, False).text) != self._wording.get(message, said.text):
+                    news = f"edited its message in {said.where}: {' '.join(text.replace('**', '').split())}"
+                    self.add(Did(self.world.clock.now(), news))
+                self._wording[message] = text
 
     def _in_slack(self, message: SlackMessage, is_reply: bool) -> Said:
         slack = self.world.slack

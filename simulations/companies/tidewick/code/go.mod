@@ -1,0 +1,3 @@
+module example.com/tidewick/lockers
+
+go 1.22
