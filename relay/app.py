@@ -13,7 +13,7 @@ from relay.brain.handler import Brain
 from relay.brain.services import Services
 from relay.clock import Clock
 from relay.config import load_config
-from relay.connections import Connections, open_library
+from relay.connections import Connections, open_library, sources_of
 from relay.control.approvals import Approvals
 from relay.control.budget import Budgets
 from relay.control.catch_up import CatchUp
@@ -108,6 +108,8 @@ class App:
             "No platform is connected: set the secrets for Slack or Linear.": not self.connections.remote,
             "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml.": takes_alerts
             and "alert" not in services.platforms,
+            "GitHub is only half set up, so it is off: it needs GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET and "
+            "`github.repositories`.": (config.github.repositories or config.fix) and not services.pulls,
             "ANTHROPIC_API_KEY is not set, so askers get only a first look, and events wait.": not services.model,
             "relay.toml names no admins, so whatever needs approval is denied.": not named,
             f"relay.toml names {', '.join(strangers)}, but graph/team has no such page.": strangers,
@@ -149,6 +151,7 @@ async def opened(
         connections.add_local()
         connections.add_slack(lambda: catch_ups["slack"].soon(), home)
         connections.add_linear()
+        connections.add_github()
         connections.add_alerts(journal)
         toolbox = connections.toolbox(workspace)
         code = FreshCode(open_library(workspace, config, environment, mirror=mirror))
@@ -180,6 +183,9 @@ async def opened(
             download=connections.download,
             pager=connections.pager(),
             toolbox=toolbox,
+            pulls=connections.pulls,
+            fixer=connections.fixer(workspace),
+            sources={source.name: (source, test) for source, test in sources_of(workspace, config)},
         )
         commands = Commands(journal, dispatcher, graph, outbox, directory, approvals, budgets, workspace.log)
         router = Router(graph, journal, dispatcher, outbox, directory, config, redactor, storms)
@@ -222,6 +228,8 @@ async def serving(
         site = partial(mount_site, app.sources, environment["RELAY_API_TOKEN"], api_event)
         app.url = await stack.enter_async_context(public_server(host, port, app.connections.webhooks, app.health, site))
         await stack.enter_async_context(control_server(workspace.control, app.converse))
+        if services.fixer:
+            await services.fixer.sweep()
         app.start_dispatch()
         upkeep = Upkeep(services.journal, services.graph, services.outbox, services.config.graph)
         for loop in (

@@ -58,6 +58,7 @@ class Model(Table):
     name: str = "claude-sonnet-5-6"
     effort: Effort | None = None
     fallback: str | None = None
+    second: str | None = None
     provider: Annotated[Literal["anthropic", "bedrock", "vertex"], AnyCase] = "anthropic"
     max_tokens: int = Field(default=16_000, gt=0)
     intents: Annotated[dict[Intent, ModelChoice], _keyed_by(Intent)] = {}
@@ -89,6 +90,7 @@ class Repo(Table):
     name: str | None = None
     branch: str | None = None
     web_url: str | None = None
+    test: str | None = None
 
 
 class Slack(Table):
@@ -99,6 +101,21 @@ class Slack(Table):
 
 class Linear(Table):
     team: str | None = None
+
+
+class GitHub(Table):
+    repositories: Names = []
+    review: Annotated[Literal["asked", "always"], AnyCase] = "asked"
+
+
+class Fix(Table):
+    agent: str = ""
+    environment: Names = []
+    home: str | None = None
+    readable: Names = []
+    protected: Names = []
+    test_network: bool = False
+    minutes: float = Field(default=30, gt=0)
 
 
 class Alerts(Table):
@@ -151,6 +168,7 @@ class ActKind(StrEnum):
     CLOSE_ISSUE = "close_issue"
     PAGE = "page"
     OUTSIDE_TOOL = "outside_tool"
+    FIX = "fix"
 
 
 class Approvals(Table):
@@ -181,6 +199,8 @@ class Config(Table):
     repos: list[Repo] = []
     slack: Slack = Field(default_factory=Slack)
     linear: Linear = Field(default_factory=Linear)
+    github: GitHub = Field(default_factory=GitHub)
+    fix: Fix | None = None
     graph: GraphSettings = Field(default_factory=GraphSettings)
     alerts: Alerts = Field(default_factory=Alerts)
     overview: WeeklyOverview | None = None

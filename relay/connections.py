@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from relay.code import Library, Source, name_of
@@ -11,10 +12,12 @@ from relay.engine.journal import Journal
 from relay.environment import Environment
 from relay.errors import RelayError
 from relay.events import File, Inbox, Outgoing, Platform, Tracker
+from relay.fixer import Fixer, Settings
 from relay.integrations import Pager
 from relay.platforms.api import Api
 from relay.platforms.outside import OutsideServer, OutsideTools
 from relay.platforms.terminal import Terminal
+from relay.pulls import Pulls
 from relay.web.health import Watched
 from relay.workspace import Workspace
 
@@ -22,11 +25,19 @@ if TYPE_CHECKING:
     from relay.brain.model import Model
 
 
-def open_library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool = True) -> Library:
-    sources = [
-        Source(repo.name or name_of(repo.location), workspace.locate(repo.location), repo.branch, repo.web_url)
+def sources_of(workspace: Workspace, config: Config) -> list[tuple[Source, str | None]]:
+    """Each repository, with its test command."""
+    return [
+        (
+            Source(repo.name or name_of(repo.location), workspace.locate(repo.location), repo.branch, repo.web_url),
+            repo.test,
+        )
         for repo in config.repos
     ]
+
+
+def open_library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool = True) -> Library:
+    sources = [source for source, _ in sources_of(workspace, config)]
     cache = workspace.mirrors if mirror else None
     return Library(sources, cache, github_token=environment["GITHUB_TOKEN"], github_host=environment.github_host)
 
@@ -45,6 +56,7 @@ class Connections:
     polled: set[str] = field(default_factory=set)
     webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = field(default_factory=dict)
     tracker: Tracker | None = None
+    pulls: Pulls | None = None
     download: Callable[[File, int], Awaitable[bytes]] | None = None
 
     def add_local(self) -> None:
@@ -93,6 +105,42 @@ class Connections:
             self.polled.add(linear.name)
         else:
             self.webhooks["/linear/webhook"] = linear.webhook
+
+    def add_github(self) -> None:
+        environment = self.environment
+        if not environment.github:
+            return
+        if not self.config.github.repositories:
+            raise RelayError("GitHub is only half set up: also list `github.repositories` in relay.toml.")
+        from relay.platforms.github import GitHubPlatform
+
+        self.pulls = github = GitHubPlatform(
+            self.inbox,
+            token=environment["GITHUB_TOKEN"] or "",
+            webhook_secret=environment["GITHUB_WEBHOOK_SECRET"] or "",
+            repositories=self.config.github.repositories,
+            api_url=environment["GITHUB_API_URL"],
+        )
+        self._add_remote(github)
+        self.webhooks["/github/webhook"] = github.webhook
+
+    def fixer(self, workspace: Workspace) -> Fixer | None:
+        fix, environment = self.config.fix, self.environment
+        if not (fix and self.pulls):
+            return None
+        if unset := [name for name in fix.environment if name not in environment.variables]:
+            raise RelayError(f"`fix.environment` names {unset[0]}, which is not set: set it, or remove it there.")
+        settings = Settings(
+            agent=fix.agent,
+            agent_environment={name: environment.variables[name] for name in fix.environment},
+            agent_home=Path(workspace.locate(fix.home)) if fix.home else None,
+            readable=[Path(workspace.locate(folder)) for folder in fix.readable],
+            protected=fix.protected,
+            test_network=fix.test_network,
+            seconds=fix.minutes * 60,
+        )
+        token, host = environment["GITHUB_TOKEN"], environment.github_host
+        return Fixer(workspace, settings, secrets=environment.secrets, github_token=token, github_host=host)
 
     def add_alerts(self, journal: Journal) -> None:
         token, pagerduty, sentry = (

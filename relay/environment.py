@@ -55,6 +55,12 @@ class Environment:
         # Credentials are enough: without a webhook, Relay polls.
         return self._enabled("Linear", ("LINEAR_WEBHOOK_SECRET", *credentials), credentials)
 
+    @property
+    def github(self) -> bool:
+        # The token alone is for cloning.
+        secret = "GITHUB_WEBHOOK_SECRET"
+        return bool(self[secret]) and self._enabled("GitHub", (secret,), ("GITHUB_TOKEN",))
+
     def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
         """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""
         unmet = [names for names in needs if not any(self[name] for name in names)]

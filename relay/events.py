@@ -41,6 +41,8 @@ class Intent(StrEnum):
     SCHEDULE = "schedule"  # The weekly overview.
     DECISION = "decision"  # The outcome of an approval.
     DEFERRED = "deferred"  # A tool call that had to wait for its service.
+    FIX = "fix"  # The job that makes a fix or a revert. No model sees it.
+    REPORT = "report"  # How such a job ended, or what happened on a task's public pull request.
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
 
 
@@ -93,7 +95,8 @@ class Event:
     @property
     def internal(self) -> bool:
         """Relay made it, as it does the digest of a storm of alerts. No platform waits for its answer."""
-        return self.intent in (Intent.ALERT, Intent.SCHEDULE, Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED)
+        waited = (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT)
+        return self.intent in (Intent.ALERT, Intent.SCHEDULE, *waited)
 
     @property
     def addressed(self) -> bool:

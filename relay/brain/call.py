@@ -7,6 +7,7 @@ from datetime import datetime
 from relay.brain import theories
 from relay.brain.checks import check
 from relay.brain.citations import recorded_in
+from relay.brain.intent import attributions
 from relay.brain.permits import kinds_of, permit, refuse_denied
 from relay.brain.services import Services
 from relay.brain.work import Effects, Work
@@ -81,6 +82,8 @@ class Call:
         theory: bool = False,
     ) -> Written:
         evidence = await self.work.evidence(page)
+        if self.services.pulls:  # Reviews cite decisions.
+            operations = [*operations, *await attributions(self.work, page, operations, f"{self.began:%Y-%m-%d}")]
 
         # It runs under the graph's lock, so it judges the very change that is committed.
         def judge(change: Change) -> None:

@@ -26,7 +26,7 @@ def row(entry: Entry, *, kind: bool = False) -> str:
 
 def excerpt(page: Page, size: int, section: str = "") -> str:
     if section:
-        text = _cut(section, page.section(section), size)
+        text = cut(section, page.section(section), size)
     elif len(page.text) <= size:
         text = page.text
     else:
@@ -36,14 +36,14 @@ def excerpt(page: Page, size: int, section: str = "") -> str:
         for done, (position, (title, body)) in enumerate(sorted(enumerate(parts), key=lambda part: len(part[1][1]))):
             shares[position] = min(len(body), max(room // (len(parts) - done), 0))
             room -= shares[position] + len(title) + 4
-        cut = (
-            (f"## {title}\n" if title else "") + _cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
+        kept = (
+            (f"## {title}\n" if title else "") + cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
         )
-        text = clipped("\n".join(cut), size + 400)
+        text = clipped("\n".join(kept), size + 400)
     return tagged("page", text, f' name="{page.entry.name}"')
 
 
-def _cut(title: str, text: str, size: int) -> str:
+def cut(title: str, text: str, size: int) -> str:
     if len(text) <= size:
         return text
     if title.lower() in _NEWEST_LAST:

@@ -4,7 +4,8 @@ from contextlib import suppress
 from functools import partial
 
 from relay.brain.departure import record_departure
-from relay.brain.loop import converse
+from relay.brain.fix_job import run_fix
+from relay.brain.loop import Ending, converse
 from relay.brain.reply import finish
 from relay.brain.services import Services
 from relay.brain.stored_calls import run_decided, run_deferred
@@ -29,6 +30,8 @@ class Brain:
         if event.intent is Intent.DEPARTURE:
             await turn.step("departure", bool, partial(record_departure, work))
             return "done"
+        if event.intent is Intent.FIX:
+            return await run_fix(work)
         if event.intent is Intent.DECISION:
             news = await run_decided(work)
         elif event.intent is Intent.DEFERRED:
@@ -37,13 +40,25 @@ class Brain:
         elif line := refusal(event, self._services.config):
             await turn.step("refusal", bool, partial(self._decline, event, line))
             return "declined"
+        return await self._answer(work, news)
+
+    async def _answer(self, work: Work, news: str) -> str:
+        event = work.turn.events[0]
+        # How a job ended reaches whoever asked for it, whatever the model makes of it.
+        headline, _, details = (event.text if event.internal and event.detail.get("ends_job") else "").partition("\n\n")
+        if headline and work.sealed:
+            news = "A job of yours has ended. People outside the team can now read this, so its outcome is on its task."
+        elif headline:
+            work.effects.done.append(headline)
         try:
             ending = await converse(work, news)
         except Held:
             if event.platform != "terminal":
                 raise
             return "no model"  # Whoever asked will be gone by the time it is back.
-        await turn.step("reply", bool, partial(finish, work, ending=ending))
+        if headline and ending.outcome == "silent" and not work.sealed:
+            ending = Ending("replied", details)
+        await work.turn.step("reply", bool, partial(finish, work, ending=ending))
         return ending.outcome
 
     async def park(self, turn: Turn, error: Exception, occasion: int) -> None:
@@ -56,7 +71,8 @@ class Brain:
         async def tell_asker(step: Step) -> bool:
             reply = partial(outbox.reply, event=work.event, markdown=apology)
             with suppress(RelayError, Transient):
-                return work.event.addressed and bool(await step.retrying(reply, within=NOTICE_SECONDS))
+                waits = work.event.addressed or work.event.intent is Intent.FIX
+                return waits and bool(await step.retrying(reply, within=NOTICE_SECONDS))
             return False
 
         async def tell_admins(step: Step) -> bool:

@@ -52,9 +52,17 @@ class Model:
     async def close(self) -> None:
         await self._client.close()
 
-    async def answer(self, prompt: Prompt, history: History, seconds: float, opened: Callable[[], None]) -> Answer:
+    async def answer(
+        self,
+        prompt: Prompt,
+        history: History,
+        seconds: float,
+        opened: Callable[[], None],
+        *,
+        may_fall_back: bool = True,
+    ) -> Answer:
         """Raises `Held` while no model can be reached. `opened` is told when one starts to answer."""
-        fallback = self._config.model.fallback
+        fallback = self._config.model.fallback if may_fall_back else None
 
         async def ask(model: str) -> Answer:
             return await retrying(

@@ -29,6 +29,7 @@ _WHY = {
     ActKind.MESSAGE_OUTSIDER: "outsiders can read it",
     ActKind.EDIT_ISSUE: "it changes an issue",
     ActKind.CLOSE_ISSUE: "it closes or reopens an issue",
+    ActKind.FIX: "it runs code and opens a pull request",
     ActKind.PAGE: "it pages someone",
     ActKind.OUTSIDE_TOOL: "it uses an outside tool that can change things",
 }

@@ -2,7 +2,9 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 
+from relay.brain.pull_news import PullNews
 from relay.brain.told import last_told
 from relay.brain.work import Work
 from relay.engine.turn import Step
@@ -23,19 +25,25 @@ class Reception:
 
     async def receive(self) -> list[str]:
         """Returns notes for the desk."""
+        notes, pulls = await self._receive(), self.work.services.pulls
+        if pulls:
+            notes += await PullNews(self.work, pulls, self.event, partial(self._write, self.work.turn.task)).receive()
+        return [] if self.work.sealed else notes
+
+    async def _receive(self) -> list[str]:
         services, event, task = self.work.services, self.event, self.work.turn.task
         if event.intent is Intent.FOLLOW_UP and (due := services.follow_ups.pending(event)):
-            await self._write(due.page, CloseFollowUp(due.id, "fired"), f"Follow up on {due.task}", due.id)
+            await self._write(due.page, [CloseFollowUp(due.id, "fired")], f"Follow up on {due.task}", due.id)
         if event.internal or event.sender is not Sender.MEMBER:
             return []
         if task and event.former and not services.graph.index.task_for(event.surface):
-            await self._write(task, Bind(event.surface), f"Follow the issue to {event.surface}", "moved")
+            await self._write(task, [Bind(event.surface)], f"Follow the issue to {event.surface}", "moved")
         speaker = services.directory.speaker(event) or await self._enrol()
         spoke = event.intent in (Intent.DM, Intent.MENTION, Intent.MESSAGE)
         notes = await self._lapse(speaker) if speaker and spoke else []
         if task and event.intent in (Intent.EDIT, Intent.DELETION):
             notes.append(await self._holders(task))
-        return [] if self.work.sealed else notes[:MOST_NOTES]
+        return notes[:MOST_NOTES]
 
     async def _holders(self, task: str) -> str:
         holders = last_told(await self.work.services.graph.read(task)) or "nobody"
@@ -57,15 +65,15 @@ class Reception:
             # Even that someone spoke in a confidential conversation is not recorded unasked.
             if owed.task == self.work.turn.task and self.work.event.audience is not Audience.CONFIDENTIAL:
                 reason = f"Stop waiting for {speaker.name}, who replied"
-                await self._write(owed.page, CloseFollowUp(owed.id, "lapsed: they replied"), reason, owed.id)
+                await self._write(owed.page, [CloseFollowUp(owed.id, "lapsed: they replied")], reason, owed.id)
                 notes.append(f"This lapsed your follow-up “{owed.note}”. If it is no answer to that, set a new one.")
             else:
                 notes.append(f"On [[{owed.task}]] you wait for them: “{owed.note}”. If this answers it, tick it there.")
         return notes
 
-    async def _write(self, page: str, operation: Operation, reason: str, part: str) -> None:
+    async def _write(self, page: str, operations: list[Operation], reason: str, part: str) -> None:
         try:
-            written = await self.work.services.graph.write(page, [operation], self._by(reason, part))
+            written = await self.work.services.graph.write(page, operations, self._by(reason, part))
             self.step.batch.log("commit", page=page, commit=written.commit, reason=reason)
         except RelayError as error:
             logger.warning("%s could not be updated: %s", page, error)

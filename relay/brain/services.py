@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from relay.code import Source
 from relay.config import Config
 from relay.control.approvals import Approvals
 from relay.control.budget import Budgets
@@ -15,8 +16,10 @@ from relay.control.storms import Storms
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.events import File, Platform, Tracker
+from relay.fixer import Fixer
 from relay.graph import Graph
 from relay.integrations import Pager, Toolbox
+from relay.pulls import Pulls
 from relay.redact import Redactor
 from relay.workspace import Workspace
 
@@ -45,3 +48,7 @@ class Services:
     download: Callable[[File, int], Awaitable[bytes]] | None
     pager: Pager | None
     toolbox: Toolbox | None
+    pulls: Pulls | None
+    fixer: Fixer | None
+    sources: Mapping[str, tuple[Source, str | None]]
+    """Each repository, with its test command."""

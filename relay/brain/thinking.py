@@ -19,10 +19,15 @@ SILENCE_SECONDS = 8
 NO_MODEL = "No model is set up: set ANTHROPIC_API_KEY."
 
 
+def bill(work: Work, step: Step, answer: Answer) -> None:
+    today = work.services.journal.clock.now().astimezone(UTC).date()
+    record_spend(step.batch, work.turn.id, today, answer.model, work.asker, answer.usage)
+    step.batch.log("model", model=answer.model, stop=answer.stop_reason, **asdict(answer.usage))
+
+
 class Thinking:
     def __init__(self, work: Work) -> None:
         self._work = work
-        self._spent = 0.0
         self.seconds = 0.0
         """The turn's working time. Waiting for an outage to end does not count."""
 
@@ -32,7 +37,7 @@ class Thinking:
         async def call(step: Step) -> Answer:
             if not services.model:
                 raise Held(NO_MODEL, retry_after=3600)
-            services.budgets.check(work.turn.id, work.asker, self._spent)
+            services.budgets.check(work.turn.id, work.asker, work.spent)
             opened = asyncio.Event()
             watching = asyncio.create_task(self._break_silence(opened))
             remaining = services.config.turns.seconds - self.seconds
@@ -46,9 +51,7 @@ class Thinking:
             finally:
                 opened.set()
                 await watching
-            today = services.journal.clock.now().astimezone(UTC).date()
-            record_spend(step.batch, work.turn.id, today, answer.model, work.asker, answer.usage)
-            step.batch.log("model", model=answer.model, stop=answer.stop_reason, **asdict(answer.usage))
+            bill(work, step, answer)
             return answer
 
         try:
@@ -58,7 +61,7 @@ class Thinking:
             if isinstance(error, OverBudget):
                 await self._announce(error)
             raise
-        self._spent += answer.usage.counted
+        work.own_cost += answer.usage.counted
         self.seconds += answer.usage.seconds
         return answer
 

@@ -11,6 +11,18 @@ from relay.events import Act, Audience, Event, Place, Profile, Sender
 from relay.graph import Entry, Kind, Provenance
 
 
+@dataclass(frozen=True)
+class Round:
+    """One round of a second opinion."""
+
+    subject: str
+    claim: str
+    packet: str
+    verdict: str
+    why: str
+    cost: float
+
+
 @dataclass
 class Effects:
     reads: list[Citation] = field(default_factory=list)
@@ -24,6 +36,7 @@ class Effects:
     """The acts that were confirmed, worded for the list under the reply."""
     told: list[str] = field(default_factory=list)
     approvals: list[str] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """The checks that have failed once, and will not hold the model up again."""
 
@@ -51,6 +64,12 @@ class Work:
     """What people, pages and tools have told the model."""
     unread: list[str] = field(default_factory=list)
     """The attached files that it could not be shown."""
+    own_cost: float = 0
+    """Of the loop's model calls."""
+
+    @property
+    def spent(self) -> float:
+        return self.own_cost + sum(one.cost for one in self.effects.rounds)
 
     @property
     def event(self) -> Event:

@@ -109,12 +109,14 @@ class Router:
             await asyncio.sleep(0.02)
 
     def task_of(self, event: Event) -> str:
+        if event.intent is Intent.FIX:  # It runs for minutes, and must not hold its task's lock.
+            return ""
         index = self._graph.index
         relied_on = self._journal.get("relied", event.url) if event.intent in (Intent.EDIT, Intent.DELETION) else None
         if (named := index.get(event.detail.get("task") or relied_on or "")) and named.kind is Kind.TASK:
             return index.task(named.name).name
         bound = (index.task_for(surface) for surface in (event.surface, *event.former, event.room) if surface)
-        return next((task.name for task in bound if task), "")
+        return next((task.name for task in bound if task), "") or self._task_named_by(event)
 
     def speaker_of(self, event: Event) -> str:
         return self._directory.name_of(event)
@@ -148,6 +150,12 @@ class Router:
             await retrying(dismiss, within=ACKNOWLEDGING_SECONDS)
         except Exception as error:
             logger.warning("Event %s could not be dismissed: %s", event.id, error)
+
+    def _task_named_by(self, event: Event) -> str:
+        """A member's pull request belongs to the open task whose issue it names."""
+        keys = event.detail.get("issues", ()) if event.platform == "github" and event.sender is Sender.MEMBER else ()
+        named = (self._graph.index.task_for(f"linear:issue:{key}") for key in keys)
+        return next((task.name for task in named if task and task.open), "")
 
     def _reason_to_wake(self, event: Event, task: str) -> str | None:
         if task:

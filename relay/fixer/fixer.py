@@ -11,6 +11,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from relay.code import Source
+from relay.code.sources import Remote
 from relay.errors import RelayError
 from relay.events import Act
 from relay.fixer.attempt import Attempt, excerpt
@@ -60,6 +62,13 @@ class Fixer:
 
     async def why_unconfined(self) -> str | None:
         return await self._confinement.obstacle()
+
+    def on_github(self, source: Source) -> str:
+        """Its `owner/name`. Empty for a folder or another host, from where a branch would not reach GitHub."""
+        remote = Remote.parse(source.location)
+        if not remote or remote.host.partition(":")[0] != self._login[1]:
+            return ""
+        return remote.path.strip("/").removesuffix(".git")
 
     async def sweep(self) -> None:
         """Remove what a crash left. Only while holding the workspace, and before any job starts."""

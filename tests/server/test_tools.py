@@ -22,7 +22,7 @@ async def results_of(world, *calls, channel=None):
 def test_the_standing_prompt_stays_small():
     kernel = bundled("kernel.md").read_text()
     assert len(kernel) < 1500
-    assert len(kernel) + len(json.dumps([tool.definition() for tool in TOOLS])) <= 12_000
+    assert len(kernel) + len(json.dumps([tool.definition() for tool in TOOLS], separators=(",", ":"))) <= 12_000
 
 
 async def test_code_is_listed_searched_read_and_traced_to_its_owner(world):

@@ -2,11 +2,14 @@
 
 from relay.brain.tools.code import CodeHistory, Locate, ReadCode, SearchCode
 from relay.brain.tools.command import Overview, PageOnCall, SetStatus
+from relay.brain.tools.fix import WriteFix
 from relay.brain.tools.issues import CreateIssue, SearchIssues, UpdateIssue
 from relay.brain.tools.messages import LookupUser, ReadSurface, StaySilent
 from relay.brain.tools.outreach import SendMessage
 from relay.brain.tools.outside import outside_tools
 from relay.brain.tools.pages import CreatePage, EditPage, ReadPages, SearchPages
+from relay.brain.tools.review import ReviewPull
+from relay.brain.tools.second_opinion import SecondOpinion
 from relay.brain.tools.tasks import BindSurface, RecordTheory, SetFollowUp
 from relay.brain.tools.tool import Tool
 from relay.brain.work import Work
@@ -18,6 +21,7 @@ TOOLS: tuple[type[Tool], ...] = (
     *(SendMessage, ReadSurface, LookupUser),
     *(SearchIssues, CreateIssue, UpdateIssue),
     *(SetStatus, PageOnCall, Overview),
+    *(ReviewPull, WriteFix, SecondOpinion),
     StaySilent,
 )
 

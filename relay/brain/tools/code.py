@@ -4,6 +4,7 @@ from relay import limits
 from relay.brain.call import Call
 from relay.brain.citations import Citation
 from relay.brain.code_notes import commit_row, owners_note, ranges_of
+from relay.brain.diffs import show_diff
 from relay.brain.services import Services
 from relay.brain.tools.tool import Tool
 from relay.errors import RelayError
@@ -102,6 +103,8 @@ class CodeHistory(CodeTool):
 
     async def run(self, call: Call) -> str:
         code = call.work.code
+        if self.commit.startswith("github:"):
+            return await show_diff(call, self.commit, self.path, self.start)
         if self.commit:
             if not (found := await code.commit(self.commit)):
                 raise RelayError(f"There is no commit {self.commit}. Give a path to list its commits.")

@@ -10,9 +10,11 @@ from relay.clock import Clock
 from relay.sandbox.github.entities import Comment, Json, Pull, Repository, Spot, user_json
 from relay.sandbox.github.hub import LOGIN, WEBHOOK_SECRET, Hub
 from relay.sandbox.github.storage import File
+from relay.sandbox.github.transport import ROUTE, serve_git
 from relay.sandbox.standin import Call, StandIn
 
 TOKEN = "sandbox-github-token"
+GIT_LOGIN = f"x-access-token:{TOKEN}"
 BODY_CHARS = 65_536
 
 
@@ -60,6 +62,7 @@ class GitHubStandIn(StandIn, Hub):
             ("POST", comment + "/reactions", self._create_reaction),
         ):
             self._app.router.add_route(method, path, partial(self._serve, handler))
+        self._app.router.add_route("*", ROUTE, partial(serve_git, self.repositories, GIT_LOGIN))
 
     async def __aexit__(self, *exception: object) -> None:
         await self.settled()
@@ -67,6 +70,10 @@ class GitHubStandIn(StandIn, Hub):
 
     def environment(self) -> dict[str, str]:
         return {"GITHUB_TOKEN": TOKEN, "GITHUB_WEBHOOK_SECRET": WEBHOOK_SECRET, "GITHUB_API_URL": self.url}
+
+    def location(self, repository: Repository) -> str:
+        """For `[[repos]]`. It holds the login, since Relay gives GITHUB_TOKEN to git only over HTTPS."""
+        return f"{self.url.replace('//', f'//{GIT_LOGIN}@')}/{repository.name}.git"
 
     def _rate_limited(self, seconds: float) -> web.Response:
         response = _Refusal(403, "You have exceeded a secondary rate limit.").response
