@@ -10,6 +10,8 @@ from relay.events import Intent
 from relay.graph import AddFollowUp, Entry, FollowUp
 from relay.graph.dates import read_moment
 
+USUAL_WAIT, URGENT_WAIT, WAIT_AFTER_NUDGE = timedelta(days=1), timedelta(minutes=30), timedelta(hours=4)
+
 _DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?")
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 _QUESTION = re.compile(r"\?[)*_\"\u201d]*(\s|$)")
@@ -34,15 +36,30 @@ def follow_up(call: Call, due: datetime, note: str, waiting_for: str = "") -> Ad
     )
 
 
-def usual_wait(call: Call, person: str, text: str, *, urgent: bool) -> str:
-    """How long an answer is owed when the model set no time. Empty if the message asks for none."""
-    if not (_QUESTION.search(text) or _is_chased(call, person)):
-        return ""
-    return "30m" if urgent else "1d"
+def answer_due(
+    call: Call, task: str, person: Entry | None, text: str, reply_by: str, *, urgent: bool
+) -> datetime | None:
+    """When to be woken if a message gets no answer. None if it is not to be chased."""
+    name, start = person.name if person else "", call.work.turn.began
+    due = due_time(call, reply_by, start) if reply_by else None
+    usual = start + (URGENT_WAIT if urgent else USUAL_WAIT)
+    if _is_chased(call, name):
+        due = max(due or usual, start + (URGENT_WAIT if urgent else WAIT_AFTER_NUDGE))
+    elif not may_wait_for(call, task, name):
+        return None
+    elif not due and name and _QUESTION.search(text):
+        due = usual
+    return (next_at_work(person, due) or due) if due and person and not urgent else due
+
+
+def may_wait_for(call: Call, task: str, person: str) -> bool:
+    """An escalation ends a chase, or it would go round the team. And one wait per person means one nudge."""
+    escalating = call.work.event.detail.get("nudged")
+    return not escalating and not any(owed.task == task for owed in call.services.follow_ups.awaiting(person))
 
 
 def refuse_nagging(call: Call, person: str) -> None:
-    if _is_chased(call, person) and call.work.event.detail.get("nudged"):
+    if _is_chased(call, person) and (call.work.event.detail.get("nudged") or person in call.work.effects.told):
         raise RelayError(f"You have nudged [[{person}]] once already. Escalate to someone else, or let it go.")
 
 

@@ -20,12 +20,8 @@ def owners_note(ownership: Ownership, index: Index) -> str:
         f"{_with_page(author.name, _page_of_author(author, index))} ({author.commits}, last {author.last:%Y-%m-%d})"
         for author in ownership.authors
     )
-    return "\n".join(
-        [
-            f"- Declared: {declared or 'nobody'} ({literal(ownership.rule) or 'no CODEOWNERS rule matches'})",
-            f"- Recent authors, by commits: {authors or 'none'}",
-        ]
-    )
+    rule = f"{declared or 'nobody'} by {literal(ownership.rule)}" if ownership.rule else "no CODEOWNERS rule"
+    return f"{rule}; recent commits by {authors or 'nobody'}"
 
 
 def _with_page(name: str, page: Entry | None) -> str:

@@ -167,7 +167,7 @@ def _notes(work: Work, heads: dict[str, str]) -> list[str]:
     if event.audience is Audience.CONFIDENTIAL:
         notes.append("This conversation is confidential: whatever you write elsewhere waits for the asker's approval.")
     if event.platform not in services.platforms:
-        notes.append("Nobody reads your reply to this event. To reach someone, use send_message.")
+        notes.append("Nobody reads your reply to this event: use send_message, and call stay_silent along with it.")
     elif not event.addressed and not event.internal:
         notes.append("This was not addressed to you. Record what matters, and reply only if you have something to add.")
     if acts := work.effects.done + work.effects.commits:

@@ -24,6 +24,15 @@ def row(entry: Entry, *, kind: bool = False) -> str:
     return f"- [[{entry.name}]] {clipped(entry.title, 120)}" + (f" ({labels})" if labels else "") + f": {entry.summary}"
 
 
+def fair_shares(lengths: list[int], room: int) -> list[int]:
+    """The short stay whole, and the long share the rest."""
+    shares = [0] * len(lengths)
+    for done, position in enumerate(sorted(range(len(lengths)), key=lengths.__getitem__)):
+        shares[position] = min(lengths[position], max(room // (len(lengths) - done), 0))
+        room -= shares[position]
+    return shares
+
+
 def excerpt(page: Page, size: int, section: str = "") -> str:
     if section:
         text = cut(section, page.section(section), size)
@@ -31,11 +40,7 @@ def excerpt(page: Page, size: int, section: str = "") -> str:
         text = page.text
     else:
         parts = [("", page.text.removesuffix(page.body).strip()), *page.sections()]
-        # Short sections stay whole, and the long ones share the rest.
-        room, shares = size, {}
-        for done, (position, (title, body)) in enumerate(sorted(enumerate(parts), key=lambda part: len(part[1][1]))):
-            shares[position] = min(len(body), max(room // (len(parts) - done), 0))
-            room -= shares[position] + len(title) + 4
+        shares = fair_shares([len(body) for _, body in parts], size - sum(len(title) + 4 for title, _ in parts))
         kept = (
             (f"## {title}\n" if title else "") + cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
         )

@@ -60,17 +60,20 @@ async def _code(work: Work, report: str) -> str:
     if not work.services.config.repos or not (found := await code.locate(report, FILES)):
         return ""
     top = found[:FILES_WITH_HISTORY]
-    logs, ownership = await asyncio.gather(
+    logs, ownerships = await asyncio.gather(
         asyncio.gather(*(candidate.tree.log(candidate.path, limit=COMMITS) for candidate in top)),
-        top[0].tree.owners(top[0].path),
+        asyncio.gather(*(candidate.tree.owners(candidate.path) for candidate in top)),
     )
     commits = sorted({commit for log in logs for commit in log}, key=lambda commit: commit.at, reverse=True)
+    owners = [
+        f"- {literal(code.label(candidate.tree, candidate.path))}: {owners_note(ownership, work.services.graph.index)}"
+        for candidate, ownership in zip(top, ownerships, strict=True)
+    ]
     return "\n\n".join(
         [
             "**Likely code**\n" + "\n".join(_file_row(code, candidate) for candidate in found),
             f"**Recent commits to the first {len(top)}**\n" + "\n".join(map(commit_row, commits[:COMMITS])),
-            f"**Owners of {literal(code.label(top[0].tree, top[0].path))}**\n"
-            + owners_note(ownership, work.services.graph.index),
+            "**Owners**\n" + "\n".join(owners),
         ]
     )
 

@@ -31,9 +31,10 @@ async def draft_postmortem(call: Call, task: Entry) -> str:
         return trouble.strip()
     call.effects.done.append(f"Drafted the post-mortem `{name}`")
     return (
-        f"Its post-mortem is drafted as [[{name}]], with the timeline. Rewrite its Impact, Contributing factors and "
-        "Action items (as `- [ ]` lines), naming causes and not people. Offer the action items as Linear issues, and "
-        "file them only on a yes. Tell those under Told that it is over."
+        f"Its post-mortem is drafted as [[{name}]], with the timeline. If this was more than a small matter, rewrite "
+        "its Impact, Contributing factors and Action items (as `- [ ]` lines), naming causes and not people. "
+        "Offer the action items as Linear issues, and file them only on a yes. Tell whoever was told of the problem "
+        "and does not yet know that it is over."
     )
 
 

@@ -7,6 +7,11 @@ from relay.graph import FollowUp, Graph
 
 NUDGED = "Nudged once. "
 """Begins the note of the wait that follows a nudge."""
+_NUDGE = "If it still matters, nudge them once. It goes in their thread, and is recorded and chased for you."
+_ESCALATE = (
+    "You have nudged them, so do not write to them again. If work is blocked on it, escalate to the one person who "
+    "can unblock it; if not, let it go. Either way, this chase ends here."
+)
 
 
 class FollowUps:
@@ -32,9 +37,7 @@ class FollowUps:
 def _event(follow_up: FollowUp) -> Event:
     person, nudged, text = follow_up.waiting_for, follow_up.note.startswith(NUDGED), follow_up.note
     if person:
-        escalate = "You have nudged them, so do not write to them again: escalate to whoever leads or depends on this"
-        advice = escalate if nudged else "Nudge them once"
-        text = f"[[{person}]] has not replied to: {text.removeprefix(NUDGED)}\n{advice}, unless it no longer matters."
+        text = f"[[{person}]] has not replied to: {text.removeprefix(NUDGED)}\n{_ESCALATE if nudged else _NUDGE}"
     return Event(
         key=f"follow-up:{follow_up.id}",
         surface=f"timer:task:{follow_up.task}",

@@ -40,11 +40,8 @@ async def test_a_question_is_owed_nudged_once_and_then_escalated(world):
     def nag(asked):
         thread = world.slack.posts[0].thread
         again = [act("send_message", to=to, text=f"Still waiting, {to}") for to in ("li", thread)]
-        return (
-            again[1:]
-            if "Nudge them once" in asked.desk
-            else [*again, act("send_message", to="nora", text="Li is silent.")]
-        )
+        escalate = act("send_message", to="nora", text="Li is silent. Who else?", reply_by="1h")
+        return [*again, escalate] if "escalate" in asked.events[0]["text"] else again
 
     world.model.script = by_event(blank=[[open_task(), ASK_LI], SILENT], follow_up=[nag, SILENT])
     await say(world, DANA, "The page is blank")

@@ -38,8 +38,8 @@ async def test_code_is_listed_searched_read_and_traced_to_its_owner(world):
     assert "frontend/src/integrations/OAuthCallback.tsx:5:" in found
     source = (world.repository / INGRESS).read_text().splitlines()
     assert lines.splitlines()[1:] == [f"23 {source[22]}", f"24 {source[23]}"]
-    assert "Recent authors, by commits: [[marcus]]" in history
-    assert "Declared: [[marcus]] (CODEOWNERS:" in history
+    assert "recent commits by [[marcus]]" in history
+    assert "Owners: [[marcus]] by CODEOWNERS:" in history
     assert "/commit/" in recent
 
     sha = history.partition("- [")[2][:10]
@@ -147,7 +147,7 @@ async def test_someone_unknown_gets_a_page_by_speaking_or_by_being_looked_up(wor
         world, use("lookup_user", query="kai"), act("send_message", to="kai-lund", text="Hi")
     )
     assert found.startswith("- [[kai-lund]]")
-    assert sent.startswith("Sent.")
+    assert sent.startswith("Sent")
 
 
 async def test_a_reply_under_an_alert_sees_the_alert(world):

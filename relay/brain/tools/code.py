@@ -116,7 +116,7 @@ class CodeHistory(CodeTool):
         lines = (self.start, self.end or self.start) if self.start else None
         rows = ["Recent commits:", *map(commit_row, await tree.log(path, lines))]
         if tree.has(path):
-            rows.append(owners_note(await tree.owners(path, lines), call.services.graph.index))
+            rows.append(f"Owners: {owners_note(await tree.owners(path, lines), call.services.graph.index)}")
         for run in await tree.blame(path, lines) if lines else ():
             rows.append(f"Lines {run.start}-{run.end}: {run.commit.sha[:10]} {run.commit.author}")
         return "\n".join(rows)

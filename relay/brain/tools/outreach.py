@@ -58,7 +58,7 @@ async def deliver(
             *(also or ()),
         ]
         trouble = await call.record(task, operations) if task else ""
-    return f"Sent. Replies arrive on {posted.surface}.{trouble}"
+    return f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.{trouble}"
 
 
 class SendMessage(Action):
@@ -73,9 +73,9 @@ class SendMessage(Action):
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
     reply_by: str = ""
-    """When an answer is owed: 30m, 4h, 2d or ISO time"""
+    """When to nudge: 30m in an outage, else 1d, 2d or ISO time"""
     urgent: bool = False
-    """Worth waking them for"""
+    """Worth waking them at night"""
 
     async def run(self, call: Call) -> str:
         outbox, directory, task = call.services.outbox, call.services.directory, call.task(self.task)
@@ -83,9 +83,11 @@ class SendMessage(Action):
         person = recipient or await self._addressee(call, task)
         name, label = person.name if person else "", recipient.title if recipient else self.to
         chasing.refuse_nagging(call, name)
-        due = self._due(call, task, person)
+        if self.reply_by and not task:
+            raise RelayError("reply_by needs a task, where the follow-up is kept.")
+        due = chasing.answer_due(call, task, person, self.text, self.reply_by, urgent=self.urgent) if task else None
         text = await call.checked(self.text, self.to, task)
-        recipients = list(dict.fromkeys([recipient.name if recipient else self.to, *mentioned(call, text)]))
+        recipients = list(dict.fromkeys([name or self.to, *mentioned(call, text)]))
         noted = f", and note it on the task {task}" * bool(task) + ", to chase the answer" * bool(due)
         kinds = [ActKind.SEND_MESSAGE, *reach(call, recipients), *[ActKind.EDIT_PAGE] * bool(task)]
         if outbox.rehearses(call.work.event):
@@ -104,7 +106,9 @@ class SendMessage(Action):
         call.effects.told += recipients
         where = f"Wrote to {literal(person.title)}" if person and place.direct else f"Posted on {_short(self.to)}"
         call.effects.done.append(f"{where}: {literal(self.reason)}")
-        return result + (f" If no answer comes, you are woken at {due:%Y-%m-%dT%H:%MZ}." if due else "")
+        if due:
+            return f"{result} You are woken at {due:%Y-%m-%dT%H:%MZ}" + (f", unless {name} replies." if name else ".")
+        return result + " No new wait was set: one is running, or this ends the chase." * bool(self.reply_by)
 
     async def _addressee(self, call: Call, task: str) -> Entry | None:
         """Whom a message to a surface is for: whom that thread was opened with, or the first person it mentions."""
@@ -122,19 +126,6 @@ class SendMessage(Action):
             if in_their_dm and bound and bound.name == task and thread != here:
                 return await call.services.outbox.place(thread)
         return dm
-
-    def _due(self, call: Call, task: str, person: Entry | None) -> datetime | None:
-        if self.reply_by and not task:
-            raise RelayError("reply_by needs a task, where the follow-up is kept.")
-        usual = chasing.usual_wait(call, person.name, self.text, urgent=self.urgent) if person and task else ""
-        # One wait at a time for each person, so that they get one nudge and not several.
-        waiting = usual and any(
-            owed.task == task for owed in call.services.follow_ups.awaiting(person.name if person else "")
-        )
-        if not (wait := self.reply_by or ("" if waiting else usual)):
-            return None
-        due = chasing.due_time(call, wait, call.work.turn.began)
-        return (chasing.next_at_work(person, due) or due) if person and not self.urgent else due
 
     def _refuse_misdirected(self, call: Call, place: Place) -> None:
         refuse_quiet(call, place)

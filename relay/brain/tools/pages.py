@@ -8,12 +8,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from relay import limits
 from relay.brain.call import Call
 from relay.brain.citations import stamped
-from relay.brain.excerpts import excerpt, row
+from relay.brain.excerpts import excerpt, fair_shares, row
 from relay.brain.memory import past_incidents
 from relay.brain.postmortem import draft_postmortem
 from relay.brain.tools.tool import Action, Tool
 from relay.errors import RelayError
-from relay.graph import Append, Change, Create, Kind, Operation, Replace, SetField, SetSection
+from relay.graph import Append, Change, Create, Kind, Operation, Page, Replace, SetField, SetSection
 from relay.text import literal
 
 MOST_BACKLINKS = 12
@@ -32,26 +32,28 @@ class ReadPages(Tool):
     """Only this section, of a long page"""
 
     async def run(self, call: Call) -> str:
-        share = limits.TOOL_OUTPUT_CHARS // len(self.names) - 500
-        if len(self.names) == 1:
-            return await self._read(call, self.names[0], share)
-        pages = []
+        pages: list[Page] = []
+        missing: list[str] = []
         for name in self.names:
             try:
-                pages.append(await self._read(call, name, share))
+                pages.append(await call.services.graph.read(name))
+                self._require_section(pages[-1])
             except RelayError as error:
-                pages.append(str(error))
-        return "\n\n".join(pages)
+                if len(self.names) == 1:
+                    raise
+                missing.append(str(error))
+        sizes = fair_shares([len(page.text) for page in pages], limits.TOOL_OUTPUT_CHARS - 500 * len(self.names))
+        return "\n\n".join([*(self._show(call, page, size) for page, size in zip(pages, sizes, strict=True)), *missing])
 
-    async def _read(self, call: Call, name: str, size: int) -> str:
-        graph = call.services.graph
-        page = await graph.read(name)
-        if page.entry.kind is Kind.TASK:
-            call.effects.tasks.append(page.entry.name)
+    def _require_section(self, page: Page) -> None:
         if self.section and not page.section(self.section):
             titles = ", ".join(title for title, _ in page.sections() if title)
             raise RelayError(f"{page.entry.name} has nothing under {self.section!r}. Its sections: {titles}.")
-        links = graph.index.backlinks(page.entry.name)
+
+    def _show(self, call: Call, page: Page, size: int) -> str:
+        if page.entry.kind is Kind.TASK:
+            call.effects.tasks.append(page.entry.name)
+        links = call.services.graph.index.backlinks(page.entry.name)
         linked = ", ".join(f"[[{entry.name}]]" + (f"({why})" if why else "") for entry, why in links[:MOST_BACKLINKS])
         more = f", and {len(links) - MOST_BACKLINKS} more" if len(links) > MOST_BACKLINKS else ""
         return excerpt(page, size, self.section) + (f"\nLinked from: {linked}{more}" if links else "")

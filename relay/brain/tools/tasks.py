@@ -4,7 +4,7 @@ from pydantic import Field
 
 from relay.brain import theories
 from relay.brain.call import Call
-from relay.brain.chasing import due_time, follow_up
+from relay.brain.chasing import due_time, follow_up, may_wait_for
 from relay.brain.citations import stamped
 from relay.brain.told import last_told
 from relay.brain.tools.tool import Action
@@ -47,6 +47,8 @@ class SetFollowUp(Action):
     async def run(self, call: Call) -> str:
         index, due = call.services.graph.index, due_time(call, self.when, call.began)
         person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
+        if person and not call.step.act.repeat and not may_wait_for(call, call.task(self.task), person):
+            raise RelayError(f"Not set: you already wait for {person} on this task, or the chase has ended.")
         await call.write(call.task(self.task), [follow_up(call, due, self.note, person)])
         call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
         return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."
