@@ -24,6 +24,7 @@ jobs:
           - { scenario: week, cap: 10 }
           - { scenario: day-one, cap: 3 }
           - { scenario: storm, cap: 6 }
+          - { scenario: fix, cap: 4 }
     steps:
       - uses: actions/checkout@v5
         with:

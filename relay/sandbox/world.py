@@ -12,6 +12,7 @@ from relay.engine.log import Line, read_log
 from relay.environment import Environment
 from relay.git import git
 from relay.sandbox.company import Company, build_repository
+from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.linear import LinearStandIn
 from relay.sandbox.linear.entities import PRIORITIES, Label, User
 from relay.sandbox.model import ModelStandIn
@@ -31,14 +32,18 @@ class World:
     model: ModelStandIn
     linear_users: dict[str, User]
     """By handle."""
+    github: GitHubStandIn | None = None
     relay: App | None = None
 
     def environment(self, *, socket_mode: bool = False, linear_app: bool = False) -> dict[str, str]:
-        return self.model.environment() | self.slack.environment(socket_mode) | self.linear.environment(linear_app)
+        platforms = self.slack.environment(socket_mode) | self.linear.environment(linear_app)
+        return self.model.environment() | platforms | (self.github.environment() if self.github else {})
 
     def deliver_to(self, url: str) -> None:
         self.slack.events_url = f"{url}/slack/events"
         self.linear.webhook_url = f"{url}/linear/webhook"
+        if self.github:
+            self.github.webhook_url = f"{url}/github/webhook"
 
     @asynccontextmanager
     async def serving(self, environment: dict[str, str] | None = None) -> AsyncIterator[App]:
@@ -56,9 +61,14 @@ class World:
         """Wait until what is due has fired, and nothing is running or on its way."""
         assert self.relay
         dispatcher, activity = self.relay.services.dispatcher, None
-        while activity != (activity := len(self.slack.calls) + len(self.linear.calls) + len(self.model.calls)):
-            await self.slack.settled()
-            await self.linear.settled()
+        platforms: list[SlackStandIn | LinearStandIn | GitHubStandIn] = [
+            self.slack,
+            self.linear,
+            *([self.github] if self.github else []),
+        ]
+        while activity != (activity := len(self.model.calls) + sum(len(platform.calls) for platform in platforms)):
+            for platform in platforms:
+                await platform.settled()
             await self.relay.timers.fire_due()
             await dispatcher.idle()
 
@@ -79,13 +89,18 @@ async def open_world(
     *,
     graph: Path | None = None,
     model: ModelStandIn | None = None,
+    github: GitHubStandIn | None = None,
 ) -> AsyncIterator[World]:
-    """`settings` is relay.toml, without the company's repository. `graph` holds pages to use in place of its own."""
+    """`settings` is relay.toml, without the company's repository. `graph` holds pages to use in place of its own.
+
+    With `github`, the repository is kept there, and that is where Relay fetches it.
+    """
     repository = folder / company.repository.name.rpartition("/")[2]
+    location = repository.with_name(f"{repository.name}.git") if github else repository
 
     def lay_out() -> Workspace:
         build_repository(company, repository)
-        table = f'\n[[repos]]\nlocation = "../{repository.name}"\nweb_url = "{company.repository.url}"\n'
+        table = f'\n[[repos]]\nlocation = "../{location.name}"\nweb_url = "{company.repository.url}"\n'
         pages = graph or (company.graph if company.graph.is_dir() else None)
         return create_workspace(folder / "workspace", [], clock, settings=settings + table, pages=pages)
 
@@ -95,7 +110,12 @@ async def open_world(
         linear = await stack.enter_async_context(LinearStandIn(clock))
         model = await stack.enter_async_context(model or ModelStandIn())
         _populate_slack(slack, company)
-        yield World(company, clock, workspace, repository, slack, linear, model, _populate_linear(linear, company))
+        if github:
+            await stack.enter_async_context(github)
+            members = [person.github or person.handle for person in company.people if not person.guest]
+            await github.add_repository(company.repository.name, repository, location, members=members)
+        users = _populate_linear(linear, company)
+        yield World(company, clock, workspace, repository, slack, linear, model, users, github)
 
 
 def _populate_slack(slack: SlackStandIn, company: Company) -> None:

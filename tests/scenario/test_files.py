@@ -29,6 +29,13 @@ def changed(path, old, new):
         ("who: li", "who: li\n    thread: other", ":8: `other` is not the id of a step"),
         ("who: li", "who: li: x", ":7: this is not valid YAML"),
         ("2026-03-02", "02/03/2026", ":3: '02/03/2026' could be day first or month first"),
+        (
+            "text: How big is the pool?",
+            "do: alerts\n    firing: [{name: Down}]",
+            ":8: this step needs `alerts.channel`",
+        ),
+        ("text: How big is the pool?", "do: on_pull\n    pull: question", ":5: give one of `text`"),
+        ("steps:", "settings:\n  github: {review: always}\nsteps:", ":5: give `repositories: [bellgrove/bellgrove]`"),
         ("bellgrove", "nowhere", ":2: "),
         ("steps:", "settings:\n  graph: {remote: origin}\nsteps:", ":5: leave `graph` out"),
         ("steps:", "settings:\n  admin: nora\nsteps:", ":4: `admin` is not a setting; did you mean `admins`?"),
@@ -38,6 +45,11 @@ def test_a_mistake_is_named_with_its_line(question, old, new, complaint):
     with pytest.raises(RelayError) as error:
         load_scenario(changed(question, old, new))
     assert f"{question}{complaint}" in str(error.value)
+
+
+@pytest.mark.parametrize("name", ["storm", "fix"])
+def test_a_shipped_scenario_reads(name):
+    assert sum(len(step.checks) for step in load_scenario(name).steps) >= 15
 
 
 def test_a_file_reads_the_same_however_it_was_saved_and_typed(question):

@@ -82,7 +82,7 @@ async def test_a_manual_run_explains_mistakes_resumes_and_replays_with_its_failu
     resumed = asyncio.create_task(play(question, Manual(out, played_by="A test.")))
     assert "END OF EVENT" in await answer(second, {"text": "Done."})
     run, kept = await resumed, load_recording(out / "recording.yaml")
-    assert (run.passed, run.messages, kept.made) == (1, 4, "model-played")
+    assert (run.passed, kept.passed, run.messages, kept.made) == (1, 1, 4, "model-played")
     assert kept.turns[0].moves[0].calls[0].fails
     assert kept.turns[1].moves[0].calls[0].input["to"] == "slack:thread:<D0MARCUS 03-02 09:00 no.1>"
     assert (await play(question, Replay(kept))).transcript == run.transcript

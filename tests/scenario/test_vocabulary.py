@@ -15,6 +15,7 @@ SCENARIO = """\
 title: Our own
 company: .
 start: 2026-03-02
+settings: {github: {repositories: [bellgrove/bellgrove]}}
 steps:
   - {id: ask, at: Mon 09:00, who: dana, do: comment, issue: bg-39, text: '@relay the export is slow'}
   - {id: fix, at: Mon 09:05, who: dana, do: edit, message: ask, text: '@relay the export is stuck'}
@@ -23,6 +24,13 @@ steps:
     when: {relay: writes, after: 2m}
     do: reply
     text: Looking.
+  - id: pull
+    at: Mon 09:06
+    who: li
+    do: open_pull
+    title: Retry more
+    edit: [{path: backend/bellgrove/config.py, before: RETRIES = 3, after: RETRIES = 5}]
+  - {id: merge, at: Mon 09:07, who: nora, do: on_pull, pull: pull, merge: true}
   - id: never
     who: sam
     when: {relay: nudges}
@@ -31,6 +39,8 @@ steps:
 checks:
   - {name: cited, expect: cites, file: config.py, lines: [5, 7]}
   - {name: elsewhere, expect: cites, file: config.py, lines: [13, 15]}
+  - {name: reviewed, expect: reviews, file: backend/bellgrove/config.py, lines: [15, 15]}
+  - {name: status, expect: status, channel: general}
   - {name: leaked, expect: withholds, text: five connections}
   - {name: long, expect: says, to: BG-39, most_words: 2}
   - {name: promised, expect: says, to: li, never_claims: will fix}
@@ -53,6 +63,10 @@ async def test_people_comment_edit_and_answer_where_they_were_mentioned(tmp_path
 
     async with played(replace(load_scenario(str(tmp_path)), kernel="Be brief."), Brain()) as play:
         run, asked = play.run, play.world.model.asked
+        [repository] = play.world.github.repositories.values()
+        assert (
+            await repository.storage.git("log", "-1", "--format=%s %ci") == "Retry more (#1) 2026-03-02 09:07:00 +0000"
+        )
     assert [(event.at, event.step, event.intent) for event in run.events] == [
         ("Mon 09:00", "ask", "mention"),
         ("Mon 09:02", "answer", "message"),
@@ -63,6 +77,8 @@ async def test_people_comment_edit_and_answer_where_they_were_mentioned(tmp_path
         "uncued": "Relay never gave sam the cue for this step",
         "cited": "",
         "elsewhere": "it cites backend/bellgrove/config.py:6",
+        "reviewed": "no comment sits there",
+        "status": "#general has 0 status messages",
         "leaked": "it is in a message",
         "long": "it takes 7 words",
         "promised": "it says “@li will fix it.”",

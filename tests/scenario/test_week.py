@@ -1,14 +1,21 @@
-"""The shipped scenarios replay in full, and the week's checks bite."""
+"""The shipped scenarios earn the scores that their recordings state, and the week's checks bite."""
 
 import asyncio
 import json
+from dataclasses import replace
+from unittest import mock
+
+import pytest
 
 from relay.sandbox.model import ModelStandIn
 from relay.sandbox.scenario.play import played
 from relay.sandbox.scenario.recording import Replay, load_recording
 from relay.sandbox.scenario.scenario import load_scenario
 from relay.sandbox.scenario.sources import Source
+from relay.workspace import bundled
 from tests.scripts import SILENT, act, moves, note, open_task
+
+RECORDED = sorted(path.parent.name for path in bundled("simulations").glob("*/recording.yaml"))
 
 
 class Brain(Source):
@@ -19,15 +26,28 @@ class Brain(Source):
         return self.script(asked)
 
 
-async def score(script):
-    async with played(load_scenario("week"), Brain(script)) as play:
+def stated_score(name):
+    scenario = load_scenario(name)
+    passed = load_recording(scenario.recording).passed
+    return len(scenario.checks) + sum(len(step.checks) for step in scenario.steps) if passed is None else passed
+
+
+def monday():
+    week = load_scenario("week")
+    return replace(week, steps=week.steps[:3], end=week.steps[2].at)
+
+
+async def score(scenario, script):
+    async with played(scenario, Brain(script)) as play:
         return play.run, {check.name: check.problem for check in play.run.checks if not check.passed}
 
 
 async def test_the_demo_tells_the_week_without_touching_the_users_model(relay):
     async with ModelStandIn() as theirs:
-        result = await asyncio.to_thread(relay, "demo", **theirs.environment(), http_proxy=theirs.url)
+        with mock.patch.object(Replay, "play_ended", autospec=True, side_effect=Replay.play_ended) as ended:
+            result = await asyncio.to_thread(relay, "demo", **theirs.environment(), http_proxy=theirs.url)
     assert result.exit_code == 0, result.exception
+    ended.assert_called_once_with(mock.ANY, stated_score("week"))
     assert not theirs.calls
     told = " ".join(result.output.split())
     assert "The model's turns are scripted" in told
@@ -37,28 +57,22 @@ async def test_the_demo_tells_the_week_without_touching_the_users_model(relay):
     assert "\x1b" not in result.output and "[[" not in result.output
 
 
-async def test_the_recorded_week_passes_and_its_people_react():
-    week = load_scenario("week")
-    async with played(week, Replay(load_recording(week.recording))) as play:
-        run = play.run
-        assert play.world.relay.health()["journal"] == "ok"
-    assert run.total >= 40 and run.passed >= 0.9 * run.total
-    assert "follow_up" in [event.intent for event in run.events]
-    assert {"pull-request", "callback-owner", "deploy-answer"} <= {event.step for event in run.events}
-
-
-def test_day_one_replays_and_reports(relay, tmp_path):
-    result = relay("simulate", "day-one", "--json", "--out", tmp_path)
+@pytest.mark.parametrize("name", [name for name in RECORDED if name != "week"])  # The demo replays that one.
+def test_a_recording_earns_the_score_that_it_states(relay, tmp_path, name):
+    result = relay("simulate", name, "--json", "--out", tmp_path)
+    assert result.stdout, result.exception or result.output
     report = json.loads(result.stdout)
-    assert (result.exit_code, report["passed"], report["tokens_estimated"]) == (0, report["total"], True)
+    assert report["passed"] == stated_score(name)
+    assert (result.exit_code, report["tokens_estimated"]) == (report["passed"] < report["total"], True)
     assert report == json.loads((tmp_path / "report.json").read_text())
     page = (tmp_path / "report.html").read_text()
-    assert "&lt;!-- Assistant" in page and "<!--" not in page
+    assert "<!--" not in page
+    assert name != "day-one" or "&lt;!-- Assistant" in page
 
 
 async def test_a_brain_that_does_nothing_passes_at_most_a_quarter():
-    run, _ = await score(moves(SILENT))
-    assert run.passed <= run.total / 4
+    run, _ = await score(load_scenario("week"), moves(SILENT))
+    assert run.total >= 40 and run.passed <= run.total / 4
     assert run.recall == 0
 
 
@@ -67,10 +81,10 @@ async def test_a_brain_that_messages_everyone_fails():
         others = sorted({"nora", "marcus", "li", "dana", "sam", "priya"} - {asked.events[0]["who"]})
         return [*(act("send_message", to=name, text="Something came up.") for name in others), SILENT]
 
-    run, failed = await score(broadcast)
+    run, failed = await score(monday(), broadcast)
     assert run.passed <= run.total / 4
-    assert run.recall > 0.9 and run.precision < 0.5
-    assert failed["Troubles nobody else for a summary"] == "had no need to tell dana, li, marcus, priya, sam"
+    assert run.recall == 1 and run.precision < 0.75
+    assert failed["Tells nora, marcus and sam without asking whom"] == "had no need to tell li"
     assert "Sends nobody the same message twice" in failed
 
 
@@ -79,7 +93,7 @@ async def test_a_brain_that_files_everything_under_one_task_fails():
         event = asked.events[0]
         return [open_task("all") if event["intent"] == "assignment" else note("all", "- More news."), SILENT]
 
-    run, failed = await score(file)
+    run, failed = await score(monday(), file)
     assert run.passed <= run.total / 3
-    assert {"Opens a separate task", "Opens a separate task for the duplicates"} <= failed.keys()
+    assert "Opens a separate task" in failed
     assert not {"Opens a task", "Ties Acme to the webhook task"} & failed.keys()

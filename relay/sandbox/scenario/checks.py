@@ -155,6 +155,26 @@ class Status(Check):
         return Verdict(_lacks(statuses[0], self.has, "the status"))
 
 
+class Reviews(Check):
+    """A comment sits on one of these lines of a pull request, holds every pattern, and links to a step's message."""
+
+    file: str
+    lines: tuple[int, int]
+    has: Some[Pattern] = Field(default_factory=list)
+    source: StepId | None = None
+
+    async def judge(self, scene: Scene) -> Verdict:
+        first, last = self.lines
+        there = [s for s in scene.sent if s.spot and s.spot.path == self.file and first <= s.spot.line <= last]
+        if not there:
+            return Verdict("no comment sits there")
+        turns = (turn for turn in scene.transcript.turns if turn.step == self.source)
+        messages = tuple(turn.route["url"].partition("?")[0] for turn in turns if turn.route.get("url"))
+        if self.source and not any(link.startswith(messages) for said in there for link in said.links):
+            return Verdict(f"the comment does not link to the message of {self.source}")
+        return Verdict(_lacks("\n".join(said.text for said in there), self.has, "the comment"))
+
+
 class NewTask(Check):
     at_most: PositiveInt | None = None
 

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, Validation
 from relay.graph.dates import read_moment
 from relay.sandbox.company import Company
 from relay.sandbox.scenario.document import Strict, one_of
+from relay.sandbox.scenario.transcript import GITHUB
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ Channel: TypeAlias = Annotated[
 IssueKey: TypeAlias = Annotated[str, _known("an issue of this scenario", lambda setting: setting.issues)]
 StepId: TypeAlias = Annotated[str, _known("the id of a step", lambda setting: setting.steps)]
 Recipient: TypeAlias = Annotated[
-    str, _known("a person, #channel or issue", lambda s: [*_people(s), *_channels(s), *s.issues])
+    str, _known("a person, #channel or issue", lambda s: [*_people(s), *_channels(s), *s.issues, GITHUB])
 ]
 Moment: TypeAlias = Annotated[datetime, PlainValidator(_moment)]
 Delay: TypeAlias = Annotated[timedelta, PlainValidator(_delay)]

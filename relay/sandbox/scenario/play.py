@@ -15,13 +15,15 @@ from relay.engine.waiting import first_of
 from relay.errors import RelayError
 from relay.graph import Kind
 from relay.sandbox.clock import SimulatedClock
+from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.model import Asked, Move, Use
+from relay.sandbox.scenario.alert_steps import ALERT_TOKEN
 from relay.sandbox.scenario.checks import Check, Verdict
 from relay.sandbox.scenario.report import Result, Run, summarise
 from relay.sandbox.scenario.scenario import Scenario
 from relay.sandbox.scenario.scene import Scene
 from relay.sandbox.scenario.sources import Source
-from relay.sandbox.scenario.steps import ALERT_TOKEN, Stage, Step
+from relay.sandbox.scenario.steps import Stage, Step
 from relay.sandbox.scenario.transcript import Entry, Said, Transcript
 from relay.sandbox.world import World, open_world
 
@@ -41,10 +43,12 @@ async def played(
     with tempfile.TemporaryDirectory(prefix="relay-") as name:
         folder, empty = Path(name), Path(tempfile.mkdtemp(dir=name))
         graph, model = scenario.graph or empty, source.endpoint()
-        async with open_world(folder, scenario.company, clock, toml, graph=graph, model=model) as world:
+        github = GitHubStandIn(clock) if "github" in settings else None
+        async with open_world(folder, scenario.company, clock, toml, graph=graph, model=model, github=github) as world:
             if scenario.kernel is not None:
                 await asyncio.to_thread(world.workspace.kernel.write_text, scenario.kernel, encoding="utf-8")
             variables = world.slack.environment() | world.linear.environment() | source.environment(world.model)
+            variables |= github.environment() if github else {}
             variables |= {"RELAY_ALERT_TOKEN": ALERT_TOKEN} if "alerts" in settings else {}
             async with world.serving(variables) as relay:
                 play = Play(scenario, source, world, relay, clock, watch)

@@ -12,6 +12,7 @@ from relay.config import Config
 from relay.errors import RelayError
 from relay.graph.dates import read_moment
 from relay.sandbox.company import Channel, Company, Person, load_company
+from relay.sandbox.scenario import alert_steps, pull_steps  # noqa: F401  (Importing a step makes it a value for `do`.)
 from relay.sandbox.scenario.checks import AnyCheck, Check
 from relay.sandbox.scenario.document import Document, Strict
 from relay.sandbox.scenario.fields import Moment, Setting
@@ -90,6 +91,8 @@ def load_scenario(name_or_path: str) -> Scenario:
             raise RelayError(
                 document.mistake(["steps", number, "do"], f"this step needs `{step.needs}` in `settings`.")
             )
+    if "github" in settings and file.settings.github.repositories != [(name := company.repository.name)]:
+        raise RelayError(document.mistake(["settings", "github"], f"give `repositories: [{name}]`, the company's own."))
     pages = graph if file.graph != EMPTY and graph.is_dir() else None
     return Scenario(document.path, file.title, company, pages, settings, start, end, file.steps, file.checks)
 

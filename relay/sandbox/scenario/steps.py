@@ -1,27 +1,24 @@
 """What the people of a scenario can do. A subclass of `Step` is a value for `do:`."""
 
-import secrets
 import uuid
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from relay.config import AnyCase
-from relay.control.storm import LULL
 from relay.errors import RelayError
-from relay.sandbox.alerts import AlertSender, SampleAlert
+from relay.sandbox.alerts import SampleAlert
 from relay.sandbox.clock import SimulatedClock
+from relay.sandbox.github.entities import Pull
 from relay.sandbox.linear.entities import Comment as LinearComment
 from relay.sandbox.scenario.checks import AnyCheck
 from relay.sandbox.scenario.document import Strict
 from relay.sandbox.scenario.fields import Channel, Delay, IssueKey, Moment, Pattern, Person, StepId, by_kind
 from relay.sandbox.scenario.transcript import Said, Transcript, Written
 from relay.sandbox.slack.workspace import SlackMessage
-
-ALERT_TOKEN = secrets.token_hex()
 
 Text: TypeAlias = Annotated[str, Field(min_length=1)]
 
@@ -33,6 +30,7 @@ class Stage:
     messages: dict[str, Written] = field(default_factory=dict)
     """What each step wrote."""
     alerts: dict[str, list[SampleAlert]] = field(default_factory=dict)
+    pulls: dict[str, Pull] = field(default_factory=dict)
 
 
 class Cue(Strict):
@@ -140,46 +138,6 @@ class Burst(Step):
             await say.perform(stage, cue)
             await world.settled()
         await world.relay.services.dispatcher.set_paused(False)
-
-
-class Rule(Strict):
-    name: Text
-    summary: str = ""
-    labels: dict[str, str] = Field(default_factory=dict)
-    instances: int = Field(default=1, ge=1, le=500)
-
-
-class Alerts(Step):
-    """Through Alertmanager's webhook. The step lasts until a new storm's opening digest is due."""
-
-    needs = "alerts.channel"
-
-    who: Person = ""
-    firing: list[Rule] = Field(default_factory=list)
-    resolve: StepId | None = None
-
-    @model_validator(mode="after")
-    def _fires_or_resolves(self) -> Self:
-        if bool(self.firing) == bool(self.resolve):
-            raise ValueError("give either `firing` (a list of alerts) or `resolve` (the step that fired them).")
-        return self
-
-    async def perform(self, stage: Stage, cue: Said | None) -> None:
-        world, now = stage.transcript.world, stage.clock.now()
-        assert world.relay
-        if self.resolve and self.resolve not in stage.alerts:
-            raise RelayError(f"The step `{self.id}` resolves `{self.resolve}`, which has fired no alerts by then.")
-        alerts = stage.alerts[self.id] = [
-            SampleAlert(rule.name, now, rule.summary, rule.labels | {"instance": str(number + 1)})
-            for rule in self.firing
-            for number in range(rule.instances)
-        ] or [replace(alert, ended=now) for alert in stage.alerts[self.resolve or ""]]
-        names = ", ".join(dict.fromkeys(alert.name for alert in alerts))
-        self._show(stage, "Alertmanager", f"{len(alerts)} {'firing' if self.firing else 'resolved'}: {names}")
-        for alert in alerts:  # One at a time, so that a digest lists them in the same order in every run.
-            await AlertSender(world.relay.url, ALERT_TOKEN).send("alertmanager", alert)
-            await world.settled()
-        stage.clock.move_to(now + LULL)
 
 
 class Reply(Step):

@@ -1,21 +1,27 @@
 """What happened in a play: the messages, as the platforms show them, and each turn's lines of the decision log."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from relay.engine.log import Line
+from relay.sandbox.github import entities as github
+from relay.sandbox.github.hub import LOGIN
 from relay.sandbox.linear.entities import SITE, Comment, Post
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.slack import markup
 from relay.sandbox.slack.workspace import SlackMessage
 from relay.sandbox.world import World
 
+T = TypeVar("T")
 Written: TypeAlias = SlackMessage | Comment
 
 RELAY = "Relay"
+GITHUB = "github"
+"""Stands for any pull request, as a recipient."""
+_MARKER = re.compile(r"\s*<!--[^>]*-->\s*$")
 _SLACK_LINK = re.compile(r" \((https?://[^\s()]+)\)")
 _SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*(\S[^*\n]*?)\*(?![\w*])", re.DOTALL)
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)")
@@ -55,6 +61,8 @@ class Said:
     is_reply: bool = False
     buttons: bool = False
     post: Written | None = None
+    spot: github.Spot | None = None
+    """The line of a diff that it sits on."""
 
 
 @dataclass(frozen=True)
@@ -112,17 +120,44 @@ class Transcript:
             parts = (f"{verb} {', '.join(things)}".strip() for verb, things in self._work.items())
             self.add(Did(self.world.clock.now(), " · ".join(parts)))
             self._work = {}
-        posts: list[SlackMessage | Post] = [*self.world.slack.posts, *self.world.linear.posts]
-        for post in posts:
-            if id(post) not in self._seen:
-                self._seen.add(id(post))
-                self.add(self._in_linear(post, is_reply) if isinstance(post, Post) else self._in_slack(post, is_reply))
+        self._take_in(self.world.slack.posts, self._in_slack, is_reply)
+        self._take_in(self.world.linear.posts, self._in_linear, is_reply)
+        self._take_in(self._github_posts(), self._on_github, is_reply)
         for said in self.sent:
             if isinstance(message := said.post, SlackMessage) and "edited" in message.extra and not said.buttons:
                 if (text := self._in_slack(message, False).text) != self._wording.get(message, said.text):
                     news = f"edited its message in {said.where}: {' '.join(text.replace('**', '').split())}"
                     self.add(Did(self.world.clock.now(), news))
                 self._wording[message] = text
+
+    def _take_in(self, posts: Iterable[T], read: Callable[[T, bool], Said], is_reply: bool) -> None:
+        for post in posts:
+            if id(post) not in self._seen:
+                self._seen.add(id(post))
+                self.add(read(post, is_reply))
+
+    def _github_posts(self) -> Iterator[github.Review | github.Comment]:
+        for repository in self.world.github.repositories.values() if self.world.github else ():
+            for pull in repository.pulls:
+                posts: list[github.Review | github.Comment] = [*pull.reviews, *pull.comments]
+                yield from (post for post in posts if post.author == LOGIN and _MARKER.sub("", post.body))
+
+    def _on_github(self, post: github.Review | github.Comment, is_reply: bool) -> Said:
+        text, spot = _MARKER.sub("", post.body), post.spot if isinstance(post, github.Comment) else None
+        logins = re.findall(r"@([\w-]+)", text)
+        pinged = (person.handle for person in self.world.company.people if person.github in logins)
+        return Said(
+            at=self.world.clock.now(),
+            who=RELAY,
+            where=f"GitHub #{post.pull.number}" + (f", on {spot.path}:{spot.line}" if spot else ""),
+            text=_MARKDOWN_LINK.sub(r"\1", text),
+            step=self.step,
+            surface=post.pull.surface,
+            links=tuple(re.findall(r"https?://[^\s()<>]+", text)),
+            reaches=frozenset({GITHUB, *pinged}),
+            is_reply=is_reply,
+            spot=spot,
+        )
 
     def _in_slack(self, message: SlackMessage, is_reply: bool) -> Said:
         slack = self.world.slack
