@@ -25,7 +25,7 @@ class OutsideTools:
         self._connections: list[Connection] = []
         if servers:
             if not find_spec("mcp"):
-                raise RelayError("relay.toml names MCP servers, which need `pip install 'relay-teammate[mcp]'`.")
+                raise RelayError("relay.toml names MCP servers, which need `pip install '.[mcp]'` in Relay's clone.")
             from relay.platforms.outside import connection
 
             self._connections = [connection.Connection(server, environment, folder) for server in servers]

@@ -1,0 +1,54 @@
+"""The references in docs/ are held to the code."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import typer
+
+from relay.cli import app
+from relay.config import ActKind, Config, Table
+from relay.environment import SECRETS
+
+ROOT = Path(__file__).parents[1]
+
+
+def rows(page, heading):
+    section = (ROOT / "docs" / page).read_text().partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    cells = (line.split("|")[1:] for line in section.splitlines() if line.startswith("| `"))
+    return [[re.findall(r"`([^`]+)`", cell) for cell in row] for row in cells]
+
+
+def test_every_command_is_listed_with_its_options():
+    listed = {row[0][0].split()[0]: set(row[1]) for row in rows("interface.md", "Commands")}
+    assert listed == {
+        name: {option for parameter in command.params for option in parameter.opts if option.startswith("--")}
+        for name, command in typer.main.get_command(app).commands.items()
+    }
+
+
+def test_every_setting_is_listed():
+    keys = set()
+    for name, field in Config.model_fields.items():
+        shapes = () if name == "prices" else (field.annotation, *get_args(field.annotation))
+        table = next((shape for shape in shapes if isinstance(shape, type) and issubclass(shape, Table)), None)
+        keys |= {f"{name}.{key}" for key in table.model_fields} if table else {name}
+    assert {key for row in rows("configuration.md", "`relay.toml`") for key in row[0]} == keys
+
+
+def test_every_secret_and_kind_of_act_is_listed():
+    assert set(SECRETS) <= {name for row in rows("configuration.md", "Environment") for cell in row for name in cell}
+    assert {row[0][0] for row in rows("controls.md", "Approvals")} == set(ActKind)
+
+
+def test_no_link_between_pages_is_dead():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"(?<!\])\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)", prose):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
