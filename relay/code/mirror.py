@@ -9,8 +9,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from relay.code.access import Access
 from relay.code.objects import decode
-from relay.code.sources import Remote, Source
+from relay.code.sources import Source
 from relay.git import GitError, git, git_environment
 
 FETCH_SECONDS = 1800
@@ -25,16 +26,12 @@ _SETTINGS = {
 }
 # HEAD is asked for as a pattern, so that a remote whose default branch is missing still yields its other branches.
 _REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:refs/default/HEAD*")
-_HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$RELAY_GIT_USER" "$RELAY_GIT_PASSWORD"; }; f'
 
 
 class Mirror:
     def __init__(self, source: Source, parent: Path, github_token: str | None, github_host: str) -> None:
-        self._remote = remote = Remote.parse(source.location)
-        self._url = remote.url if remote else str(Path(source.location).expanduser().resolve())
-        self._login = remote.login if remote else None
-        if remote and github_token and not remote.login and (remote.scheme, remote.host) == ("https", github_host):
-            self._login = ("x-access-token", github_token)
+        self._access = Access(source.location, github_token, github_host)
+        self._url = self._access.url
         self._fetching: subprocess.Popen[bytes] | None = None
         self._stopped = False
         self.folder = parent / f"{source.name}-{hashlib.sha256(self._url.encode()).hexdigest()[:8]}.git"
@@ -63,7 +60,7 @@ class Mirror:
             self._fetching = subprocess.Popen(
                 ["git", "--git-dir=.", "fetch", *options, "--", self._url, *_REFS],
                 cwd=self.folder,
-                env=git_environment() | self._environment(),
+                env=git_environment() | self._access.environment(_SETTINGS),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -84,20 +81,6 @@ class Mirror:
             with suppress(ProcessLookupError):
                 os.killpg(self._fetching.pid, signal.SIGKILL)
 
-    def _environment(self) -> dict[str, str]:
-        settings = list(_SETTINGS.items())
-        environment = {}
-        if self._remote and self._login:
-            # A helper is asked per host, where an extra header would follow a redirect anywhere.
-            # The empty entry drops the user's own helpers, which would save the secret to disk.
-            helper = f"credential.{self._remote.scheme}://{self._remote.host}.helper"
-            settings += [(helper, ""), (helper, _HELPER)]
-            environment = {"RELAY_GIT_USER": self._login[0], "RELAY_GIT_PASSWORD": self._login[1]}
-        for number, (key, value) in enumerate(settings):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        return environment | {"GIT_CONFIG_COUNT": str(len(settings))}
-
     def _complaint(self, output: str) -> str:
-        """Git repeats what the server says, and a server may repeat what it was sent."""
         text = output.strip().partition("\n")[0].removeprefix("fatal: ").rstrip(".\r") or "git was stopped"
-        return text.replace(self._login[1] or self._login[0], "[secret]") if self._login else text
+        return self._access.without_secret(text)

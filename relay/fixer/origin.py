@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from relay.code import Source
-from relay.code.sources import Remote
+from relay.code.access import Access
 from relay.engine.retry import retrying
 from relay.errors import Transient
 from relay.fixer.process import run
@@ -12,25 +12,15 @@ from relay.git import git_environment
 
 _SECONDS = 900
 _RETRY_SECONDS = 60
-_HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$RELAY_GIT_USER" "$RELAY_GIT_PASSWORD"; }; f'
+_SETTINGS = {"protocol.ext.allow": "never", "gc.auto": "0", "maintenance.auto": "false"}
 
 
 class Origin:
     def __init__(self, source: Source, repository: Path, github_token: str | None, github_host: str) -> None:
         self._repository = repository
-        remote = Remote.parse(source.location)
-        self._url = remote.url if remote else str(Path(source.location).expanduser().resolve())
-        self._settings = ["protocol.ext.allow=never", "gc.auto=0", "maintenance.auto=false"]
-        self._environment = git_environment()
-        login = remote.login if remote else None
-        if remote and github_token and not login and (remote.scheme, remote.host) == ("https", github_host):
-            login = ("x-access-token", github_token)
-        self._secret = login and (login[1] or login[0])
-        if remote and login:
-            # As for a mirror: the login goes to this host only, and no helper of the user's saves it.
-            helper = f"credential.{remote.scheme}://{remote.host}.helper"
-            self._settings += [f"{helper}=", f"{helper}={_HELPER}"]
-            self._environment |= {"RELAY_GIT_USER": login[0], "RELAY_GIT_PASSWORD": login[1]}
+        self._access = Access(source.location, github_token, github_host)
+        self._url = self._access.url
+        self._environment = git_environment() | self._access.environment(_SETTINGS)
 
     async def fetch(self, commit: str, *, history: bool) -> None:
         options = ["--quiet", "--no-tags", *([] if history else ["--depth=1"])]
@@ -46,8 +36,7 @@ class Origin:
         await self._git("push to", "push", *options, "--", self._url, f"{commit}:{ref}")
 
     async def _git(self, doing: str, *arguments: str) -> bytes:
-        settings = (word for setting in self._settings for word in ("-c", setting))
-        command = ["git", "--git-dir=.", *settings, *arguments]
+        command = ["git", "--git-dir=.", *arguments]
 
         async def attempt(repeat: bool) -> bytes:
             ran = await run(command, self._repository, self._environment, seconds=_SECONDS, most_bytes=2**20)
@@ -58,5 +47,5 @@ class Origin:
         try:
             return await retrying(attempt, within=_RETRY_SECONDS, tries=3)
         except Transient as error:
-            complaint = str(error).replace(self._secret, "[secret]") if self._secret else str(error)
+            complaint = self._access.without_secret(str(error))
             raise Failure(f"Could not {doing} {self._url}: check the access to it.", complaint) from None
