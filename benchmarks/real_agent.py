@@ -1,6 +1,6 @@
 """The real Pi fixes a fault in the sample company's code: `python -m benchmarks.real_agent`.
 
-Pi, its tools, the confinement, git and the tests are real. The model is a script behind the sandbox's endpoint, so
+The server, Pi, its tools, the confinement, git and the tests are real. Both models are scripts, so
 this shows that the parts fit, and says nothing of how well a model fixes faults. `pi` must be on the PATH.
 """
 
@@ -15,15 +15,12 @@ import orjson
 from aiohttp import web
 
 from relay.clock import Clock
-from relay.code import Source
-from relay.events import Act, Outgoing
-from relay.fixer import Failed, Fixer, Job, Settings
-from relay.platforms.github.pulls import GitHubPulls
-from relay.sandbox.company import build_repository, load_company
+from relay.sandbox.company import load_company
 from relay.sandbox.github import GitHubStandIn
-from relay.sandbox.model import API_KEY, Asked, ModelStandIn, Move, Use
+from relay.sandbox.model import Asked, ModelStandIn, Move, Use
 from relay.sandbox.model_rules import Json, Refusal
-from relay.workspace import Workspace, bundled
+from relay.sandbox.world import open_world
+from relay.workspace import bundled
 
 AGENT = "pi --print --no-session --provider anthropic --model claude-sonnet-5-6"
 CONFIG = "backend/bellgrove/config.py"
@@ -58,6 +55,15 @@ def script(asked: Asked) -> Move:
     return moves[asked.step]
 
 
+def relays_script(asked: Asked) -> Move:
+    task = {"kind": "task", "name": "pool", "title": "Webhooks fail at peak", "body": "## Now\nThe pool is too small."}
+    fix = {"task": "pool", "title": TITLE, "brief": BRIEF}
+    if asked.events[0]["intent"] != "dm":
+        return Use("stay_silent", {"reason": "The event says it all"})
+    uses = [Use("create_page", task | {"reason": "A new fault"}), Use("write_fix", fix | {"reason": "Marcus asked"})]
+    return "I have asked for approval." if asked.step else uses
+
+
 class AgentEndpoint(ModelStandIn):
     """The stand-in's rules describe the requests that Relay makes. Pi's use more of the API."""
 
@@ -68,40 +74,47 @@ class AgentEndpoint(ModelStandIn):
 
 async def demonstrate(folder: Path, programs: list[Path]) -> bool:
     company = load_company(bundled("simulations") / "companies/bellgrove")
-    await asyncio.to_thread(build_repository, company, folder / "code")
-    async with GitHubStandIn(Clock()) as github, AgentEndpoint(script) as model:
-        repository = await github.add_repository(company.repository.name, folder / "code", folder / "origin.git")
+    name, nora, marcus = company.repository.name, company.person("nora").slack, company.person("marcus").slack
+    async with (
+        GitHubStandIn(Clock()) as github,
+        AgentEndpoint(script) as endpoint,
+        open_world(folder, company, Clock(), model=ModelStandIn(relays_script)) as world,
+    ):
+        repository = await github.add_repository(name, world.repository, folder / "origin.git")
         models = folder / "agent-home/.pi/agent/models.json"
         models.parent.mkdir(parents=True)
-        models.write_bytes(orjson.dumps({"providers": {"anthropic": {"baseUrl": model.url}}}))
-        settings = Settings(
-            agent=AGENT,
-            agent_environment={"ANTHROPIC_API_KEY": API_KEY, "PI_OFFLINE": "1"},
-            agent_home=folder / "agent-home",
-            readable=programs,
-            seconds=300,
-        )
-        job = Job(
-            source=Source("bellgrove", str(repository.storage.folder)),
-            base=await repository.storage.tip(repository.default_branch),
-            title=TITLE,
-            test=f"cd backend && {sys.executable} -m pytest -q",
-        )
-        started = time.monotonic()
-        outcome = await Fixer(Workspace(folder / "workspace"), settings).fix(job, BRIEF, Act("demonstration"))
-        print(f"{time.monotonic() - started:.0f} s, {len(model.calls)} model requests, confined: {outcome.confined}")
-        if isinstance(outcome, Failed):
-            print(outcome.reason, outcome.evidence, sep="\n")
-            return False
-        pulls = GitHubPulls(github.environment()["GITHUB_TOKEN"], [repository.name], github.url)
-        try:
-            pull = await pulls.open_draft(repository.name, outcome.branch, None, TITLE, Outgoing(outcome.agent_said))
-            diff = await pulls.diff(pull.surface)
-        finally:
-            await pulls.close()
-        print(f"{pull.url} ({pull.state}), tests {outcome.tests} after {outcome.repairs} repair(s)")
-        print(outcome.test_output, *outcome.unresolved, *(file.numbered() for file in diff.files), sep="\n\n")
-        return (outcome.tests, outcome.repairs, len(diff.files)) == ("passed", 1, 2)
+        models.write_bytes(orjson.dumps({"providers": {"anthropic": {"baseUrl": endpoint.url}}}))
+        world.workspace.config.write_text(f"""\
+admins = ["nora"]
+github.repositories = ["{name}"]
+
+[fix]
+agent = "{AGENT}"
+environment = ["ANTHROPIC_API_KEY", "PI_OFFLINE"]
+home = "../agent-home"
+readable = {orjson.dumps(list(map(str, programs))).decode()}
+minutes = 5
+
+[[repos]]
+location = "{github.location(repository)}"
+test = "cd backend && {sys.executable} -m pytest -q"
+""")
+        async with world.serving(world.environment() | github.environment() | {"PI_OFFLINE": "1"}) as relay:
+            github.webhook_url = f"{relay.url}/github/webhook"
+            await world.slack.say(marcus, "Webhooks fail at peak. Please write the fix.")
+            await world.settled()
+            [approval], started = relay.services.approvals.pending(), time.monotonic()
+            await world.slack.say(nora, f"approve {approval.id}")
+            await world.settled()
+            print(f"{time.monotonic() - started:.0f} s from the approval, {len(endpoint.calls)} model requests by Pi")
+            print(world.slack.posts[-1].readable, end="\n\n")
+            if len(repository.pulls) != 1:
+                return False
+            [pull] = repository.pulls
+            files = await repository.storage.files(pull.base_commit, pull.head)
+            print(*(f"{file.path}\n{file.patch}" for file in files), sep="\n\n")
+            bound = relay.services.graph.index.task_for(pull.surface)
+            return bool(bound) and pull.draft and len(files) == 2 and "**Tests passed** after 1 repair" in pull.body
 
 
 def main() -> int:

@@ -45,19 +45,20 @@ class Brain:
     async def _answer(self, work: Work, news: str) -> str:
         event = work.turn.events[0]
         # How a job ended reaches whoever asked for it, whatever the model makes of it.
-        headline, _, details = (event.text if event.internal and event.detail.get("ends_job") else "").partition("\n\n")
-        if headline and work.sealed:
+        owed = event.text if event.internal and event.detail.get("ends_job") else ""
+        if owed and work.sealed:
+            owed = ""
             news = "A job of yours has ended. People outside the team can now read this, so its outcome is on its task."
-        elif headline:
-            work.effects.done.append(headline)
         try:
             ending = await converse(work, news)
         except Held:
             if event.platform != "terminal":
                 raise
             return "no model"  # Whoever asked will be gone by the time it is back.
-        if headline and ending.outcome == "silent" and not work.sealed:
-            ending = Ending("replied", details)
+        if owed and ending.outcome == "silent":
+            ending = Ending("replied", owed)
+        elif owed:
+            work.effects.done.insert(0, owed.partition("\n\n")[0])
         await work.turn.step("reply", bool, partial(finish, work, ending=ending))
         return ending.outcome
 

@@ -56,10 +56,13 @@ def _attributed(work: Work, item: str, day: str) -> str:
     directory = work.services.directory
     named = directory.people(link["target"] for link in LINK.finditer(item))
     event = next((event for event in reversed(work.turn.events) if directory.name_of(event) in named), work.event)
-    speaker = directory.speaker(event)
+    if named and _DATE.search(item) and _URL.search(item):
+        return item
+    # The link is to this message, so its author is named even when the decision was someone else's.
+    speaker, name = directory.speaker(event), directory.name_of(event)
     missing = [
-        "" if named else f"from [[{speaker.name}]]" if speaker else f"from {directory.name_of(event)}",
+        "" if name in named else f"from [[{name}]]" if speaker else f"from {name}",
         "" if _DATE.search(item) else day,
         "" if _URL.search(item) else event.url or event.surface,
     ]
-    return f"{item} ({', '.join(filter(None, missing))})" if any(missing) else item
+    return f"{item} ({', '.join(filter(None, missing))})"

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.crashes import company_server
 from relay.fixer import Fixer, Settings
+from relay.sandbox.standin import Fault
 from tests.scripts import MARCUS, NORA, SILENT, act, by_event, note, until
 from tests.server.github import CONFIG, on_github
 
@@ -33,6 +34,10 @@ async def approve(site):
     return approval
 
 
+def pull_reported(world):
+    return any(re.search("It is up.*/pull/1", post.readable, re.S) for post in world.slack.posts)
+
+
 def last_to(world, user):
     return [post for post in world.slack.posts if post.channel == world.slack.dm_channel(user)][-1].readable
 
@@ -44,7 +49,10 @@ async def test_an_approved_fix_becomes_one_bound_draft_with_the_brief_that_was_s
     async with on_github(world, settings(), test="cat pool; grep -qx 20 pool") as site, site.serving():
         await say(site, MARCUS, "please fix it")
         assert not site.repository.pulls
+        site.github.faults.append(Fault("drop_answer", "create_pull"))
         approval = await approve(site)
+        await until(lambda: pull_reported(world), 60)
+        await site.settled()
         assert approval.draft == "Make the pool 20."
         assert "confined" in approval.act
         assert "Retries stay at 3" in approval.act
@@ -134,7 +142,7 @@ async def test_a_job_blocks_nothing_and_stop_ends_it(unstarted):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It looks for processes in /proc.")
-async def test_kills_leave_no_process_no_folder_and_one_pull_request(tmp_path):
+async def test_a_kill_leaves_no_process_no_folder_and_one_pull_request(tmp_path):
     (signals := tmp_path / "signals").mkdir()
     nap = f"62.{os.getpid()}"
     agent = f"test -e {signals}/go || sleep {nap}; echo 20 > pool"
@@ -151,13 +159,8 @@ async def test_kills_leave_no_process_no_folder_and_one_pull_request(tmp_path):
         assert folders_of(world)
 
         (signals / "go").touch()
-        site.github.observer = lambda moment, call: (
-            (moment, call.operation) == ("after", "create_pull") and server.signal()
-        )
-        await server.start()
-        await until(lambda: server.process.returncode, 60)
         assert await server.start()
-        await until(lambda: any(re.search("It is up.*/pull/1", post.readable, re.S) for post in world.slack.posts), 60)
+        await until(lambda: pull_reported(world), 60)
         assert len(site.github.calls_to("create_pull")) == len(site.repository.pulls) == 1
         assert site.repository.pulls[0].surface in site.task
         assert not folders_of(world)

@@ -79,19 +79,18 @@ class SecondOpinion(Action):
         return f"{opinion.verdict}: {opinion.why}{trouble}" + again * (not earlier and opinion.verdict == "disputed")
 
     async def _packet(self, call: Call, task: str) -> str:
+        claim = await call.checked(self.claim, "second opinion", task)
         evidence, parts = await call.work.evidence(task), []
         for cited in dict.fromkeys(map(Citation.of, CITATION.finditer(self.claim))):
             if read := cited.among(evidence):
                 parts.append(tagged("code", await _lines(call, read)))
-        if problems := (await call.checked(self.claim, "second opinion", task)).count("(unverified)"):
-            parts.append(f"{problems} reference(s) in the claim could not be verified.")
         if self.pull:
             diff = await diff_of(call, self.pull)
             skipped = [f"Left out: {skipped_in(diff)}"] if diff.skipped else []
             parts.append(tagged("diff", "\n".join([*(file.numbered() for file in diff.files), *skipped])))
-        if not any(part.startswith("<") for part in parts):
+        if not parts:
             raise RelayError("There is nothing to judge the claim by. Cite path:lines that you have read, or a pull.")
-        packet = call.services.redactor.text("\n\n".join([tagged("claim", self.claim), *parts]))
+        packet = call.services.redactor.text("\n\n".join([tagged("claim", claim), *parts]))
         if len(packet) > PACKET_CHARS:
             raise RelayError(f"The code and diff are over {PACKET_CHARS:,} characters. Cite only what matters.")
         return packet
