@@ -18,7 +18,7 @@ class PlatformTool(Tool):
 
 
 class ReadSurface(PlatformTool):
-    """Read the latest messages of a thread, #channel or issue. DMs and private channels can be read only from there."""
+    """Read the latest messages of a channel thread, #channel or issue. Never a DM, its threads or a private channel."""
 
     surface: str
 

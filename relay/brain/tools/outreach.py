@@ -108,7 +108,9 @@ class SendMessage(Action):
         call.effects.done.append(f"{where}: {literal(self.reason)}")
         if due:
             return f"{result} You are woken at {due:%Y-%m-%dT%H:%MZ}" + (f", unless {name} replies." if name else ".")
-        return result + " No new wait was set: one is running, or this ends the chase." * bool(self.reply_by)
+        if running := [owed.due for owed in call.services.follow_ups.awaiting(name) if owed.task == task]:
+            return f"{result} You already wait for {name} on this task, until {running[0]:%Y-%m-%dT%H:%MZ}."
+        return result + " An escalation is not chased." * bool(self.reply_by)
 
     async def _addressee(self, call: Call, task: str) -> Entry | None:
         """Whom a message to a surface is for: whom that thread was opened with, or the first person it mentions."""

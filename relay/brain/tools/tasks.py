@@ -48,9 +48,7 @@ class SetFollowUp(Action):
         index, due = call.services.graph.index, due_time(call, self.when, call.began)
         person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
         if person and not call.step.act.repeat and not may_wait_for(call, call.task(self.task), person):
-            raise RelayError(
-                f"Not set, and not needed: code chases {person} on this task, with one nudge and then one escalation."
-            )
+            raise RelayError(f"Not needed: {person} is chased for you here, with one nudge and one escalation.")
         await call.write(call.task(self.task), [follow_up(call, due, self.note, person)])
         call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
         return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."
