@@ -217,6 +217,8 @@ async def serving(
             return running[-1]
 
         stack.push_async_callback(_cancel, running)
+        if services.model and services.config.model.provider != "anthropic":
+            await services.model.load()  # A cloud's settings can be wrong, which should stop the start.
         connecting = []
         for name, catch_up in app.catch_ups.items():
             await catch_up.mark_first_start()
@@ -231,6 +233,8 @@ async def serving(
         if services.fixer:
             await services.fixer.sweep()
         app.start_dispatch()
+        if services.model:
+            services.model.load()
         upkeep = Upkeep(services.journal, services.graph, services.outbox, services.config.graph)
         for loop in (
             app.timers.run,

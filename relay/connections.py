@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
+from relay.brain.model import Model
 from relay.code import Library, Source, name_of
 from relay.config import Config
 from relay.engine.journal import Journal
@@ -20,9 +21,6 @@ from relay.platforms.terminal import Terminal
 from relay.pulls import Pulls
 from relay.web.health import Watched
 from relay.workspace import Workspace
-
-if TYPE_CHECKING:
-    from relay.brain.model import Model
 
 
 def sources_of(workspace: Workspace, config: Config) -> list[tuple[Source, str | None]]:
@@ -155,11 +153,9 @@ class Connections:
         if (channel := self.config.alerts.channel) and "slack" in self.platforms:
             self.platforms["alert"] = AlertChannel(self.platforms["slack"], channel, journal)
 
-    def model(self) -> "Model | None":
+    def model(self) -> Model | None:
         if not self.environment["ANTHROPIC_API_KEY"] and self.config.model.provider == "anthropic":
             return None
-        from relay.brain.model import Model
-
         model = Model(self.config, self.environment)
         self.stack.push_async_callback(model.close)
         return model

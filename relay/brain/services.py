@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from relay.brain.model import Model
 from relay.code import Source
 from relay.config import Config
 from relay.control.approvals import Approvals
@@ -23,9 +23,6 @@ from relay.pulls import Pulls
 from relay.redact import Redactor
 from relay.workspace import Workspace
 
-if TYPE_CHECKING:
-    from relay.brain.model import Model
-
 
 @dataclass(frozen=True, kw_only=True)
 class Services:
@@ -37,7 +34,7 @@ class Services:
     code: FreshCode
     platforms: Mapping[str, Platform]
     tracker: Tracker | None
-    model: "Model | None"
+    model: Model | None
     directory: Directory
     outbox: Outbox
     approvals: Approvals

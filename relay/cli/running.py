@@ -1,5 +1,6 @@
 """Commands that run Relay."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -31,6 +32,8 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
     import asyncio
     import signal
 
+    # A start makes many objects that live for good. Not looking them over again keeps later pauses short.
+    gc.disable()
     from relay.app import serving
     from relay.clock import Clock
     from relay.environment import Environment
@@ -39,6 +42,10 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(workspace, Environment(os.environ), Clock(), host, port) as relay:
+        gc.freeze()
+        gc.enable()
+        if model := relay.services.model:
+            model.load().add_done_callback(lambda _: gc.freeze())
         print(f"Relay is listening on {relay.url}", *relay.warnings(), sep="\n", flush=True)
         await stop.wait()
         print("Finishing the turns that are running.", flush=True)

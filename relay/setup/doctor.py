@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from relay.brain.history import Prompt, from_user
+from relay.brain.model import Model
 from relay.clock import Clock
 from relay.config import Config, load_config
 from relay.control.directory import Directory
@@ -126,14 +127,12 @@ class _Doctor:
                 yield Finding("ok", "admins", f"{name} has a page.")
 
     async def model(self) -> AsyncIterator[Finding]:
-        from relay.brain.model import Model  # The SDK takes a second to import.
-
         chosen = self._config.model
         if chosen.provider == "anthropic" and not self._environment["ANTHROPIC_API_KEY"]:
             raise RelayError("ANTHROPIC_API_KEY is not set. Set it to a key from https://platform.claude.com.")
         frugal = chosen.model_copy(update={"max_tokens": 1, "fallback": None})
         model = Model(self._config.model_copy(update={"model": frugal}), self._environment)
-        names = (chosen.name, chosen.fallback, *(choice.name for choice in chosen.intents.values()))
+        names = (chosen.name, chosen.fallback, chosen.second, *(choice.name for choice in chosen.intents.values()))
         try:
             for name in dict.fromkeys(filter(None, names)):
                 prompt = Prompt(model=name, effort=None, kernel="", tools=[])

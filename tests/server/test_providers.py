@@ -66,7 +66,7 @@ async def test_a_cloud_provider_answers_and_gets_only_its_own_token(unstarted, m
         monkeypatch.setenv(name, value)
     # With a token in hand, the SDK does not go looking for Google's credentials.
     vertex = partial(anthropic.AsyncAnthropicVertex, access_token="cloud-token")
-    monkeypatch.setattr("relay.brain.model.anthropic.AsyncAnthropicVertex", vertex)
+    monkeypatch.setattr("relay.brain.endpoint.anthropic.AsyncAnthropicVertex", vertex)
     async with TestServer(cloud, host="127.0.0.1") as server:
         endpoint = {f"ANTHROPIC_{provider.upper()}_BASE_URL": str(server.make_url(""))}
         async with world.serving(world.environment() | endpoint):
