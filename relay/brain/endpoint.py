@@ -7,6 +7,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import anthropic
+import httpx2
+from anthropic.lib.streaming import AsyncMessageStream
+from anthropic.types import Message
 
 from relay.brain.history import Answer, History, Prompt, Rejected
 from relay.brain.prices import priced
@@ -38,6 +41,16 @@ def _client(provider: str, environment: Environment) -> Client:
     return anthropic.AsyncAnthropic(api_key=key, base_url=url, **options)
 
 
+async def _whole(stream: AsyncMessageStream[Any]) -> Message:
+    """Some compatible endpoints ignore `stream`, and answer with the finished message."""
+    if "json" not in stream.response.headers.get("content-type", ""):
+        return await stream.get_final_message()
+    try:
+        return Message.model_validate_json(await stream.response.aread())
+    except (ValueError, httpx2.HTTPError):
+        raise RuntimeError("It sent neither a stream nor a whole message.") from None
+
+
 class Endpoint:
     def __init__(self, config: Config, environment: Environment) -> None:
         self._config = config
@@ -60,7 +73,7 @@ class Endpoint:
                 opened()
                 try:
                     async with asyncio.timeout(seconds):
-                        message = await stream.get_final_message()
+                        message = await _whole(stream)
                 except TimeoutError:
                     message = stream.current_message_snapshot
                     stop_reason: str | None = "out_of_time"

@@ -72,7 +72,7 @@ class Brain:
         async def tell_asker(step: Step) -> bool:
             reply = partial(outbox.reply, event=work.event, markdown=apology)
             with suppress(RelayError, Transient):
-                waits = work.event.addressed or work.event.intent is Intent.FIX
+                waits = work.event.addressed or work.event.intent is Intent.FIX or outbox.is_answered_by(work.event)
                 return waits and bool(await step.retrying(reply, within=NOTICE_SECONDS))
             return False
 

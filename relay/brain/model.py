@@ -1,6 +1,7 @@
 """Asking the model: quick retries, then the fallback model."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -15,6 +16,8 @@ from relay.errors import RelayError
 
 if TYPE_CHECKING:
     from relay.brain.endpoint import Endpoint
+
+logger = logging.getLogger(__name__)
 
 QUICK_RETRY_SECONDS = 4
 
@@ -60,6 +63,8 @@ class Model:
             try:
                 answer = await retrying(lambda _: call(), within=QUICK_RETRY_SECONDS, tries=3)
             except Held as outage:
+                if str(outage) != self.fault:
+                    logger.warning("%s", outage)
                 self.fault = str(outage)
                 raise
             self.fault = ""

@@ -72,8 +72,11 @@ class Thinking:
                 await self._first_look("The model is not answering.")
 
     async def _first_look(self, why: str) -> None:
-        if awaits_an_answer(self._work.event):
-            await send_first_look(self._work, self._work.event, why)
+        work, first = self._work, self._work.turn.events[0]
+        if awaits_an_answer(work.event):
+            await send_first_look(work, work.event, why)
+        elif work.services.outbox.is_answered_by(first):
+            await send_first_look(work, first, why)  # A reply in Relay's own thread. What joins it later gets none.
 
     async def _announce(self, error: OverBudget) -> None:
         """Once per limit and day, however many events run into it."""

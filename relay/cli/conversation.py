@@ -70,7 +70,8 @@ async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *
     from relay.clock import Clock
     from relay.environment import Environment
 
-    logging.getLogger("relay.control.outbox").setLevel(logging.ERROR)  # The asker is told directly.
+    for name in ("relay.control.outbox", "relay.brain.model"):
+        logging.getLogger(name).setLevel(logging.ERROR)  # The asker is told directly.
     async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch) as relay:
         if not command:
             await relay.prepare(PREPARE_SECONDS)

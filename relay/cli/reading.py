@@ -88,6 +88,7 @@ def check(workspace: WorkspaceOption = HERE) -> None:
     for problem in problems:
         print(printable(str(problem)))
     load_config(place.config)
+    place.read_kernel()
     if problems:
         raise typer.Exit(1)
     print("No problems found.")

@@ -15,7 +15,19 @@ from relay.control.marks import audience_of, is_marked
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
 from relay.errors import RelayError, Transient
-from relay.events import Audience, Event, Mention, Outgoing, Place, Platform, Posted, Surface, platform_of
+from relay.events import (
+    Audience,
+    Event,
+    Intent,
+    Mention,
+    Outgoing,
+    Place,
+    Platform,
+    Posted,
+    Sender,
+    Surface,
+    platform_of,
+)
 from relay.graph import Entry
 from relay.redact import Redactor
 
@@ -61,6 +73,10 @@ class Outbox:
 
     def is_in(self, thread: str) -> bool:
         return bool(self._journal.get("thread", thread))
+
+    def is_answered_by(self, event: Event) -> bool:
+        """A teammate replied in a thread that Relay is in."""
+        return event.intent is Intent.MESSAGE and event.sender is Sender.MEMBER and self.is_in(event.thread)
 
     async def post(self, step: Step, surface: Surface, message: Outgoing, answering: Event | None = None) -> Posted:
         message = replace(message, markdown=self._redactor.text(message.markdown))

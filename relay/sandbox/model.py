@@ -101,6 +101,8 @@ class ModelStandIn(StandIn):
     def __init__(self, script: Script = lambda asked: "OK.") -> None:
         super().__init__()
         self.script = script
+        self.streams = True
+        """Some compatible endpoints answer with a whole message, whatever was asked for."""
         self.refusals: list[str] = []
         self._cached: OrderedDict[str, None] = OrderedDict()
         self._paused: set[str] = set()
@@ -152,7 +154,7 @@ class ModelStandIn(StandIn):
         if isinstance(move, Fail) and move.status != 200:
             return _refuse(move.status, move.type, move.message or move.type, move.error_code)
         message = self._message(body, Say() if isinstance(move, Fail) else _as_said(move))
-        if not body.get("stream"):
+        if not (self.streams and body.get("stream")):
             return web.json_response(message)
         events = list(_stream(message))
         if isinstance(move, Fail):

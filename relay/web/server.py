@@ -23,6 +23,8 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
             raise RelayError(f"Relay cannot listen on {host}:{port} ({error.strerror}). Try another --port.") from None
+        except UnicodeError:
+            raise RelayError(f"{host} is not a host name. Try another --host.") from None
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()

@@ -233,3 +233,17 @@ async def test_the_remote_gets_the_graph_and_a_conflict_loses_nothing(unstarted,
         hook.chmod(0o755)
         (world.workspace.root / page).write_text("---\ntitle: Rewritten\n---\n")
         await until(lambda: "remote refused Relay" in said(world, NORA)[-1], 30)
+
+
+async def test_an_assignment_that_linear_counts_as_part_of_creation_is_answered_once(unstarted):
+    world, nora = unstarted, unstarted.linear_users["nora"]
+    async with world.serving():
+        issue = world.linear.add_issue("BG", "Webhooks fail", creator=nora)
+        await world.linear.assign_to_relay(nora, issue.identifier)
+        await world.settled()
+    issue.history.clear()
+    listings = len(world.linear.calls_to("issues"))
+    async with world.serving():
+        await until(lambda: len(world.linear.calls_to("issues")) > listings)
+        await world.settled()
+    assert len(world.linear.posts) == 1

@@ -2,6 +2,7 @@
 
 from relay.brain import thinking
 from relay.sandbox.standin import Fault
+from tests.people import say
 from tests.scripts import DANA, ENGINEERING, INGRESS, moves, until
 
 REPORT = "About 3% of webhooks fail at ingress at peak"
@@ -60,3 +61,10 @@ async def test_without_a_key_each_asker_hears_and_all_is_answered_once_there_is_
         await world.settled()
     assert [post.readable for post in world.slack.posts[2:]] == ["OK."]
     assert [event["text"] for event in world.model.asked[0].events] == [REPORT, "And the OAuth callback is blank"]
+
+
+async def test_a_reply_in_relays_thread_gets_a_first_look_too(world):
+    question = await say(world, DANA, "@Relay hello", ENGINEERING)
+    world.model.faults.append(Fault("rate_limit", seconds=600))
+    await say(world, DANA, REPORT, ENGINEERING, question.ts)
+    assert INGRESS in world.slack.posts[1].readable

@@ -1,7 +1,7 @@
 """Rebuilding from the API the events whose webhooks never arrived, or that no webhook is set up to bring."""
 
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pydantic.alias_generators import to_snake
 
@@ -9,11 +9,9 @@ from relay.events import Event, Ignored, Surface
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.identity import Identity
-from relay.platforms.linear.incoming import comment_created, issue_created, issue_updated, surface_of
+from relay.platforms.linear.incoming import CREATING, comment_created, issue_created, issue_updated, surface_of
 from relay.platforms.linear.payloads import Actor, CommentData, IssueData, IssueFields, IssueRef, is_placeholder
 
-# Linear may count an issue's first changes as part of its creation, and leave them out of its history.
-_CREATING = timedelta(minutes=3)
 _HISTORIES_AT_ONCE = 10
 
 
@@ -23,6 +21,8 @@ async def missed_comments(api: Api, me: Identity, since: datetime, surfaces: Seq
         authors = {"userId": id_of(node["user"]), "externalUserId": id_of(node["externalUser"])}
         comment = CommentData.model_validate(node | authors)
         if not (issue := comment.issue) or comment.user_id == me.id or is_placeholder(comment.body):
+            continue
+        if (comment.created_at or since) < since:
             continue
         if _is_among(issue, followed) or me.mentioned_in(comment.body) or _in_own_thread(node, me):
             yield comment_created(comment, issue, None, node["url"], since)
@@ -62,7 +62,7 @@ def _is_mine(issue: IssueData, me: Identity) -> bool:
 def _is_new_for_me(issue: IssueData, me: Identity, since: datetime) -> bool:
     created = issue.created_at or since
     if _is_mine(issue, me):
-        return created >= since - _CREATING
+        return created >= since - CREATING
     return created >= since and me.mentioned_in(issue.description or "")
 
 

@@ -6,7 +6,7 @@ that the session hears from Relay.
 """
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypedDict, cast
 
 from relay.events import Event, Ignored, Intent, Sender, Surface
@@ -26,6 +26,9 @@ from relay.platforms.linear.payloads import (
     is_placeholder,
 )
 
+# Linear may count an issue's first changes as part of its creation, and leave them out of its history.
+CREATING = timedelta(minutes=3)
+
 
 class Detail(TypedDict, total=False):
     issue: str
@@ -34,6 +37,8 @@ class Detail(TypedDict, total=False):
     """The issue is new."""
     handed_to: list[str]
     """Who just became the assignee or the delegate."""
+    young: bool
+    """Catching up could take this change for the issue's creation."""
     unnamed: dict[str, str]
     author: Sender
     """Set if the author is no user of the workspace."""
@@ -110,7 +115,8 @@ def issue_updated(issue: IssueData, old: IssueFields, actor: Actor | None, sent:
     # Catching up knows a handover's time only from the issue's history, which need not agree to the millisecond.
     key = f"handed:{issue.id}:{handed_to[0]}:{at:%FT%T}" if handed_to else f"changed:{issue.id}:{at.isoformat()}"
     event = _by(_event(issue, f"linear:{key}", Intent.CHANGE, "\n".join(changes.lines), at), actor)
-    return [noted(event, {"handed_to": handed_to, "unnamed": changes.unnamed})]
+    young = at - (issue.created_at or at) <= CREATING
+    return [noted(event, {"handed_to": handed_to, "unnamed": changes.unnamed, "young": young})]
 
 
 def comment_created(comment: CommentData, issue: IssueRef, actor: Actor | None, url: str, sent: datetime) -> Event:

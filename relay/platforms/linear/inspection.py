@@ -8,7 +8,7 @@ from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.directory import Directory, profile_of
 from relay.platforms.linear.identity import Identity
-from relay.platforms.linear.incoming import detail_of, issue_text, noted, surface_of
+from relay.platforms.linear.incoming import creation_key, detail_of, issue_text, noted, surface_of
 from relay.platforms.linear.recent import Recent
 from relay.platforms.linear.sessions import Sessions
 
@@ -71,6 +71,9 @@ class Inspector:
     async def _read_issue(self, event: Event, me: Identity) -> Event | Ignored:
         detail = detail_of(event)
         if me.id in detail.get("handed_to", ()):
+            if detail.get("young"):  # Spend the creation's key on an event that does nothing.
+                spent = {"issue": detail["issue"], "created": True}
+                await self._inbox.accept(replace(event, key=creation_key(detail["issue"]), text="", detail=spent))
             event = replace(event, intent=Intent.ASSIGNMENT)
         elif not detail.get("created"):
             return event

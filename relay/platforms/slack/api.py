@@ -111,9 +111,9 @@ class Api:
         arguments.setdefault("limit", PAGE_SIZE)
         while True:
             page = await self.call(method, **arguments)
-            for item in page.get(field, ()):
+            for item in page.get(field) or ():
                 yield item
-            arguments["cursor"] = page.get("response_metadata", {}).get("next_cursor")
+            arguments["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
             if not arguments["cursor"]:
                 return
 

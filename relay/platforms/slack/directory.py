@@ -17,6 +17,8 @@ from relay.platforms.slack.wire import Channel, Identity, User
 FEW_USERS = 25
 _USER_ID = re.compile(r"[UW][A-Z0-9_]+")
 _CHANNEL_ID = re.compile(r"[CGD][A-Z0-9_]+")
+# Slack itself never says this of a method that Relay calls. An emulator does, and then the events are all there is.
+_NOT_OFFERED = "unknown_method"
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +34,10 @@ class Directory:
         self._members = Cache(self._load_members, seconds=60, size=500)
         self._channel_ids = Cache(self._load_channel_ids, seconds=60)
         self._changed_since_roster: set[str] = set()
+        self.bot_user = ""
+        """Empty until Slack has said who Relay is."""
+        self.private: set[str] = set()
+        """The channels that an event called private."""
         self._dm_of_user: dict[str, str] = {}
         self._user_of_dm: dict[str, str] = {}
 
@@ -157,14 +163,19 @@ class Directory:
             return []
 
     async def _load_identity(self, _: str) -> Identity:
-        return Identity.model_validate(await self._api.call("auth.test"))
+        if not (answer := await self._api.call("auth.test")).get("user_id"):
+            raise RelayError("auth.test did not say who Relay is: check SLACK_API_URL and SLACK_BOT_TOKEN.")
+        me = Identity.model_validate(answer)
+        self.bot_user = me.user_id
+        return me
 
     async def _load_user(self, user_id: str) -> User | None:
         try:
-            return User.model_validate({"id": user_id} | (await self._api.call("users.info", user=user_id))["user"])
+            found = (await self._api.call("users.info", user=user_id)).get("user")
         except Refused as refusal:
             _warn_unless_absent(refusal)
             return None
+        return User.model_validate({"id": user_id} | found) if found else None
 
     async def _load_roster(self, _: str) -> dict[str, User]:
         self._changed_since_roster.clear()
@@ -176,14 +187,19 @@ class Directory:
         try:
             answer = await self._api.call("conversations.info", channel=channel)
         except Refused as refusal:
-            _warn_unless_absent(refusal)
-            return refusal.code
-        return Channel.model_validate({"id": channel} | answer["channel"])
+            if refusal.code != _NOT_OFFERED:
+                _warn_unless_absent(refusal)
+                return refusal.code
+            answer = {}
+        known = {"id": channel, "is_private": channel in self.private or not channel.startswith("C")}
+        return Channel.model_validate({"id": channel} | (answer.get("channel") or known))
 
     async def _load_members(self, channel: str) -> list[str] | None:
         try:
             return [user async for user in self._api.each("conversations.members", "members", channel=channel)]
         except Refused as refusal:
+            if refusal.code == _NOT_OFFERED:
+                return []
             _warn_unless_absent(refusal)
             return None
 
@@ -205,7 +221,7 @@ def _sender(user: User | None, me: Identity) -> Sender:
     if user.id == "USLACKBOT":
         return Sender.MACHINE
     same_grid = me.enterprise_id != "" and me.enterprise_id in (user.enterprise_user.enterprise_id, user.team_id)
-    other_team = user.team_id != "" and user.team_id != me.team_id
+    other_team = "" not in (user.team_id, me.team_id) and user.team_id != me.team_id
     if not same_grid and (user.is_stranger or other_team):
         return Sender.GUEST
     return Sender.MACHINE if user.is_bot else Sender.MEMBER

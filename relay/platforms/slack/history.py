@@ -1,8 +1,11 @@
 """Reading conversations back: for context, for posts that may have got through, and to catch up."""
 
+import logging
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
+
+from pydantic import ValidationError
 
 from relay.events import Event, Message, Surface
 from relay.platforms.slack import inbound, wire
@@ -16,6 +19,8 @@ RESEND_WINDOW = timedelta(days=1)
 DM_THREAD_AGE = timedelta(days=7)
 CHANNEL_THREAD_AGE = timedelta(days=1)
 _GONE = ("channel_not_found", "thread_not_found", "not_in_channel")
+
+logger = logging.getLogger(__name__)
 
 
 class History:
@@ -113,7 +118,11 @@ class History:
             listing = self._api.each("conversations.history", "messages", channel=channel, **options)
         seen = set()  # Every page of a thread may repeat its root.
         async for fields in listing:
-            message = wire.Message.model_validate(fields)
+            try:
+                message = wire.Message.model_validate(fields)
+            except ValidationError:
+                logger.warning("A message in %s has a shape that Relay cannot read, and is left out.", channel)
+                continue
             if message.ts not in seen:
                 seen.add(message.ts)
                 yield message

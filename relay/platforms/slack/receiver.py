@@ -125,12 +125,14 @@ class Receiver:
     def _message(self, received: wire.MessageEvent, callback: wire.Callback) -> Event | Ignored:
         if received.subtype.startswith(("channel_", "group_")):  # Renamed, made private, joined and so on.
             self._directory.channel_changed(received.channel)
+        if received.channel_type in ("group", "mpim"):
+            self._directory.private.add(received.channel)
         event = inbound.event_of(received)
         if isinstance(event, Ignored):
             return event
         if callback.is_ext_shared_channel:
             event = replace(event, detail=event.detail | {"shared": True})
-        bot = next((grant.user_id for grant in callback.authorizations if grant.is_bot), "")
+        bot = next((grant.user_id for grant in callback.authorizations if grant.is_bot), self._directory.bot_user)
         return inbound.addressed(event, bot)
 
     def _click(self, click: wire.Click) -> Event | Ignored:
