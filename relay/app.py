@@ -103,7 +103,7 @@ class App:
         }
         strangers = sorted(name for name in named if not services.directory.person(name))
         problems = len(services.graph.index.problems())
-        takes_alerts = any(route.startswith("/alerts/") for route in self.connections.webhooks)
+        takes_alerts = self.connections.environment.alerts
         conditions = {
             "No platform is connected: set the secrets for Slack or Linear.": not self.connections.remote,
             "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml.": takes_alerts

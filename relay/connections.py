@@ -141,14 +141,18 @@ class Connections:
         return Fixer(workspace, settings, secrets=environment.secrets, github_token=token, github_host=host)
 
     def add_alerts(self, journal: Journal) -> None:
-        token, pagerduty, sentry = (
-            self.environment[name] for name in ("RELAY_ALERT_TOKEN", "PAGERDUTY_WEBHOOK_SECRET", "SENTRY_CLIENT_SECRET")
-        )
-        if not (token or pagerduty or sentry):
+        environment = self.environment
+        if not environment.alerts:
             return
         from relay.platforms.alerts import AlertChannel, AlertWebhooks
 
-        alerts = AlertWebhooks(self.inbox, journal.clock, token=token, pagerduty_secret=pagerduty, sentry_secret=sentry)
+        alerts = AlertWebhooks(
+            self.inbox,
+            journal.clock,
+            token=environment["RELAY_ALERT_TOKEN"],
+            pagerduty_secret=environment["PAGERDUTY_WEBHOOK_SECRET"],
+            sentry_secret=environment["SENTRY_CLIENT_SECRET"],
+        )
         self.webhooks[alerts.ROUTE] = alerts.webhook
         if (channel := self.config.alerts.channel) and "slack" in self.platforms:
             self.platforms["alert"] = AlertChannel(self.platforms["slack"], channel, journal)

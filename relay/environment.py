@@ -45,6 +45,10 @@ class Environment:
         return (urlsplit(self["GITHUB_API_URL"] or "").hostname or "github.com").removeprefix("api.")
 
     @property
+    def alerts(self) -> bool:
+        return any(self[name] for name in ("RELAY_ALERT_TOKEN", "PAGERDUTY_WEBHOOK_SECRET", "SENTRY_CLIENT_SECRET"))
+
+    @property
     def slack(self) -> bool:
         return self._enabled("Slack", ("SLACK_BOT_TOKEN",), ("SLACK_SIGNING_SECRET", "SLACK_APP_TOKEN"))
 

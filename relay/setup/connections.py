@@ -13,7 +13,7 @@ from relay.platforms.slack import SlackPlatform
 from relay.workspace import Workspace
 
 
-class _ClosedInbox:
+class ClosedInbox:
     async def accept(self, event: Event) -> None:
         raise AssertionError("Nothing listens during set-up.")
 
@@ -24,7 +24,7 @@ class _ClosedInbox:
 @asynccontextmanager
 async def open_slack(environment: Environment) -> AsyncIterator[SlackPlatform]:
     slack = SlackPlatform(
-        _ClosedInbox(),
+        ClosedInbox(),
         bot_token=environment["SLACK_BOT_TOKEN"] or "",
         signing_secret=None,
         app_token=environment["SLACK_APP_TOKEN"],
@@ -41,7 +41,7 @@ async def open_slack(environment: Environment) -> AsyncIterator[SlackPlatform]:
 @asynccontextmanager
 async def open_linear(environment: Environment) -> AsyncIterator[LinearPlatform]:
     linear = LinearPlatform(
-        _ClosedInbox(),
+        ClosedInbox(),
         webhook_secret=environment["LINEAR_WEBHOOK_SECRET"],
         api_key=environment["LINEAR_API_KEY"],
         client_id=environment["LINEAR_CLIENT_ID"],

@@ -4,10 +4,8 @@ import asyncio
 import difflib
 import os
 import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, closing
 
 from relay.brain.history import Prompt, from_user
 from relay.brain.model import Model
@@ -22,56 +20,30 @@ from relay.graph import Graph, Kind
 from relay.limits import SERVICE_SECONDS
 from relay.platforms.slack import SlackPlatform
 from relay.setup.connections import open_library, open_linear, open_slack
+from relay.setup.findings import EXPECTED, Finding, findings_of, tried
 from relay.setup.manifest import manifest_scopes
+from relay.setup.optional import OptionalServices
 from relay.workspace import Workspace
 
 PROBLEMS_SHOWN = 5
-_EXPECTED = (RelayError, Transient, OSError)
-
-
-@dataclass(frozen=True)
-class Finding:
-    status: Literal["ok", "warn", "FAIL"]
-    part: str
-    text: str
-    quotes: tuple[str, ...] = ()
-    """Lines that may hold the text of pages, and so stay out of a report."""
 
 
 async def examine(workspace: Workspace, environment: Environment, clock: Clock) -> AsyncIterator[Finding]:
     try:
         config = load_config(workspace.config)
         graph = await Graph.open(workspace.root, clock, read_only=True)
-    except _EXPECTED as error:
+    except EXPECTED as error:
         yield Finding("FAIL", "workspace", f"{error} The other checks wait for this one.")
         return
     doctor = _Doctor(workspace, config, environment, graph)
     checks = (doctor.workspace, doctor.graph, doctor.admins, doctor.model, doctor.slack, doctor.linear, doctor.code)
-    running = [asyncio.create_task(_run(check)) for check in checks]
-    try:
-        for task in running:
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(graph.close)
+        optional = OptionalServices(workspace, config, environment, stack)
+        everything = (*checks, optional.github, optional.alerts, optional.tools)
+        for task in [asyncio.create_task(findings_of(check)) for check in everything]:
             for finding in await task:
                 yield finding
-    finally:
-        await graph.close()
-
-
-async def _run(check: Callable[[], AsyncIterator[Finding]]) -> list[Finding]:
-    findings = []
-    try:
-        async for finding in check():
-            findings.append(finding)
-    except _EXPECTED as error:
-        findings.append(Finding("FAIL", check.__name__, str(error)))
-    return findings
-
-
-async def _tried(part: str, attempt: Awaitable[object], success: str) -> Finding:
-    try:
-        await attempt
-    except _EXPECTED as error:
-        return Finding("FAIL", part, str(error))
-    return Finding("ok", part, success)
 
 
 class _Doctor:
@@ -91,7 +63,7 @@ class _Doctor:
                 raise RelayError(f"{path} cannot be written. Run Relay as the workspace's owner.")
         yield Finding("ok", "workspace", "relay.toml and kernel.md are valid.")
         if workspace.journal.exists():
-            yield await _tried("workspace", asyncio.to_thread(self._check_journal), "The journal is sound.")
+            yield await tried("workspace", asyncio.to_thread(self._check_journal), "The journal is sound.")
         if not self._environment.secrets and (workspace.root / ".env").exists():
             yield Finding("warn", "workspace", "No secret is set. Fill in .env, then run `set -a; . ./.env; set +a`.")
 
@@ -137,19 +109,24 @@ class _Doctor:
             for name in dict.fromkeys(filter(None, names)):
                 prompt = Prompt(model=name, effort=None, kernel="", tools=[])
                 answer = model.answer(prompt, [from_user("Hi")], SERVICE_SECONDS, lambda: None)
-                yield await _tried("model", answer, f"{name} answers.")
+                yield await tried("model", answer, f"{name} answers.")
         finally:
             await model.close()
 
     async def slack(self) -> AsyncIterator[Finding]:
-        settings = self._config.slack
-        shadow = [settings.shadow] if settings.shadow else []
-        named = {"watch": settings.watch, "shadow": shadow, "team_channels": settings.team_channels}
-        channels = [(key, name) for key, names in named.items() for name in names]
+        config = self._config
+        named: dict[str, Sequence[str | None]] = {
+            "slack.watch": config.slack.watch,
+            "slack.shadow": [config.slack.shadow],
+            "slack.team_channels": config.slack.team_channels,
+            "alerts.channel": [config.alerts.channel],
+            "overview.channel": [config.overview.channel] if config.overview else [],
+        }
+        channels = [(key, name) for key, names in named.items() for name in names if name]
         if not self._environment.slack:
             fix = "Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN"
             if channels:
-                raise RelayError(f"Not connected, but relay.toml has `slack.{channels[0][0]}`. {fix}.")
+                raise RelayError(f"Not connected, but relay.toml has `{channels[0][0]}`. {fix}.")
             yield Finding("warn", "slack", f"Not connected. {fix} to use it.")
             return
         async with open_slack(self._environment) as slack:
@@ -158,7 +135,7 @@ class _Doctor:
             yield _scopes(scopes)
             yield await self._transport(slack)
             for key, name in channels:
-                yield await _tried("slack", _require_heard(slack, key, name), f"Relay is in {name} (slack.{key}).")
+                yield await tried("slack", _require_heard(slack, key, name), f"Relay is in {name} ({key}).")
 
     async def linear(self) -> AsyncIterator[Finding]:
         if not self._environment.linear:
@@ -229,6 +206,6 @@ async def _require_heard(slack: SlackPlatform, key: str, channel: str) -> None:
     try:
         heard = await slack.hears(channel)
     except RelayError as error:
-        raise RelayError(f"{channel} (slack.{key}): {error}") from None
+        raise RelayError(f"{channel} ({key}): {error}") from None
     if not heard:
-        raise RelayError(f"Relay is not in {channel} (slack.{key}), or it is archived. Type /invite @Relay there.")
+        raise RelayError(f"Relay is not in {channel} ({key}), or it is archived. Type /invite @Relay there.")

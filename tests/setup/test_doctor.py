@@ -2,6 +2,7 @@ import pytest
 
 from relay.app import serving
 from relay.environment import Environment
+from relay.sandbox.pagerduty import PagerDutyStandIn
 
 SETTINGS = """
 admins = ["nora@example.com"]
@@ -89,3 +90,11 @@ async def test_a_report_has_no_secret_and_no_page_text(team, doctor):
     assert "acme-lawsuit" in plain and "acme-lawsuit" not in report
     assert "relay-teammate" in report and "Set: ANTHROPIC_API_KEY, SLACK_BOT_TOKEN" in report
     assert [secret for secret in Environment(team.variables).secrets if secret in plain + report] == []
+
+
+async def test_the_optional_services_are_checked_when_they_are_set_up(team, doctor):
+    dead = '[[mcp]]\nname = "logs"\ncommand = ["false"]\ntools = ["search"]\n'
+    team.workspace.config.write_text(f'{SETTINGS}[github]\nrepositories = "acme/shop"\n{dead}')
+    async with PagerDutyStandIn() as pagerduty:
+        result = await doctor(RELAY_ALERT_TOKEN="a-token", PAGERDUTY_API_KEY="wrong", PAGERDUTY_API_URL=pagerduty.url)
+    assert_failures(result, "GITHUB_WEBHOOK_SECRET", "alerts.channel", "PAGERDUTY_API_KEY", "logs")

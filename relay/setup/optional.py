@@ -1,0 +1,46 @@
+"""The doctor's checks of the optional services. One that is not set up gets no line."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+
+from relay.config import Config
+from relay.connections import Connections
+from relay.environment import Environment
+from relay.errors import RelayError
+from relay.limits import SERVICE_SECONDS
+from relay.setup.connections import ClosedInbox
+from relay.setup.findings import Finding, tried
+from relay.workspace import Workspace
+
+
+class OptionalServices:
+    """Each check is named for its part."""
+
+    def __init__(self, workspace: Workspace, config: Config, environment: Environment, stack: AsyncExitStack) -> None:
+        self._workspace = workspace
+        self._config = config
+        self._connections = Connections(environment, config, ClosedInbox(), stack)
+
+    async def github(self) -> AsyncIterator[Finding]:
+        self._connections.add_github()
+        pulls, repositories = self._connections.pulls, self._config.github.repositories
+        for name in repositories:
+            if not pulls:
+                raise RelayError("relay.toml lists its repositories. Set GITHUB_TOKEN and GITHUB_WEBHOOK_SECRET.")
+            yield await tried("github", pulls.audience(name), f"GITHUB_TOKEN can read {name}.")
+        if (fixer := self._connections.fixer(self._workspace)) and (why := await fixer.why_unconfined()):
+            yield Finding("warn", "github", f"A coding agent would not be confined: {why}")
+
+    async def alerts(self) -> AsyncIterator[Finding]:
+        if self._connections.environment.alerts and not self._config.alerts.channel:
+            yield Finding("FAIL", "alerts", "Answers to alerts would go nowhere. Set `alerts.channel` in relay.toml.")
+        if pager := self._connections.pager():
+            yield await tried("alerts", pager.on_call(), "PAGERDUTY_API_KEY can see who is on call.")
+
+    async def tools(self) -> AsyncIterator[Finding]:
+        toolbox = self._connections.toolbox(self._workspace)
+        toolbox.start()
+        await toolbox.settle(2 * SERVICE_SECONDS)
+        for name, state in toolbox.health().items():
+            healthy = state == "ok"
+            yield Finding("ok" if healthy else "FAIL", "tools", f"{name} answers." if healthy else f"{name}: {state}")
