@@ -10,7 +10,7 @@ from relay.events import Intent
 from relay.graph import AddFollowUp, Entry, FollowUp
 from relay.graph.dates import read_moment
 
-USUAL_WAIT, URGENT_WAIT, WAIT_AFTER_NUDGE = timedelta(days=1), timedelta(minutes=30), timedelta(hours=4)
+USUAL_WAIT, URGENT_WAIT, SHORTEST_WAIT = timedelta(days=1), timedelta(minutes=30), timedelta(hours=4)
 
 _DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?")
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
@@ -41,21 +41,27 @@ def answer_due(
 ) -> datetime | None:
     """When to be woken if a message gets no answer. None if it is not to be chased."""
     name, start = person.name if person else "", call.work.turn.began
-    due = due_time(call, reply_by, start) if reply_by else None
-    usual = start + (URGENT_WAIT if urgent else USUAL_WAIT)
-    if _is_chased(call, name):
-        due = max(due or usual, start + (URGENT_WAIT if urgent else WAIT_AFTER_NUDGE))
-    elif not may_wait_for(call, task, name):
+    asked = due_time(call, reply_by, start) if reply_by else None
+    nudging = _is_chased(call, name)
+    if not nudging and not (may_wait_for(call, task, name) and (asked or (name and _QUESTION.search(text)))):
         return None
-    elif not due and name and _QUESTION.search(text):
-        due = usual
-    return (next_at_work(person, due) or due) if due and person and not urgent else due
+    if urgent:
+        return max(asked or start, start + URGENT_WAIT)
+    due = max(asked or start + USUAL_WAIT, start + SHORTEST_WAIT)
+    return (next_at_work(person, due) or due) if person else due
 
 
 def may_wait_for(call: Call, task: str, person: str) -> bool:
-    """An escalation ends a chase, or it would go round the team. And one wait per person means one nudge."""
-    escalating = call.work.event.detail.get("nudged")
-    return not escalating and not any(owed.task == task for owed in call.services.follow_ups.awaiting(person))
+    """One wait per person means one nudge. And a timer starts no new chase, or it would go round the team."""
+    event = call.work.event
+    if event.intent is Intent.FOLLOW_UP and not event.text.startswith(postponed(person)):
+        return False
+    return not any(owed.task == task for owed in call.services.follow_ups.awaiting(person))
+
+
+def postponed(person: str) -> str:
+    """Begins the note of a message that waits for their working hours."""
+    return f"[[{person}]] is at work now, so send them what waited:"
 
 
 def refuse_nagging(call: Call, person: str) -> None:

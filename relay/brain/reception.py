@@ -51,6 +51,8 @@ class Reception:
 
     async def _enrol(self) -> Entry | None:
         services, event = self.work.services, self.event
+        if event.platform == "github":
+            return None  # It gives no address by which to tell a teammate who already has a page.
         try:
             if event.actor and (profile := await services.platforms[event.platform].profile(event.actor)):
                 act = self.step.part(f"{event.id}/enrol").act

@@ -7,7 +7,9 @@ from relay.graph import FollowUp, Graph
 
 NUDGED = "Nudged once. "
 """Begins the note of the wait that follows a nudge."""
-_NUDGE = "If it still matters, nudge them once. It goes in their private thread, and is recorded and chased for you."
+_NUDGE = (
+    "If it still matters, nudge them once, and nobody else. It goes in their private thread, and is recorded for you."
+)
 _ESCALATE = (
     "You have nudged them, so do not write to them again. If work is blocked on it, escalate to the one person who "
     "can unblock it; if not, let it go. Either way, this chase ends here."

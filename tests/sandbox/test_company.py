@@ -81,7 +81,7 @@ def test_every_version_of_the_python_parses(repository):
 def test_team_pages_agree_with_the_people_and_every_link_resolves(company):
     for person in company.people:
         front = yaml.safe_load((company.graph / f"team/{person.handle}.md").read_text().split("---\n")[1])
-        assert front == person.model_dump(exclude={"handle", "github"})
+        assert front == person.model_dump(exclude={"handle"})
     pages = contents(company.graph)
     assert {link["target"] for text in pages.values() for link in LINK.finditer(text)} <= {page.stem for page in pages}
 

@@ -66,7 +66,9 @@ class SetStatus(Action):
         operations += [SetSection("Status", status), SetField("commander", new.name if new else None)]
         operations += [CloseFollowUp(item.id, "updated") for item in task.follow_ups if item.note == _UPDATE]
         operations += [chasing.follow_up(call, due, _UPDATE)] if due else []
-        return f"The status is on {place.surface}; do not repeat it there.{await call.record(task.name, operations)}"
+        briefed = f" [[{handing[1].name}]] has been briefed." if handing else ""
+        trouble = await call.record(task.name, operations)
+        return f"The status is on {place.surface}; do not repeat it there.{briefed}{trouble}"
 
     async def _place(self, call: Call, task: Entry) -> Place:
         """The incident channel; failing that, where the message already is, or this thread."""

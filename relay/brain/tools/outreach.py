@@ -73,7 +73,7 @@ class SendMessage(Action):
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
     reply_by: str = ""
-    """When to nudge: 30m in an outage, else 1d, 2d or ISO time"""
+    """When to nudge: 4h, 1d, 2d or ISO time; 30m if urgent"""
     urgent: bool = False
     """Worth waking them at night"""
 
@@ -110,7 +110,7 @@ class SendMessage(Action):
             return f"{result} You are woken at {due:%Y-%m-%dT%H:%MZ}" + (f", unless {name} replies." if name else ".")
         if running := [owed.due for owed in call.services.follow_ups.awaiting(name) if owed.task == task]:
             return f"{result} You already wait for {name} on this task, until {running[0]:%Y-%m-%dT%H:%MZ}."
-        return result + " An escalation is not chased." * bool(self.reply_by)
+        return result + " It is not chased: what a follow-up leads to never is." * bool(self.reply_by)
 
     async def _addressee(self, call: Call, task: str) -> Entry | None:
         """Whom a message to a surface is for: whom that thread was opened with, or the first person it mentions."""
@@ -145,7 +145,7 @@ class SendMessage(Action):
         away = f"Not sent: [[{person.name}]] is away until {until:%Y-%m-%dT%H:%MZ}."
         if not task:
             raise RelayError(f"{away} Give a task, and it waits until then; or set urgent, if it is worth waking them.")
-        note = f"{_postponed(person.name)} {self.reason}. The draft: {clipped(self.text, 600)}"
+        note = f"{chasing.postponed(person.name)} {self.reason}. The draft: {clipped(self.text, 600)}"
         await call.write(task, [chasing.follow_up(call, until, note)])
         call.effects.done.append(f"Held a message to {literal(person.title)} until they are at work")
         return f"{away} You are woken then to send it. If it is worth waking them now, call again with urgent."
@@ -153,13 +153,9 @@ class SendMessage(Action):
     def _follow_ups(self, call: Call, task: str, person: str, due: datetime | None) -> list[Operation]:
         pending = call.services.graph.index.require(task).follow_ups if task and person else ()
         sent: list[Operation] = [
-            CloseFollowUp(old.id, "sent") for old in pending if old.note.startswith(_postponed(person))
+            CloseFollowUp(old.id, "sent") for old in pending if old.note.startswith(chasing.postponed(person))
         ]
         return [*sent, chasing.follow_up(call, due, self.reason, person)] if due else sent
-
-
-def _postponed(person: str) -> str:
-    return f"[[{person}]] is at work now, so send them what waited:"
 
 
 def _short(address: str) -> str:

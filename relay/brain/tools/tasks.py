@@ -4,11 +4,12 @@ from pydantic import Field
 
 from relay.brain import theories
 from relay.brain.call import Call
-from relay.brain.chasing import due_time, follow_up, may_wait_for
+from relay.brain.chasing import SHORTEST_WAIT, due_time, follow_up, may_wait_for
 from relay.brain.citations import stamped
 from relay.brain.told import last_told
 from relay.brain.tools.tool import Action
 from relay.errors import RelayError
+from relay.events import Intent
 from relay.graph import Append, Bind, Kind, Operation, Replace
 
 
@@ -49,6 +50,8 @@ class SetFollowUp(Action):
         person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
         if person and not call.step.act.repeat and not may_wait_for(call, call.task(self.task), person):
             raise RelayError(f"Not needed: {person} is chased for you here, with one nudge and one escalation.")
+        if call.work.event.intent is Intent.FOLLOW_UP:
+            due = max(due, call.began + SHORTEST_WAIT)  # So that reminders cannot keep each other going all day.
         await call.write(call.task(self.task), [follow_up(call, due, self.note, person)])
         call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
         return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."
