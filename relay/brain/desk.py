@@ -74,6 +74,8 @@ async def present(work: Work, step: Step, event: Event, news: str = "") -> Shown
     files, unread = await attachments(work.services, event)
     speaker = work.services.directory.speaker(event)
     who = {"who": speaker and speaker.name, "name": speaker and speaker.title, "role": speaker and speaker.role}
+    if not speaker and event.platform == "github":
+        who["name"] = event.actor
     if work.sealed:
         who = {"who": None, "name": who["name"], "role": None}
     facts = who | {
