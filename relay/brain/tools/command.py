@@ -60,7 +60,7 @@ class SetStatus(Action):
         act = f"set the status of {task.name} on {place.surface}"
         act += f", and hand over from {handing[0].title} to {handing[1].title}" if handing else ""
         await call.permit(kinds, f"{act}:\n" + "\n".join(rows.splitlines()[:-1]), ceded_by=ceded_by)
-        await self._publish(call, task, place, f"**{literal(task.title)}** ({task.status})\n{status}")
+        await self._publish(call, task, place, f"**{literal(task.title)}**\n{status}")
         # The page comes last: until it names the new commander, a repeat of this call still hands over.
         operations: list[Operation] = await hand_over(call, task, *handing, status) if handing else []
         operations += [SetSection("Status", status), SetField("commander", new.name if new else None)]
