@@ -127,11 +127,11 @@ async def prompt() -> str:
 
 
 async def acknowledgement() -> str:
-    """50 turns whose model takes a second a call, under 20 s of chatter on their threads and elsewhere."""
+    """50 turns of four model calls that take 3.25 s each, under 20 s of chatter in their channel."""
 
     async def slow(asked: Asked) -> Move:
-        await asyncio.sleep(1)
-        return Use("read_pages", {"names": [READS[asked.step % 5]], "section": ""}) if asked.step < 12 else "Done."
+        await asyncio.sleep(3.25)
+        return Use("read_pages", {"names": [READS[asked.step]]}) if asked.step < 3 else "Done."
 
     async with server() as relay:
         slack, seconds = relay.world.slack, list[float]()
@@ -144,13 +144,12 @@ async def acknowledgement() -> str:
             await slack.say(ASKER, "@Relay look" if number % 25 == 0 else f"Chatter {number}", "C0SUPPORT")
             seconds.append(time.perf_counter() - started)
 
-        for _ in range(50):
-            await slack.say(ASKER, "@Relay look", "C0SUPPORT")
         started = time.perf_counter()
         async with asyncio.TaskGroup() as group:
-            for number in range(2000):
+            for number in range(3300):
                 await asyncio.sleep(max(started + number / 100 - time.perf_counter(), 0))
                 group.create_task(say(number))
+        del seconds[:1300]  # Until 50 turns were in flight.
         cuts = statistics.quantiles(seconds, n=100)
         relay.world.model.script = lambda asked: "Done."
     return f"p50 {cuts[49] * 1000:.0f} ms, p99 {cuts[98] * 1000:.0f} ms over {len(seconds):,} events at 100/s"

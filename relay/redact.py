@@ -7,6 +7,7 @@ compiled on first use, which keeps the import quick.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar, cast
 
 _Json = TypeVar("_Json")
@@ -14,6 +15,7 @@ _Span: TypeAlias = tuple[int, int, str]
 
 _SHORTEST_KNOWN = 8
 _SHORTEST_TOKEN = 20
+_SHORT_CHARS = 300
 _PASSES = 4
 _KEY_LINE_GAP = 160  # Room for a line number, quotes, or the headers of an encrypted key.
 
@@ -120,9 +122,14 @@ class Redactor:
     def __init__(self, known: Iterable[str] = ()) -> None:
         """`known` holds the values of Relay's own secrets, which are removed whatever they look like."""
         self._known = {secret.strip() for secret in known if len(secret.strip()) >= _SHORTEST_KNOWN}
+        self._short = lru_cache(maxsize=2048)(self._text)
 
     def text(self, text: str) -> str:
         """The text without its credentials, with every line where it was."""
+        # The same names, ids and keys come again and again.
+        return self._short(text) if len(text) <= _SHORT_CHARS else self._text(text)
+
+    def _text(self, text: str) -> str:
         # Removing one credential can uncover another that was glued to it.
         for _ in range(_PASSES):
             spans = self._find(text)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,8 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
 
     # A start makes many objects that live for good. Not looking them over again keeps later pauses short.
     gc.disable()
+    # The journal's thread needs the GIL back after each statement, and by default waits 5 ms for it every time.
+    sys.setswitchinterval(0.0002)
     from relay.app import serving
     from relay.clock import Clock
     from relay.environment import Environment
@@ -59,7 +62,6 @@ def ask(
     person: PersonOption = "",
 ) -> None:
     """Run one turn here. Messages and issue changes are shown, not sent. With --repo, no workspace is needed."""
-    import sys
     import tempfile
 
     from relay.cli.conversation import converse

@@ -49,9 +49,10 @@ class Job:
 class Batch:
     """Writes that reach the journal together or not at all."""
 
-    def __init__(self, clock: Clock, about: Event | None = None) -> None:
+    def __init__(self, clock: Clock, redact: Callable[[Any], Any], about: Event | None = None) -> None:
         self.now = clock.now()
         self._clock = clock
+        self._redact = redact
         self._about = about
         self.statements: list[tuple[str, Sequence[Any]]] = []
         self.lines: list[Line] = []
@@ -62,7 +63,8 @@ class Batch:
     def log(self, kind: str, about: Event | None = None, /, **facts: Any) -> None:
         event = about or self._about
         line = {"at": self._clock.now().isoformat(timespec="milliseconds"), "kind": kind}
-        line |= ({"event": event.id} if event else {}) | facts
+        line |= {"event": event.id} if event else {}
+        line |= {name: self._redact(value) for name, value in facts.items()}
         self.lines.append(without_content(line) if event and event.audience is Audience.CONFIDENTIAL else line)
 
     def put(self, kind: str, key: str, value: Any, *, keep: timedelta | None = None) -> None:
@@ -103,13 +105,13 @@ class Journal:
         await self.database.close()
 
     def batch(self, about: Event | None = None) -> Batch:
-        return Batch(self.clock, about)
+        return Batch(self.clock, self._redact, about)
 
     async def commit(self, batch: Batch) -> None:
         await self.database.write(lambda db: self._apply(db, batch))
         for listener in self.listeners:
             for line in batch.lines:
-                listener(self._redact(line))
+                listener(line)
 
     async def log(self, kind: str, about: Event | None = None, /, **facts: Any) -> None:
         batch = self.batch(about)
@@ -171,4 +173,4 @@ class Journal:
     def _apply(self, db: sqlite3.Connection, batch: Batch) -> None:
         for statement, parameters in batch.statements:
             db.execute(statement, parameters)
-        db.executemany("INSERT INTO log (line) VALUES (?)", [(orjson.dumps(self._redact(x)),) for x in batch.lines])
+        db.executemany("INSERT INTO log (line) VALUES (?)", [(orjson.dumps(line),) for line in batch.lines])

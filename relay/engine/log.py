@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -54,16 +55,19 @@ class LogWriter:
         return self._written
 
     def append(self, rows: Iterable[tuple[int, bytes]]) -> None:
-        for seq, row in rows:
-            line = {"seq": seq} | orjson.loads(row)
-            # A clock that is set back must not put a line into an earlier file.
-            self._day = max(self._day, line["at"][:10])
-            path = self._folder / f"{self._day}.jsonl"
+        for path, dated in groupby(map(self._placed, rows), key=lambda pair: pair[0]):
+            lines = [line for _, line in dated]
             self._written = None
             with path.open("ab") as file:
-                file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
-            self._written = seq
+                file.write(b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines))
+            self._written = lines[-1]["seq"]
             self._unsynced.add(path)
+
+    def _placed(self, row: tuple[int, bytes]) -> tuple[Path, Line]:
+        line = {"seq": row[0]} | orjson.loads(row[1])
+        # A clock that is set back must not put a line into an earlier file.
+        self._day = max(self._day, line["at"][:10])
+        return self._folder / f"{self._day}.jsonl", line
 
     def sync(self) -> int:
         """The last sequence number that would survive a power cut."""
