@@ -141,6 +141,8 @@ class Place:
     direct: bool = False
     """A DM, or a thread in one."""
     room: Surface = ""
+    shown_in: Surface = ""
+    """Where its messages really are, if that is another surface: an alert's Slack thread."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,8 +18,8 @@ def scope_of(where: Event | Place) -> str:
 
 
 def is_marked(journal: Journal, mark: Mark, where: Event | Place) -> bool:
-    former = where.former if isinstance(where, Event) else ()
-    return any(journal.get(mark, surface) for surface in (where.surface, where.room, *former) if surface)
+    aliases = where.former if isinstance(where, Event) else (where.shown_in,)
+    return any(journal.get(mark, surface) for surface in (where.surface, where.room, *aliases) if surface)
 
 
 def audience_of(journal: Journal, where: Event | Place) -> Audience:

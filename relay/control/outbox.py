@@ -95,7 +95,7 @@ class Outbox:
         self, step: Step, event: Event, markdown: str, mention: Callable[[str], Mention | None] | None = None
     ) -> Posted | None:
         """Answer on the event's surface. Returns None if the answer was kept from there."""
-        if event.platform not in self.platforms or is_marked(self._journal, "quiet", event):
+        if event.platform not in self.platforms or await self._is_quiet(event):
             step.batch.log("unsent", surface=event.surface, text=markdown)
             return None
         if self._config.slack.shadow and not was_asked(event):
@@ -113,6 +113,12 @@ class Outbox:
             Outgoing(markdown, mention) if mention and event.audience is not Audience.OUTSIDERS else Outgoing(markdown)
         )
         return await self.post(step, event.surface, message, None if event.internal else event)
+
+    async def _is_quiet(self, event: Event) -> bool:
+        # An alert does not know the channel and thread that it is answered in, and those are what people mark.
+        return is_marked(
+            self._journal, "quiet", await self.place(event.surface) if event.platform == "alert" else event
+        )
 
     def rehearses(self, event: Event) -> bool:
         """Whether this event's turn only shows its outward acts: in the terminal, or in shadow mode."""

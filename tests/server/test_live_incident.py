@@ -242,3 +242,41 @@ async def test_outside_tools_take_the_same_path_and_one_that_writes_needs_approv
     await click(world, NORA, ballots(world)[0])
     assert "ops reports that the call failed" in world.model.asked[-1].events[0]["text"]  # As that server's does.
     assert not world.model.refusals
+
+
+async def later_digest(world, sender, *said):
+    """An alert is answered, people say that in its thread, and the alert ends. Returns the alert's surface."""
+    world.model.script = by_event(alert=["About the alert."])
+    alert = SampleAlert("HandshakeErrors", world.clock.now())
+    await sender.send("alertmanager", alert)
+    await wait(world, seconds=3)
+    for text in said:
+        await say(world, MARCUS, text, world.slack.posts[0].channel, world.slack.posts[0].ts)
+    await sender.send("alertmanager", replace(alert, ended=world.clock.now()))
+    await wait(world, minutes=31)
+    return world.log("route")[0]["surface"]
+
+
+@ALERTS
+async def test_quiet_in_an_alerts_thread_holds_for_its_later_digests(alerted):
+    world, sender = alerted
+    await later_digest(world, sender, "@Relay quiet")
+    assert [post.readable for post in world.slack.posts].count("About the alert.") == 1
+
+
+@ALERTS
+async def test_an_alerts_thread_that_is_marked_confidential_stays_out_of_the_log(alerted):
+    world, sender = alerted
+    await later_digest(world, sender, "@Relay confidential", "It was Sam's laptop")
+    assert "laptop" in world.model.asked[-1].desk
+    assert "laptop" not in str(world.log())
+
+
+@pytest.mark.settings('[alerts]\nchannel = "#war-room"\n[slack]\nteam_channels = ["#war-room"]\n')
+async def test_an_alerts_key_does_not_open_its_private_channel(alerted):
+    world, sender = alerted
+    world.slack.add_channel("C0WAR", "war-room", private=True, members=[MARCUS])
+    surface = await later_digest(world, sender, "It was Sam's laptop")
+    world.model.script = moves(use("read_surface", surface=surface), SILENT)
+    await say(world, DANA, "What do they say?")
+    assert "is private" in results(world)[0]

@@ -25,6 +25,8 @@ class ReadSurface(PlatformTool):
     async def run(self, call: Call) -> str:
         outbox = call.services.outbox
         place = await outbox.place(self.surface)
+        if place.shown_in and place.surface != call.work.event.surface:
+            place = await outbox.place(place.shown_in)
         if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
         messages = await outbox.platform(place.surface).read(place.surface, 30)

@@ -17,7 +17,11 @@ class AlertChannel(Local):
         self._journal = journal
 
     async def place(self, address: str) -> Place:
-        return replace(await self._slack.place(self._channel), surface=address, private=False)
+        root = self._journal.get("alert thread", address)
+        thread = root["thread"] if root else ""
+        return replace(
+            await self._slack.place(thread or self._channel), surface=address, private=False, shown_in=thread
+        )
 
     async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
         root = self._journal.get("alert thread", surface)
