@@ -118,7 +118,8 @@ async def _page(work: Work, name: str) -> str:
 def _alerts(work: Work) -> str:
     """A storm sends few digests, so any other turn of its task is shown how it stands."""
     task = work.services.graph.index.get(work.turn.task)
-    standing = filter(None, map(work.services.storms.standing, task.surfaces if task else ()))
+    room = work.event.room if work.event.audience is Audience.CONFIDENTIAL else ""
+    standing = filter(None, (work.services.storms.standing(surface, room) for surface in task.surfaces) if task else ())
     text = "" if work.event.intent is Intent.ALERT else clipped("\n".join(standing), ALERTS_CHARS)
     return text and tagged("alerts", text)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from relay.control import bot_alerts
+from relay.control.marks import audience_of
 from relay.control.storm import ALERT_CHARS, CALM, INTAKE, Digest, Member, Storm
 from relay.engine.journal import KEYS_KEPT, Batch, Journal
 from relay.events import Audience, Event, Ignored, Intent, Sender, Surface
@@ -62,10 +63,17 @@ class Storms:
         moments = map(datetime.fromisoformat, self._journal.records("storm-due").values())
         return min((moment for moment in moments if moment > now), default=None)
 
-    def standing(self, surface: Surface) -> str:
-        """The storm that began on this surface as it is now, for a turn between digests. Empty if there is none."""
+    def standing(self, surface: Surface, confided_in: Surface = "") -> str:
+        """The storm that began on this surface as it is now, for a turn between digests. Empty if there is none.
+
+        A confidential storm is only for a turn that is `confided_in` the same room.
+        """
         storm = self._storm(self._journal.get("storm-on", surface))
         if not storm or storm.over:
+            return ""
+        if audience_of(self._journal, storm.first) is Audience.CONFIDENTIAL and (
+            not confided_in or confided_in != storm.first.room
+        ):
             return ""
         return storm.describe("The alerts as they stand.", self._members(storm), in_full=0)
 

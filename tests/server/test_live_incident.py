@@ -280,3 +280,17 @@ async def test_an_alerts_key_does_not_open_its_private_channel(alerted):
     world.model.script = moves(use("read_surface", surface=surface), SILENT)
     await say(world, DANA, "What do they say?")
     assert "is private" in results(world)[0]
+
+
+@pytest.mark.settings('[slack]\nwatch = ["#war-room"]\n')
+async def test_a_private_channels_alerts_are_not_shown_to_its_tasks_other_turns(world):
+    world.slack.add_user("U0BOT", "Monitor", bot=True)
+    world.slack.add_channel("C0WAR", "war-room", private=True, members=[MARCUS, "U0BOT"])
+    world.model.script = by_event(alert=[open_task(), SILENT], begin=[BIND[1], SILENT])
+    await say(world, "U0BOT", "FIRING: login from Sam's laptop", "C0WAR")
+    await wait(world, seconds=3)
+    await click(world, NORA, ballots(world)[0])
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, LI, "What now?", ENGINEERING)
+    assert world.log("route")[-1]["task"] == "outage"
+    assert "laptop" not in str(world.log())
