@@ -70,8 +70,9 @@ class Approvals:
         await self._show(step, approval, surfaces)
 
     def held_by(self, person: str, task: str) -> list[Approval]:
-        """What that person has to decide on a task. Leave to disclose is the asker's alone, and is not counted."""
-        return [one for one in self.pending() if one.task == task and person in one.approvers and not one.discloses]
+        """What that person has to decide on a task. What is confidential stays with those its asker agreed to."""
+        held = (one for one in self.pending() if one.task == task and person in one.approvers)
+        return [one for one in held if one.origin.audience is not Audience.CONFIDENTIAL]
 
     async def pass_on(self, step: Step, approval: Approval, old: str, new: str, surface: Surface) -> None:
         approvers = list(dict.fromkeys(new if name == old else name for name in approval.approvers))

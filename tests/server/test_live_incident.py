@@ -24,6 +24,7 @@ from tests.scripts import (
     act,
     by_event,
     moves,
+    note,
     open_task,
     use,
 )
@@ -294,3 +295,21 @@ async def test_a_private_channels_alerts_are_not_shown_to_its_tasks_other_turns(
     await say(world, LI, "What now?", ENGINEERING)
     assert world.log("route")[-1]["task"] == "outage"
     assert "laptop" not in str(world.log())
+
+
+@pytest.mark.settings('[approvals]\napprovers = ["marcus"]\n')
+async def test_a_hand_over_leaves_an_approval_from_a_confidential_conversation_where_it_is(world):
+    world.model.script = by_event(
+        begin=[[*BIND, status()], SILENT],
+        write=[use("read_pages", names=["outage"]), note("outage", "Sam's laptop", "Decision Authority"), SILENT],
+        takes=[status(commander="li"), SILENT],
+    )
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, DANA, "confidential: write it down")
+    await click(world, DANA, ballots(world)[0])
+    assert "laptop" in posted_to(world, MARCUS)[0]
+    await say(world, MARCUS, "Li takes over", ENGINEERING)
+    for ballot in [ballot for ballot in ballots(world) if "hand over" in ballot.readable][:1]:
+        await click(world, MARCUS, ballot)
+    assert "You are now commander" in posted_to(world, LI)[0]
+    assert "laptop" not in str(world.log()) + str(posted_to(world, LI))
