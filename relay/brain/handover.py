@@ -3,20 +3,25 @@
 from dataclasses import replace
 
 from relay.brain.call import Call
-from relay.brain.tools.outreach import deliver
+from relay.brain.tools.outreach import deliver, refuse_quiet
 from relay.control.follow_ups import NUDGED
 from relay.errors import RelayError
-from relay.events import Audience, Outgoing
+from relay.events import Audience, Outgoing, Place
 from relay.graph import AddFollowUp, Append, CloseFollowUp, Entry, Operation
 from relay.text import clipped, literal
 
 
-async def hand_over(call: Call, task: Entry, old: Entry, new: Entry, status: str) -> list[Operation]:
-    """Returns the changes to the task's page."""
-    services = call.services
-    place = await services.outbox.place(await services.directory.dm(new))
+async def where_to_brief(call: Call, new: Entry) -> Place:
+    place = await call.services.outbox.place(await call.services.directory.dm(new))
     if place.audience is Audience.OUTSIDERS:
         raise RelayError(f"[[{new.name}]] is not a member of the team, so cannot be commander.")
+    refuse_quiet(call, place)
+    return place
+
+
+async def hand_over(call: Call, task: Entry, old: Entry, new: Entry, place: Place, status: str) -> list[Operation]:
+    """Returns the changes to the task's page."""
+    services = call.services
     owed = [item for item in task.follow_ups if item.waiting_for]
     rows = [
         f"- {'You' if item.waiting_for in (old.name, new.name) else f'[[{item.waiting_for}]]'}, "

@@ -313,3 +313,13 @@ async def test_a_hand_over_leaves_an_approval_from_a_confidential_conversation_w
         await click(world, MARCUS, ballot)
     assert "You are now commander" in posted_to(world, LI)[0]
     assert "laptop" not in str(world.log()) + str(posted_to(world, LI))
+
+
+async def test_a_hand_over_whose_brief_may_not_be_sent_changes_nothing(world):
+    world.model.script = by_event(begin=[[*BIND, status()], SILENT], over=[status(commander="li"), SILENT])
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, LI, "quiet")
+    await say(world, MARCUS, "Li takes over", ENGINEERING)
+    assert "keep quiet" in results(world)[0]
+    assert len(posted_to(world, LI)) == 1
+    assert "Li Zhou" not in world.slack.posts[0].readable

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from relay.brain import chasing
 from relay.brain.call import Call
-from relay.brain.handover import hand_over
+from relay.brain.handover import hand_over, where_to_brief
 from relay.brain.services import Services
 from relay.brain.tools.outreach import find_person, reach, refuse_quiet
 from relay.brain.tools.tool import Action, Tool
@@ -54,7 +54,7 @@ class SetStatus(Action):
         rows = "\n".join(f"- **{title}:** {' '.join(text.split())}" for title, text in facts.items())
         status = await call.checked(rows, f"status of {task.name}", task.name)
         place = await self._place(call, task)
-        handing = (old, new) if old and new and old.name != new.name else None
+        handing = (old, new, await where_to_brief(call, new)) if old and new and old.name != new.name else None
         ceded_by = old.name if handing and old and services.approvals.held_by(old.name, task.name) else ""
         kinds = [ActKind.SEND_MESSAGE, ActKind.EDIT_PAGE, *reach(call, [handing[1].name] if handing else [])]
         act = f"set the status of {task.name} on {place.surface}"
