@@ -194,3 +194,19 @@ async def test_four_hundred_closed_tasks_add_three_rows_to_the_desk(unstarted):
     assert similar.count("[[old-") == 3
     assert len(similar) < len(unrelated) + 1500
     assert "[[old-" not in unrelated
+
+
+async def test_each_held_message_is_sent_unless_it_went_as_urgent(world):
+    await set_hours(world, "li", "timezone: America/Los_Angeles")
+    texts = ["Rotate the key.", "Acme wants a call.", "The pool is full."]
+
+    def tell(text, **more):
+        return act("send_message", to="li", task="outage", text=text, reason=text[:8], **more)
+
+    world.model.script = by_event(
+        blank=[[open_task(), *map(tell, texts), tell("The pool is full now!", urgent=True)], SILENT],
+        follow_up=[lambda asked: tell(asked.events[0]["text"].partition("The draft: ")[2]), SILENT],
+    )
+    await say(world, DANA, "The page is blank")
+    await wait(world, hours=8)
+    assert sorted(posted_to(world, LI)[1:]) == sorted(texts[:2])

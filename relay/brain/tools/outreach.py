@@ -145,17 +145,23 @@ class SendMessage(Action):
         away = f"Not sent: [[{person.name}]] is away until {until:%Y-%m-%dT%H:%MZ}."
         if not task:
             raise RelayError(f"{away} Give a task, and it waits until then; or set urgent, if it is worth waking them.")
-        note = f"{chasing.postponed(person.name)} {self.reason}. The draft: {clipped(self.text, 600)}"
+        note = f"{chasing.postponed(person.name)} {self.reason}. {self._draft}"
         await call.write(task, [chasing.follow_up(call, until, note)])
         call.effects.done.append(f"Held a message to {literal(person.title)} until they are at work")
         return f"{away} You are woken then to send it. If it is worth waking them now, call again with urgent."
 
     def _follow_ups(self, call: Call, task: str, person: str, due: datetime | None) -> list[Operation]:
         pending = call.services.graph.index.require(task).follow_ups if task and person else ()
+        held = (old for old in pending if old.note.startswith(chasing.postponed(person)))
+        reason = f": {' '.join(self.reason.split())}. The draft:"
         sent: list[Operation] = [
-            CloseFollowUp(old.id, "sent") for old in pending if old.note.startswith(chasing.postponed(person))
+            CloseFollowUp(old.id, "sent") for old in held if old.note.endswith(self._draft) or reason in old.note
         ]
         return [*sent, chasing.follow_up(call, due, self.reason, person)] if due else sent
+
+    @property
+    def _draft(self) -> str:
+        return " ".join(f"The draft: {clipped(self.text, 600)}".split())
 
 
 def _short(address: str) -> str:
