@@ -57,7 +57,9 @@ class Call:
             )
         return result.text
 
-    async def permit(self, kinds: Sequence[ActKind], act: str, draft: str = "", *, ceded_by: str = "") -> None:
+    async def permit(
+        self, kinds: Sequence[ActKind], act: str, draft: str = "", *, essence: str = "", ceded_by: str = ""
+    ) -> None:
         """Leave for an act outside the graph."""
         if self.services.outbox.rehearses(self.work.event):
             refuse_denied(self.work, kinds)
@@ -69,6 +71,7 @@ class Call:
             self.granted,
             f"{act[0].upper()}{act[1:]}\nReason: {self.reason}",
             draft,
+            essence,
             ceded_by=ceded_by,
         )
         self.work.turn.check()

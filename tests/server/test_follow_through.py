@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.people import posted_to, results, say, wait
+from tests.people import ballots, click, posted_to, results, say, wait
 from tests.scripts import (
     DANA,
     ENGINEERING,
@@ -210,3 +210,14 @@ async def test_each_held_message_is_sent_unless_it_went_as_urgent(world):
     await say(world, DANA, "The page is blank")
     await wait(world, hours=8)
     assert sorted(posted_to(world, LI)[1:]) == sorted(texts[:2])
+
+
+@pytest.mark.settings('[approvals.rules]\nsend_message = "ask"\n')
+async def test_leave_to_write_to_someone_holds_once_their_thread_is_open_and_chased(world):
+    again = act("send_message", to="li", task="outage", text="And who deploys it?")
+    world.model.script = by_event(blank=[[open_task(), ASK_LI, again], SILENT])
+    await say(world, DANA, "The page is blank")
+    for ballot in ballots(world):
+        await click(world, NORA, ballot)
+    assert len(posted_to(world, LI)) == 2
+    assert not world.relay.services.approvals.pending()

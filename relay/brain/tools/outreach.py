@@ -93,13 +93,17 @@ class SendMessage(Action):
         if outbox.rehearses(call.work.event):
             await call.permit(kinds, f"send to {label}{noted}", text)
         place = await outbox.place(await directory.dm(recipient) if recipient else self.to)
+        # Their thread and the chase change with each message that is sent, this one's first try included.
+        essence = f"send to {place.surface} on {task}"
         place = await self._their_thread(call, task, name, place) if recipient and task else place
         self._refuse_misdirected(call, place)
         if person and place.direct and (later := self._waits_until(call, person)):
             return await self._postpone(call, task, person, later)
         outside = place.audience is Audience.OUTSIDERS
         exact = label if label == place.surface else f"{label} ({place.surface})"
-        await call.permit(kinds + [ActKind.MESSAGE_OUTSIDER] * outside, f"send to {exact}{noted}", self.text)
+        await call.permit(
+            kinds + [ActKind.MESSAGE_OUTSIDER] * outside, f"send to {exact}{noted}", self.text, essence=essence
+        )
         # Outsiders get the words that were approved, without the titles and addresses that links would add.
         message = Outgoing(self.text, directory.mention_person) if outside else Outgoing(text, directory.mention)
         result = await deliver(call, place, message, task, name, self._follow_ups(call, task, name, due))
