@@ -21,9 +21,11 @@ def postmortem_name(task: str) -> str:
 async def draft_postmortem(call: Call, task: Entry) -> str:
     """Returns what the model should do with it. A task that is resolved again gets only a new timeline."""
     graph, name = call.services.graph, postmortem_name(task.name)
+    if (existing := graph.index.get(name)) and existing.kind is not Kind.NOTE:
+        return f"No post-mortem was drafted, because [[{name}]] is a {existing.kind}. Write one as a note."
     timeline = await _timeline(call.services, task.name)
     operation: Operation = SetSection("Timeline", timeline)
-    if not graph.index.get(name):
+    if not existing:
         operation = Create(
             Kind.NOTE, {"title": f"Post-mortem: {task.title}"}, _body(await graph.read(task.name), timeline)
         )

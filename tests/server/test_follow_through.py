@@ -221,3 +221,14 @@ async def test_leave_to_write_to_someone_holds_once_their_thread_is_open_and_cha
         await click(world, NORA, ballot)
     assert len(posted_to(world, LI)) == 2
     assert not world.relay.services.approvals.pending()
+
+
+async def test_a_post_mortem_is_never_written_into_a_runbook_of_that_name(world):
+    runbook = world.workspace.root / "graph/runbooks/postmortem-outage.md"
+    runbook.parent.mkdir(exist_ok=True)
+    runbook.write_text(text := "---\ntitle: After an outage\n---\n## Timeline\nUse UTC.\n")
+    await world.relay.services.graph.refresh()
+    world.model.script = moves([open_task(), RESOLVE], SILENT)
+    await say(world, DANA, "It is over")
+    assert runbook.read_text() == text
+    assert "No post-mortem" in results(world)[1]
