@@ -9,11 +9,10 @@ from relay.brain.citations import CITATION, Citation
 from relay.brain.loop import Ending
 from relay.brain.told import told
 from relay.brain.work import Work
-from relay.config import ActKind
 from relay.engine.spend import charge_to_task
 from relay.engine.turn import Step
 from relay.errors import RelayError
-from relay.events import Audience, Intent, Posted
+from relay.events import Intent, Posted
 from relay.graph import Bind, Operation, Provenance
 from relay.links import LINK
 from relay.text import literal
@@ -66,9 +65,8 @@ async def _record(work: Work, step: Step, posted: Posted, text: str, *, bind: bo
     """A reply about one task is noted there, so that a correction can reach it."""
     services, event = work.services, work.event
     one_task = work.turn.task or work.effects.opened or len(set(work.effects.tasks)) == 1
-    allowed = event.audience is Audience.TEAM and services.config.approvals.rule(ActKind.EDIT_PAGE) == "allow"
     about_a_call = event.intent in (Intent.DECISION, Intent.DEFERRED)
-    if not (one_task and allowed) or about_a_call or work.sealed or event.platform in ("terminal", "api"):
+    if not (one_task and work.may_note) or about_a_call or work.sealed or event.platform in ("terminal", "api"):
         return
     try:
         speaker, task = services.directory.speaker(event), services.graph.index.task(work.task)

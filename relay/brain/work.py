@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from relay.brain.citations import Citation, recorded_in
 from relay.brain.services import Services
 from relay.code import Snapshot
+from relay.config import ActKind
 from relay.control.marks import audience_of
 from relay.engine.turn import Turn
 from relay.events import Act, Audience, Event, Place, Profile, Sender
@@ -87,6 +88,13 @@ class Work:
     def sealed(self) -> bool:
         """Outsiders speak or read here, so the turn sees only its own surface."""
         return self.event.sender is Sender.GUEST or self.event.audience is Audience.OUTSIDERS
+
+    @property
+    def may_note(self) -> bool:
+        """Whether a page may be changed in passing, with nobody asked."""
+        return (
+            self.event.audience is Audience.TEAM and self.services.config.approvals.rule(ActKind.EDIT_PAGE) == "allow"
+        )
 
     @property
     def task(self) -> str:

@@ -135,3 +135,13 @@ async def test_a_token_alone_adds_nothing_and_half_a_set_up_is_named(unstarted):
     [asked] = world.model.asked
     assert {"review_pull", "write_fix", "second_opinion"}.isdisjoint(asked.tools)
     assert "notes" not in asked.events[0]
+
+
+async def test_a_review_is_noted_on_its_task_only_where_pages_may_be_changed(unstarted):
+    world = unstarted
+    world.model.script = by_event(check=[DIFF, review(source="too small"), SILENT])
+    async with on_github(world, '[approvals.rules]\nedit_page = "deny"') as site, site.serving():
+        pull = await site.open_pull()
+        await say(site, "check it")
+        assert pull.reviews
+        assert "reviewed" not in site.task

@@ -65,7 +65,8 @@ class ReviewPull(Action):
         posted = await services.pulls.review(place.surface, self.head, _posted(call, summary), comments, call.step.act)
         call.step.batch.log("post", surface=place.surface, url=posted.url, text="\n\n".join([summary, *shown]))
         call.effects.done.append(f"Reviewed [the pull request]({posted.url}), with {len(comments)} comment(s)")
-        trouble = await call.record(task.name, [told(call.began, "", place.surface, f"reviewed: {self.reason}")])
+        noted = told(call.began, "", place.surface, f"reviewed: {self.reason}")
+        trouble = await call.record(task.name, [noted]) if call.work.may_note else ""
         return f"The review is posted, so do not repeat it in a reply there.{trouble}"
 
 
