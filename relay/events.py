@@ -156,6 +156,8 @@ class Message:
     own: bool = False
     event_key: str = ""
     """The key of the event that delivered it."""
+    thread: Surface = ""
+    """In a channel's history, the thread that it roots or sits in."""
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ async def _history(work: Work) -> str:
     try:
         # In an incident channel, the conversation is the channel.
         surface = event.room if event.room and event.queue == event.room and not event.thread else event.surface
-        messages = await services.platforms[event.platform].read(surface, MESSAGES)
+        messages = await services.outbox.read(surface, MESSAGES)
     except (RelayError, Transient) as error:
         return tagged("earlier_here", f"[could not be read: {error}]")
     # What is still in the queue will come as an event of its own.

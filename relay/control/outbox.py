@@ -20,6 +20,7 @@ from relay.events import (
     Event,
     Intent,
     Mention,
+    Message,
     Outgoing,
     Place,
     Platform,
@@ -70,6 +71,11 @@ class Outbox:
     async def place(self, address: str) -> Place:
         place = await self.platform(address).place(address)
         return replace(place, audience=audience_of(self._journal, place))
+
+    async def read(self, surface: Surface, limit: int) -> list[Message]:
+        """A channel is read without the messages of its confidential threads."""
+        messages = await self.platform(surface).read(surface, limit)
+        return [message for message in messages if not self._journal.get("confidential", message.thread)]
 
     def is_in(self, thread: str) -> bool:
         return bool(self._journal.get("thread", thread))

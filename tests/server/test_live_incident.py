@@ -323,3 +323,12 @@ async def test_a_hand_over_whose_brief_may_not_be_sent_changes_nothing(world):
     assert "keep quiet" in results(world)[0]
     assert len(posted_to(world, LI)) == 1
     assert "Li Zhou" not in world.slack.posts[0].readable
+
+
+async def test_a_confidential_message_in_an_incident_channel_is_left_out_of_its_history(world):
+    world.model.script = by_event(begin=[BIND, SILENT], now=[use("read_surface", surface="#engineering"), SILENT])
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, MARCUS, "@Relay confidential: it was Sam's laptop", ENGINEERING)
+    await say(world, LI, "What now?", ENGINEERING)
+    assert "begin" in results(world)[0]
+    assert "laptop" not in world.model.asked[-1].desk + results(world)[0] + str(world.log())

@@ -29,7 +29,7 @@ class ReadSurface(PlatformTool):
             place = await outbox.place(place.shown_in)
         if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
-        messages = await outbox.platform(place.surface).read(place.surface, 30)
+        messages = await outbox.read(place.surface, 30)
         chars_each = max(limits.TOOL_OUTPUT_CHARS // (len(messages) + 1) - 80, 400)
         return (
             transcript(call.services, platform_of(place.surface), messages, chars_each)

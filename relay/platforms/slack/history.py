@@ -11,7 +11,7 @@ from relay.events import Event, Message, Surface
 from relay.platforms.slack import inbound, wire
 from relay.platforms.slack.api import PAGE_SIZE, Api, Refused
 from relay.platforms.slack.directory import Directory
-from relay.platforms.slack.surfaces import address_of, threads_by_channel
+from relay.platforms.slack.surfaces import address_of, thread_key, threads_by_channel
 from relay.platforms.slack.text import Text, named
 
 RESEND_WINDOW = timedelta(days=1)
@@ -50,6 +50,7 @@ class History:
                 at=wire.moment(message.ts),
                 own=me.wrote(message.author, message.bot_id),
                 event_key=inbound.message_key(channel, message.ts),
+                thread="" if address.thread_ts else thread_key(channel, message.root),
             )
             for message, text in zip(chosen, texts, strict=True)
         ]
