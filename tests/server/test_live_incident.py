@@ -26,6 +26,7 @@ from tests.scripts import (
     moves,
     note,
     open_task,
+    until,
     use,
 )
 
@@ -332,3 +333,20 @@ async def test_a_confidential_message_in_an_incident_channel_is_left_out_of_its_
     await say(world, LI, "What now?", ENGINEERING)
     assert "begin" in results(world)[0]
     assert "laptop" not in world.model.asked[-1].desk + results(world)[0] + str(world.log())
+
+
+async def test_a_status_that_waited_for_slack_does_not_undo_a_newer_one(world, monkeypatch):
+    monkeypatch.setattr("relay.brain.execution.RETRY_SECONDS", 0)
+    world.model.script = by_event(
+        begin=[[*BIND, status()], SILENT],
+        worse=[status(impact="All fail"), SILENT],
+        better=[status(impact="None fail", commander="li"), SILENT],
+    )
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    world.slack.faults.append(Fault("rate_limit", "chat.update", seconds=2))
+    await say(world, LI, "It is worse", ENGINEERING)
+    await wait(world, minutes=1)
+    await say(world, LI, "It is better, and mine", ENGINEERING)
+    await until(lambda: not world.relay.services.dispatcher.jobs())
+    assert "None fail" in world.slack.posts[0].readable
+    assert not posted_to(world, MARCUS)

@@ -41,6 +41,9 @@ class SetStatus(Action):
     async def run(self, call: Call) -> str:
         services = call.services
         page = await services.graph.read(call.task(self.task))
+        latest = services.journal.get("status", page.entry.name) or {}
+        if call.stored and not call.granted and latest.get("as_of", 0) > call.began.timestamp():
+            return "A newer status was set while this one waited, and it stands."
         task, old = page.entry, services.directory.person(str(page.fields.get("commander") or ""))
         new = find_person(call, self.commander) if self.commander else old
         due = chasing.due_time(call, self.next_update, call.work.turn.began) if self.next_update else None
@@ -87,16 +90,15 @@ class SetStatus(Action):
     async def _publish(self, call: Call, task: Entry, place: Place, markdown: str) -> None:
         outbox, message = call.services.outbox, Outgoing(markdown, call.services.directory.label)
         earlier = call.services.journal.get("status", task.name)
-        if earlier and earlier["place"] == place.surface:
-            try:
-                return await outbox.edit(call.step, Posted(**earlier["posted"]), message)
-            except RelayError:
-                pass  # Someone deleted it, so it is posted anew.
-        posted = await outbox.post(call.step, place.surface, message)
-        call.step.batch.put(
-            "status", task.name, {"place": place.surface, "posted": asdict(posted)}, keep=timedelta(days=365)
-        )
-        return None
+        posted = Posted(**earlier["posted"]) if earlier and earlier["place"] == place.surface else None
+        try:
+            if posted:
+                await outbox.edit(call.step, posted, message)
+        except RelayError:
+            posted = None  # Someone deleted it, so it is posted anew.
+        posted = posted or await outbox.post(call.step, place.surface, message)
+        record = {"place": place.surface, "posted": asdict(posted), "as_of": call.began.timestamp()}
+        call.step.batch.put("status", task.name, record, keep=timedelta(days=365))
 
 
 class PageOnCall(Action):
