@@ -350,3 +350,13 @@ async def test_a_status_that_waited_for_slack_does_not_undo_a_newer_one(world, m
     await until(lambda: not world.relay.services.dispatcher.jobs())
     assert "None fail" in world.slack.posts[0].readable
     assert not posted_to(world, MARCUS)
+
+
+@ALERTS
+async def test_a_status_that_opens_an_alerts_thread_binds_it(alerted):
+    world, sender = alerted
+    world.model.script = by_event(alert=[[open_task(), status()], SILENT])
+    await sender.send("alertmanager", SampleAlert("HandshakeErrors", world.clock.now()))
+    await wait(world, seconds=3)
+    await say(world, MARCUS, "It was the deploy", ENGINEERING, world.slack.posts[0].ts)
+    assert world.log("route")[-1]["task"] == "outage"

@@ -13,8 +13,8 @@ from relay.brain.tools.outreach import find_person, reach, refuse_quiet
 from relay.brain.tools.tool import Action, Tool
 from relay.config import ActKind
 from relay.errors import RelayError
-from relay.events import Audience, Outgoing, Place, Posted
-from relay.graph import CloseFollowUp, Entry, Operation, SetField, SetSection
+from relay.events import Audience, Outgoing, Place, Posted, Surface
+from relay.graph import Bind, CloseFollowUp, Entry, Operation, SetField, SetSection
 from relay.overview import as_markdown, overview
 from relay.text import literal
 
@@ -63,10 +63,13 @@ class SetStatus(Action):
         act = f"set the status of {task.name} on {place.surface}"
         act += f", and hand over from {handing[0].title} to {handing[1].title}" if handing else ""
         await call.permit(kinds, f"{act}:\n" + "\n".join(rows.splitlines()[:-1]), ceded_by=ceded_by)
-        await self._publish(call, task, place, f"**{literal(task.title)}**\n{status}")
+        thread = await self._publish(call, task, place, f"**{literal(task.title)}**\n{status}")
         # The page comes last: until it names the new commander, a repeat of this call still hands over.
         operations: list[Operation] = await hand_over(call, task, *handing, status) if handing else []
         operations += [SetSection("Status", status), SetField("commander", new.name if new else None)]
+        operations += [Bind(thread)] * (
+            place.surface.startswith("alert:") and not services.graph.index.task_for(thread)
+        )
         operations += [CloseFollowUp(item.id, "updated") for item in task.follow_ups if item.note == _UPDATE]
         operations += [chasing.follow_up(call, due, _UPDATE)] if due else []
         briefed = f" [[{handing[1].name}]] has been briefed." if handing else ""
@@ -87,7 +90,8 @@ class SetStatus(Action):
             raise RelayError(f"Outsiders can read {place.surface}, so the status cannot go there.")
         return place
 
-    async def _publish(self, call: Call, task: Entry, place: Place, markdown: str) -> None:
+    async def _publish(self, call: Call, task: Entry, place: Place, markdown: str) -> Surface:
+        """Returns the thread of the message."""
         outbox, message = call.services.outbox, Outgoing(markdown, call.services.directory.label)
         earlier = call.services.journal.get("status", task.name)
         posted = Posted(**earlier["posted"]) if earlier and earlier["place"] == place.surface else None
@@ -99,6 +103,7 @@ class SetStatus(Action):
         posted = posted or await outbox.post(call.step, place.surface, message)
         record = {"place": place.surface, "posted": asdict(posted), "as_of": call.began.timestamp()}
         call.step.batch.put("status", task.name, record, keep=timedelta(days=365))
+        return posted.surface
 
 
 class PageOnCall(Action):
