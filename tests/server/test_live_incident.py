@@ -360,3 +360,11 @@ async def test_a_status_that_opens_an_alerts_thread_binds_it(alerted):
     await wait(world, seconds=3)
     await say(world, MARCUS, "It was the deploy", ENGINEERING, world.slack.posts[0].ts)
     assert world.log("route")[-1]["task"] == "outage"
+
+
+async def test_the_status_does_not_settle_in_someones_dm(world):
+    ask = act("send_message", to="li", task="outage", text="How bad?")
+    world.model.script = by_event(begin=[[open_task(), ask], SILENT], bad=[status(), SILENT])
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, LI, "It is bad", thread_ts=world.slack.posts[0].ts)
+    assert "needs a channel" in results(world)[0]

@@ -82,9 +82,9 @@ class SetStatus(Action):
         earlier = call.services.journal.get("status", task.name)
         here = call.work.event.surface
         surface = channels[-1] if channels else earlier["place"] if earlier else here
-        if not surface.startswith(("slack:channel:", "slack:thread:", "alert:")):
+        fits = surface.startswith(("slack:channel:", "slack:thread:", "alert:"))
+        if not fits or (place := await call.services.outbox.place(surface)).direct:
             raise RelayError("The status needs a channel: bind the incident's channel to the task first.")
-        place = await call.services.outbox.place(surface)
         refuse_quiet(call, place)
         if place.audience is Audience.OUTSIDERS:
             raise RelayError(f"Outsiders can read {place.surface}, so the status cannot go there.")
