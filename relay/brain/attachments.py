@@ -19,22 +19,24 @@ _IMAGES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "ima
 _TEXTUAL = ("text/", "application/json", "application/xml", "application/x-yaml", "application/x-sh")
 
 
-async def attachments(services: Services, event: Event) -> tuple[list[Block], list[str]]:
+async def attachments(services: Services, event: Event, *, images: bool) -> tuple[list[Block], list[str]]:
     """The blocks for the model, and the names of the files that it will not see."""
     blocks, unread = [], [file.name for file in event.files[MOST_FILES:]]
     for file in event.files[:MOST_FILES]:
         try:
-            blocks += await _blocks(services, file)
+            blocks += await _blocks(services, file, images)
         except (RelayError, Transient):
             unread.append(file.name)
     return blocks, unread
 
 
-async def _blocks(services: Services, file: File) -> list[Block]:
+async def _blocks(services: Services, file: File, images: bool) -> list[Block]:
     if services.download and file.media_type.startswith(_TEXTUAL):
-        text = services.redactor.text((await services.download(file, TEXT_BYTES)).decode(errors="replace"))
-        return [{"type": "text", "text": tagged("file", f"{file.name}\n{clipped(text, TEXT_CHARS)}")}]
-    if services.download and file.media_type in _IMAGES.values():
+        text = services.redactor.text(
+            f"{file.name}\n{(await services.download(file, TEXT_BYTES)).decode(errors='replace')}"
+        )
+        return [{"type": "text", "text": tagged("file", clipped(text, TEXT_CHARS))}]
+    if services.download and images and file.media_type in _IMAGES.values():
         content = await services.download(file, IMAGE_BYTES)
         for start, media_type in _IMAGES.items():
             if content.startswith(start):

@@ -43,12 +43,16 @@ def answer_due(
     name, start = person.name if person else "", call.work.turn.began
     asked = due_time(call, reply_by, start) if reply_by else None
     nudging = _is_chased(call, name)
-    if not nudging and not (may_wait_for(call, task, name) and (asked or (name and _QUESTION.search(text)))):
+    if not nudging and not (may_wait_for(call, task, name) and (asked or (name and asks(text)))):
         return None
     if urgent:
         return max(asked or start, start + URGENT_WAIT)
     due = max(asked or start + USUAL_WAIT, start + SHORTEST_WAIT)
     return (next_at_work(person, due) or due) if person else due
+
+
+def asks(text: str) -> bool:
+    return bool(_QUESTION.search(text))
 
 
 def may_wait_for(call: Call, task: str, person: str) -> bool:

@@ -71,7 +71,7 @@ async def lay_desk(work: Work, step: Step, news: str = "") -> Opening:
 
 async def present(work: Work, step: Step, event: Event, news: str = "") -> Shown:
     notes = await Reception(work, step, event).receive()
-    files, unread = await attachments(work.services, event)
+    files, unread = await attachments(work.services, event, images=not work.restarted)
     speaker = work.services.directory.speaker(event)
     who = {"who": speaker and speaker.name, "name": speaker and speaker.title, "role": speaker and speaker.role}
     if not speaker and event.platform == "github":

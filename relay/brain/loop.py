@@ -48,7 +48,8 @@ async def converse(work: Work, news: str = "") -> Ending:
     """If the API rejects the history, as it may after an upgrade, one new attempt starts from a fresh desk."""
     thinking = Thinking(work)
     ending = await _Loop(work, thinking, attempt=1).run(news)
-    return await _Loop(work, thinking, attempt=2).run(news) if ending.outcome == "rejected" else ending
+    work.restarted = ending.outcome == "rejected"
+    return await _Loop(work, thinking, attempt=2).run(news) if work.restarted else ending
 
 
 class _Loop:

@@ -10,7 +10,7 @@ from relay.brain.work import Work
 from relay.engine.turn import Step
 from relay.errors import RelayError, Transient
 from relay.events import Audience, Event, Intent, Sender
-from relay.graph import Bind, CloseFollowUp, Entry, Operation, Provenance
+from relay.graph import Bind, CloseFollowUp, Entry, Operation, Provenance, SetField
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +40,8 @@ class Reception:
             await self._write(task, [Bind(event.surface)], f"Follow the issue to {event.surface}", "moved")
         speaker = services.directory.speaker(event) or await self._enrol()
         spoke = event.intent in (Intent.DM, Intent.MENTION, Intent.MESSAGE)
+        if speaker and speaker.status == "gone" and spoke and event.platform == "slack":
+            await self._write(speaker.name, [SetField("status", None)], f"{speaker.name} is back in Slack", "back")
         notes = await self._lapse(speaker) if speaker and spoke else []
         if task and event.intent in (Intent.EDIT, Intent.DELETION):
             notes.append(await self._holders(task))

@@ -63,6 +63,8 @@ class Work:
     effects: Effects = field(default_factory=Effects)
     seen: list[str] = field(default_factory=list)
     """What people, pages and tools have told the model."""
+    restarted: bool = False
+    """The API rejected the first attempt, as it does for an image that is too large."""
     unread: list[str] = field(default_factory=list)
     """The attached files that it could not be shown."""
     own_cost: float = 0

@@ -116,6 +116,10 @@ async def test_someone_deactivated_is_marked_gone_and_their_work_is_listed(world
     assert "Li Zhou (gone)" in world.model.asked[-1].desk
     assert "has left" in results(world)[0]
 
+    await world.slack.change_user(LI, extra={})
+    await say(world, LI, "I am back")
+    assert not world.relay.services.graph.index.require("li").status
+
 
 async def test_a_merged_task_hands_on_its_threads_and_follow_ups(world):
     merge = act("edit_page", name="outage", edits=[{"field": "merged_into", "text": "bigger"}])
@@ -232,3 +236,11 @@ async def test_a_post_mortem_is_never_written_into_a_runbook_of_that_name(world)
     await say(world, DANA, "It is over")
     assert runbook.read_text() == text
     assert "No post-mortem" in results(world)[1]
+
+
+async def test_two_questions_to_one_person_are_both_owed_and_share_one_nudge(world):
+    second = act("send_message", to="li", task="outage", text="And since when?", reason="Asked since when")
+    world.model.script = moves([open_task(), ASK_LI, second], SILENT)
+    await say(world, DANA, "The page is blank")
+    [owed] = world.relay.services.graph.index.follow_ups()
+    assert owed.note == "Asked who owns the callback; Asked since when"

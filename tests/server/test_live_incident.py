@@ -1,5 +1,6 @@
 """From the alert to the incident channel: storms, the status message, hand-overs, files and paging."""
 
+import json
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from relay.sandbox.alerts import AlertSender, SampleAlert
+from relay.sandbox.model import Fail
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.slack.workspace import SlackFile
 from relay.sandbox.standin import Fault
@@ -368,3 +370,18 @@ async def test_the_status_does_not_settle_in_someones_dm(world):
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     await say(world, LI, "It is bad", thread_ts=world.slack.posts[0].ts)
     assert "needs a channel" in results(world)[0]
+
+
+async def test_an_image_that_the_api_refuses_is_owned_up_to_and_the_turn_goes_on(world):
+    world.model.script = lambda asked: (
+        Fail(400, "invalid_request_error") if '"image"' in json.dumps(asked.body["messages"]) else "Hm."
+    )
+    await say(world, DANA, "Look", files=[SlackFile("huge.png", b"\x89PNG", "image/png")])
+    assert "I could not read huge.png." in world.slack.posts[0].readable
+
+
+async def test_a_task_opened_in_an_incident_channel_does_not_take_its_thread(world):
+    world.model.script = by_event(begin=[BIND, SILENT], later=[open_task("clean-up"), SILENT])
+    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, MARCUS, "@Relay a job for later", ENGINEERING)
+    assert not world.relay.services.graph.index.require("clean-up").surfaces

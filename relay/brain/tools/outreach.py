@@ -1,5 +1,6 @@
 """Writing to someone other than by the reply."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from pydantic import Field
@@ -7,13 +8,14 @@ from pydantic import Field
 from relay import limits
 from relay.brain import chasing
 from relay.brain.call import Call
+from relay.brain.permits import refuse_denied
 from relay.brain.told import threads_with, told, told_in
 from relay.brain.tools.tool import Action
 from relay.config import ActKind
 from relay.control.marks import is_marked
 from relay.errors import RelayError
 from relay.events import Audience, Outgoing, Place, platform_of
-from relay.graph import Bind, CloseFollowUp, Entry, Kind, Operation
+from relay.graph import AddFollowUp, Bind, CloseFollowUp, Entry, Kind, Operation
 from relay.links import LINK
 from relay.text import clipped, literal
 
@@ -98,6 +100,7 @@ class SendMessage(Action):
         place = await self._their_thread(call, task, name, place) if recipient and task else place
         self._refuse_misdirected(call, place)
         if person and place.direct and (later := self._waits_until(call, person)):
+            refuse_denied(call.work, kinds)
             return await self._postpone(call, task, person, later)
         outside = place.audience is Audience.OUTSIDERS
         exact = label if label == place.surface else f"{label} ({place.surface})"
@@ -142,7 +145,9 @@ class SendMessage(Action):
 
     def _waits_until(self, call: Call, person: Entry) -> datetime | None:
         awake = any(call.services.directory.name_of(event) == person.name for event in call.work.turn.events)
-        return None if self.urgent or call.stored or awake else chasing.next_at_work(person, call.began)
+        # What waits for the asker's approval is sent when they give it.
+        attended = call.stored or call.work.event.audience is Audience.CONFIDENTIAL
+        return None if self.urgent or awake or attended else chasing.next_at_work(person, call.began)
 
     async def _postpone(self, call: Call, task: str, person: Entry, until: datetime) -> str:
         """As a follow-up rather than a stored text, which the night could make wrong."""
@@ -161,7 +166,14 @@ class SendMessage(Action):
         sent: list[Operation] = [
             CloseFollowUp(old.id, "sent") for old in held if old.note.endswith(self._draft) or reason in old.note
         ]
-        return [*sent, chasing.follow_up(call, due, self.reason, person)] if due else sent
+        if due:
+            return [*sent, chasing.follow_up(call, due, self.reason, person)]
+        # A further question joins the wait that is running, so that one nudge covers both.
+        running = next((old for old in pending if old.waiting_for == person), None)
+        if running and self.reason not in running.note and (self.reply_by or chasing.asks(self.text)):
+            both = replace(running, note=clipped(f"{running.note}; {self.reason}", 600))
+            return [*sent, CloseFollowUp(running.id, "joined"), AddFollowUp(both)]
+        return sent
 
     @property
     def _draft(self) -> str:

@@ -88,7 +88,7 @@ class CreatePage(Action):
         index, event = call.services.graph.index, call.work.event
         fields: dict[str, str | list[str] | None] = {"name" if self.kind is Kind.PERSON else "title": self.title}
         bindable = event.surface.startswith(("slack:thread:", "linear:issue:", "alert:", "github:pr:"))
-        taken = any(index.task_for(surface) for surface in (event.surface, *event.former))
+        taken = any(index.task_for(surface) for surface in (event.surface, *event.former, event.room))
         if self.kind is Kind.TASK:
             fields |= {"status": "active", "surfaces": [event.surface] if bindable and not taken else []}
         page = Create(self.kind, fields, stamped(self.body, call.work.effects.reads))
@@ -150,7 +150,8 @@ def _refuse_shortcuts(change: Change) -> None:
 
 class EditPage(Action):
     """Change a page, in one commit. Each edit has `text` and one of: append_to (a section), rewrite (a section),
-    replace (exact old text), field (a task's status: active, monitoring, resolved; merged_into: the task it
+    replace (exact old text), field (a task's status: active, monitoring, or resolved, which drafts its
+    post-mortem; merged_into: the task it
     duplicates). Keep a task's Now current. Add dated facts to Timeline, and to Decisions what was decided, by whom,
     with the event's url. Who owns what goes on that person's page."""
 
