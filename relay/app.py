@@ -131,7 +131,7 @@ class App:
 
 @asynccontextmanager
 async def opened(
-    workspace: Workspace, environment: Environment, clock: Clock, *, mirror: bool = True
+    workspace: Workspace, environment: Environment, clock: Clock, *, mirror: bool = True, fetch: bool = False
 ) -> AsyncIterator[App]:
     """Everything built and the workspace held, but nothing running."""
     config = load_config(workspace.config)
@@ -156,6 +156,8 @@ async def opened(
         toolbox = connections.toolbox(workspace)
         code = FreshCode(open_library(workspace, config, environment, mirror=mirror))
         stack.push_async_callback(code.close)
+        if fetch:
+            code.refresh()  # While the pages are read.
         graph = await Graph.open(workspace.root, clock)
         stack.push_async_callback(graph.close)
         directory = Directory(graph, config, connections.platforms)
@@ -209,7 +211,7 @@ async def serving(
     from relay.web.server import public_server
     from relay.web.site import mount_site
 
-    async with opened(workspace, environment, clock) as app, AsyncExitStack() as stack:
+    async with opened(workspace, environment, clock, fetch=True) as app, AsyncExitStack() as stack:
         services, running = app.services, list[asyncio.Task[None]]()
 
         def background(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

@@ -10,7 +10,8 @@ from relay.events import Intent
 from relay.graph import AddFollowUp, Entry, FollowUp
 from relay.graph.dates import read_moment
 
-USUAL_WAIT, URGENT_WAIT, SHORTEST_WAIT = timedelta(days=1), timedelta(minutes=30), timedelta(hours=4)
+USUAL_WAIT, SHORTEST_WAIT = timedelta(days=1), timedelta(hours=4)
+URGENT_WAIT, SHORTEST_URGENT_WAIT = timedelta(minutes=30), timedelta(minutes=10)
 
 _DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?")
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
@@ -46,7 +47,7 @@ def answer_due(
     if not nudging and not (may_wait_for(call, task, name) and (asked or (name and asks(text)))):
         return None
     if urgent:
-        return max(asked or start, start + URGENT_WAIT)
+        return max(asked or start + URGENT_WAIT, start + SHORTEST_URGENT_WAIT)
     due = max(asked or start + USUAL_WAIT, start + SHORTEST_WAIT)
     return (next_at_work(person, due) or due) if person else due
 

@@ -1,5 +1,6 @@
 """The `relay` command. Each command imports what it needs when it runs, so that the light ones start fast."""
 
+import gc
 import logging
 import os
 import sys
@@ -29,6 +30,7 @@ class _Redacting(logging.Formatter):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Imports and pages make many objects and no garbage. The default is 700.
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("relay: %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
@@ -37,3 +39,5 @@ def main() -> None:
     except (RelayError, Transient, OSError) as error:
         print(f"relay: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the exit a last collection.

@@ -33,8 +33,6 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
     import asyncio
     import signal
 
-    # A start makes many objects that live for good. Not looking them over again keeps later pauses short.
-    gc.disable()
     # The journal's thread needs the GIL back after each statement, and by default waits 5 ms for it every time.
     sys.setswitchinterval(0.0002)
     from relay.app import serving
@@ -45,8 +43,7 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(workspace, Environment(os.environ), Clock(), host, port) as relay:
-        gc.freeze()
-        gc.enable()
+        gc.freeze()  # What a start made lives for good. Not looking it over again keeps later pauses short.
         if model := relay.services.model:
             model.load().add_done_callback(lambda _: gc.freeze())
         print(f"Relay is listening on {relay.url}", *relay.warnings(), sep="\n", flush=True)

@@ -106,7 +106,7 @@ async def test_a_filed_issue_is_bound_and_can_be_found_read_and_commented_on(wor
         act("create_issue", task="outage", priority="high", **fields),
         act("send_message", to="linear:issue:BG-42", text="A plan"),
         use("search_issues", query="OAuth"),
-        use("read_surface", surface="linear:issue:BG-42"),
+        use("read_surface", surface="BG-42"),
     )
     assert found == "BG-42 OAuth is blank (Backlog, high, Li Zhou, Bug)"
     assert '"who":"you","text":"A plan"' in read

@@ -6,7 +6,7 @@ from relay import limits
 from relay.brain.call import Call
 from relay.brain.excerpts import transcript
 from relay.brain.services import Services
-from relay.brain.tools.tool import Tool
+from relay.brain.tools.tool import Address, Tool
 from relay.errors import RelayError
 from relay.events import Audience, Sender, platform_of
 
@@ -20,7 +20,7 @@ class PlatformTool(Tool):
 class ReadSurface(PlatformTool):
     """Read the latest messages of a channel thread, #channel or issue. Never a DM, its threads or a private channel."""
 
-    surface: str
+    surface: Address
 
     async def run(self, call: Call) -> str:
         outbox = call.services.outbox

@@ -10,7 +10,7 @@ from relay.brain import chasing
 from relay.brain.call import Call
 from relay.brain.permits import refuse_denied
 from relay.brain.told import threads_with, told, told_in
-from relay.brain.tools.tool import Action
+from relay.brain.tools.tool import Action, Address
 from relay.config import ActKind
 from relay.control.marks import is_marked
 from relay.errors import RelayError
@@ -70,12 +70,12 @@ class SendMessage(Action):
 
     draft_field = "text"
 
-    to: str
+    to: Address
     """Page name, #channel or surface key"""
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
     reply_by: str = ""
-    """When to nudge: 4h, 1d, 2d or ISO time; 30m if urgent"""
+    """When to nudge: 4h, 1d, 2d or ISO time; from 10m if urgent"""
     urgent: bool = False
     """Worth waking them at night"""
 

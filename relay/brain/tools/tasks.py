@@ -7,7 +7,7 @@ from relay.brain.call import Call
 from relay.brain.chasing import SHORTEST_WAIT, due_time, follow_up, may_wait_for
 from relay.brain.citations import stamped
 from relay.brain.told import last_told
-from relay.brain.tools.tool import Action
+from relay.brain.tools.tool import Action, Address
 from relay.errors import RelayError
 from relay.events import Intent
 from relay.graph import Append, Bind, Kind, Operation, Replace
@@ -18,7 +18,7 @@ class BindSurface(Action):
     page. A surface has one task. A top-level DM cannot be bound."""
 
     task: str
-    surface: str = ""
+    surface: Address = ""
     """Default: this event's"""
 
     async def run(self, call: Call) -> str:

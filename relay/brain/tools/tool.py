@@ -4,12 +4,17 @@ import inspect
 import re
 from abc import abstractmethod
 from functools import cache
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from relay.brain.call import Call
 from relay.brain.services import Services
+
+Address: TypeAlias = Annotated[
+    str, AfterValidator(lambda text: re.sub(r"^(?=[A-Z][A-Z0-9]*-\d+$)", "linear:issue:", text))
+]
+"""Where to read or write. An issue can go by its bare key."""
 
 
 class Tool(BaseModel):
