@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from relay.brain.call import Call
+from relay.brain.chasing import URGENT_WAIT
 from relay.brain.tools.outreach import deliver, refuse_quiet
 from relay.control.follow_ups import NUDGED
 from relay.errors import RelayError
@@ -22,9 +23,16 @@ async def where_to_brief(call: Call, new: Entry) -> Place:
 async def hand_over(call: Call, task: Entry, old: Entry, new: Entry, place: Place, status: str) -> list[Operation]:
     """Returns the changes to the task's page."""
     services = call.services
-    owed = [item for item in task.follow_ups if item.waiting_for]
+    moved = {
+        item: replace(
+            item, waiting_for=new.name, note=item.note.removeprefix(NUDGED), due=max(item.due, call.began + URGENT_WAIT)
+        )
+        for item in task.follow_ups
+        if item.waiting_for == old.name
+    }
+    owed = [moved.get(item, item) for item in task.follow_ups if item.waiting_for]
     rows = [
-        f"- {'You' if item.waiting_for in (old.name, new.name) else f'[[{item.waiting_for}]]'}, "
+        f"- {'You' if item.waiting_for == new.name else f'[[{item.waiting_for}]]'}, "
         f"by {item.due:%a %H:%M} UTC: {item.note.removeprefix(NUDGED)}"
         for item in owed
     ]
@@ -46,7 +54,6 @@ async def hand_over(call: Call, task: Entry, old: Entry, new: Entry, place: Plac
     operations: list[Operation] = [
         Append("Timeline", f"- {call.began:%Y-%m-%d %H:%M} [[{old.name}]] handed over to [[{new.name}]]")
     ]
-    for item in (item for item in owed if item.waiting_for == old.name):
-        moved = replace(item, waiting_for=new.name, note=item.note.removeprefix(NUDGED))
-        operations += [CloseFollowUp(item.id, f"handed to {new.name}"), AddFollowUp(moved)]
+    for item, successor in moved.items():
+        operations += [CloseFollowUp(item.id, f"handed to {new.name}"), AddFollowUp(successor)]
     return operations

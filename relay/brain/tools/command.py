@@ -72,7 +72,11 @@ class SetStatus(Action):
         )
         operations += [CloseFollowUp(item.id, "updated") for item in task.follow_ups if item.note == _UPDATE]
         operations += [chasing.follow_up(call, due, _UPDATE)] if due else []
-        briefed = f" [[{handing[1].name}]] has been briefed." if handing else ""
+        briefed = (
+            f" [[{handing[1].name}]] has been sent the status, Now, theories, decisions and what is owed."
+            if handing
+            else ""
+        )
         trouble = await call.record(task.name, operations)
         return f"The status is on {place.surface}; do not repeat it there.{briefed}{trouble}"
 

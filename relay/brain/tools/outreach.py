@@ -171,7 +171,7 @@ class SendMessage(Action):
         # A further question joins the wait that is running, so that one nudge covers both.
         running = next((old for old in pending if old.waiting_for == person), None)
         if running and self.reason not in running.note and (self.reply_by or chasing.asks(self.text)):
-            both = replace(running, note=clipped(f"{running.note}; {self.reason}", 600))
+            both = replace(running, note=clipped(f"{running.note.rstrip('.')}; {self.reason}", 600))
             return [*sent, CloseFollowUp(running.id, "joined"), AddFollowUp(both)]
         return sent
 
