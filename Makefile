@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+# The tests start Relay many times, and without bytecode each start compiles it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test format
 
@@ -21,9 +25,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	$(PIP) --editable .
+	$(BIN)/python -m compileall -q relay
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@ .venv/installed
+.venv/installed-dev: .venv/installed
+	$(PIP) --no-compile --editable '.[dev]'
+	touch $@
