@@ -75,7 +75,7 @@ class SendMessage(Action):
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
     reply_by: str = ""
-    """When to nudge: 4h, 1d, 2d or ISO time; from 10m if urgent"""
+    """When to nudge: 1d or ISO time; at least 4h, or 10m if urgent"""
     urgent: bool = False
     """Worth waking them at night"""
 
