@@ -1,5 +1,6 @@
 """Pages and conversations as the model sees them: bounded, and saying what was left out."""
 
+import operator
 import re
 from collections.abc import Iterable
 
@@ -40,7 +41,11 @@ def excerpt(page: Page, size: int, section: str = "") -> str:
         text = page.text
     else:
         parts = [("", page.text.removesuffix(page.body).strip()), *page.sections()]
-        shares = fair_shares([len(body) for _, body in parts], size - sum(len(title) + 4 for title, _ in parts))
+        # The present state comes first, up to half of the room.
+        first = [min(len(body), size // 2) * (title.lower() == "now") for title, body in parts]
+        rest = [len(body) - kept for (_, body), kept in zip(parts, first, strict=True)]
+        room = size - sum(first) - sum(len(title) + 4 for title, _ in parts)
+        shares = list(map(operator.add, first, fair_shares(rest, room)))
         kept = (
             (f"## {title}\n" if title else "") + cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
         )

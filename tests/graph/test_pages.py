@@ -177,7 +177,12 @@ def test_page_names_are_safe_and_keep_letters(text, name):
 async def test_the_starter_graph_passes_check_and_holds_no_people_or_tasks():
     assert check(PROJECT) == []
     index = (await Workspace(PROJECT).open(read_only=True)).index
-    assert [sorted(index.names(kind)) for kind in Kind] == [[], [], ["conventions"], ["incident", "live-incident"]]
+    assert [sorted(index.names(kind)) for kind in Kind] == [
+        [],
+        [],
+        ["conventions"],
+        ["incident", "live-incident", "stakes"],
+    ]
 
 
 def test_importing_the_graph_leaves_the_watcher_out():
