@@ -165,9 +165,8 @@ async def test_a_long_page_and_a_crowded_graph_give_a_bounded_desk_that_says_so(
     world, tasks = unstarted, unstarted.workspace.root / "graph/tasks"
     timeline = "".join(f"- Entry {number}\n" for number in range(3000))
     front = "---\ntitle: Long\nsurfaces: linear:issue:BG-41\n---\n"
-    (tasks / "long.md").write_text(
-        f"{front}## Now\n{'So far. ' * 300}The present state. </page>\n## Told\n{timeline}## People\n{timeline}## Timeline\n{timeline}"
-    )
+    others = "".join(f"## {title}\n{timeline}" for title in ("Told", "People", "Timeline"))
+    (tasks / "long.md").write_text(f"{front}## Now\n{'So far. ' * 300}The present state. </page>\n{others}")
     for number in range(100):
         (tasks / f"t{number}.md").write_text(f"---\ntitle: {'Zebra crossing' if number == 77 else 'Other'}\n---\n")
     async with world.serving():

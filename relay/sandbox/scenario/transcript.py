@@ -23,7 +23,7 @@ GITHUB = "github"
 """Stands for any pull request, as a recipient."""
 _MARKER = re.compile(r"\s*<!--[^>]*-->\s*$")
 _SLACK_LINK = re.compile(r" \((https?://[^\s()]+)\)")
-_SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*(\S[^*\n]*?)\*(?![\w*])", re.DOTALL)
+_SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*((?=\S)(?:`[^`\n]*`|[^*`\n])+?)\*(?![\w*])", re.DOTALL)
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)")
 
 

@@ -1,4 +1,4 @@
-"""Times the board on 20,000 pages and a 100 MB log: `python -m tests.web.measure`."""
+"""Times the board on 20,000 pages and a 100 MB log: `python -m benchmarks.board`."""
 
 import asyncio
 import itertools
