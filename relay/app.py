@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from relay.brain.handler import Brain
 from relay.brain.services import Services
 from relay.clock import Clock
 from relay.config import load_config
-from relay.connections import Connections, open_library, sources_of
+from relay.connections import Connections, open_library, secrets_passed_on, sources_of
 from relay.control.approvals import Approvals
 from relay.control.budget import Budgets
 from relay.control.catch_up import CatchUp
@@ -94,30 +94,27 @@ class App:
             asyncio.wait([self.services.code.refresh()], timeout=seconds), self.toolbox.settle(min(seconds, 30))
         )
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> Iterator[str]:
+        """What whoever starts Relay should know."""
         services, config = self.services, self.services.config
-        named = {
-            *config.admins,
-            *config.approvers(),
-            *(n for names in config.approvals.approvers_for.values() for n in names),
-        }
-        strangers = sorted(name for name in named if not services.directory.person(name))
-        problems = len(services.graph.index.problems())
-        takes_alerts = self.connections.environment.alerts
-        conditions = {
-            "No platform is connected: set the secrets for Slack or Linear.": not self.connections.remote,
-            "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml.": takes_alerts
-            and "alert" not in services.platforms,
-            "GitHub is only half set up, so it is off: it needs GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET and "
-            "`github.repositories`.": (config.github.repositories or config.fix) and not services.pulls,
-            "ANTHROPIC_API_KEY is not set, so askers get only a first look, and events wait.": not services.model,
-            "relay.toml names no admins, so whatever needs approval is denied.": not named,
-            f"relay.toml names {', '.join(strangers)}, but graph/team has no such page.": strangers,
-            f"`relay check` finds {problems} problem(s) in the graph.": problems,
-            f"Shadow mode is on: see {config.slack.shadow}.": config.slack.shadow,
-            "Relay is paused: `relay resume` ends that.": services.dispatcher.paused,
-        }
-        return [warning for warning, holds in conditions.items() if holds]
+        if not self.connections.remote:
+            yield "No platform is connected: set the secrets for Slack or Linear."
+        if not services.model:
+            yield "ANTHROPIC_API_KEY is not set, so askers get only a first look, and events wait."
+        if self.connections.environment.alerts and "alert" not in services.platforms:
+            yield "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml."
+        if (config.github.repositories or config.fix) and not services.pulls:
+            yield "GitHub is off: it needs GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET and `github.repositories`."
+        if not config.named:
+            yield "relay.toml names no admins, so whatever needs approval is denied."
+        if strangers := [name for name in config.named if not services.directory.person(name)]:
+            yield f"relay.toml names {', '.join(strangers)}, but graph/team has no such page."
+        if problems := services.graph.index.problems():
+            yield f"`relay check` finds {len(problems)} problem(s) in the graph."
+        if config.slack.shadow:
+            yield f"Shadow mode is on: see {config.slack.shadow}."
+        if services.dispatcher.paused:
+            yield "Relay is paused: `relay resume` ends that."
 
     def health(self) -> dict[str, str]:
         """By part: `ok`, or what is wrong."""
@@ -136,8 +133,7 @@ async def opened(
     """Everything built and the workspace held, but nothing running."""
     config = load_config(workspace.config)
     workspace.read_kernel()
-    passed_on = (name for server in config.mcp for name in (*server.env, server.token))
-    redactor = Redactor([*environment.secrets, *(environment.variables.get(name, "") for name in passed_on)])
+    redactor = Redactor([*environment.secrets, *secrets_passed_on(config, environment)])
     async with AsyncExitStack() as stack:
         stack.enter_context(workspace.held())
         journal = Journal(workspace.journal, workspace.log, clock, redactor.value)

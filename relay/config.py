@@ -208,6 +208,12 @@ class Config(Table):
     guests: Guests = Field(default_factory=Guests)
     approvals: Approvals = Field(default_factory=Approvals)
 
+    @property
+    def named(self) -> list[str]:
+        """Everyone who is given any power here."""
+        special = (name for names in self.approvals.approvers_for.values() for name in names)
+        return list(dict.fromkeys([*self.admins, *self.approvers(), *special]))
+
     def approvers(self, kind: ActKind | None = None) -> list[str]:
         general = self.admins if self.approvals.approvers is None else self.approvals.approvers
         return self.approvals.approvers_for.get(kind, general) if kind else general

@@ -1,5 +1,6 @@
 """The outside services that the environment and relay.toml switch on. Each SDK is imported only if it is needed."""
 
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -32,6 +33,13 @@ def sources_of(workspace: Workspace, config: Config) -> list[tuple[Source, str |
         )
         for repo in config.repos
     ]
+
+
+def secrets_passed_on(config: Config, environment: Environment) -> list[str]:
+    """Of the variables that outside programs are given, those that sound secret. A region's name must stay readable."""
+    names = [*(name for server in config.mcp for name in server.env), *(config.fix.environment if config.fix else ())]
+    secret = [name for name in names if re.search("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|DSN", name.upper())]
+    return [environment.variables.get(name, "") for name in (*secret, *(server.token for server in config.mcp))]
 
 
 def open_library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool = True) -> Library:

@@ -19,7 +19,7 @@ class Directory:
         """By page name, e-mail address or platform id."""
         index = self._graph.index
         # People choose their own GitHub login, so it never stands for a name in relay.toml.
-        keys = ("email", "slack", "linear", *(() if name in self._named() else ("github",)))
+        keys = ("email", "slack", "linear", *(() if name in self._config.named else ("github",)))
         candidates = (index.get(name), *(index.person_for(key, name) for key in keys))
         return next((entry for entry in candidates if entry and entry.kind is Kind.PERSON), None)
 
@@ -83,13 +83,9 @@ class Directory:
         page = Create(Kind.PERSON, {key: value for key, value in fields.items() if value}, "## Owns\n")
         return (await self._graph.write(self._free_name(profile), [page], by)).entry
 
-    def _named(self) -> Iterable[str]:
-        approvals = self._config.approvals
-        return itertools.chain(self._config.admins, approvals.approvers or (), *approvals.approvers_for.values())
-
     def _free_name(self, profile: Profile) -> str:
         # Anyone can change their display name, so it must never earn the page name of an admin or approver.
-        reserved = {page_name(name.rpartition("/")[2].removesuffix(".md")) for name in self._named()}
+        reserved = {page_name(name.rpartition("/")[2].removesuffix(".md")) for name in self._config.named}
         wanted = page_name(profile.name) or "user"
         names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
         return next(name for name in names if name not in reserved and not self._graph.index.get(name))

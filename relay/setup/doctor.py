@@ -85,10 +85,9 @@ class _Doctor:
 
     async def admins(self) -> AsyncIterator[Finding]:
         config, directory = self._config, Directory(self._graph, self._config, {})
-        special = [name for names in config.approvals.approvers_for.values() for name in names]
         if not config.admins:
             yield Finding("warn", "admins", "Nobody hears of trouble or approves. Fill in `admins` in relay.toml.")
-        for name in dict.fromkeys([*config.admins, *config.approvers(), *special]):
+        for name in config.named:
             if not (person := directory.person(name)):
                 near = difflib.get_close_matches(name.lower(), self._graph.index.names(Kind.PERSON), n=1, cutoff=0.5)
                 fix = f"Did you mean {near[0]}?" if near else "Run `relay sync`, or write one."

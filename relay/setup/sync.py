@@ -129,7 +129,7 @@ def _pages(roster: Roster, graph: Graph, memory: Memory, config: Config) -> Iter
     gone = {name: drafted.fields for name, drafted in memory.pages.items() if not graph.index.get(name)}
     unwanted = {(key, value) for fields in gone.values() for key, value in fields.items() if key in ID_KEYS}
     # Anyone can change their display name, so it must never earn the page name of an admin or approver.
-    trusted = itertools.chain(config.admins, config.approvers(), *config.approvals.approvers_for.values())
+    trusted = config.named
     taken = {page_name(name.rpartition("/")[2].removesuffix(".md")) for name in trusted} | gone.keys()
     for person in roster.people:
         if person.page:
