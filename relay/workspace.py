@@ -32,6 +32,7 @@ class Workspace:
         self.state = self.root / ".relay"
         self.journal = self.state / "journal.db"
         self.mirrors = self.state / "code"
+        self.fixes = self.state / "fixes"
         self.control = self.state / "control.json"
 
     @classmethod

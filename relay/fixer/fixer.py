@@ -53,7 +53,7 @@ class Fixer:
             if not (folder.is_absolute() and folder.exists()):
                 raise RelayError(f"{folder} does not exist: correct it under [fix] in relay.toml.")
         self._settings = settings
-        self._records = workspace.state / "fixes"
+        self._records = workspace.fixes
         self._prefix = f"relay-fix-{_digest(str(workspace.root))}-"
         self._confinement = Confinement(settings.readable, hidden=[workspace.root, Path.home()])
         self._login = (github_token, github_host.lower())

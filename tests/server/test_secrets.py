@@ -1,6 +1,7 @@
 """Credentials reach nothing that Relay stores or sends, and `relay purge` removes what redaction cannot know."""
 
 import asyncio
+import json
 import logging
 import os
 import sys
@@ -118,8 +119,10 @@ async def test_purge_shows_first_and_then_leaves_no_byte_behind(unstarted):
         await say(world, NORA, f"@Relay {unlogged} " + "and more " * 2000, PLANNING)
         assert "Stop it first" in str((await purge(world, name, "--yes")).exception)
 
+    world.workspace.fixes.mkdir()
+    (world.workspace.fixes / "fix-1.json").write_text(json.dumps({"kind": "failed", "evidence": f"No row for {name}"}))
     shown = await purge(world, name)
-    assert all(place in shown.output for place in ("outage.md", "log/", "journal"))
+    assert all(place in shown.output for place in ("outage.md", "log/", "journal", "fix-1"))
     assert "Nothing was removed" in str(shown.exception)
     assert "git objects" in files_holding(world, "Quillfeather")
 
