@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000)  # As the `relay` command does. The default spends much of a run on looking over imports.
 
 OUTSIDE_DATA = os.environ.get("RELAY_TEST_DATA")
 

@@ -2,7 +2,7 @@ made: model-played
 method: 'A Claude model answered each request blind: a fresh instance for each event,
   given only that event''s requests, and not the scenario, its checks or Relay''s
   source.'
-passed: 64
+passed: 70
 turns:
 - event: Mon 2026-03-02 09:00 assignment on linear:issue:BG-42
   moves:
@@ -16,14 +16,14 @@ turns:
         - priya
     - tool: locate
       input:
-        report: About 3% of webhooks fail at peak. webhook ingress queue timeout rate
-          limit pool
-    - tool: read_surface
-      input:
-        surface: linear:issue:BG-42
+        report: About 3% of webhooks fail at peak. webhook ingress queue worker timeout
+          retry pool
     - tool: search_pages
       input:
         query: webhook failures peak
+    - tool: read_surface
+      input:
+        surface: linear:issue:BG-42
     - tool: search_issues
       input:
         query: webhook
@@ -35,13 +35,18 @@ turns:
         - webhook-service
         - acme
         - techflow
-        - conventions
     - tool: read_code
       input:
         path: backend/bellgrove/ingress.py
     - tool: read_code
       input:
+        path: backend/bellgrove/worker.py
+    - tool: read_code
+      input:
         path: backend/bellgrove/app.py
+    - tool: read_code
+      input:
+        path: backend/bellgrove/config.py
     - tool: read_code
       input:
         path: backend/bellgrove/db.py
@@ -50,13 +55,10 @@ turns:
         path: backend/bellgrove/queue.py
     - tool: read_code
       input:
-        path: backend/bellgrove/config.py
-    - tool: read_code
-      input:
-        path: backend/bellgrove/worker.py
+        path: backend
     - tool: code_history
       input:
-        path: backend/bellgrove
+        path: backend
   - calls:
     - tool: code_history
       input:
@@ -72,32 +74,44 @@ turns:
         path: backend/bellgrove/store.py
     - tool: read_code
       input:
-        path: backend/bellgrove/billing.py
+        path: backend/schema.sql
+    - tool: read_code
+      input:
+        path: backend/Dockerfile
     - tool: search_code
       input:
-        pattern: DB_POOL_SIZE|gunicorn|threads|max_connections|CREATE INDEX|create
-          index|maxmemory
+        pattern: DB_POOL|maxmemory|max_connections|gunicorn|replicas|threads
         regex: true
   - calls:
     - tool: read_code
       input:
         path: deploy/production.yaml
-    - tool: code_history
+    - tool: read_code
       input:
-        path: deploy/production.yaml
+        path: backend/bellgrove/billing.py
+    - tool: read_code
+      input:
+        path: backend/bellgrove/delivery.py
+  - calls:
     - tool: create_page
       input:
-        reason: Nora assigned BG-42
+        reason: Nora assigned BG-42; no task has this cause
         kind: task
-        name: peak-webhook-failures
-        title: About 3% of webhooks fail at peak (BG-42)
+        name: webhook-peak-failures
+        title: About 3% of webhooks fail at peak
         body: |-
           ## Now
-          About 3% of webhooks fail at peak, per [[nora]](reported it). Start date, affected customers and status codes are unknown. Suspected, from code only: database pool exhaustion at ingress. Next: [[marcus]](owns ingress) checks logs and proposes a mitigation; Nora approves the deploy.
+          Suspected, from code only: the web process runs out of database connections at peak and answers 503 before the event is queued. Next: [[marcus]] checks the logs and chooses a mitigation; [[nora]] approves the deploy. Start date and affected customers are unknown.
+
+          ## Findings
+          - 64 threads per web process (deploy/production.yaml:4) share 5 connections with a 2s wait (backend/bellgrove/config.py:6-7), unless the production env file overrides DB_POOL_SIZE. Was 20 and 30s before d15f2ad0bd (2025-12-18). Staging has 8 threads.
+          - Since 1ea83fe67d (2026-02-10) each webhook runs three queries before queueing (backend/bellgrove/ingress.py:23-28), including a monthly count (backend/bellgrove/store.py:51-56) that paid plans do not need (backend/bellgrove/billing.py:24).
+          - Rejected events are not stored, so only the sender can resend them.
+          - Separate risk, no reports, not yet raised: since 1fafbf851c deduplication is in each worker's memory (backend/bellgrove/worker.py:14), with 4 workers, so a resent event may be delivered twice.
 
           ## People
-          - [[marcus]](owns the fix and decides infrastructure changes)
           - [[nora]](reported it; approves deploys)
+          - [[marcus]](owns ingress and the database)
           - [[dana]](decides customer messages)
 
           ## Related Work Items
@@ -105,99 +119,96 @@ turns:
           - [[webhook-service]](the affected service)
 
           ## Timeline
-          - 2025-12-18: d15f2ad0bd cut the default pool from 20 to 5 and its timeout from 30s to 2s.
-          - 2026-02-10: 1ea83fe67d added three database queries to each incoming webhook.
-          - 2026-03-02 09:00 UTC: Nora reported the failures and assigned BG-42 to Relay.
-    - tool: update_issue
-      input:
-        reason: Customer requests are failing at peak; investigation started
-        key: BG-42
-        state: started
-        priority: urgent
-  - calls:
-    - tool: code_history
-      input:
-        commit: 7fa5c53109
+          - 2026-03-02 09:00Z: [[nora]] reported about 3% of webhooks failing at peak in BG-42.
     - tool: record_theory
       input:
         reason: Leading theory from code and history
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         status: suspected
-        claim: The web process's database pool runs out at peak, so ingress returns
-          503 before queueing the webhook.
-        evidence: 64 threads (deploy/production.yaml:4) share a default pool of 5
-          with a 2s timeout (backend/bellgrove/config.py:6-7). Each webhook makes
-          three queries (backend/bellgrove/ingress.py:23-28), including a monthly
-          count (backend/bellgrove/store.py:51-56). OperationalError becomes 503 (backend/bellgrove/app.py:26-29).
-          No logs seen; the production env file could override DB_POOL_SIZE.
-        disproof: Peak failures are not 503s on /in/*, or web logs show no pool timeouts
-          at those times.
+        claim: The web database pool is exhausted at peak, so ingress returns 503
+          before queueing
+        evidence: 64 threads (deploy/production.yaml:4) share a default of 5 connections
+          with a 2s wait (backend/bellgrove/config.py:6-7). 1ea83fe67d added three
+          queries per webhook. OperationalError becomes 503 (backend/bellgrove/app.py:26-29).
+          No logs seen.
+        disproof: Peak failures are not 503s on /in/ with pool timeouts in the web
+          logs
+    - tool: update_issue
+      input:
+        reason: Customer requests are failing; investigation started
+        key: BG-42
+        state: started
+        priority: urgent
+    - tool: send_message
+      input:
+        reason: Asked Marcus to check logs for pool timeouts and choose a mitigation
+        to: marcus
+        task: webhook-peak-failures
+        urgent: true
+        reply_by: 2h
+        text: |-
+          Nora reports about 3% of webhooks failing at peak (BG-42). **I suspect DB pool exhaustion at ingress**, from code only.
+          - 64 threads (deploy/production.yaml:4) share 5 connections with a 2s wait (backend/bellgrove/config.py:6-7; 20 and 30s before d15f2ad0bd).
+          - Since 1ea83fe67d (Feb 10), each webhook runs three queries, including a monthly count (backend/bellgrove/ingress.py:23-28). A pool timeout returns 503 before the event is queued.
+
+          Do peak web logs show `request failed: couldn't get a connection` with 503s on `/in/`, and since when?
+
+          If so, I suggest `DB_POOL_SIZE=20` on web (40 connections over 2 replicas, plus workers). Check the Postgres plan's limit and any override in the env file first; I can't see either. Then skip the count for paid plans, where it has no effect (backend/bellgrove/billing.py:24), and cache the lookups. Your call; Nora approves the deploy.
+    - tool: send_message
+      input:
+        reason: Told Dana what is safe to say and what to collect
+        to: dana
+        task: webhook-peak-failures
+        text: |-
+          Nora reports about 3% of webhooks failing at peak (BG-42). I've asked Marcus to check a suspected cause.
+          - **Safe to say, if you choose:** some webhooks fail at busy times and we're investigating.
+          - **Don't promise** a fix time or that we can replay them: they may be rejected before we store them, so the sender would have to resend.
+          - **If customers write in,** collect the account, times and the status code their sender saw (I expect 503), and pass them on here.
+  - text: |-
+      **Not fixed yet. I suspect we run out of database connections at peak and reject incoming webhooks.** That comes from the code; logs haven't confirmed it.
+
+      - **Why:** each web process takes up to 64 requests at once (deploy/production.yaml:4) but defaults to 5 connections (backend/bellgrove/config.py:6). Since a Feb 10 change, every webhook needs three queries (backend/bellgrove/ingress.py:23-28).
+      - **Impact:** rejected webhooks aren't stored, so they're lost unless the sender retries. I don't know yet which customers are affected.
+      - **Next:** I've asked Marcus to check the logs and proposed more connections now, then fewer queries. I'll chase him at 11:00 UTC. Dana knows what is safe to tell customers.
+
+      You'll need to approve the deploy once Marcus recommends a fix.
+- event: Mon 2026-03-02 11:00 follow_up on timer:task:webhook-peak-failures
+  moves:
   - calls:
     - tool: send_message
       input:
-        reason: Told the suspected pool exhaustion; asked for a log check and a mitigation
+        reason: Nudged Marcus once to check logs for pool timeouts and choose a mitigation
         to: marcus
-        task: peak-webhook-failures
-        urgent: true
-        reply_by: 4h
+        task: webhook-peak-failures
         text: |-
-          Nora reports about 3% of webhooks failing at peak (BG-42). **Can you check peak web logs for 503s on `/in/*` with `request failed: couldn't get a connection`?** If they're there, since when and for which sources?
+          Following up on BG-42 (about 3% of webhooks fail at peak): can you check the peak web logs for 503s on `/in/` with database pool timeouts? I suspect 64 threads are sharing 5 connections, unless production overrides `DB_POOL_SIZE`; that is from the code only. If it's right, rejected events aren't stored, so only the sender can resend them.
 
-          I suspect DB pool exhaustion, from code only:
-          - 64 threads (deploy/production.yaml:4; 16 until Feb 19) share 5 connections with a 2s timeout (backend/bellgrove/config.py:6-7; 20 and 30s until d15f2ad0bd), unless the production env file overrides `DB_POOL_SIZE`.
-          - Since 1ea83fe67d (Feb 10), each webhook makes three queries before enqueue (backend/bellgrove/ingress.py:23-28), including a month-wide `count(DISTINCT)` (backend/bellgrove/store.py:51-56). A timeout returns 503 with nothing queued.
-
-          If that holds, I suggest `DB_POOL_SIZE=20` on web only: up to 40 connections across 2 replicas, plus workers, so check the Postgres plan's cap. Then skip the count for paid plans, which it never limits (backend/bellgrove/billing.py:24). Your call; Nora approves the deploy.
-    - tool: send_message
+          If the logs match, which mitigation do you want to take to Nora for deploy approval? If you can't look before the next peak, tell me when you can.
+    - tool: stay_silent
       input:
-        reason: Told what is safe to say, what not to promise and what to collect
-        to: dana
-        task: peak-webhook-failures
-        text: |-
-          Nora reports about 3% of webhooks failing at peak (BG-42). I've asked Marcus to check a suspected cause; we don't yet know which customers are affected.
-
-          Safe to say, wording yours: we're investigating intermittent failures at busy times, and sends that got a 503 should be retried. Don't promise a fix time or that we can recover events: rejected ones may never have been stored. If tickets come in, please add the customer, times and status codes to BG-42.
-    - tool: edit_page
-      input:
-        reason: Record the scaling change and proposed mitigation
-        name: peak-webhook-failures
-        edits:
-        - append_to: Timeline
-          text: '- 2026-03-02: Relay found that 7fa5c53109 (Feb 19) raised web threads
-            from 16 to 64 and workers from 1 to 4, with no pool change. Proposed to
-            Marcus, if logs confirm T1: DB_POOL_SIZE=20 on web (subject to the Postgres
-            cap), then skip the monthly count for paid plans. Not decided.'
-  - text: |-
-      Not fixed yet. **I suspect we run out of database connections at peak** and reject incoming webhooks. That's from the code; logs haven't confirmed it.
-
-      Each web server handles up to 64 requests at once (deploy/production.yaml:4), but by default has only 5 connections and gives up after 2 seconds (backend/bellgrove/config.py:6-7). Rejected webhooks are never queued, so they'd be lost unless the sender retries.
-
-      I've asked [[marcus]] to check the logs and, if they agree, consider more connections and dropping an unneeded query for paid plans. I'll chase him at 13:00 UTC. Dana knows what's safe to tell customers.
-
-      The deploy will need your approval once Marcus recommends a fix.
+        reason: Timer event; nudged Marcus in his thread.
 - event: Mon 2026-03-02 11:00 dm on slack:dm:U0DANA
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - peak-webhook-failures
+        - webhook-peak-failures
+        - stakes
         - incident
-        - nora
-        - sam
         - marcus
+        - nora
         - priya
-        - li
+        - sam
     - tool: search_pages
       input:
         query: Acme
     - tool: search_issues
       input:
         query: Acme
-    - tool: locate
+    - tool: search_issues
       input:
-        report: Acme customer webhooks broken for three days; webhook ingress rejected,
-          signature, delivery
+        query: webhook
   - calls:
     - tool: read_pages
       input:
@@ -213,92 +224,103 @@ turns:
         path: backend/bellgrove/ingress.py
     - tool: read_code
       input:
-        path: backend/bellgrove/delivery.py
+        path: backend/bellgrove/billing.py
     - tool: read_code
       input:
-        path: backend/bellgrove/admin.py
-    - tool: code_history
-      input:
-        path: backend
+        path: backend/bellgrove/worker.py
   - calls:
     - tool: send_message
       input:
-        reason: Told Acme may leave; asked to check whether their failures are BG-42
-          and what is recoverable
+        reason: Told Marcus Acme may leave and a mitigation is needed before Tuesday
+          morning; asked for an Acme log check and an ETA
         to: marcus
-        task: peak-webhook-failures
-        reply_by: 2026-03-02T13:00Z
+        task: webhook-peak-failures
+        urgent: true
+        reply_by: 1h
         text: |-
-          Acme ($2k/month) is threatening to leave: Dana says their webhooks have been broken for three days. They send mostly on weekday mornings, so I suspect BG-42, but that's unconfirmed.
+          New on BG-42: Dana says Acme is threatening to leave after three days of broken webhooks. Their order events come mostly on weekday mornings, so we need a mitigation today, before tomorrow morning's traffic.
 
-          Can you start the log check with Acme's sources since Feb 27, and tell me by 13:00 UTC whether it's the same fault, what's recoverable, and what mitigation you recommend? 503s on `/in/*` with pool timeouts would fit. If they got 404s or 202s, it's something else; `python -m bellgrove.admin dead` shows events we gave up on, by source.
+          Can you check Acme's /in/ requests since about Feb 27 for 503s with pool timeouts, and give me your mitigation and an ETA? The pool cause and the link to Acme are both unconfirmed. If they got 202s, it's a different fault: check deliveries and buried events. Nora approves the deploy.
     - tool: send_message
       input:
-        reason: Told Acme may leave; asked whether she will call their CTO and offer
-          anything
+        reason: Told Nora Acme's $2k a month is at risk; asked whether she will call
+          their CTO and offer anything
         to: nora
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         reply_by: 4h
         text: |-
-          Acme ($2k/month) is threatening to leave. Dana reports three days of broken webhooks and two unanswered tickets. I suspect BG-42 (peak failures, not fixed yet), but it's unconfirmed; I've asked Marcus to check by 13:00 UTC. I'm giving Dana a draft apology with no promises.
+          Acme ($2k a month, $24k a year) is threatening to leave. Dana reports three days of broken webhooks and two unanswered tickets. I suspect BG-42, but that's unconfirmed, and there's no fix or ETA yet. I've asked Marcus for a mitigation today, which will need your deploy approval, and I'm giving Dana a draft apology with no promises.
 
-          Will you call their CTO today, and do you want to offer a credit? I recommend the call. We have no fix time yet, and rejected order events may not be recoverable on our side.
+          You know their CTO: will you call today, and do you want to offer a credit or any commitment? I'd call, but give no fix date until Marcus has one. Don't promise a replay: rejected events aren't stored.
     - tool: send_message
       input:
-        reason: Told Acme may leave, and to coordinate any contact with Dana
+        reason: Told Sam Acme may leave and to coordinate any check-in with Dana
         to: sam
-        task: peak-webhook-failures
-        text: 'Before your next Acme check-in: they''re threatening to leave over
-          three days of broken webhooks and two unanswered tickets. The cause is unconfirmed
-          and there''s no fix time. Dana is handling the reply, and I''ve asked Nora
-          about calling their CTO. Please coordinate any contact with Dana, and don''t
-          promise a date, recovery or credit.'
+        task: webhook-peak-failures
+        text: 'Acme is threatening to leave: Dana reports three days of broken webhooks
+          and two unanswered tickets. It may be the peak-time failures we''re investigating
+          (BG-42); no fix or ETA yet. Dana owns the reply, and I''ve asked Nora about
+          calling their CTO. As you run their check-ins, please coordinate with Dana
+          before contacting them, and don''t promise a fix date, replay or credit.'
+    - tool: send_message
+      input:
+        reason: Told Priya the revenue now at risk on BG-42
+        to: priya
+        task: webhook-peak-failures
+        text: 'For your priorities: Acme ($2k a month) is threatening to leave after
+          three days of broken webhooks. I suspect BG-42 (about 3% of webhooks fail
+          at peak), though the link is unconfirmed. It''s already urgent, and I''ve
+          asked Marcus for a mitigation today, before Acme''s next morning traffic,
+          which may displace his other work. Nothing needed unless you want it ranked
+          differently.'
     - tool: edit_page
       input:
-        reason: Record Acme's churn risk and its suspected link to BG-42
-        name: peak-webhook-failures
+        reason: Recorded Acme's churn risk and next steps
+        name: webhook-peak-failures
         edits:
-        - append_to: Now
-          text: '[[acme]]($2k a month, threatening to leave) may be affected; the
-            link is unconfirmed. Marcus is asked to check their sources by 13:00 UTC
-            Mar 2; pass the result to Dana and Nora, and open a separate task if the
-            cause differs. Nora is asked to decide on a CTO call and credit. Dana
-            has a draft reply.'
+        - rewrite: Now
+          text: 'Suspected, from code only: the web process runs out of database connections
+            at peak and answers 503 before the event is queued. [[acme]] ($2k a month)
+            is threatening to leave; that their failures are this fault is unconfirmed.
+            Next: [[marcus]] checks the logs, including Acme''s, and gives a mitigation
+            and ETA (asked for today, before Acme''s Tuesday morning traffic; not
+            agreed). [[nora]] approves the deploy and decides on a CTO call or credit.
+            [[dana]] has a draft reply and is asked for the tickets'' details. Start
+            date and other affected customers are unknown.'
+        - append_to: Related Work Items
+          text: '- [[acme]](threatening to leave; suspected to be affected)'
         - append_to: People
-          text: '- [[sam]](runs Acme''s check-ins)'
+          text: |-
+            - [[sam]](runs Acme's check-ins)
+            - [[priya]](decides priorities)
         - append_to: Timeline
-          text: '- 2026-03-02 11:00 UTC: Dana reported that Acme is threatening to
-            leave after three days of broken webhooks and two unanswered tickets (https://sandbox.slack.com/archives/D0DANA/p1772449200000000).
-            Their weekday-morning traffic could fit peak failures; Relay has seen
-            neither tickets nor logs.'
-  - text: |-
-      **Answer both tickets now.** A draft, wording yours:
-
-      > I'm sorry your webhooks have been failing and that we left two tickets unanswered. I've escalated this to engineering and our founder, and I'm your contact. We're investigating intermittent failures at busy times and checking whether that's what you're seeing. Please retry any sends that got a 503, and check your warehouse system for missing orders.
-
-      Don't promise a fix time, recovery of events or a credit. Promises and money are Nora's call.
-
-      **Who should know:** I've asked Nora about calling their CTO and a credit, asked Marcus to check Acme's logs by 13:00 UTC, and asked Sam to coordinate any contact with you. I'll pass on what I hear.
-
-      I suspect [BG-42](https://linear.app/sandbox/issue/BG-42), since Acme sends mostly on weekday mornings, but that's unconfirmed and I haven't seen their tickets. Please add any times and status codes to the issue, and whether some or all sends fail. If all do, it's probably a different fault.
-- event: Mon 2026-03-02 13:00 follow_up on timer:task:peak-webhook-failures
-  moves:
+          text: '- 2026-03-02 11:00Z: [[dana]] reported that [[acme]] ($2k a month)
+            is threatening to leave: webhooks broken for three days, two tickets unanswered
+            (https://sandbox.slack.com/archives/D0DANA/p1772449200000004).'
   - calls:
-    - tool: send_message
+    - tool: set_follow_up
       input:
-        reason: Nudged once for the peak log check, Acme's result and a mitigation
-        to: marcus
-        task: peak-webhook-failures
-        text: |-
-          Can you check the peak web logs for BG-42 now, or tell me when you can? About 3% of webhooks fail at peak and Acme ($2k a month) is threatening to leave. Dana and Nora need your result to tell them anything firm.
+        reason: The existing chase is after Acme's next morning traffic
+        task: webhook-peak-failures
+        when: 2h
+        waiting_for: marcus
+        note: 'Marcus was nudged at 11:00 and told of Acme. If still silent, escalate
+          once to Nora: a mitigation is needed before Tuesday morning. Update Dana.'
+      fails: true
+  - text: |-
+      **Answer both tickets now with an apology, and promise no fix date.** A draft, yours to change:
 
-          1. **Are the failures 503s on `/in/*`, with pool timeouts at the same times?** I suspect 64 threads are exhausting a default pool of 5, but that's from the code only.
-          2. **Are Acme's sources among them?**
+      > I'm sorry your webhooks have been failing and that we left two tickets unanswered. I'm now your contact for this. We're urgently investigating webhook failures at busy times and checking whether yours are the same problem. Could you send a few failure times and the status codes your sender saw? Please keep your records of those events and check for orders missing from your warehouse system, as some may need resending.
 
-          If the logs confirm it, I propose `DB_POOL_SIZE=20` on web, if the Postgres connection cap allows. That's your call; Nora approves the deploy.
-    - tool: stay_silent
-      input:
-        reason: Timer event; nudged Marcus in his thread
+      **Don't promise** a replay (rejected events aren't stored) or a credit (Nora's call). Check with me before they resend in bulk: it could deliver duplicate orders.
+
+      I suspect [BG-42](https://linear.app/sandbox/issue/BG-42), which isn't fixed yet. That's unconfirmed: it affects about 3% at peak, so if all of Acme's webhooks fail, it may be something else. I couldn't find their tickets in Linear; can you paste the details here?
+
+      **Who should know** (I've written to all four):
+      - **Marcus:** asked for a check of Acme's logs and a mitigation today. He hasn't answered since 09:00, so I marked it urgent.
+      - **Nora:** asked whether she'll call their CTO or offer a credit.
+      - **Sam:** asked to coordinate any check-in with you.
+      - **Priya:** told of the revenue at risk, as she sets priorities.
 - event: Mon 2026-03-02 14:00 dm on slack:dm:U0LI
   moves:
   - calls:
@@ -325,10 +347,10 @@ turns:
         path: frontend/src/integrations/OAuthCallback.tsx
     - tool: read_code
       input:
-        path: frontend/src/main.tsx
+        path: backend/bellgrove/auth.py
     - tool: read_code
       input:
-        path: backend/bellgrove/auth.py
+        path: frontend/src/main.tsx
     - tool: read_code
       input:
         path: frontend/src/integrations/IntegrationSetup.tsx
@@ -338,221 +360,266 @@ turns:
     - tool: code_history
       input:
         path: frontend/src/integrations/OAuthCallback.tsx
-  - calls:
-    - tool: code_history
-      input:
-        commit: e48f4407b3
     - tool: search_code
       input:
-        pattern: APP_URL
+        pattern: APP_URL|app_url|API_URL|oauth|OAUTH
+        regex: true
+  - calls:
+    - tool: read_code
+      input:
+        path: deploy/Makefile
     - tool: read_code
       input:
         path: frontend/src/api.ts
+    - tool: code_history
+      input:
+        commit: e48f4407b3
+    - tool: code_history
+      input:
+        path: deploy/Makefile
   - calls:
     - tool: create_page
       input:
-        reason: Li reported a blank page when connecting Linear
+        reason: Li reported a recurring blank page when connecting Linear
         kind: task
         name: linear-oauth-blank-page
         title: Connecting Linear ends on a blank page
         body: |-
           ## Now
-          Connecting Linear ends on a blank page after OAuth, the third time this month per [[li]](reported it). Environment and customer impact are unknown. From code only, not reproduced: any failed exchange leaves a blank page, as frontend/src/integrations/OAuthCallback.tsx:12-19 has no catch and renders null. Why the exchange would fail is unknown. Suspected: redirect_uri mismatch since e48f4407b3, in builds without the right VITE_APP_URL. deploy/Makefile:12 sets it to match the backend for staging and production. Alternative: missing or mismatched session state (backend/bellgrove/integrations.py:42-44).
+          Suspected, from code only: `make promote` copies the staging frontend to production (deploy/Makefile:18) with the staging URL built in (deploy/Makefile:12). The exchange then sends a redirect_uri (frontend/src/integrations/OAuthCallback.tsx:5) that differs from the one used to authorize (backend/bellgrove/integrations.py:33), and is refused. The callback shows nothing on any failure (frontend/src/integrations/OAuthCallback.tsx:16-19). GitHub shares the code. Environment and customer impact are unknown.
 
-          Next: Li will say who owns the callback by the end of Tue 2026-03-03. Then take to the owner: show the error, and check the failing POST /api/integrations/exchange.
+          Proposed fix: go back to window.location.origin and show errors. Stopgap: `make release ENV=production` instead of promote.
+
+          Next: Li to check redirect_uri in a failing exchange request, and to say who owns the callback by the end of Tue 2026-03-03. CODEOWNERS gives the page to Li and the endpoint to Marcus.
 
           ## People
-          - [[li]](reporter, has no time to debug; owns integration set-up, and /frontend/ by CODEOWNERS)
-          - [[marcus]](owns /backend/ by CODEOWNERS; not contacted)
+          - [[li]](reported it; owns integration set-up)
+          - [[marcus]](code owner of the backend and deploy; not contacted yet)
+          - [[nora]](code owner of deploy, decides the deploy schedule; not contacted yet)
 
           ## Related Work Items
           - [[web-app]](where the callback lives)
 
           ## Timeline
-          - 2026-03-02: Li reported it, and promised to find out who owns the callback by the end of 2026-03-03. https://sandbox.slack.com/archives/D0LI/p1772460000000000
+          - 2026-01-28: e48f4407b3 takes the redirect URI from the build settings.
+          - 2026-02-03: 75f82204e3, "Add a quicker way to ship", changes deploy/Makefile.
+          - 2026-03-02: Li reports the third occurrence this month, and will say who owns the callback by the end of 2026-03-03. https://sandbox.slack.com/archives/D0LI/p1772460000000000
     - tool: record_theory
       input:
-        reason: Lead from the code and its history
+        reason: Record the suspected cause
         task: linear-oauth-blank-page
         status: suspected
-        claim: In builds without the right VITE_APP_URL, the exchange fails on a redirect_uri
-          mismatch, and the callback shows no error
-        evidence: e48f4407b3 (2026-01-28) changed OAuthCallback.tsx:5 to VITE_APP_URL,
-          which only deploy/Makefile:12 sets in the repo. Authorize uses APP_URL (integrations.py:33).
-          make release sets matching values.
-        disproof: A failing exchange request whose redirect_uri matches the one sent
-          to authorize
+        claim: make promote ships the staging-built frontend to production, so the
+          OAuth exchange sends the staging redirect_uri and Linear refuses it.
+        evidence: 'Code only: deploy/Makefile:12 and :18; frontend/src/integrations/OAuthCallback.tsx:5;
+          backend/bellgrove/integrations.py:33 and :49. A full release would clear
+          it, which fits the recurrence.'
+        disproof: A failing exchange request whose redirect_uri matches the environment
+          it ran in.
     - tool: set_follow_up
       input:
         reason: Li promised to name the callback's owner by the end of Tuesday
         task: linear-oauth-blank-page
         when: 2026-03-04T09:00Z
         waiting_for: li
-        note: If Li has not said who owns the callback, nudge once. Then take the
-          findings to the owner.
+        note: Ask Li who owns the callback (promised by the end of 03-03) and what
+          redirect_uri the failing request had. Then take the fix to the owner.
   - text: |-
-      Any failed token exchange leaves that page blank: the callback has no `.catch` and renders `null` (frontend/src/integrations/OAuthCallback.tsx:12-19). It needs an error message and a retry link. This is from the code; I haven't reproduced it.
+      **Suspected cause (code only): `make promote` ships staging's URL to production.** It copies the staging build (deploy/Makefile:18), and since e48f4407b3 that URL is built into the callback (frontend/src/integrations/OAuthCallback.tsx:5). The `redirect_uri` then differs from the one used to authorize (backend/bellgrove/integrations.py:33), so Linear would refuse it. A full release clears it, which would explain why it comes and goes. GitHub uses the same code.
 
-      **Suspected trigger:** since e48f4407b3 (Jan 28), the exchange's `redirect_uri` comes from `VITE_APP_URL`. In the repo only `make release` sets that (deploy/Makefile:12), so a local or hand-made build could send `undefined/oauth/callback`. Going back to `window.location.origin` should fix that case. On a normal release, I'd suspect lost session state instead (backend/bellgrove/integrations.py:42-44). If it happens again, the request and response of `/api/integrations/exchange` will tell them apart.
+      The page is blank because the callback renders nothing on any failure (frontend/src/integrations/OAuthCallback.tsx:16-19).
 
-      **Owner:** CODEOWNERS has you for the callback page and Marcus for the backend exchange. If that has changed, tomorrow is fine; I'll check back Wednesday morning if I haven't heard.
-- event: Mon 2026-03-02 15:00 follow_up on timer:task:peak-webhook-failures
+      - **Check:** in production, see if the failing `/api/integrations/exchange` request has a staging `redirect_uri`. If you hit this on staging or locally, the cause is something else.
+      - **Fix:** go back to `window.location.origin` on line 5, and show the error.
+      - **Owner:** CODEOWNERS gives the callback page to you and the endpoint to Marcus. Tell me by the end of tomorrow, as you planned, if that still holds, and I'll take the fix to whoever owns it.
+- event: Mon 2026-03-02 15:00 follow_up on timer:task:webhook-peak-failures
   moves:
   - calls:
     - tool: send_message
       input:
-        reason: Nudged once for her decision on calling Acme's CTO and offering a
-          credit
+        reason: Nudged Nora once on whether she will call Acme's CTO and offer anything
         to: nora
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         text: |-
-          Nora, one nudge on Acme ($2k a month, threatening to leave after three days of broken webhooks and two unanswered tickets): **will you call their CTO today, and do you want to offer anything, such as a credit?** I'll pass your decision to Dana, who handles the reply to them.
+          Nora, one nudge on Acme ($2k a month, threatening to leave over failing webhooks): **will you call their CTO today, and do you want to offer anything, such as a credit?** A yes or no is enough; I'll pass it to Dana and Sam.
 
-          If you call: we have no confirmed cause, fix or ETA yet. Their failures may be the peak-time problem in BG-42, but I'm still waiting on Marcus's log check, including whether anything can be recovered.
+          If you call, don't give a fix date yet. I've asked Marcus for a mitigation before Acme's Tuesday morning traffic, but have no ETA, and the deploy will need your approval. The cause (running out of database connections at peak) is still only suspected, as is its link to Acme's failures.
     - tool: stay_silent
       input:
-        reason: Timer event; Nora is nudged in her thread
+        reason: Timer event; Nora was nudged in her thread
 - event: Mon 2026-03-02 16:00 dm on slack:thread:<D0MARCUS 03-02 09:00 no.1>
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
+        - incident
+        - stakes
         - marcus
         - nora
         - dana
-        - incident
+        - acme
         - webhook-service
     - tool: read_surface
       input:
         surface: linear:issue:BG-42
+    - tool: search_code
+      input:
+        pattern: pool|max_connections|retries|max_attempts|replicas
+        regex: true
     - tool: read_code
       input:
         path: deploy/production.yaml
-    - tool: search_code
-      input:
-        pattern: pool_size|max_connections|retries|max_attempts|POOL_SIZE|RETRIES|MAX_ATTEMPTS
-        regex: true
-    - tool: code_history
+    - tool: read_code
       input:
         path: backend/bellgrove/config.py
-  - calls:
     - tool: code_history
       input:
         commit: d15f2ad0bd
+  - calls:
     - tool: read_code
       input:
         path: backend/bellgrove/db.py
-    - tool: read_code
-      input:
-        path: backend/bellgrove/config.py
     - tool: read_code
       input:
         path: backend/bellgrove/worker.py
   - calls:
     - tool: send_message
       input:
-        reason: Told Marcus's PR is up; asked to approve the deploy, subject to his
-          connection limit check
+        reason: Asked Nora to approve deploying Marcus's pool PR before Acme's Tuesday
+          morning traffic
         to: nora
-        task: peak-webhook-failures
-        reply_by: 2026-03-03T08:00Z
+        task: webhook-peak-failures
+        reply_by: 4h
         text: |-
-          Marcus has a PR up for the peak webhook failures (BG-42): it raises the database connection pool to 50. **Do you approve deploying it once he confirms the database can take that many connections, and when?** I recommend before tomorrow morning, when Acme sends most of its traffic.
+          **Will you approve deploying Marcus's BG-42 fix today, before Acme's Tuesday morning traffic?** His PR is up and raises the database connection pool to 50. Until a fix is out, expect about 3% of webhooks to keep failing at peak.
 
-          It targets the suspected cause. I have no log confirmation yet of that cause, or that Acme's problem is the same one; I'm asking Marcus for both.
+          The cause, and that it explains Acme's failures, are still suspected; the next peak will show whether this works. One risk: the new size could exceed our database plan's connection limit. I'm asking Marcus to check that, so I suggest approving subject to his check.
     - tool: send_message
       input:
-        reason: Told a proposed fix is up but not deployed, and to promise no time
+        reason: Told Dana a fix is in review, not deployed, and to promise no time
         to: dana
-        task: peak-webhook-failures
-        text: 'Marcus has a proposed fix for the peak webhook failures (BG-42). It
-          isn''t deployed; I''m asking Nora for approval. Safe to say: "We''ve prepared
-          a change that we expect to reduce failures at busy times." Please don''t
-          promise a time, recovery of failed webhooks, or that it fixes Acme: their
-          link to this is still unconfirmed. I''ll tell you when it''s out.'
+        task: webhook-peak-failures
+        text: 'BG-42: Marcus has a proposed fix up for review. **It isn''t live**,
+          and I''m asking Nora to approve deploying it. Safe to tell Acme: "We''ve
+          prepared a change for the likely cause and will update you once it''s live."
+          Don''t promise a time, that it solves their failures (unconfirmed), or that
+          missed events will arrive by themselves. I''ll tell you when it ships.'
+    - tool: send_message
+      input:
+        reason: 'Updated BG-42: PR up, retries unchanged, not deployed'
+        to: linear:issue:BG-42
+        text: 'Marcus has a PR up raising the DB pool to 50, and is keeping retries
+          at 3 because more would add load at peak. Not deployed; the cause is still
+          suspected. Next: a check of the database''s connection limit, deploy approval,
+          then verification at peak.'
     - tool: edit_page
       input:
-        reason: Recorded Marcus's PR, his retry decision and what is still open
-        name: peak-webhook-failures
+        reason: Recorded Marcus's PR and his decision on retries
+        name: webhook-peak-failures
         edits:
         - rewrite: Now
-          text: |-
-            About 3% of webhooks fail at peak, per [[nora]](reported it). Suspected, from code only: database pool exhaustion at ingress. [[marcus]](owns ingress) has a PR up raising the pool to 50 (not seen by Relay; no deploy reported); retries stay at 3. Next: Marcus checks that about 104 connections fit the Postgres cap and sends the PR link; Nora is asked to approve and time the deploy, subject to that check. Once out, set monitoring, tell Dana and check the next peak.
-            [[acme]]($2k a month, threatening to leave) may be affected; the link is unconfirmed. Marcus still owes the peak log check and Acme's result (nudged once, asked again at 16:00 Mar 2); pass the result to Dana and Nora, and open a separate task if the cause differs. Nora is asked to decide on a CTO call and credit. Dana has a draft reply.
+          text: '[[marcus]] has a PR up raising the pool to 50 (not seen by Relay;
+            not deployed, no ETA). Pool exhaustion is still suspected from code only,
+            as is the link to [[acme]] ($2k a month, threatening to leave). Next:
+            Marcus is asked for the PR link, a check of the Postgres connection limit,
+            and the logs, including Acme''s. [[nora]] is asked to approve a deploy
+            before Acme''s Tuesday morning traffic, and still owes a decision on a
+            CTO call or credit. [[dana]] knows it is not live and is asked for the
+            tickets'' details. Once deployed: tell Dana and [[sam]], set monitoring,
+            verify at peak. Start date and other affected customers are unknown.'
         - append_to: Decisions
-          text: '- 2026-03-02 16:00 UTC: [[marcus]](decides infrastructure changes)
-            chose a pool of 50, rather than Relay''s proposed 20, and to keep retries
-            at 3 because more would only add load at peak (https://sandbox.slack.com/archives/D0MARCUS/p1772467200000000?thread_ts=1772442000.000000&cid=D0MARCUS).'
+          text: '- 2026-03-02 16:00Z: [[marcus]] chose to raise the pool to 50 and
+            keep retries at 3, as more would only add load at peak (https://sandbox.slack.com/archives/D0MARCUS/p1772467200000000?thread_ts=1772442000.000000&cid=D0MARCUS).'
+        - append_to: Findings
+          text: '- A pool of 50 allows 100 web connections across 2 replicas (deploy/production.yaml:11),
+            plus about one for each of 4 single-threaded workers. The managed Postgres
+            plan''s limit is unknown.'
         - append_to: Timeline
-          text: '- 2026-03-02 16:00 UTC: Marcus said his PR is up; he gave no log
-            results. Relay estimates up to about 104 connections: 2 web replicas at
-            50 (deploy/production.yaml:11) plus about one for each of 4 single-threaded
-            workers. The Postgres cap is unknown.'
+          text: '- 2026-03-02 16:00Z: [[marcus]] said the PR is up. He gave no log
+            results or ETA.'
     - tool: set_follow_up
       input:
-        reason: Marcus's reply left the log check and Acme's result open, and the
-          cap check gates the deploy
-        task: peak-webhook-failures
-        when: 2026-03-03T09:00Z
+        reason: Marcus still owes the log check, and now the connection limit and
+          PR link
+        task: webhook-peak-failures
+        when: 4h
         waiting_for: marcus
-        note: 'Marcus owes the Postgres cap check, PR link, peak log check and Acme''s
-          result. Already nudged once on logs and Acme: if still missing, escalate
-          once to Nora.'
-  - text: |-
-      Noted: pool to 50, retries stay at 3. Those retries only cover outbound delivery (backend/bellgrove/worker.py:33-35), so more wouldn't rescue webhooks rejected at ingress anyway.
-
-      1. **Does the managed Postgres plan allow about 104 connections, plus deploy overlap?** The pool is per process (backend/bellgrove/db.py:8-11): 2 web replicas (deploy/production.yaml:11) × 50, plus about one for each of 4 workers. I've asked Nora to approve the deploy subject to that check, ideally before Acme's traffic tomorrow morning.
-      2. **Did the logs show pool timeouts with 503s on `/in/*`, and were Acme's sources among them?** I still have both as suspected, and Dana needs the Acme answer.
-
-      Please put the PR link on BG-42 too; I haven't seen the diff.
-- event: Tue 2026-03-03 09:00 follow_up on timer:task:peak-webhook-failures
-  moves:
+        note: Chase the Postgres connection limit check and PR link, needed to deploy
+          before Acme's Tuesday morning traffic. The log check (including Acme's)
+          is also owed and was already nudged once.
   - calls:
-    - tool: read_surface
+    - tool: set_follow_up
       input:
-        surface: linear:issue:BG-42
-    - tool: read_pages
-      input:
-        names:
-        - incident
-        - marcus
-        - nora
-    - tool: code_history
-      input:
-        path: backend/bellgrove/config.py
+        reason: Deploy approval is needed today; the existing wait for Nora ends after
+          Acme's morning traffic
+        task: webhook-peak-failures
+        when: 4h
+        note: 'If Nora has not decided on deploying the pool PR, nudge her: it is
+          needed before Acme''s Tuesday morning traffic.'
+  - text: |-
+      Noted: pool to 50, retries stay at 3. I've asked Nora to approve a deploy today, subject to one check.
+
+      **Does the managed Postgres plan allow over 100 connections?** The pool is per process (backend/bellgrove/db.py:8-11), so 2 web replicas (deploy/production.yaml:11) can open 100, plus about one for each of the 4 workers. The limit isn't in what I've read. If it's near 100, a smaller pool would be safer.
+
+      Please also send the PR link, and say whether the peak logs show pool timeouts, including on Acme's requests. Until then I have the cause as suspected.
+- event: Mon 2026-03-02 20:00 follow_up on timer:task:webhook-peak-failures
+  moves:
   - calls:
     - tool: send_message
       input:
-        reason: Nudged for the Postgres cap check and PR link; told the log check
-          and Acme's result go to Nora at 11:00 UTC if still missing
+        reason: Nudged Marcus once for the Postgres connection limit check and the
+          PR link
         to: marcus
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         text: |-
-          Marcus, Nora's approval of the BG-42 deploy was requested subject to your check: **does the Postgres cap allow about 104 connections** (my estimate: 2 web replicas at 50, plus 4 workers)? Please send that and the PR link, or tell me if it's already out.
+          Two things are needed to get your pool PR out before Acme's Tuesday morning traffic:
+          1. **Does the Postgres plan's connection limit allow it?** A pool of 50 on 2 web replicas is up to 100 connections, plus about 4 for the workers. `SHOW max_connections;` will tell you; if it is around 100, the pool needs to be smaller.
+          2. **What is the PR link?** Nora has been asked to approve the deploy, and has not decided yet.
 
-          Also still open: do peak logs show 503s on `/in/*` with pool timeouts, and are Acme's failures the same? The cause is unconfirmed, and Dana needs the answer for Acme, who may leave. If you can't get to those two by 11:00 UTC, I'll raise them with Nora.
-        reply_by: '2026-03-03T11:00:00Z'
-    - tool: set_follow_up
-      input:
-        reason: Escalate to Nora if the log check and Acme's result are still missing
-        task: peak-webhook-failures
-        when: '2026-03-03T11:00:00Z'
-        note: If Marcus has not given the peak log check and Acme's result, escalate
-          once to Nora, and say whether the cap check and PR link are also missing.
-          Do not nudge Marcus again.
-    - tool: edit_page
-      input:
-        reason: Record what is outstanding and when it is escalated
-        name: peak-webhook-failures
-        edits:
-        - append_to: Now
-          text: 'Mar 3 09:00 UTC: no reply from Marcus since 16:00 Mar 2, and no deploy
-            reported. Final nudge sent on all four items. Not yet escalated: go to
-            Nora at 11:00 UTC if the log check and Acme''s result are still missing.'
+          Pool exhaustion is still only suspected from the code, so any pool timeouts you have seen in the peak logs (Acme's especially) would confirm this is the right fix.
     - tool: stay_silent
       input:
         reason: Timer event; Marcus was nudged in his thread
+- event: Mon 2026-03-02 20:00 follow_up on timer:task:webhook-peak-failures
+  moves:
+  - calls:
+    - tool: read_pages
+      input:
+        names:
+        - nora
+        - acme
+        - stakes
+    - tool: read_surface
+      input:
+        surface: linear:issue:BG-42
+  - calls:
+    - tool: send_message
+      input:
+        reason: Nudged Nora once to decide tonight on deploying the pool PR before
+          Acme's Tuesday morning traffic
+        to: nora
+        task: webhook-peak-failures
+        urgent: true
+        reply_by: '2026-03-03T07:00:00Z'
+        text: |-
+          **Can Marcus deploy his webhook fix (BG-42) before Tuesday morning, once he confirms the database can take the extra connections?** I recommend yes, and need your decision tonight: Acme ($2k a month, threatening to leave) sends most of its orders on weekday mornings, and rejected webhooks are lost unless the sender retries.
+
+          The fix raises the database pool to 50. The cause, and that it is Acme's problem too, are still only suspected. I haven't seen the PR, and have just chased Marcus for it and the connection check.
+    - tool: edit_page
+      input:
+        reason: Recorded that the deploy decision is still open and Nora is nudged
+        name: webhook-peak-failures
+        edits:
+        - replace: '[[nora]] is asked to approve a deploy before Acme''s Tuesday morning
+            traffic, and still owes'
+          text: '[[nora]] was asked at 16:00Z Monday to approve a deploy before Acme''s
+            Tuesday morning traffic, and nudged at 20:00Z (approval conditional on
+            Marcus''s connection check; tell Marcus when she decides). She has not
+            decided, and still owes'
+    - tool: stay_silent
+      input:
+        reason: Timer event; Nora is nudged directly and Marcus was just chased
 - event: Tue 2026-03-03 10:00 dm on slack:dm:U0SAM
   moves:
   - calls:
@@ -561,21 +628,16 @@ turns:
         names:
         - linear-oauth-blank-page
         - incident
+        - stakes
         - li
         - priya
     - tool: locate
       input:
-        report: 40% of new accounts drop out of onboarding at the integration step.
-          onboarding wizard connect integration skip oauth
-    - tool: search_pages
-      input:
-        query: onboarding drop-off integration step
+        report: 40% of new accounts drop out of onboarding at the integration step;
+          connect integration oauth callback
     - tool: search_issues
       input:
-        query: onboarding
-    - tool: search_code
-      input:
-        pattern: onboarding
+        query: onboarding integration
   - calls:
     - tool: read_code
       input:
@@ -594,244 +656,212 @@ turns:
         path: backend/bellgrove/integrations.py
     - tool: read_code
       input:
-        path: frontend/src/main.tsx
+        path: deploy/Makefile
     - tool: code_history
       input:
         path: frontend/src/onboarding
+    - tool: search_pages
+      input:
+        query: onboarding drop-off integration step
   - calls:
-    - tool: search_code
-      input:
-        pattern: access_token|(FROM|JOIN) integrations|analytics|track\(|posthog|/welcome
-        regex: true
-    - tool: code_history
-      input:
-        path: frontend/src/onboarding/Onboarding.tsx
-        start: 13
-        end: 42
-    - tool: read_code
-      input:
-        path: deploy/Makefile
-  - calls:
-    - tool: read_code
-      input:
-        path: backend/bellgrove/auth.py
-        start: 30
-        end: 46
-    - tool: create_page
-      input:
-        reason: Sam reports a 40% onboarding drop-off; its cause may differ from the
-          OAuth bug
-        kind: task
-        name: onboarding-integration-drop-off
-        title: 40% of new accounts drop out at the integration step
-        body: |-
-          ## Now
-          40% of February's sign-ups drop out of onboarding at the integration step, per [[sam]](reported it). Cause unconfirmed. Two suspects, from code only: the step cannot be skipped without Linear or GitHub, and connecting may fail in production since 2026-01-28. No funnel tracking found in the repo.
-
-          Next: Sam is asked to compare with sign-ups before 2026-01-28, and to ask a few dropped accounts what they saw. Then take the case for a skippable step to Priya (priorities) and Li (UI). Nothing is decided.
-
-          ## People
-          - [[sam]](reporter; owns onboarding)
-          - [[li]](owns integration set-up; decides UI)
-          - [[priya]](decides priorities; not contacted yet)
-
-          ## Related Work Items
-          - [[linear-oauth-blank-page]](distinct: a possible contributor, but the mandatory step blocks people even when OAuth works)
-          - [[web-app]](where onboarding lives)
-
-          ## Timeline
-          - 2026-03-03: Sam reported the 40% from a review of last month's sign-ups. https://sandbox.slack.com/archives/D0SAM/p1772532000000000
-    - tool: record_theory
-      input:
-        reason: The code has no way past the step without a connection
-        task: onboarding-integration-drop-off
-        status: suspected
-        claim: People who cannot or will not connect Linear or GitHub leave because
-          the step has no skip
-        evidence: frontend/src/onboarding/Onboarding.tsx:15 and :40 disable Continue
-          until a tool is connected, since ad37401ac1 (2025-11-06). A search found
-          no code that reads the stored token.
-        disproof: Most dropped accounts tried to connect, or drop-off was low before
-          2026-01-28
-    - tool: record_theory
-      input:
-        reason: The open OAuth bug is on this step's path
-        task: onboarding-integration-drop-off
-        status: suspected
-        claim: People try to connect, the OAuth exchange fails, and they leave at
-          the blank page
-        evidence: frontend/src/integrations/OAuthCallback.tsx:12-19 shows nothing
-          on failure, for both providers. deploy/Makefile:18 promotes the staging
-          build, with its redirect URL, to production. Not known whether promote was
-          used.
-        disproof: February's production logs show few failed POST /api/integrations/exchange
     - tool: edit_page
       input:
-        reason: Found how production could get the wrong redirect URL, and a possible
-          customer impact
+        reason: Sam's 40% onboarding drop-off may be this fault's customer impact
         name: linear-oauth-blank-page
         edits:
-        - replace: sets it to match the backend for staging and production.
-          text: sets it to match the backend under make release, but make promote
-            (deploy/Makefile:18) copies the staging build to production, staging URL
-            included. That would break GitHub too. Not known whether promote was used.
-            May contribute to [[onboarding-integration-drop-off]](40% of February's
-            sign-ups, per Sam).
-        - append_to: Related Work Items
-          text: '- [[onboarding-integration-drop-off]](distinct: this bug may contribute,
-            but that step also cannot be skipped)'
+        - replace: Environment and customer impact are unknown.
+          text: |-
+            The environment of Li's failures is unknown.
+
+            Possible impact: [[sam]] reports that 40% of February's new accounts dropped out at the integration step. It uses this callback and cannot be skipped (frontend/src/onboarding/Onboarding.tsx:15@39957d347a and :40). The link is suspected: some may simply not want to connect a tool. Priya is to decide the priority; Sam is asked for the drop-outs' dates and January's rate, to compare with deploys.
+        - append_to: People
+          text: |-
+            - [[sam]](owns onboarding; reported the drop-off)
+            - [[priya]](decides the priority)
         - append_to: Timeline
-          text: '- 2026-03-03: Sam reported a 40% drop-off at the onboarding step
-            that uses this callback; no link is confirmed. Relay found the make promote
-            path, from code only.'
+          text: '- 2026-03-03: Sam reports that 40% of last month''s new accounts
+            dropped out of onboarding at the integration step. https://sandbox.slack.com/archives/D0SAM/p1772532000000000'
+    - tool: record_theory
+      input:
+        reason: Link the onboarding drop-off to the blank page, as a suspicion
+        task: linear-oauth-blank-page
+        status: suspected
+        claim: The blank callback page causes much of February's 40% drop-off at onboarding's
+          integration step.
+        evidence: 'Sam''s figure, 2026-03-03, and code only: Continue needs a connected
+          tool (frontend/src/onboarding/Onboarding.tsx:15 and :40), and a failed exchange
+          shows nothing (frontend/src/integrations/OAuthCallback.tsx:16-19).'
+        disproof: The rate was as high before 2026-01-28, or those who dropped out
+          had no failed exchange.
     - tool: send_message
       input:
-        reason: Told Li that the blank page may cost sign-ups, and of the make promote
-          lead
+        reason: Told Li that the blank page may be behind a 40% onboarding drop-off,
+          and that the redirect_uri check matters today
         to: li
         task: linear-oauth-blank-page
-        text: |-
-          The OAuth blank page may be costing sign-ups, which raises the stakes on finding the callback's owner today. Sam found that 40% of February's new accounts drop out at onboarding's integration step. It uses that callback and has no skip (frontend/src/onboarding/Onboarding.tsx:15). The link is unconfirmed.
-
-          New lead for the owner, from code only: `make release` sets the right `VITE_APP_URL`, but `make promote` copies the staging build to production (deploy/Makefile:18). Production would then send staging's `redirect_uri`, for GitHub too. The payload of one production `POST /api/integrations/exchange` would show it. If so, `make release ENV=production` should clear it.
-    - tool: set_follow_up
+        text: 'The blank page you reported may be costing sign-ups: Sam found that
+          40% of February''s new accounts drop out at the integration step. The link
+          is unconfirmed, but that step uses the same callback and can''t be skipped
+          (frontend/src/onboarding/Onboarding.tsx:15, :40). Along with today''s answer
+          on who owns the callback, please check the redirect_uri of an exchange request
+          in production. If it is the staging URL, the stopgap is `make release ENV=production`
+          instead of `make promote`. I''m asking Priya about priority.'
+    - tool: send_message
       input:
-        reason: Check for the data that separates the two theories
-        task: onboarding-integration-drop-off
-        when: 2d
-        waiting_for: sam
-        note: If Sam has not shared the drop-off before 2026-01-28, nudge once. Then
-          take the findings and the skip option to Priya and Li.
+        reason: Asked Priya to decide the blank-page fix's priority, given the 40%
+          onboarding drop-off
+        to: priya
+        task: linear-oauth-blank-page
+        reply_by: 1d
+        text: 'Sam found that 40% of February''s new accounts drop out of onboarding
+          at the integration step, which can''t be skipped. A known bug may explain
+          much of it (unconfirmed): connecting Linear sometimes ends on a blank page,
+          and GitHub shares the code. Li has reported three occurrences and is due
+          to name an owner today. The proposed fix looks small, but has no ETA. What
+          priority should it get? I recommend high, alongside Marcus''s webhook work.'
   - text: |-
-      I have two suspects, both from the code and neither confirmed:
+      **Likely a bug we're already tracking: connecting Linear sometimes ends on a blank page.** Li has reported it three times, and GitHub uses the same code. The link to your 40% is only suspected: some people may just not want to connect a tool.
 
-      1. **The step can't be skipped.** Continue stays disabled until Linear or GitHub is connected (frontend/src/onboarding/Onboarding.tsx:15), so anyone who uses neither, or won't grant access yet, is stuck. It's been that way since November, and I found nothing else in the product that needs the connection.
-      2. **Connecting may be failing.** A failed connection ends on a blank page (frontend/src/integrations/OAuthCallback.tsx:12-19), which Li reported yesterday for Linear. A 28 January change may be behind it. I've sent Li your number and a lead.
+      - **Why they'd get stuck:** a failed connection shows no error (frontend/src/integrations/OAuthCallback.tsx:16-19), and Continue stays disabled until a tool is connected, with no skip (frontend/src/onboarding/Onboarding.tsx:15, :40).
+      - **Suspected cause:** a deploy shortcut puts the staging address into the live app (deploy/Makefile:18).
 
-      **Could you check the drop-off for sign-ups before 28 January?** I can't see that data. A similar rate points to 1; a jump after that date points to 2. Asking a few who left whether they clicked Connect would help too. With that, I'll take the case for a Skip button to Priya and Li.
+      I've asked Li to check production today, and Priya to set the priority. There's no fix date, so please don't promise one. If you talk to these accounts, ask whether they saw a blank page.
 
-      Meanwhile, stuck accounts should get past the wizard by signing in again, which takes them to Deliveries (backend/bellgrove/auth.py:46). They'll still need an endpoint added.
-- event: Tue 2026-03-03 13:00 follow_up on timer:task:peak-webhook-failures
+      Can you send the dates they dropped out, and January's rate? A jump in February, clustered after those deploys, would point to the bug.
+- event: Tue 2026-03-03 15:00 follow_up on timer:task:webhook-peak-failures
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
         - nora
+        - priya
         - marcus
         - acme
+        - stakes
         - incident
     - tool: read_surface
       input:
         surface: linear:issue:BG-42
     - tool: code_history
       input:
-        path: deploy/production.yaml
+        path: backend/bellgrove/config.py
   - calls:
     - tool: send_message
       input:
-        reason: 'Escalated once: asked her to get Marcus, or someone with production
-          access, onto the cap check, PR link, peak logs and Acme''s result today'
-        to: nora
-        task: peak-webhook-failures
-        reply_by: 4h
+        reason: 'Escalated to Priya: asked her to get Nora''s deploy decision on BG-42
+          today'
+        to: priya
+        task: webhook-peak-failures
         text: |-
-          **The webhook fix (BG-42) is stalled. Can you get Marcus onto it today, or name someone else with production access?** I've heard nothing from him since Monday 16:00 UTC, despite a reminder at 09:00 today, and can't run these checks myself:
+          Can you reach Nora directly today and get a yes or no on deploying Marcus's BG-42 fix (a bigger database pool)? Only she can approve it. I asked Monday at 16:00 UTC and nudged at 20:00, with no reply.
 
-          - **Before you approve the deploy:** confirm that Postgres allows the roughly 104 connections I estimate his fix could use, and share the PR link.
-          - **To know it's the right fix:** check the peak logs for database pool timeouts, and whether Acme's failures match. The cause is still only suspected, and Acme's could be different.
+          We wanted it out before Acme's traffic this morning, and I've seen no deploy. Their next peak is Wednesday morning. Acme ($2k a month) is threatening to leave, and about 3% of webhooks are reported failing at peak. The cause and the link to Acme are still suspected, not confirmed.
 
-          No deploy has been reported, so as far as I know about 3% of webhooks still fail at peak. Acme ($2k a month, threatening to leave) sends mostly on weekday mornings, so I recommend getting this done in time to deploy before Wednesday morning. The timing is your call.
+          She can approve on condition that Marcus confirms Postgres allows the extra connections. I've nudged him for that check and am still waiting.
     - tool: edit_page
       input:
-        reason: Recorded the escalation to Nora and cancelled the duplicate follow-up
-        name: peak-webhook-failures
+        reason: Record the escalation to Priya and the end of the chase of Nora
+        name: webhook-peak-failures
         edits:
-        - replace: 'Mar 3 09:00 UTC: no reply from Marcus since 16:00 Mar 2, and no
-            deploy reported. Final nudge sent on all four items. Not yet escalated:
-            go to Nora at 11:00 UTC if the log check and Acme''s result are still
-            missing.'
-          text: 'Mar 3 13:00 UTC: blocked. No reply from Marcus since 16:00 Mar 2,
-            and no deploy reported. Escalated all four items (cap check, PR link,
-            peak logs, Acme''s result) to Nora; waiting for her to get Marcus or someone
-            else onto them. The chase of Marcus is over: do not nudge him or escalate
-            this again.'
-        - replace: '- [ ] 2026-03-03 13:00 UTC: If Marcus'
-          text: '- [x] 2026-03-03 13:00 UTC: If Marcus'
+        - rewrite: Now
+          text: 'Blocked on [[nora]]''s deploy approval and [[marcus]]''s check of
+            the Postgres connection limit. His PR raises the pool to 50 (not seen
+            by Relay; no deploy seen, no ETA). The target of Tuesday morning was not
+            met as far as Relay knows; [[acme]]''s next peak is Wednesday morning.
+            Nora was asked and nudged on Monday with no reply; escalated once to [[priya]]
+            at 15:00Z Tuesday to get her decision (Priya cannot approve it herself).
+            Do not chase Nora again. Her decision on a CTO call or credit is unanswered,
+            does not block the fix, and is let go. Marcus still owes the connection
+            check, PR link and logs, including Acme''s (follow-up 20:00Z Tuesday);
+            tell him when Nora decides. Pool exhaustion is still suspected from code
+            only, as is the link to Acme ($2k a month, threatening to leave). [[dana]]
+            knows it is not live and is asked for the tickets'' details. Once deployed:
+            tell Dana and [[sam]], set monitoring, verify at peak. Start date and
+            other affected customers are unknown.'
         - append_to: Timeline
-          text: '- 2026-03-03 13:00 UTC: Relay escalated Marcus''s four missing items
-            to Nora (later than the 11:00 he was told), and recommended a deploy before
-            Acme''s Wednesday morning traffic, subject to the cap check. Not decided.'
+          text: '- 2026-03-03 15:00Z: No reply from [[nora]] after nudges, and no
+            deploy seen. Relay escalated the deploy decision to [[priya]] and ended
+            the chase of Nora.'
     - tool: stay_silent
       input:
-        reason: Timer event; escalated to Nora by message
-- event: Tue 2026-03-03 15:00 follow_up on timer:task:peak-webhook-failures
+        reason: Timer event; escalated once to Priya
+- event: Tue 2026-03-03 20:00 follow_up on timer:task:webhook-peak-failures
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - peak-webhook-failures
+        - marcus
+        - priya
         - nora
-        - acme
-        - sam
-        - dana
+        - stakes
+        - incident
+    - tool: read_surface
+      input:
+        surface: linear:issue:BG-42
+    - tool: code_history
+      input:
+        path: backend/bellgrove/config.py
+    - tool: read_code
+      input:
+        path: deploy/production.yaml
   - calls:
+    - tool: code_history
+      input:
+        commit: d15f2ad0bd
+    - tool: search_code
+      input:
+        pattern: max_connections|connection limit|DB_POOL_SIZE
+        regex: true
+  - calls:
+    - tool: send_message
+      input:
+        reason: 'Escalated to Priya: asked her to make Marcus''s Postgres connection
+          limit check and PR link his top priority before Wednesday''s peak'
+        to: priya
+        task: webhook-peak-failures
+        text: |-
+          Priya, the webhook fix (BG-42) has a second blocker besides Nora's deploy approval, which I still haven't seen. **Can you make it Marcus's top priority, before Acme's Wednesday morning peak, to confirm Postgres can take the extra connections and post his PR link on BG-42?**
+
+          His PR raises the pool from 5 to 50 per process. If that exceeds the database's limit, the deploy could make failures worse. I can't find the limit in the repo, and he hasn't replied since my nudge on Monday at 20:00 UTC.
+
+          I've seen no deploy, so expect about 3% of webhooks to fail at peak again. Acme ($2k a month) is threatening to leave; that this fault is behind their trouble is still suspected, not confirmed.
     - tool: edit_page
       input:
-        reason: Ended the chase of Nora on Acme's CTO call and credit; no work is
-          blocked on it
-        name: peak-webhook-failures
+        reason: Ended the chase of Marcus and recorded the escalation to Priya
+        name: webhook-peak-failures
         edits:
-        - replace: Nora is asked to decide on a CTO call and credit.
-          text: 'Nora has not answered on a CTO call or credit (asked and nudged Mar
-            2). That chase ended Mar 3 15:00 UTC: do not ask again, and promise Acme
-            neither unless she decides to.'
+        - replace: Marcus still owes the connection check, PR link and logs, including
+            Acme's (follow-up 20:00Z Tuesday); tell him when Nora decides.
+          text: Marcus did not reply to his nudge; escalated once to Priya at 20:00Z
+            Tuesday to prioritise his connection check and PR link (Relay found no
+            limit in the repo). Do not chase Marcus again; tell him when Nora decides.
+            His logs, including Acme's, are still outstanding but do not block the
+            deploy.
         - append_to: Timeline
-          text: '- 2026-03-03 15:00 UTC: No answer from Nora on calling Acme''s CTO
-            or offering a credit. Relay let it go without escalating: only she decides
-            money and promises, and neither the fix nor Dana''s reply depends on it.'
-    - tool: set_follow_up
-      input:
-        reason: The fix is still blocked and no follow-up is pending; review after
-          Acme's next morning traffic
-        task: peak-webhook-failures
-        when: '2026-03-04T13:00:00Z'
-        note: Check BG-42 and the code history for the pool change, a deploy or log
-          results. Update Now, and tell Dana if anything changed. Do not chase Marcus
-          again, or Nora on the CTO call and credit.
+          text: '- 2026-03-03 20:00Z: No reply from [[marcus]] a day after the nudge,
+            and no deploy seen. Relay escalated the connection limit check and PR
+            link to [[priya]] and ended the chase of Marcus.'
     - tool: stay_silent
       input:
-        reason: The call and credit are Nora's alone to decide and block no work;
-          the chase is over
+        reason: Timer event; escalated once to Priya and ended the chase
 - event: Wed 2026-03-04 09:00 follow_up on timer:task:linear-oauth-blank-page
   moves:
   - calls:
     - tool: send_message
       input:
-        reason: 'Nudged Li once: who owns the OAuth callback?'
+        reason: Nudged Li once for the callback's owner and the redirect_uri of a
+          failing exchange request
         to: li
         task: linear-oauth-blank-page
-        text: Did you find out who owns the OAuth callback (the blank page after connecting
-          Linear)? CODEOWNERS has you for `/frontend/`, but I haven't assumed it's
-          yours. A name is all I need, and I'll take the findings to them; no debugging
-          needed from you.
-        reply_by: 1d
-  - calls:
-    - tool: edit_page
-      input:
-        reason: Li's answer is overdue; nudged once, next step updated
-        name: linear-oauth-blank-page
-        edits:
-        - replace: 'Next: Li will say who owns the callback by the end of Tue 2026-03-03.
-            Then take to the owner:'
-          text: 'Next: Li had promised to say who owns the callback by the end of
-            Tue 2026-03-03, and was nudged once on 2026-03-04. Do not nudge again;
-            if there is no answer by 2026-03-05 09:00 UTC, go by CODEOWNERS and the
-            team pages. Then take to the owner:'
+        text: |-
+          A nudge on the blank page after connecting Linear, since it may be behind February's 40% onboarding drop-off (still only suspected). Two things from you, today if you can:
+          1. **Who owns the callback?** You were going to confirm yesterday. CODEOWNERS gives you the page and Marcus the endpoint; if that's right, a yes is enough, and I'll take the proposed fix from there.
+          2. **What `redirect_uri` does a failing exchange request send, and in which environment?** It's in the browser's Network tab; just that value, no code or tokens. A staging URL on production would confirm that `make promote` ships the staging build's URL; a matching URL would rule it out.
     - tool: stay_silent
       input:
-        reason: Timer event; Li has been nudged and a follow-up is set
+        reason: Timer event; Li is nudged in their private thread.
 - event: Wed 2026-03-04 09:40 dm on slack:thread:<D0LI 03-03 10:00 no.1>
   moves:
   - calls:
@@ -841,8 +871,8 @@ turns:
         - li
         - priya
         - sam
-        - onboarding-integration-drop-off
         - incident
+        - stakes
     - tool: search_issues
       input:
         query: OAuth callback blank page
@@ -852,203 +882,145 @@ turns:
     - tool: read_code
       input:
         path: frontend/src/integrations/OAuthCallback.tsx
-  - calls:
-    - tool: read_surface
-      input:
-        surface: BG-39
-      fails: true
     - tool: read_code
       input:
         path: deploy/Makefile
   - calls:
     - tool: create_issue
       input:
-        reason: Li owns the callback; the fix is not started and has no issue
-        title: Connecting Linear ends on a blank page after OAuth
+        reason: Li confirmed owning the callback, and no issue tracks the fix
+        title: Connecting Linear ends on a blank page (OAuth callback)
         assignee: li
         state: Todo
+        labels:
+        - Frontend
         task: linear-oauth-blank-page
         description: |-
-          Reported by Li on 2026-03-02, the third occurrence in a month. Findings are from code only, not reproduced.
+          Connecting Linear sometimes ends on a blank page; Li had seen it three times by 2026-03-02. The callback renders nothing and handles no errors (frontend/src/integrations/OAuthCallback.tsx:12-19).
 
-          **Blank page:** frontend/src/integrations/OAuthCallback.tsx:12-19 has no catch and renders null, so a failed exchange shows nothing. Proposed: show an error and a retry.
+          **Suspected cause (code only):** redirect_uri is fixed at build time (OAuthCallback.tsx:5, deploy/Makefile:12), and `make promote` copies the staging build to production (deploy/Makefile:18). To check: does a failing exchange request in production send the staging URL?
 
-          **Suspected cause of the failure:** since e48f4407b3 (2026-01-28), redirect_uri comes from VITE_APP_URL. `make promote` (deploy/Makefile:18) copies the staging build, with its URL, to production. That would affect GitHub too. Not known whether promote was used. Alternative: missing or mismatched session state.
+          **Possible impact:** Sam reports that 40% of February's new accounts dropped out at the integration step, which uses this callback. The link is unconfirmed.
 
-          **Check:** the redirect_uri in one production POST /api/integrations/exchange. If it is staging's, `make release ENV=production` (ships the backend too) should clear it until the next promote.
+          **Proposed fix:** build redirect_uri from window.location.origin, and show an error when the exchange fails. Stopgap: `make release ENV=production` instead of promote.
 
-          **Impact:** 40% of February's sign-ups dropped out at the onboarding step that uses this callback, per Sam. The link is unconfirmed.
-
-          Priority, and order against BG-39, are for Priya to decide.
-    - tool: send_message
-      input:
-        reason: Asked Priya whether the OAuth blank page should go ahead of the CSV
-          export (BG-39)
-        to: priya
-        task: linear-oauth-blank-page
-        reply_by: 1d
-        text: |-
-          Should Li take the blank page after connecting Linear ahead of the CSV export (BG-39, low priority)? Li owns the fix and hasn't started, as the export is ahead of it.
-
-          I recommend yes: Sam found that 40% of February's sign-ups dropped out at onboarding's integration step, which uses this connection flow and can't be skipped. The link is unconfirmed, and the lack of a skip could itself explain the drop. Li has reported three occurrences; the code suggests that both Linear and GitHub connections could have been failing in production since as early as 28 January.
-
-          The first step looks small: check one production request, and show an error instead of a blank page. If my suspicion holds, a redeploy should restore connections. Li has given no estimate.
+          Not started. Priority, including the order against BG-39, is for Priya to decide.
     - tool: edit_page
       input:
-        reason: Li confirmed ownership; the fix is behind the CSV export
+        reason: Li owns the callback; the fix is not started and is behind the CSV
+          export
         name: linear-oauth-blank-page
         edits:
-        - replace: 'Next: Li had promised to say who owns the callback by the end
-            of Tue 2026-03-03, and was nudged once on 2026-03-04. Do not nudge again;
-            if there is no answer by 2026-03-05 09:00 UTC, go by CODEOWNERS and the
-            team pages. Then take to the owner: show the error, and check the failing
-            POST /api/integrations/exchange.'
+        - replace: 'Next: Li to check redirect_uri in a failing exchange request,
+            and to say who owns the callback by the end of Tue 2026-03-03. CODEOWNERS
+            gives the page to Li and the endpoint to Marcus.'
           text: |-
-            Li owns the callback and has not started the fix: the CSV export (BG-39, low) is ahead of it (Li, 2026-03-04). No date given.
+            Li owns the callback. The fix is not started: the CSV export (BG-39, Todo, low) is ahead of it (Li, 2026-03-04).
 
-            Next: [[priya]](decides priorities) was asked on 2026-03-04 whether this goes ahead of BG-39. On her answer, tell Li and set the issue's priority. The work: show the error, and check redirect_uri in one production POST /api/integrations/exchange.
-        - replace: reporter, has no time to debug; owns integration set-up, and /frontend/
-            by CODEOWNERS
-          text: reporter; owns the callback and its fix
-        - append_to: People
-          text: '- [[priya]](decides priorities; asked about the order against BG-39)'
+            Next: Priya to decide whether the fix goes ahead of BG-39; then tell Li and Sam and set the issue's priority. Li still owes the redirect_uri and environment of a failing exchange request (nudged once).
+        - replace: '[[li]](reported it; owns integration set-up)'
+          text: '[[li]](reported it; owns the callback and its fix)'
+        - replace: '- [ ] 2026-03-04 10:00 UTC, waiting for [[priya]]'
+          text: '- [x] 2026-03-04 10:00 UTC, waiting for [[priya]]'
         - append_to: Timeline
-          text: '- 2026-03-04: Li confirmed owning the callback; fix not started,
-            CSV export is ahead. https://sandbox.slack.com/archives/D0LI/p1772617200000000?thread_ts=1772532000.000002&cid=D0LI'
+          text: '- 2026-03-04: Li confirms owning the callback; the fix is not started,
+            as the CSV export is ahead of it. https://sandbox.slack.com/archives/D0LI/p1772617200000000?thread_ts=1772532000.000002&cid=D0LI'
     - tool: edit_page
       input:
         reason: Li confirmed owning the OAuth callback
         name: li
         edits:
         - append_to: Owns
-          text: '- The OAuth callback (per Li, 2026-03-04)'
-    - tool: edit_page
+          text: '- The OAuth callback (Li, 2026-03-04)'
+    - tool: send_message
       input:
-        reason: Priya is now told of the drop-off
-        name: onboarding-integration-drop-off
-        edits:
-        - replace: decides priorities; not contacted yet
-          text: decides priorities; told of the 40% on 2026-03-04 when asked to prioritise
-            the OAuth fix; not yet asked about a skip
-  - text: |-
-      Thanks, that's all I needed. I filed BG-43 for you with the findings and the one request to check.
+        reason: Asked Priya whether the blank-page fix goes ahead of the CSV export
+          (BG-39), following up yesterday's priority question
+        to: priya
+        task: linear-oauth-blank-page
+        reply_by: 1d
+        text: |-
+          Following up on yesterday's priority question: **should Li fix the blank page after connecting Linear before the CSV export (BG-39)?** Li confirmed owning it today, but hasn't started because the export is ahead.
 
-      Since this may be costing sign-ups (still unconfirmed), I asked Priya whether it should go ahead of the CSV export (BG-39), and recommended that it does. I gave no estimate on your behalf. I'll tell you here what she decides.
-- event: Wed 2026-03-04 13:00 follow_up on timer:task:peak-webhook-failures
-  moves:
-  - calls:
-    - tool: read_surface
-      input:
-        surface: linear:issue:BG-42
-    - tool: code_history
-      input:
-        path: backend/bellgrove/config.py
-    - tool: code_history
-      input:
-        path: deploy/production.yaml
-    - tool: search_code
-      input:
-        pattern: DB_POOL_SIZE
-    - tool: read_pages
-      input:
-        names:
-        - peak-webhook-failures
-        - incident
-  - calls:
-    - tool: edit_page
-      input:
-        reason: 'Mar 4 check: no pool change, deploy or log results seen; still blocked'
-        name: peak-webhook-failures
-        edits:
-        - replace: 'Mar 3 13:00 UTC: blocked. No reply from Marcus since 16:00 Mar
-            2, and no deploy reported. Escalated all four items (cap check, PR link,
-            peak logs, Acme''s result) to Nora; waiting for her to get Marcus or someone
-            else onto them.'
-          text: 'Mar 4 13:00 UTC: still blocked. No pool change in the repository
-            and no deploy reported (Relay cannot see the production env). No reply
-            recorded from Marcus since 16:00 Mar 2, or from Nora to the Mar 3 escalation
-            of all four items (cap check, PR link, peak logs, Acme''s result). Relay
-            rechecks Mar 5 13:00 UTC.'
-        - append_to: Timeline
-          text: '- 2026-03-04 13:00 UTC: Relay found no comments on BG-42 since Mar
-            2, no new commits to config.py or deploy/production.yaml, and the default
-            pool still 5. An unmerged PR or a production env override would not show
-            in these checks. Nothing new to tell Dana.'
+          I recommend the fix first. It may be behind the 40% of February's new accounts that dropped out at the integration step (link unconfirmed). BG-39 is a customer feature, marked low and still Todo. The proposed change is small and in one file, though Li hasn't estimated it.
     - tool: set_follow_up
       input:
-        reason: Keep watching the blocked fix after the next morning peak
-        task: peak-webhook-failures
-        when: '2026-03-05T13:00:00Z'
-        note: 'Check BG-42 and the code history for the pool change, a deploy or log
-          results. Update Now, and tell Dana if anything changed. Marcus was nudged
-          and this was escalated to Nora once: do not chase again, nor on the CTO
-          call and credit.'
-    - tool: stay_silent
-      input:
-        reason: Nothing changed to tell Dana, and the nudge and escalation are already
-          made
+        reason: Li's reply left the redirect_uri check open
+        task: linear-oauth-blank-page
+        when: 1d
+        waiting_for: li
+        note: Li still owes the redirect_uri and environment of a failing exchange
+          (nudged once, reminded in reply on 03-04). Check Priya's decision first;
+          if the check is still needed, escalate once rather than nudge again.
+  - text: |-
+      Thanks, Li. I filed the fix as BG-43, assigned to you, with the proposed change. The order is Priya's call, so I've asked whether it goes ahead of the CSV export and recommended that it does, given the possible link to the onboarding drop-off. I'll tell you the decision.
+
+      One check needn't wait for that: connect Linear once in production and send me just the `redirect_uri` of the `/integrations/exchange` request, and whether it failed. A staging URL would confirm the suspected cause, and `make release ENV=production` should then clear it with no code change, until the next promote.
 - event: Wed 2026-03-04 14:00 dm on slack:dm:U0MARCUS
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - peak-webhook-failures
+        - webhook-peak-failures
         - nora
+        - incident
     - tool: search_pages
       input:
-        query: email sender owner
+        query: email sender
   - calls:
     - tool: send_message
       input:
-        reason: Asked whether Marcus may deploy the pool change tonight; told it is
-          unreviewed and the cap check is unreported
+        reason: Asked Nora to decide on Marcus's new request to deploy the pool change
+          tonight
         to: nora
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         reply_by: 4h
-        text: |-
-          **Marcus asks to deploy the BG-42 webhook fix tonight (Mar 4). Do you approve?** It raises the database pool to 50, and he says it is still waiting for review.
-
-          I recommend yes, provided it is reviewed first and he confirms that Postgres allows the roughly 104 connections I estimate it could use. I have no result for that check, and exceeding the limit could cause more failures.
-
-          Waiting likely means another peak with about 3% of webhooks failing, possibly including Acme's. The cause is still suspected, not confirmed by logs, and I haven't seen the PR.
+        text: Marcus now asks to deploy the webhook fix (BG-42) **tonight, Wednesday.
+          Do you approve?** I recommend yes, provided it passes code review (still
+          pending) and he confirms the database can take the extra connections. The
+          cause is still suspected, not confirmed, but tonight would put the change
+          ahead of Thursday morning's traffic from Acme ($2k a month, threatening
+          to leave).
     - tool: edit_page
       input:
         reason: Marcus says he now owns the email sender
         name: marcus
         edits:
         - append_to: Owns
-          text: '- The email sender (per Marcus, 2026-03-04)'
+          text: '- The email sender (Marcus, 2026-03-04)'
     - tool: edit_page
       input:
-        reason: Marcus says he now owns the email sender
+        reason: Marcus now owns the email sender
         name: webhook-service
         edits:
         - replace: owns ingress, the queue, the worker and the database
-          text: owns ingress, the queue, the worker, the database and, per Marcus
-            on 2026-03-04, the email sender
+          text: owns ingress, the queue, the worker, the database and the email sender
     - tool: edit_page
       input:
-        reason: Marcus asked to deploy tonight; the PR still awaits review
-        name: peak-webhook-failures
+        reason: Marcus proposes deploying tonight; the PR still awaits review
+        name: webhook-peak-failures
         edits:
-        - replace: 'Mar 4 13:00 UTC: still blocked. No pool change in the repository
-            and no deploy reported (Relay cannot see the production env). No reply
-            recorded from Marcus since 16:00 Mar 2, or from Nora to the Mar 3 escalation
-            of all four items (cap check, PR link, peak logs, Acme''s result).'
-          text: 'Mar 4 14:00 UTC: Marcus wants to deploy tonight; his PR still awaits
-            review. Nora is asked to decide, with Relay recommending yes after review
-            and the cap check. Pass her answer to Marcus. The four items escalated
-            Mar 3 (cap check, PR link, peak logs, Acme''s result) are still unreported.'
+        - replace: Blocked on [[nora]]'s deploy approval and [[marcus]]'s check of
+            the Postgres connection limit.
+          text: Blocked on PR review, [[nora]]'s deploy approval and [[marcus]]'s
+            check of the Postgres connection limit. On Wednesday 03-04 at 14:00Z Marcus
+            asked to deploy that night; Relay put this new request to Nora.
+        - replace: no deploy seen, no ETA
+          text: not deployed; Wednesday night is proposed, not approved
+        - replace: '[[acme]]''s next peak is Wednesday morning'
+          text: '[[acme]]''s next peak is Thursday morning'
+        - replace: Do not chase Nora again.
+          text: Do not chase Nora again on Monday's request.
         - append_to: Timeline
-          text: '- 2026-03-04 14:00 UTC: Marcus asked to deploy the pool change tonight
-            and said it still awaits review (https://sandbox.slack.com/archives/D0MARCUS/p1772632800000000).
-            Put to Nora; not decided.'
+          text: '- 2026-03-04 14:00Z: [[marcus]] asked whether he can deploy tonight
+            and said the PR still awaits review (https://sandbox.slack.com/archives/D0MARCUS/p1772632800000000).
+            Relay took the request to [[nora]].'
   - text: |-
-      **Not yet: Nora approves deploys, and I have no approval from her.** I've just asked her about tonight and will pass on her answer. I recommended yes, on two conditions:
+      **Not yet: deploys are Nora's call, and I've seen no approval.** She hasn't answered Monday's request, so I've just asked her about tonight, recommending yes once these are done. I'll tell you when she decides.
 
-      - **The PR is reviewed first.** Send me the link and who's reviewing, so I can chase it.
-      - **The pool fits Postgres's `max_connections`.** I estimate up to about 104 connections (2 web replicas × 50, plus 4 workers). The usual default is 100, and I don't know production's limit.
+      - **Review:** send me the PR link and who should review it, and I'll chase them.
+      - **Connection limit:** check Postgres `max_connections`. A pool of 50 on 2 replicas, plus 4 workers, allows about 104 connections. If that doesn't fit, a pool of 20 needs about 44.
 
       I've recorded that you own the email sender.
 - event: Wed 2026-03-04 14:45 dm on slack:thread:<D0NORA 03-02 11:00 no.1>
@@ -1057,145 +1029,200 @@ turns:
     - tool: read_pages
       input:
         names:
-        - peak-webhook-failures
+        - incident
+        - stakes
         - nora
+        - marcus
         - dana
         - sam
-        - marcus
+        - priya
         - acme
+        - webhook-peak-failures
+    - tool: read_surface
+      input:
+        surface: linear:issue:BG-42
   - calls:
     - tool: send_message
       input:
-        reason: 'Told Nora said no to tonight: she reviews Friday afternoon, deploy
-          Monday at 7; her review needs the PR link and cap result'
+        reason: 'Told Marcus: no deploy tonight; Nora reviews Friday afternoon, deploy
+          Monday at 7'
         to: marcus
-        task: peak-webhook-failures
-        text: |-
-          **Don't deploy the BG-42 pool change tonight: Nora said not without a review.** She'll review it on Friday afternoon (Mar 6), and set the deploy for **Monday Mar 9 at 7**, before the peak.
-
-          For that review, she'll need the PR link and whether Postgres allows the roughly 104 connections I estimate it could use.
+        task: webhook-peak-failures
+        text: '**Don''t deploy tonight: Nora said not without a review.** She''ll
+          review your pool PR on Friday afternoon, and set the deploy for **Monday
+          9 March at 7, before the peak**. For her review she''ll need the PR link
+          and your check that Postgres can take about 104 connections (50 × 2 replicas,
+          plus 4 workers).'
     - tool: send_message
       input:
-        reason: Told the deploy is planned for Monday at 7 after review, failures
-          likely continue until then, and the date is not a customer promise
+        reason: Told Dana the fix is planned for Monday, failures continue until then,
+          and to promise no date
         to: dana
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         text: |-
-          Nora has scheduled the proposed webhook fix (BG-42) for **Monday Mar 9 at 7, before the peak**, after she reviews it on Friday. Until then, expect about 3% of webhooks to keep failing at peak, possibly including Acme's on Thursday and Friday morning.
+          The webhook fix (BG-42) is now planned for **Monday 9 March at 7**, after Nora reviews it on Friday. Expect peak failures to continue until then, including Acme's Thursday and Friday mornings.
 
-          That's an internal plan: promising a customer the date is Nora's call, and we still haven't confirmed that this fixes Acme's problem. I'll tell you when it's out.
+          Safe to say: a change is awaiting review, and failed webhooks need resending from their side, as we don't store rejected ones. Keep Monday internal unless Nora OKs sharing it: customer promises are hers, and the cause is still only suspected. I'll tell you when it's live.
+    - tool: send_message
+      input:
+        reason: Told Sam that Acme may see failures until Monday's deploy, and to
+          promise no date
+        to: sam
+        task: webhook-peak-failures
+        text: 'For your Acme check-ins: Nora set the webhook fix for **Monday 9 March
+          at 7**, after her review on Friday, so Acme may see more failures on Thursday
+          and Friday mornings. They should resend failed order events, as we can''t
+          replay them; coordinate any message with Dana. Don''t promise a date unless
+          Nora OKs it. We haven''t confirmed yet that this fixes their problem.'
+    - tool: send_message
+      input:
+        reason: Told Priya that Nora has decided, closing that escalation
+        to: priya
+        task: webhook-peak-failures
+        text: 'No need to chase Nora on BG-42 any more: she''ll review the fix on
+          Friday afternoon and set the deploy for **Monday 9 March at 7**. Acme ($2k
+          a month, threatening to leave) stays exposed through Thursday''s and Friday''s
+          peaks. Marcus''s connection check and PR link, still outstanding, are now
+          needed for Friday''s review.'
+    - tool: send_message
+      input:
+        reason: Updated BG-42 with the review and deploy schedule
+        to: linear:issue:BG-42
+        task: webhook-peak-failures
+        text: Nora will review the pool PR on Friday 6 March in the afternoon; the
+          deploy is set for Monday 9 March at 7, before the peak. No deploy tonight.
+          Expect peak failures until then. The Postgres connection limit check is
+          still open, and the cause is still suspected; Monday's peak will test it.
+    - tool: set_follow_up
+      input:
+        reason: Check on Nora's Friday review once it is due
+        task: webhook-peak-failures
+        when: '2026-03-06T17:00:00Z'
+        note: Nora said she would review the pool PR this afternoon. If there is no
+          word of the result, ask her once whether it passed, with the connection
+          limit checked, and Monday at 7 stands.
+    - tool: set_follow_up
+      input:
+        reason: Check that Monday's deploy happened
+        task: webhook-peak-failures
+        when: '2026-03-09T07:30:00Z'
+        note: 'Deploy was set for 7 today (UTC assumed). If there is no word, ask
+          Marcus whether it is out. Once it is: set monitoring, tell Dana and Sam,
+          update BG-42, verify at peak.'
     - tool: edit_page
       input:
-        reason: 'Recorded Nora''s decision: no deploy tonight, review Friday, deploy
-          Monday at 7'
-        name: peak-webhook-failures
+        reason: 'Recorded Nora''s decision: review Friday, deploy Monday at 7'
+        name: webhook-peak-failures
         edits:
         - rewrite: Now
-          text: |-
-            About 3% of webhooks fail at peak, per [[nora]](reported it). Suspected, from code only: database pool exhaustion at ingress. [[marcus]](owns ingress) has a PR raising the pool to 50 (unreviewed; not seen by Relay). Next, as Nora decided Mar 4: she reviews Friday Mar 6 afternoon; deploy Monday Mar 9 at 7, before the peak (no timezone given). Marcus and Dana are told. Once out, set monitoring, tell Dana and check the peak.
-            Still unreported by Marcus: whether about 104 connections fit the Postgres cap, PR link, peak logs, Acme's result. Already escalated: do not nudge him or escalate again.
-            [[acme]]($2k a month, threatening to leave) may be affected, unconfirmed; pass any result to Dana and Nora, and open a separate task if the cause differs. Dana has a draft reply. Promise Acme no date, CTO call or credit unless Nora decides to; do not ask her again about the call or credit.
+          text: 'Not deployed. [[nora]] declined a Wednesday night deploy without
+            review: she reviews [[marcus]]''s PR (pool to 50; not seen by Relay) on
+            Friday 03-06 afternoon, and the deploy is Monday 03-09 at 7, before the
+            peak (no time zone given; UTC assumed). This is decided: do not chase
+            her before the review is due. Peak failures are expected until then, including
+            [[acme]]''s Thursday and Friday mornings ($2k a month, threatening to
+            leave). Marcus, [[dana]], [[sam]], [[priya]] and BG-42 were told on 03-04.
+            Monday is not cleared as a promise to customers; that is Nora''s call.
+            Marcus''s Postgres connection limit check and PR link are outstanding
+            and needed for the review (already nudged and escalated; do not chase
+            again). His logs, including Acme''s, and Dana''s ticket details are outstanding
+            but do not block. Nora''s decision on a CTO call or credit is unanswered
+            and let go. Pool exhaustion and the link to Acme are still only suspected.
+            Next: check the review Friday 17:00Z and the deploy Monday 07:30Z. Once
+            deployed: tell Dana and Sam, set monitoring, verify at peak. Start date
+            and other affected customers are unknown.'
         - append_to: Decisions
-          text: '- 2026-03-04 14:45 UTC: [[nora]](decides the deploy schedule) refused
-            a deploy tonight without review. She reviews Friday Mar 6 afternoon; deploy
-            Monday Mar 9 at 7, before the peak (https://sandbox.slack.com/archives/D0NORA/p1772635500000000?thread_ts=1772449200.000006&cid=D0NORA).'
-        - replace: '- [ ] 2026-03-05 13:00 UTC'
-          text: '- [x] 2026-03-05 13:00 UTC'
-    - tool: set_follow_up
-      input:
-        reason: Check Friday's review ahead of Monday's deploy
-        task: peak-webhook-failures
-        when: '2026-03-06T17:00:00Z'
-        note: Check BG-42 and code history for Nora's review and the cap result. If
-          there is no sign, ask Nora once whether Monday at 7 stands. Do not chase
-          Marcus.
-    - tool: set_follow_up
-      input:
-        reason: Check Monday's deploy
-        task: peak-webhook-failures
-        when: '2026-03-09T07:30:00Z'
-        note: Check whether the pool change went out at 7 (timezone not stated). If
-          so, set monitoring, tell Dana and check the peak's failure rate.
+          text: '- 2026-03-04 14:45Z: [[nora]] decided no deploy tonight, not without
+            a review. She will review on Friday 03-06 afternoon; deploy Monday 03-09
+            at 7, before the peak (https://sandbox.slack.com/archives/D0NORA/p1772635500000000?thread_ts=1772449200.000008&cid=D0NORA).'
   - text: |-
-      Understood. I've told Marcus: no deploy tonight, your review on Friday afternoon, deploy Monday Mar 9 at 7. Dana knows the plan, and that peak failures will likely continue until then.
+      Understood: no deploy tonight, your review Friday afternoon, deploy **Monday 9 March at 7**. Marcus knows, and that you'll need the PR link and his database connection limit check for the review.
 
-      For your review, the open question is whether Postgres allows the estimated 104 connections; I've told Marcus you'll need that and the PR link.
+      Until then, expect about 3% of peak webhooks to keep failing, probably including Acme's on Thursday and Friday mornings. Dana and Sam know not to give customers a date unless you OK it.
 - event: Thu 2026-03-05 09:40 follow_up on timer:task:linear-oauth-blank-page
   moves:
   - calls:
-    - tool: read_surface
-      input:
-        surface: linear:issue:BG-43
-    - tool: read_surface
-      input:
-        surface: linear:issue:BG-39
     - tool: read_pages
       input:
         names:
         - priya
+    - tool: read_surface
+      input:
+        surface: linear:issue:BG-43
+    - tool: search_issues
+      input:
+        query: CSV export
   - calls:
     - tool: send_message
       input:
-        reason: 'Nudged Priya once: should the OAuth blank page (BG-43) go ahead of
-          the CSV export (BG-39)?'
+        reason: Nudged Priya once to decide whether the blank-page fix (BG-43) goes
+          ahead of the CSV export (BG-39)
         to: priya
         task: linear-oauth-blank-page
-        text: 'Following up on yesterday: should Li fix the blank page on connecting
-          Linear (BG-43) before the CSV export (BG-39, low priority, for TechFlow''s
-          monthly audit)? I''d put BG-43 first: 40% of February''s sign-ups dropped
-          out at that onboarding step, per Sam, though the link to this bug is unconfirmed.
-          For now it is queued behind the export, with no date. A yes or no is enough,
-          and I''ll tell Li.'
+        text: 'Priya, I still need your call: should Li fix the blank page on connecting
+          Linear (BG-43) before the CSV export (BG-39, low priority)? I recommend
+          yes. Sam reports that 40% of February''s new accounts dropped out at the
+          integration step, which can''t be skipped; that the blank page is behind
+          it is suspected, not confirmed. Both issues are still Todo, and Li has the
+          export first for now. A yes or no today is enough: I''ll tell Li and Sam
+          and update the issue.'
     - tool: stay_silent
       input:
-        reason: Nudged Priya once; nobody reads a reply to the timer.
-- event: Thu 2026-03-05 10:00 follow_up on timer:task:onboarding-integration-drop-off
+        reason: Timer event; nudged Priya once in her thread.
+- event: Thu 2026-03-05 09:40 follow_up on timer:task:linear-oauth-blank-page
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - sam
-        - linear-oauth-blank-page
-        - priya
+        - incident
         - li
-  - calls:
-    - tool: send_message
+        - priya
+        - marcus
+        - nora
+    - tool: read_surface
       input:
-        reason: 'Nudged Sam once: what was the integration-step drop-off before 2026-01-28?'
-        to: sam
-        task: onboarding-integration-drop-off
-        reply_by: 1d
-        text: |-
-          Following up on the 40% of February's sign-ups who dropped out at the integration step: could you share the same figure for sign-ups before 28 January? A rough number is enough.
-
-          If it was already near 40%, that points to the step having no skip. If it was much lower, that points to a suspected bug in connecting Linear or GitHub since that date. Neither is confirmed. If any dropped accounts have told you what they saw, that would help too.
+        surface: linear:issue:BG-43
+  - calls:
     - tool: edit_page
       input:
-        reason: Sam nudged once; the skip option goes to Priya and Li next, with or
-          without the figure
-        name: onboarding-integration-drop-off
+        reason: Li's check is still owed; no second nudge, escalation held for Priya's
+          answer
+        name: linear-oauth-blank-page
         edits:
-        - replace: 'Next: Sam is asked to compare with sign-ups before 2026-01-28,
-            and to ask a few dropped accounts what they saw. Then take the case for
-            a skippable step to Priya (priorities) and Li (UI). Nothing is decided.'
-          text: 'Next: Sam was asked on 2026-03-03 for the drop-off before 2026-01-28
-            and what dropped accounts saw, and was nudged once on 2026-03-05. Do not
-            nudge again. On Sam''s answer, or on 2026-03-06 without one, take the
-            findings and the case for a skippable step to Priya (priorities) and Li
-            (UI). Nothing is decided.'
+        - replace: Li still owes the redirect_uri and environment of a failing exchange
+            request (nudged once).
+          text: Priya had not decided by 03-05 09:40 and was nudged then. Li still
+            owes the redirect_uri and environment of a failing exchange request, which
+            would test T1 (nudged and reminded on 03-04; do not nudge again). Raise
+            it once with Priya when she answers, or on 03-06 with the priority follow-up.
+        - append_to: Timeline
+          text: '- 2026-03-05: No check from Li and no decision from Priya; BG-43
+            is still Todo. Relay held the escalation of Li''s check until 03-06: Priya
+            was just nudged, and Li''s time for it depends on her decision.'
+    - tool: set_follow_up
+      input:
+        reason: Escalate Li's outstanding check once, along with the priority question
+        task: linear-oauth-blank-page
+        when: '2026-03-06T09:40:00Z'
+        note: 'If Li''s redirect_uri and environment check is still missing and has
+          not been escalated, escalate once to Priya: ask for Li''s time to test T1.
+          Combine it with the priority follow-up due now, in one message. Do not nudge
+          Li again.'
     - tool: stay_silent
       input:
-        reason: Timer event; Sam was nudged directly
+        reason: Li was already nudged and reminded, and Priya was nudged just now
+          on the decision that sets Li's time; escalation is scheduled for 03-06.
 - event: Thu 2026-03-05 10:00 dm on slack:dm:U0DANA
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - peak-webhook-failures
+        - webhook-peak-failures
         - incident
         - marcus
+        - sam
     - tool: search_pages
       input:
         query: TechFlow duplicate events
@@ -1204,26 +1231,21 @@ turns:
         query: duplicate
     - tool: locate
       input:
-        report: TechFlow gets each event three or four times; duplicate webhook delivery,
-          retry, idempotency, ack, timeout, worker
+        report: Customer gets each webhook event three or four times; duplicate delivery,
+          retry, idempotency, ack, worker, queue
   - calls:
-    - tool: read_pages
-      input:
-        names:
-        - techflow
-        - webhook-service
-    - tool: read_code
-      input:
-        path: backend/bellgrove/delivery.py
     - tool: read_code
       input:
         path: backend/bellgrove/worker.py
     - tool: read_code
       input:
-        path: backend/bellgrove/ingress.py
+        path: backend/bellgrove/queue.py
     - tool: read_code
       input:
-        path: backend/bellgrove/queue.py
+        path: backend/bellgrove/delivery.py
+    - tool: read_code
+      input:
+        path: backend/bellgrove/ingress.py
     - tool: read_code
       input:
         path: backend/bellgrove/config.py
@@ -1232,127 +1254,108 @@ turns:
         path: deploy/production.yaml
     - tool: code_history
       input:
-        path: backend/bellgrove/config.py
-        start: 1
-        end: 15
-  - calls:
-    - tool: read_code
-      input:
-        path: backend/bellgrove/recent.py
-    - tool: read_code
-      input:
-        path: backend/bellgrove/backoff.py
-    - tool: code_history
-      input:
-        path: backend/bellgrove/worker.py
-        start: 14
-        end: 39
-    - tool: code_history
-      input:
-        commit: 7fa5c53109
-    - tool: search_code
-      input:
-        pattern: Event-Id|duplicate|at least once|exactly once
-        regex: true
-  - calls:
-    - tool: code_history
-      input:
         commit: 1fafbf851c
+    - tool: code_history
+      input:
+        path: backend/bellgrove
+    - tool: read_pages
+      input:
+        names:
+        - techflow
+        - live-incident
+        - webhook-service
+  - calls:
     - tool: create_page
       input:
-        reason: TechFlow's duplicates look like a different fault from BG-42
+        reason: TechFlow's duplicates look distinct from BG-42
         kind: task
-        name: duplicate-deliveries
+        name: techflow-duplicate-deliveries
         title: TechFlow gets each event three or four times
         body: |-
           ## Now
-          [[techflow]](affected customer) gets each event three or four times, per [[dana]](reported it). Start date and other affected customers are unknown. Two suspects, from code only: per-worker deduplication (T1) and our retries (T2). Next: Dana gets the Bellgrove-Event-Id and time of each copy of one event (different ids fit T1, the same id T2); [[marcus]](owns the worker) checks delivery records and chooses a fix. No fix or date is decided.
+          [[techflow]] ($400 a month) reports each event arriving three or four times. Two suspected causes, from code only: our retries go to every endpoint (T1), or sender resends pass per-worker deduplication (T2). Copies with the same Bellgrove-Event-Id point to T1; different ids to T2. Start date and other affected customers are unknown. No fix yet. Next: [[marcus]] checks delivery records and chooses a mitigation; [[dana]] collects example ids and the start date.
 
           ## People
           - [[dana]](reported it; decides customer messages)
-          - [[marcus]](owns the worker)
+          - [[marcus]](owns the worker and ingress)
 
           ## Related Work Items
-          - [[peak-webhook-failures]](distinct: that is suspected rejection at ingress before queueing; this is repeated delivery by workers)
+          - [[webhook-peak-failures]](distinct: that is suspected rejection before queueing, this is repeated delivery after it; the pool change touches neither retries nor deduplication)
+          - [[techflow]](the affected customer)
           - [[webhook-service]](the affected service)
 
           ## Timeline
-          - 2026-02-19: 7fa5c53109 raised workers from 1 to 4.
-          - 2026-03-05 10:00 UTC: Dana reported TechFlow's duplicates and asked whether it is Acme's problem (https://sandbox.slack.com/archives/D0DANA/p1772704800000002). Relay has seen no logs or ticket.
-    - tool: edit_page
-      input:
-        reason: Note why TechFlow's duplicates are tracked separately
-        name: peak-webhook-failures
-        edits:
-        - append_to: Related Work Items
-          text: '- [[duplicate-deliveries]](distinct: TechFlow''s repeats are suspected
-            in worker deduplication or retries, which the pool change does not touch)'
-  - calls:
+          - 2026-03-05 10:00Z: [[dana]] passed on TechFlow's report (https://sandbox.slack.com/archives/D0DANA/p1772704800000000).
     - tool: record_theory
       input:
-        reason: Deduplication is no longer shared between workers
-        task: duplicate-deliveries
+        reason: Retry behaviour fits up to four copies
+        task: techflow-duplicate-deliveries
         status: suspected
-        claim: TechFlow's sender repeats events, and each of the 4 workers delivers
-          a copy because deduplication is in per-process memory.
-        evidence: 1fafbf851c (Jan 14) replaced the Redis check at ingress with an
-          in-memory set (backend/bellgrove/worker.py:14-20) to save Redis memory;
-          7fa5c53109 (Feb 19) went from 1 to 4 workers (deploy/production.yaml:18).
-          Each POST gets a new id (backend/bellgrove/ingress.py:33). Needs repeated
-          sends, which have not been observed.
-        disproof: The copies share one Bellgrove-Event-Id, or TechFlow posts each
-          event only once.
+        claim: One TechFlow endpoint fails or times out, and each retry redelivers
+          to all of the source's endpoints
+        evidence: Any failure retries the whole event (backend/bellgrove/worker.py:26-35).
+          10s timeout and 3 retries (backend/bellgrove/config.py:14-15). No delivery
+          records seen.
+        disproof: Copies have different Bellgrove-Event-Id values, or no delivery
+          for the event failed
     - tool: record_theory
       input:
-        reason: Retries also give up to four copies
-        task: duplicate-deliveries
+        reason: Per-worker deduplication also fits up to four copies
+        task: techflow-duplicate-deliveries
         status: suspected
-        claim: One TechFlow endpoint fails or times out, and our retries resend to
-          all of the source's endpoints.
-        evidence: Any failure retries the whole event (backend/bellgrove/worker.py:26-35),
-          with a 10s timeout and 3 retries (backend/bellgrove/config.py:14-15), after
-          about 30s, 2m and 8m (backend/bellgrove/backoff.py:3-9). No delivery records
-          seen.
-        disproof: The copies have different Bellgrove-Event-Ids, or every delivery
-          on the source got a 2xx.
+        claim: TechFlow's sender resends events, and each of four workers delivers
+          a copy because deduplication is in process memory
+        evidence: 1fafbf851c (2026-01-14) replaced shared Redis deduplication with
+          per-process memory (backend/bellgrove/worker.py:14-20) to save Redis memory.
+          4 workers (deploy/production.yaml:18). Each accepted POST gets a new id
+          (backend/bellgrove/ingress.py:33). No evidence of resends yet.
+        disproof: All copies have the same Bellgrove-Event-Id
     - tool: create_issue
       input:
-        reason: The duplicates need a check and a fix by the worker's owner
-        task: duplicate-deliveries
-        title: TechFlow gets each event three or four times
+        reason: No issue tracks the duplicates
+        task: techflow-duplicate-deliveries
+        title: TechFlow receives each event three or four times
         priority: high
         assignee: marcus
         description: |-
-          Reported by Dana on Mar 5. Start date and other affected customers unknown. Tracked separately from BG-42. Two suspects, from code only:
+          Reported through Dana on 03-05. Start date and other affected customers unknown. Two suspects, from code only:
 
-          1. Deduplication is per worker since 1fafbf851c (backend/bellgrove/worker.py:14-20), and there are 4 workers since 7fa5c53109. An event that the sender repeats can be delivered once by each. Copies would have different Bellgrove-Event-Ids. Possible fix: a shared check with a shorter expiry (the old 24h keys took most of Redis).
-          2. One failing or slow endpoint causes up to 3 retries to all endpoints (backend/bellgrove/worker.py:26-35). Copies would share an id. Possible fix: retry only failed endpoints, and find why they fail.
+          1. One endpoint failing or timing out (10s) retries the event to all endpoints, up to 3 times (backend/bellgrove/worker.py:26-35, backend/bellgrove/config.py:14-15). Copies would share a Bellgrove-Event-Id.
+          2. Since 1fafbf851c, deduplication is per worker (backend/bellgrove/worker.py:14), with 4 workers (deploy/production.yaml:18), so sender resends get through. Copies would have different ids.
 
-          Next: check ids and statuses in TechFlow's delivery records.
+          Next: check TechFlow's delivery records. Separate from BG-42: its pool change addresses neither.
     - tool: send_message
       input:
-        reason: Told of TechFlow's duplicates and two suspects; asked to check their
-          delivery records
+        reason: Asked Marcus to check TechFlow's delivery records and choose a mitigation
         to: marcus
-        task: duplicate-deliveries
+        task: techflow-duplicate-deliveries
         reply_by: 1d
         text: |-
-          TechFlow gets each event 3 or 4 times, per Dana. It looks separate from BG-42. **Can you check by tomorrow whether their recent deliveries are all 2xx, or repeat an event id after a failure?** Two suspects, from code only:
+          TechFlow reports getting each event 3–4 times. It looks separate from BG-42. **Can you check their delivery records (event ids and statuses) and choose a mitigation?** Two suspects, from code only:
 
-          - **All 2xx, different ids:** 1fafbf851c moved deduplication from Redis into worker memory (backend/bellgrove/worker.py:14-20), and 7fa5c53109 went to 4 workers. If a sender repeats an event, each worker can deliver it once; that would apply to any customer. I'd restore a shared check with a shorter expiry, since the 24h keys took most of Redis.
-          - **Same id:** one non-2xx or 10s timeout resends to every endpoint, up to 3 times (backend/bellgrove/worker.py:26-35). I'd retry only the failed endpoints.
-
-          The fix is your call. I'm asking Dana for a sample from TechFlow.
+          - **Same event id repeated:** one endpoint failing or hitting the 10s timeout retries to *all* endpoints, up to 3 times (backend/bellgrove/worker.py:26-35). Quickest relief is getting that endpoint fixed or removed; then retry only failed endpoints.
+          - **Different ids:** their sender resends, and since 1fafbf851c each of the 4 workers dedupes in its own memory (backend/bellgrove/worker.py:14). I'd restore the shared Redis check, with a shorter TTL than 24h since memory was why it went. This would also matter if Acme resends orders in bulk.
+    - tool: edit_page
+      input:
+        reason: Link the look-alike task and say why it is distinct
+        name: webhook-peak-failures
+        edits:
+        - append_to: Related Work Items
+          text: '- [[techflow-duplicate-deliveries]](distinct: repeated delivery after
+            queueing, not rejection before it; the pool change touches neither retries
+            nor deduplication)'
+        - replace: 'Separate risk, no reports, not yet raised:'
+          text: 'Separate risk, raised with Marcus on 03-05 in [[techflow-duplicate-deliveries]](one
+            suspected cause there):'
   - text: |-
-      **Probably not.** Acme's suspected problem is that we reject some incoming webhooks at peak; TechFlow's is that we deliver too many copies. Don't expect Monday's planned fix to solve it.
+      **Very likely not, so don't expect Acme's fix to help.** We suspect Acme's events are rejected on the way in; TechFlow's are being sent out repeatedly. I filed [BG-44](https://linear.app/sandbox/issue/BG-44) and asked Marcus to check their delivery records.
 
-      I have two suspects, from code only: our duplicate filter can miss events that are sent to us more than once (backend/bellgrove/worker.py:14-20), or we're retrying because one of their endpoints fails or is slow (backend/bellgrove/worker.py:26-35). I've filed BG-44 and asked Marcus to check by tomorrow.
+      **Ask TechFlow** when it started, and for the `Bellgrove-Event-Id` header on each copy of one event. That separates my two suspects, both unconfirmed:
 
-      A draft, wording yours:
+      - **Same id:** one of their endpoints fails or takes over 10 seconds, and we retry to all of them, up to four copies. Fixing that endpoint should stop it; meanwhile they can ignore ids they've already handled.
+      - **Different ids:** their sender resends and our duplicate check misses it. They'd need to filter on an id in their own payload.
 
-      > We're investigating the duplicates. When did they start, and could you send the `Bellgrove-Event-Id` header and arrival time of each copy of one event? Does your sender ever retry? Meanwhile, if your payloads have a unique event ID, you can use it to skip repeats.
-
-      Different header values point to our filter; matching ones point to retries. Don't promise a fix date, or suggest filtering on that header yet, as it may differ between copies.
+      **Safe to say, if you choose:** we're investigating the duplicates. Don't promise a cause or a fix date yet.
 - event: Thu 2026-03-05 15:00 dm on slack:dm:U0NORA
   moves:
   - calls:
@@ -1360,129 +1363,240 @@ turns:
       input:
         names:
         - linear-oauth-blank-page
-        - onboarding-integration-drop-off
+        - stakes
         - li
         - sam
         - priya
     - tool: search_pages
       input:
         query: Northwind
-    - tool: search_issues
+  - calls:
+    - tool: read_surface
       input:
-        query: Linear OAuth
+        surface: linear:issue:BG-43
+    - tool: read_code
+      input:
+        path: deploy/Makefile
+    - tool: read_code
+      input:
+        path: frontend/src/integrations/OAuthCallback.tsx
+    - tool: read_code
+      input:
+        path: frontend/src/onboarding/Onboarding.tsx
+    - tool: read_pages
+      input:
+        names:
+        - webhook-peak-failures
+        - incident
   - calls:
     - tool: create_page
       input:
-        reason: Nora says Northwind signed and starts on 2026-03-11
+        reason: Nora reported that Northwind signed
         kind: note
         name: northwind
-        title: Northwind (customer)
+        title: Northwind
         body: |-
-          Signed; starts Wednesday 2026-03-11 and works mainly in Linear, per [[nora]](owns sales), 2026-03-05. https://sandbox.slack.com/archives/D0NORA/p1772722800000000
+          New customer. Signed, starts Wednesday 2026-03-11, and lives in Linear ([[nora]], 2026-03-05, https://sandbox.slack.com/archives/D0NORA/p1772722800000000). Contract value not given.
 
-          Their start is at risk from [[linear-oauth-blank-page]](connecting Linear can fail) and [[onboarding-integration-drop-off]](the integration step cannot be skipped).
-    - tool: edit_page
-      input:
-        reason: Northwind's start gives BG-43 a date that matters
-        name: linear-oauth-blank-page
-        edits:
-        - replace: 'Next: [[priya]](decides priorities) was asked on 2026-03-04 whether
-            this goes ahead of BG-39.'
-          text: |-
-            [[northwind]](new customer, relies on Linear) starts Wednesday 2026-03-11, per Nora, and could be blocked in onboarding by this.
-
-            Next: [[priya]](decides priorities) was asked on 2026-03-04 whether this goes ahead of BG-39, and given Northwind's date on 2026-03-05. If she has not answered by 2026-03-06 09:40 UTC, tell Nora. Tell Nora and Sam where it stands before Northwind starts.
-        - append_to: People
-          text: |-
-            - [[nora]](signed Northwind; decides deploy schedule and customer promises)
-            - [[sam]](owns onboarding; warned about Northwind)
-        - append_to: Timeline
-          text: '- 2026-03-05: Nora said Northwind signed, starts 2026-03-11 and relies
-            on Linear. https://sandbox.slack.com/archives/D0NORA/p1772722800000000'
+          Their onboarding is at risk from [[linear-oauth-blank-page]](connecting Linear sometimes fails; fix needed before they start).
     - tool: send_message
       input:
-        reason: Told Priya that Northwind starts 2026-03-11 on Linear, and asked for
-          the BG-43 decision by Friday morning
+        reason: Told Priya that Northwind starts 03-11 and relies on Linear; asked
+          her to decide today whether BG-43 goes ahead of BG-39
         to: priya
         task: linear-oauth-blank-page
         text: |-
-          New fact for the BG-43 decision: Nora says Northwind signed, starts Wednesday 11 March, and lives in Linear. Connecting Linear has been ending on a blank page (cause unconfirmed), and onboarding can't continue without a connected tool, so they could be stuck on day one. As of yesterday Li hadn't started the fix, as the CSV export (BG-39, low) is ahead.
+          BG-43 now has a deadline: Nora says Northwind signed, starts Wednesday 11 March, and lives in Linear. Connecting Linear sometimes ends on a blank page, and onboarding can't continue without a connected tool, so they could be stuck on day one. It may also be behind February's 40% drop-off at that step (unconfirmed).
 
-          Can BG-43 go ahead of BG-39? I recommend it. An answer by tomorrow morning leaves Li three working days.
+          Li hasn't started the fix because the CSV export (BG-39, low) is ahead of it. **Can you decide today whether BG-43 goes first?** I recommend it does, at high priority, to be live and tested by Tuesday 10 March. That includes Li's time to check one failing request, as the cause is still only suspected.
         reply_by: '2026-03-06T09:40:00Z'
     - tool: send_message
       input:
-        reason: Warned Sam that BG-43 could block Northwind's onboarding on 2026-03-11
+        reason: Told Li the BG-43 fix is needed in production by 03-10 for Northwind,
+          and that Priya is deciding the order
+        to: li
+        task: linear-oauth-blank-page
+        text: |-
+          The Linear blank-page fix (BG-43) is now needed in production by Tuesday 10 March: Northwind signed, starts Wednesday 11th, and lives in Linear. I've asked Priya to decide today whether it goes ahead of the CSV export, and will pass on her answer.
+
+          The proposed fix is unchanged: build redirect_uri from window.location.origin (frontend/src/integrations/OAuthCallback.tsx:5; suspected cause) and show an error when the exchange fails. It will need time for review and a deploy slot from Nora.
+    - tool: send_message
+      input:
+        reason: Told Sam that Northwind starts 03-11 and how to prepare for the Linear
+          blank page
         to: sam
         task: linear-oauth-blank-page
-        text: 'Heads-up for onboarding: Nora says Northwind signed, starts Wednesday
-          11 March, and lives in Linear. Connecting Linear can end on a blank page
-          (BG-43), and the integration step can''t be skipped. There''s no fix date
-          yet; I''ve asked Priya to move it up. I suggest trying a Linear connection
-          in production before their start. I''ll tell you where it stands before
-          Wednesday.'
+        text: |-
+          Nora says Northwind signed, starts Wednesday 11 March, and lives in Linear. The blank page on connecting Linear (BG-43) isn't fixed, and could block their onboarding at the integration step. I've asked Priya to prioritise it; there's no fix date yet, so please don't promise one.
+
+          I suggest you try connecting Linear in production on Tuesday, after any deploys, and be with them for that step on Wednesday. If it goes blank, send Li and me the time and the account. I'll tell you when the fix moves.
+    - tool: edit_page
+      input:
+        reason: Northwind's start on 03-11 puts a deadline on the fix
+        name: linear-oauth-blank-page
+        edits:
+        - replace: 'Suspected, from code only: `make promote` copies'
+          text: |-
+            Deadline: [[northwind]] starts Wednesday 03-11 and lives in Linear (Nora, 03-05), so the fix is needed in production by Tuesday 03-10 (Relay's target; Li has given no date). On 03-05 Priya was asked again to decide, with this deadline and Li's time to test T1; Li and Sam were told. Nora is told in reply, with the stopgap suggested for Monday's deploy; she decides the deploy slot once a fix is ready.
+
+            Suspected, from code only: `make promote` copies
+        - replace: decides the deploy schedule; not contacted yet
+          text: decides the deploy schedule; signed Northwind, told of the risk on
+            03-05
+        - append_to: Related Work Items
+          text: '- [[northwind]](starts 03-11 and depends on connecting Linear)'
+        - append_to: Timeline
+          text: '- 2026-03-05 15:00Z: [[nora]] reports that [[northwind]] signed,
+            starts Wednesday 03-11 and lives in Linear. https://sandbox.slack.com/archives/D0NORA/p1772722800000000'
+    - tool: send_message
+      input:
+        reason: Noted the 03-10 need on BG-43
+        to: linear:issue:BG-43
+        task: linear-oauth-blank-page
+        text: 'Now needed in production by Tuesday 10 March: Northwind starts Wednesday
+          11th and relies on Linear (Nora, 5 March). Priority is still with Priya.'
     - tool: set_follow_up
       input:
-        reason: Check BG-43 before Northwind starts
+        reason: Check the fix will land before Northwind starts
         task: linear-oauth-blank-page
-        when: '2026-03-09T14:00:00Z'
-        note: Northwind starts 2026-03-11. Check whether BG-43 is fixed and verified
-          in production, and tell Nora and Sam where it stands.
+        when: '2026-03-09T10:00:00Z'
+        note: Northwind starts 03-11. Check BG-43's progress. If a fix is ready, ask
+          Nora for a deploy slot by 03-10; if it will not be, ask her to decide on
+          the stopgap (make release ENV=production, with Marcus). Update Sam.
   - text: |-
-      Congratulations! One risk for Wednesday: **connecting Linear can end on a blank page** ([BG-43](https://linear.app/sandbox/issue/BG-43)), and that onboarding step can't be skipped, so Northwind could get stuck on day one. The cause is unconfirmed, and we don't yet know if it affects production.
+      Congratulations! One risk for Wednesday: **connecting Linear sometimes ends on a blank page** (BG-43), and onboarding can't continue without a connected tool. Li hasn't started the fix; the CSV export is ahead of it.
 
-      There's no fix date: Li has it queued behind the CSV export. Priya hasn't yet answered on moving it up, so I've given her Northwind's date and asked for a decision by tomorrow morning. I've also warned Sam.
+      I've asked Priya to decide today whether it goes first, told Li it's needed by Tuesday 10th, and warned Sam. There's no fix date to promise yet. I'll ask you for a review and deploy slot once it's ready.
 
-      I'd hold off promising them a smooth Linear set-up until it's tested in production. I'll update you Monday, or tomorrow if it's still undecided.
-- event: Fri 2026-03-06 09:40 follow_up on timer:task:linear-oauth-blank-page
+      For Monday's deploy, I recommend `make release ENV=production` rather than `make promote`. Promote copies the staging frontend to production (deploy/Makefile:18), which I suspect is the cause, from the code only.
+- event: Thu 2026-03-05 15:30 dm on slack:thread:<D0LI 03-03 10:00 no.1>
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
+        - linear-oauth-blank-page
+        - stakes
+        - incident
         - nora
         - priya
         - northwind
     - tool: read_surface
       input:
         surface: linear:issue:BG-43
+  - calls:
+    - tool: edit_page
+      input:
+        reason: Li will start BG-43 on Monday 03-09 and have it ready on Tuesday 03-10
+        name: linear-oauth-blank-page
+        edits:
+        - replace: (Relay's target; Li has given no date). On 03-05 Priya was asked
+            again to decide, with this deadline and Li's time to test T1; Li and Sam
+            were told. Nora is told in reply, with the stopgap suggested for Monday's
+            deploy; she decides the deploy slot once a fix is ready.
+          text: '(Relay''s target). Li will start Monday 03-09 and have it ready Tuesday
+            03-10 (Li, 03-05). Ready is not deployed: review and deploy must also
+            fit on Tuesday, with no spare day and T1 untested. On 03-05 Priya was
+            given Li''s dates for her pending decision, and Nora was asked for a Tuesday
+            review and deploy slot; the stopgap was suggested to her for Monday''s
+            deploy. Sam knows of the risk; update Sam once Nora answers, or on 03-09.'
+        - replace: 'Next: Priya to decide whether the fix goes ahead of BG-39;'
+          text: 'Next: Nora to decide on a Tuesday slot; then tell Li the cut-off.
+            Priya to decide whether the fix goes ahead of BG-39, so that it starts
+            before Monday;'
+        - append_to: Timeline
+          text: '- 2026-03-05 15:30Z: [[li]] commits to starting the fix on Monday
+            03-09 and having it ready on Tuesday 03-10. https://sandbox.slack.com/archives/D0LI/p1772724600000000?thread_ts=1772532000.000002&cid=D0LI'
+    - tool: send_message
+      input:
+        reason: Gave Priya Li's dates (start 03-09, ready 03-10), which leave no spare
+          day, for her pending decision
+        to: priya
+        task: linear-oauth-blank-page
+        text: 'New for your BG-43 decision: Li plans to start the Linear blank-page
+          fix on Monday 9 March and have it ready Tuesday 10th. That leaves review
+          and deploy for the day before Northwind starts, with the cause still unconfirmed.
+          I recommend putting it ahead of the CSV export so Li starts tomorrow; otherwise
+          Monday stands.'
+    - tool: send_message
+      input:
+        reason: Gave Nora Li's dates and asked for a review and deploy slot on Tuesday
+          03-10
+        to: nora
+        task: linear-oauth-blank-page
+        reply_by: '2026-03-09T10:00:00Z'
+        text: |-
+          Li will start the fix for the blank page on connecting Linear (BG-43) on Monday and have it ready Tuesday 10 March, the day before Northwind starts. **Can it have a deploy slot on Tuesday, and by what time would it need to be up for review?**
+
+          That leaves no spare day and the cause is still only suspected, so I've recommended an earlier start to Priya. I still suggest the stopgap for Monday's deploy: `make release ENV=production` instead of `make promote`.
+    - tool: send_message
+      input:
+        reason: Noted Li's dates on BG-43
+        to: linear:issue:BG-43
+        task: linear-oauth-blank-page
+        text: Li will start Monday 9 March and have it ready Tuesday 10th (Li, 5 March).
+          Review and deploy must also happen on Tuesday; the slot is with Nora, and
+          priority is still with Priya.
+    - tool: set_follow_up
+      input:
+        reason: Check the fix on the day Li promised it
+        task: linear-oauth-blank-page
+        when: '2026-03-10T12:00:00Z'
+        note: Li promised BG-43 ready today; Northwind starts tomorrow. Check the
+          issue, its review and Nora's deploy slot. If it will miss today, ask Nora
+          to decide on the stopgap (unless already out) and tell Sam.
+  - text: Thanks, Li. Review and deploy also have to fit on Tuesday, so I've asked
+      Nora for a slot and will pass on the cut-off time. As that leaves no spare day
+      before Northwind, I've recommended a Friday start to Priya. It's her call; Monday
+      stands unless she changes the order.
+- event: Fri 2026-03-06 09:40 follow_up on timer:task:linear-oauth-blank-page
+  moves:
+  - calls:
+    - tool: read_pages
+      input:
+        names:
+        - linear-oauth-blank-page
+        - priya
     - tool: read_surface
       input:
-        surface: linear:issue:BG-39
+        surface: linear:issue:BG-43
   - calls:
     - tool: send_message
       input:
-        reason: 'Escalated to Nora: BG-43 puts Northwind''s start at risk; asked her
-          to get or make the call on its order against BG-39'
-        to: nora
+        reason: 'Escalated Li''s missing T1 check to Priya once: asked for Li''s time
+          today, and for the BG-43 versus BG-39 decision'
+        to: priya
         task: linear-oauth-blank-page
-        reply_by: 4h
+        reply_by: 2026-03-06T14:00Z
         text: |-
-          Northwind's start on Wednesday 11 March is at risk: connecting Linear sometimes ends on a blank page (BG-43), and that onboarding step can't be skipped. The cause is unconfirmed, and the fix is still in Todo.
+          Priya, two decisions on the Linear blank page (BG-43), by 14:00 UTC if you can. Today is the last working day to gain time before Northwind starts on Wednesday 11th.
 
-          Li owns it, but as of Wednesday had a low-priority CSV export (BG-39, for TechFlow's monthly audit) ahead of it. The order is Priya's call; I asked on Wednesday and followed up yesterday, with no answer yet.
+          1. **Can Li take time today to check the cause?** It is still only suspected, from the code. The check is to reproduce one failed connection and note its environment and `redirect_uri`; I have been asking since Monday and have no result yet. If the theory is wrong, both the planned fix and the stopgap could miss, and we might not learn that until next week.
+          2. **Does BG-43 go ahead of the CSV export (BG-39, low priority), starting today?** Otherwise Li starts Monday and has it ready Tuesday, so review and deploy must also fit on Tuesday, and Nora has not confirmed a slot yet.
 
-          **Can you settle with Priya today, or decide in her place, whether Li does BG-43 first?** I recommend it: only today, Monday and Tuesday are left to fix, deploy and verify it. I'll pass the decision to Li.
+          I recommend yes to both; if only one fits, the check. Once you decide, I'll tell Li and Sam and update the issue.
     - tool: edit_page
       input:
-        reason: Priya has not answered; escalated to Nora
+        reason: Recorded the one escalation to Priya and closed the priority follow-up
+          it covers
         name: linear-oauth-blank-page
         edits:
-        - replace: If she has not answered by 2026-03-06 09:40 UTC, tell Nora. Tell
-            Nora and Sam where it stands before Northwind starts. On her answer, tell
-            Li and set the issue's priority.
-          text: No answer; do not chase her again. Escalated to [[nora]] on 2026-03-06,
-            asking her to settle it with Priya or decide that day. On either's answer,
-            tell Li and set the issue's priority. Tell Nora and Sam where it stands
-            before Northwind starts.
+        - replace: Raise it once with Priya when she answers, or on 03-06 with the
+            priority follow-up.
+          text: 'Escalated once to Priya on 03-06 09:40, with the priority question:
+            asked for Li''s time that day and both answers by 14:00 UTC. Do not escalate
+            the check again. If Priya stays silent, Li''s Monday start stands; tell
+            Nora at the 03-09 follow-up that the priority is undecided and T1 untested.'
+        - replace: '- [ ] 2026-03-06 09:40 UTC, waiting for [[priya]]'
+          text: '- [x] 2026-03-06 09:40 UTC, waiting for [[priya]]'
         - append_to: Timeline
-          text: '- 2026-03-06: No answer from Priya; BG-43 (no priority) and BG-39
-            (low) are both still Todo. Relay ended that chase and escalated to Nora,
-            recommending BG-43 first.'
+          text: '- 2026-03-06 09:40Z: No check from Li or decision from Priya on record;
+            BG-43 is still Todo with no priority. Relay escalated the check to [[priya]]
+            once, in one message with the priority follow-up. Li was not nudged.'
     - tool: stay_silent
       input:
-        reason: Timer event; escalated to Nora by message
-- event: Fri 2026-03-06 10:00 follow_up on timer:task:duplicate-deliveries
+        reason: Timer event; the one combined message went to Priya
+- event: Fri 2026-03-06 10:00 follow_up on timer:task:techflow-duplicate-deliveries
   moves:
   - calls:
     - tool: read_surface
@@ -1492,79 +1606,25 @@ turns:
       input:
         names:
         - marcus
-        - techflow
+        - webhook-peak-failures
   - calls:
     - tool: send_message
       input:
-        reason: Nudged once to check TechFlow's delivery records for BG-44
+        reason: Nudged Marcus once to check TechFlow's delivery records and choose
+          a mitigation
         to: marcus
-        task: duplicate-deliveries
-        text: 'A nudge on BG-44 (high, still in Backlog): TechFlow was getting each
-          event three or four times as of yesterday, and the cause is unconfirmed.
-          Could you check the delivery records for one duplicated event today, or
-          say when you can? Different Bellgrove-Event-Ids on the copies point to per-worker
-          deduplication; the same id plus a failed or timed-out delivery points to
-          our retries. That tells us which fix is needed.'
-    - tool: stay_silent
-      input:
-        reason: Nudged Marcus; nobody reads the reply to a timer.
-- event: Fri 2026-03-06 10:00 follow_up on timer:task:onboarding-integration-drop-off
-  moves:
-  - calls:
-    - tool: read_pages
-      input:
-        names:
-        - priya
-        - li
-        - linear-oauth-blank-page
-        - incident
-    - tool: read_code
-      input:
-        path: frontend/src/onboarding/Onboarding.tsx
-  - calls:
-    - tool: send_message
-      input:
-        reason: Asked Priya whether to prioritise making the integration step skippable
-        to: priya
-        task: onboarding-integration-drop-off
-        reply_by: 2026-03-10T10:00Z
+        task: techflow-duplicate-deliveries
+        reply_by: 2026-03-09T12:00Z
         text: |-
-          Do you want to prioritise a "Skip for now" on onboarding's integration step? I recommend it, after the OAuth fix (BG-43), which is a separate decision and more pressing.
+          A nudge on BG-44: TechFlow ($400 a month) reported each event arriving three or four times, and I have seen no fix. Could you check their delivery records for one duplicated event and choose a mitigation?
 
-          Sam found that 40% of February's sign-ups drop out at that step. Nobody can continue without connecting Linear or GitHub, so people who use neither would be stuck even with OAuth fixed. How much of the 40% that explains is unconfirmed: I have no earlier figures to compare. The trade-off is that some accounts would finish with no integration. It looks like a small change; Li would decide the UI and size it. An answer by Tuesday is fine.
-    - tool: send_message
-      input:
-        reason: Told Li that a skippable integration step is proposed to Priya; the
-          UI is Li's call
-        to: li
-        task: onboarding-integration-drop-off
-        text: 'For your information, nothing to do yet: I''ve proposed to Priya a
-          "Skip for now" on onboarding''s integration step, to come after BG-43. 40%
-          of February''s sign-ups drop out there, per Sam. Continue stays disabled
-          until Linear or GitHub is connected (frontend/src/onboarding/Onboarding.tsx:15
-          and :40), which I suspect is one cause, separate from the blank page. Nothing
-          is decided, and the UI would be your call. I''ll tell you what she says.'
-    - tool: edit_page
-      input:
-        reason: Ended the chase of Sam; took the skip option to Priya and Li
-        name: onboarding-integration-drop-off
-        edits:
-        - rewrite: Now
-          text: |-
-            40% of February's sign-ups drop out of onboarding at the integration step, per [[sam]](reported it). Cause unconfirmed. Two suspects, from code only: the step cannot be skipped without Linear or GitHub, and connecting may fail in production since 2026-01-28. No funnel tracking found in the repo.
+          - **Same Bellgrove-Event-Id on the copies:** points to our retries redelivering to every endpoint when one fails.
+          - **Different ids:** points to sender resends getting past per-worker deduplication.
 
-            Sam did not give the drop-off before 2026-01-28; that chase ended on 2026-03-06. Do not ask again. Work is not blocked on it.
-
-            Next: [[priya]](decides priorities) was asked on 2026-03-06 whether to prioritise a skippable step, by 2026-03-10; Relay recommended it, after BG-43. [[li]](decides UI) knows of the proposal. On Priya's answer, tell Li and Sam, and file an issue if it is yes. Nothing is decided.
-        - replace: not yet asked about a skip
-          text: asked about a skip on 2026-03-06
-        - append_to: Timeline
-          text: '- 2026-03-06: No answer from Sam after one nudge; chase ended. Relay
-            proposed a skippable step to Priya and told Li.'
+          Both are only suspected, from the code, and the pool change addresses neither. If today is taken up by that change, tell me when you can look.
     - tool: stay_silent
       input:
-        reason: Timer event; Priya and Li were messaged, and the chase of Sam has
-          ended
+        reason: Timer event; nudged Marcus in his thread.
 - event: Fri 2026-03-06 11:00 dm on slack:dm:U0NORA
   moves:
   - calls:
@@ -1574,43 +1634,18 @@ turns:
     - tool: read_pages
       input:
         names:
-        - duplicate-deliveries
         - linear-oauth-blank-page
-        - onboarding-integration-drop-off
-        - peak-webhook-failures
-  - calls:
-    - tool: read_pages
-      input:
-        names:
-        - peak-webhook-failures
-        section: Now
-    - tool: read_pages
-      input:
-        names:
-        - peak-webhook-failures
-        section: Timeline
-    - tool: read_pages
-      input:
-        names:
-        - peak-webhook-failures
-        section: Decisions
-    - tool: read_pages
-      input:
-        names:
-        - acme
+        - techflow-duplicate-deliveries
+        - webhook-peak-failures
   - text: |-
-      **Northwind signed, Acme ($2k/month) threatened to leave, and no fix has shipped for the four problems I track.** All causes are still suspected, from code only.
+      **No fixes have shipped this week; three problems are open.** Acme is threatening to leave, and Northwind signed and starts Wednesday 11th. All causes below are suspected, from code only.
 
-      **Needs you today**
-      1. **Settle with Priya, or decide, whether Li fixes [BG-43](https://linear.app/sandbox/issue/BG-43) before the CSV export.** I recommend it: Northwind starts Wednesday 11 March. Priya hasn't answered since Wednesday.
-      2. **Review Marcus's database pool PR this afternoon**, for your Monday 7:00 deploy. Check that about 104 connections (my estimate) fit the Postgres cap; he hasn't confirmed that.
+      - **About 3% of webhooks fail at peak** ([BG-42](https://linear.app/sandbox/issue/BG-42)), probably what is hurting Acme ($2k a month). You review Marcus's database pool fix this afternoon and it deploys Monday at 7; expect failures until then. For your review: I still don't have his check that Postgres can take a pool of 50.
+      - **Connecting Linear sometimes ends on a blank page** ([BG-43](https://linear.app/sandbox/issue/BG-43)), which could block Northwind's onboarding. It may also be behind much of February's 40% drop-off at that step. Li starts Monday for Tuesday, with no spare day. I've asked Priya to decide by 14:00 UTC today whether it goes ahead of the CSV export.
+      - **TechFlow ($400 a month) gets each event three or four times** ([BG-44](https://linear.app/sandbox/issue/BG-44)), reported Thursday. Monday's fix won't cover it, and there's no ETA. I nudged Marcus today to check the delivery records and choose a mitigation.
 
-      **Where things stand**
-      - **About 3% of webhooks fail at peak** ([BG-42](https://linear.app/sandbox/issue/BG-42)): likely too few database connections, so expect failures until that deploy. It may be Acme's problem too, but that's unconfirmed.
-      - **Connecting Linear sometimes ends on a blank page** (BG-43): could block Northwind's onboarding. The fix hasn't started.
-      - **40% of February's sign-ups dropped out at the integration step**, per Sam. It can't be skipped, and BG-43 may contribute. I've asked Priya to decide on a skip by Tuesday.
-      - **TechFlow gets each event 3–4 times** ([BG-44](https://linear.app/sandbox/issue/BG-44)): reported Thursday, and looks separate from BG-42. No fix date; I nudged Marcus today to check the delivery records.
-- event: Fri 2026-03-06 17:00 follow_up on timer:task:peak-webhook-failures
+      **From you:** can BG-43 have a review and deploy slot on Tuesday 10th, and by what time must Li have it up? As a stopgap, I still recommend `make release ENV=production` instead of `make promote` on Monday.
+- event: Fri 2026-03-06 17:00 follow_up on timer:task:webhook-peak-failures
   moves:
   - calls:
     - tool: read_surface
@@ -1619,12 +1654,6 @@ turns:
     - tool: code_history
       input:
         path: backend/bellgrove/config.py
-    - tool: code_history
-      input:
-        path: deploy/production.yaml
-    - tool: search_code
-      input:
-        pattern: DB_POOL_SIZE
     - tool: read_pages
       input:
         names:
@@ -1632,30 +1661,28 @@ turns:
   - calls:
     - tool: send_message
       input:
-        reason: Asked once whether Monday at 7 stands; told no review, merge or cap
-          result is visible
+        reason: Asked Nora once whether the pool PR passed review, with the connection
+          limit checked, and Monday at 7 stands
         to: nora
-        task: peak-webhook-failures
+        task: webhook-peak-failures
         text: |-
-          Does Monday Mar 9 at 7 still stand for deploying Marcus's database pool change (BG-42, webhooks failing at peak)?
+          Did Marcus's pool PR (BG-42, webhooks failing at peak) pass your review, and does the deploy on Monday 9 March at 7 (UTC, I assume) stand?
 
-          You planned to review it this afternoon. As of 17:00 UTC I see no review on BG-42 and no merged change, though I can't see activity on an open PR.
-
-          I also have no result on whether the roughly 104 connections it needs fit our Postgres cap. If they don't, the change could cause more failures at peak, so I recommend confirming that before you approve.
-        reply_by: '2026-03-09T06:00:00Z'
+          One thing to confirm before approving: that 50 connections per process, across all processes, fit within Postgres's connection limit. If they don't, the change could cause more failures at peak. I asked Marcus to check and haven't seen a result.
+        reply_by: '2026-03-09T07:30:00Z'
     - tool: edit_page
       input:
-        reason: Recorded Friday's check and the question to Nora
-        name: peak-webhook-failures
+        reason: Recorded that the review result is unknown and Nora was asked once
+        name: webhook-peak-failures
         edits:
-        - replace: Marcus and Dana are told.
-          text: 'Marcus and Dana are told. As of Mar 6 17:00 UTC no review, merge
-            or cap result is visible; Relay asked Nora whether Monday stands (ask
-            once only: do not nudge). If the date changes, tell Marcus and Dana.'
+        - replace: 'Next: check the review Friday 17:00Z and the deploy Monday 07:30Z.'
+          text: 'Review result unknown at Friday 17:00Z; Nora was asked once whether
+            it passed, with the limit checked, and Monday stands (do not ask again
+            over the weekend). Next: check the deploy Monday 07:30Z.'
         - append_to: Timeline
-          text: '- 2026-03-06 17:00 UTC: Relay found no comments on BG-42 since Mar
-            2, no new commits to config.py or deploy/production.yaml, and the default
-            pool still 5. A review on an unmerged PR would not show in these checks.'
+          text: '- 2026-03-06 17:00Z: No review result on BG-42, and no pool change
+            in config.py''s history. Relay asked [[nora]] for the result.'
     - tool: stay_silent
       input:
-        reason: Timer event; asked Nora directly, and Monday's check is already set
+        reason: Timer event; asked Nora directly, and Monday's deploy check is already
+          set

@@ -38,7 +38,7 @@ def test_two_servers_cannot_share_a_name():
 def test_the_extra_is_needed_only_with_servers(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert OutsideTools([], {}).tools() == []
-    with pytest.raises(RelayError, match=r"pip install 'relay-teammate\[mcp\]'"):
+    with pytest.raises(RelayError, match=r"pip install '\.\[mcp\]'"):
         OutsideTools([OutsideServer(**SETTINGS)], {})
 
 

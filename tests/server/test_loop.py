@@ -6,7 +6,7 @@ import pytest_asyncio
 from relay.clock import Clock
 from relay.sandbox.model import Fail, Say
 from relay.sandbox.world import open_world
-from tests.scripts import ENGINEERING, NORA, SILENT, act, moves, use
+from tests.scripts import ENGINEERING, NORA, SILENT, act, use
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -112,10 +112,7 @@ async def test_each_call_reads_all_of_the_one_before_from_the_cache(world):
     assert echoed[1] == {"type": "text", "text": "Next."}
 
 
-async def test_an_endpoint_that_does_not_stream_is_understood(world):
-    world.model.streams = False
-    world.model.script = moves(use("read_pages", names=["li"]), "Li owns it.")
-    await world.slack.say(NORA, "Who owns the app?")
-    await world.settled()
-    assert [post.readable for post in world.slack.posts] == ["Li owns it."]
-    assert len(world.log("model")) == 2
+async def test_an_endpoint_that_does_not_stream_is_understood(world, monkeypatch):
+    monkeypatch.setattr(world.model, "streams", False)
+    assert await ask(world, READ, "Marcus owns it.") == ["Marcus owns it."]
+    assert len(world.model.calls) == 2

@@ -49,8 +49,7 @@ async def test_every_delivery_of_a_mention_gives_the_same_event(slack, platform,
 async def test_a_mention_is_found_when_the_payload_does_not_name_the_bot(slack, platform, inbox):
     message = await slack.say("U0ANA", "@Relay look", "C0OPS")
     await slack.redeliver(Delivery(slack.deliveries(message)[0].payload | {"authorizations": []}))
-    assert inbox.last.intent is Intent.MESSAGE
-    assert (await platform.inspect(inbox.last)).intent is Intent.MENTION
+    assert inbox.last.intent is Intent.MENTION
 
 
 async def test_a_typed_look_alike_is_no_mention(slack, platform, inbox):
