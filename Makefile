@@ -5,17 +5,19 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # The tests start Relay many times, and without bytecode each start compiles it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test format
+.PHONY: demo test lint format
 
 demo: .venv/installed
 	$(BIN)/relay demo
 
-test: .venv/installed-dev
+test: lint
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto
 
 format: .venv/installed-dev
 	$(BIN)/ruff format .
@@ -29,6 +31,6 @@ $(BIN)/python:
 	$(BIN)/python -m compileall -q relay
 	touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --no-compile --editable '.[dev]'
-	touch $@
+	touch $@ .venv/installed
