@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import orjson
@@ -11,6 +10,7 @@ import orjson
 from relay.engine.database import rewrite_values
 from relay.engine.log import log_files
 from relay.errors import RelayError
+from relay.files import write_whole
 from relay.graph.purge import find_text, purge_text
 from relay.text import literal
 from relay.workspace import Workspace
@@ -40,21 +40,15 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
         if count := sum(old != new for old, new in zip(rows, cleaned, strict=True)):
             found.append(f"log/{path.name} holds it in {count} of its lines")
         if (count or torn) and not dry_run:
-            _replace(path, b"".join(row + b"\n" for row in cleaned))
+            write_whole(path, b"".join(row + b"\n" for row in cleaned))
     for path in (*workspace.fixes.glob("*.json"), *workspace.fixes.glob("*.pushing")):
         if (record := change(stored := path.read_bytes())) != stored:
             found.append(f"The record of {path.stem} holds it")
             if not dry_run:
-                _replace(path, record)
+                write_whole(path, record)
     if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change, dry_run=dry_run)):
         found.append(f"The journal holds it in {count} of its rows")
     return found
-
-
-def _replace(path: Path, content: bytes) -> None:
-    spare = path.with_suffix(".purging")
-    spare.write_bytes(content)
-    spare.replace(path)
 
 
 def _changed_json(change: Callable[[str], str], stored: bytes) -> bytes:

@@ -15,6 +15,7 @@ from relay.code import Source
 from relay.code.sources import Remote
 from relay.errors import RelayError
 from relay.events import Act
+from relay.files import write_whole
 from relay.fixer.attempt import Attempt, excerpt
 from relay.fixer.bench import Bench, remove
 from relay.fixer.confinement import Confinement
@@ -131,8 +132,4 @@ class Fixer:
 
 def _record(path: Path, outcome: Outcome) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with (draft := path.with_suffix(".draft")).open("wb") as file:
-        file.write(_OUTCOME.dump_json(outcome))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    write_whole(path, _OUTCOME.dump_json(outcome))

@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from relay.errors import RelayError
+from relay.files import write_whole
 from relay.graph import ID_KEYS, Append, Create, Kind, Operation, Page, Replace, SetField
 from relay.setup.roster import Person
 
@@ -33,8 +34,7 @@ class Memory(BaseModel):
             raise RelayError(f"{path} is damaged. Delete it: no page is changed by that.") from None
 
     def save(self, path: Path) -> None:
-        path.with_suffix(".new").write_text(self.model_dump_json(), encoding="utf-8")
-        path.with_suffix(".new").replace(path)
+        write_whole(path, self.model_dump_json().encode())
 
 
 def new_page(person: Person) -> tuple[list[Operation], Drafted]:

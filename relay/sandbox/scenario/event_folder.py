@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from relay.config import explain
+from relay.files import write_whole
 from relay.sandbox.model_rules import Json, blocks_of
 from relay.sandbox.scenario.recording import Move
 
@@ -97,9 +98,7 @@ class EventFolder:
 
 def write(path: Path, text: str) -> None:
     """All at once, since someone is watching for it."""
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    write_whole(path, text.encode())
 
 
 def _head(body: Json) -> str:
