@@ -25,7 +25,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.company import load_company
 from relay.sandbox.model import Asked, Move, Use
 from relay.sandbox.standin import Call

@@ -23,7 +23,7 @@ from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
 from relay.code.locate.rank import WEIGHTS, rank
 from relay.code.locate.terms import unpack
-from relay.git import git
+from relay.core.git import git
 
 TOPS = (1, 3, 5, 10)
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from relay.git import git
+from relay.core.git import git
 
 TOPICS = "webhook queue worker billing invoice login token cache search export email deploy database timeout retry peak"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import orjson
 from aiohttp import web
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.company import load_company
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.model import Asked, ModelStandIn, Move, Use

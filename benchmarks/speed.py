@@ -21,7 +21,7 @@ import orjson
 
 from benchmarks.pages import write_pages
 from relay.brain.tools import TOOLS
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.engine.log import read_log
 from relay.sandbox.company import load_company
 from relay.sandbox.model import Asked, Move, Use

@@ -9,40 +9,41 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from relay.acts.outbox import Outbox
 from relay.brain.handler import Brain
 from relay.brain.services import Services
-from relay.clock import Clock
-from relay.config import load_config
+from relay.code.fresh import FreshCode
 from relay.connections import Connections, open_library, secrets_passed_on, sources_of
-from relay.control.approvals import Approvals
-from relay.control.budget import Budgets
-from relay.control.catch_up import CatchUp
-from relay.control.commands import Commands
-from relay.control.directory import Directory
-from relay.control.follow_ups import FollowUps
-from relay.control.fresh_code import FreshCode
-from relay.control.home import home_of
-from relay.control.outbox import Outbox
-from relay.control.router import Router
-from relay.control.schedule import Schedule
-from relay.control.storms import Storms
-from relay.control.upkeep import Upkeep
+from relay.core.clock import Clock
+from relay.core.errors import RelayError
+from relay.core.messages import Outgoing
+from relay.core.platforms import Platform
+from relay.core.retry import keep_running, retrying
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.log import Line
-from relay.engine.retry import keep_running, retrying
 from relay.engine.timers import Timers
-from relay.environment import Environment
-from relay.errors import RelayError
-from relay.events import Outgoing, Platform
 from relay.graph import Graph, Kind
+from relay.incident.alerts.storms import Storms
+from relay.incident.follow_ups import FollowUps
+from relay.incident.home import home_of
+from relay.incident.schedule import Schedule
 from relay.platforms.api import api_event
-from relay.platforms.outside import OutsideTools
+from relay.platforms.mcp import McpServers
 from relay.platforms.terminal import terminal_event
-from relay.redact import Redactor
+from relay.policy.approvals import Approvals
+from relay.policy.budgets import Budgets
+from relay.policy.directory import Directory
+from relay.policy.redaction import Redactor
+from relay.routing.catch_up import CatchUp
+from relay.routing.commands import Commands
+from relay.routing.router import Router
+from relay.routing.upkeep import Upkeep
 from relay.web.health import NOT_SET_UP, OK, PAUSED
 from relay.web.sources import Sources
 from relay.workspace import Workspace
+from relay.workspace.config import load_config
+from relay.workspace.environment import Environment
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ CONNECT_SECONDS = 3
 class App:
     services: Services
     connections: Connections
-    toolbox: OutsideTools
+    toolbox: McpServers
     timers: Timers
     catch_ups: dict[str, CatchUp]
     start_dispatch: Callable[..., None]

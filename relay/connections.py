@@ -7,21 +7,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-from relay.brain.model import Model
 from relay.code import Library, Source, name_of
-from relay.config import Config
+from relay.core.errors import RelayError
+from relay.core.events import File
+from relay.core.issues import Tracker
+from relay.core.messages import Outgoing
+from relay.core.platforms import Inbox, Pager, Platform
+from relay.core.pulls import Pulls
 from relay.engine.journal import Journal
-from relay.environment import Environment
-from relay.errors import RelayError
-from relay.events import File, Inbox, Outgoing, Platform, Tracker
 from relay.fixer import Fixer, Settings
-from relay.integrations import Pager
+from relay.model.model import Model
 from relay.platforms.api import Api
-from relay.platforms.outside import OutsideServer, OutsideTools
+from relay.platforms.mcp import McpServers, ServerSettings
 from relay.platforms.terminal import Terminal
-from relay.pulls import Pulls
 from relay.web.health import Watched
 from relay.workspace import Workspace
+from relay.workspace.config import Config
+from relay.workspace.environment import Environment
 
 
 def sources_of(workspace: Workspace, config: Config) -> list[tuple[Source, str | None]]:
@@ -181,9 +183,9 @@ class Connections:
         self.stack.push_async_callback(pager.close)
         return pager
 
-    def toolbox(self, workspace: Workspace) -> OutsideTools:
-        servers = [OutsideServer(**server.model_dump()) for server in self.config.mcp]
-        toolbox = OutsideTools(servers, self.environment.variables, workspace.root)
+    def toolbox(self, workspace: Workspace) -> McpServers:
+        servers = [ServerSettings(**server.model_dump()) for server in self.config.mcp]
+        toolbox = McpServers(servers, self.environment.variables, workspace.root)
         self.stack.push_async_callback(toolbox.close)
         return toolbox
 

@@ -7,8 +7,8 @@ from typing import get_args
 import typer
 
 from relay.cli import app
-from relay.config import ActKind, Config, Table
-from relay.environment import SECRETS
+from relay.workspace.config import ActKind, Config, Table
+from relay.workspace.environment import SECRETS
 
 ROOT = Path(__file__).parents[1]
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from relay.brain.citations import CITATION, Citation
 from relay.brain.work import Work
-from relay.errors import RelayError, Transient
-from relay.links import LINK
+from relay.core.citations import CITATION, Citation
+from relay.core.errors import RelayError, Transient
+from relay.core.links import LINK
 
 _REFERENCE = re.compile(
     rf"(?P<page>{LINK.pattern})|(?P<citation>{CITATION.pattern})"

@@ -8,20 +8,20 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from relay import limits
-from relay.brain.call import Call, Rehearsed
-from relay.brain.citations import Citation
-from relay.brain.permits import NeedsApproval
+from relay.acts.outbox import was_asked
 from relay.brain.tools import tools_for
+from relay.brain.tools.call import Call, Rehearsed
 from relay.brain.tools.tool import Action, Tool
 from relay.brain.work import Effects, Work
-from relay.config import explain
-from relay.control.outbox import was_asked
+from relay.core import limits
+from relay.core.citations import Citation
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Event, Intent
+from relay.core.text import clipped, literal
 from relay.engine.turn import Paused, Step, Stopped
-from relay.errors import RelayError, Transient
-from relay.events import Event, Intent
 from relay.graph.names import name_of
-from relay.text import clipped, literal
+from relay.policy.permits import NeedsApproval
+from relay.workspace.config import explain
 
 logger = logging.getLogger(__name__)
 

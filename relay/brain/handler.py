@@ -3,19 +3,19 @@
 from contextlib import suppress
 from functools import partial
 
-from relay.brain.departure import record_departure
-from relay.brain.fix_job import run_fix
+from relay.acts.outbox import NOTICE_SECONDS
 from relay.brain.loop import Ending, converse
 from relay.brain.reply import finish
 from relay.brain.services import Services
 from relay.brain.stored_calls import run_decided, run_deferred
 from relay.brain.work import Work
-from relay.control.commands import Commands
-from relay.control.outbox import NOTICE_SECONDS
-from relay.control.router import refusal
-from relay.engine.turn import Held, Step, Turn
-from relay.errors import RelayError, Transient
-from relay.events import Audience, Event, Intent
+from relay.core.errors import Held, RelayError, Transient
+from relay.core.events import Audience, Event, Intent
+from relay.engine.turn import Step, Turn
+from relay.fixer.orders import run_fix
+from relay.incident.departure import record_departure
+from relay.routing.commands import Commands
+from relay.routing.router import refusal
 
 
 class Brain:

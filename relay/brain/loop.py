@@ -9,12 +9,12 @@ from typing import Literal
 import orjson
 
 from relay.brain.checks import Checked, check
-from relay.brain.desk import Opening, Shown, lay_desk, present
+from relay.brain.desk.desk import Opening, Shown, lay_desk, present
 from relay.brain.execution import Request, Result, execute
-from relay.brain.history import Answer, Block, History, from_user
 from relay.brain.thinking import Thinking
 from relay.brain.work import Work
 from relay.engine.turn import Step
+from relay.model.history import Answer, Block, History, from_user
 
 MOST_REPEATS = 3
 MOST_CALLS_AT_ONCE = 25

@@ -5,17 +5,18 @@ import re
 from contextlib import nullcontext, suppress
 from datetime import timedelta
 
-from relay.brain.citations import CITATION, Citation
 from relay.brain.loop import Ending
-from relay.brain.told import told
 from relay.brain.work import Work
+from relay.core.citations import CITATION, Citation
+from relay.core.errors import RelayError
+from relay.core.events import Intent
+from relay.core.links import LINK
+from relay.core.messages import Posted
+from relay.core.text import literal
 from relay.engine.spend import charge_to_task
 from relay.engine.turn import Step
-from relay.errors import RelayError
-from relay.events import Intent, Posted
 from relay.graph import Bind, Operation, Provenance
-from relay.links import LINK
-from relay.text import literal
+from relay.incident.notified import told
 
 logger = logging.getLogger(__name__)
 

@@ -3,25 +3,26 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from relay.brain.model import Model
+from relay.acts.outbox import Outbox
 from relay.code import Source
-from relay.config import Config
-from relay.control.approvals import Approvals
-from relay.control.budget import Budgets
-from relay.control.directory import Directory
-from relay.control.follow_ups import FollowUps
-from relay.control.fresh_code import FreshCode
-from relay.control.outbox import Outbox
-from relay.control.storms import Storms
+from relay.code.fresh import FreshCode
+from relay.core.events import File
+from relay.core.issues import Tracker
+from relay.core.platforms import Pager, Platform, Toolbox
+from relay.core.pulls import Pulls
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
-from relay.events import File, Platform, Tracker
 from relay.fixer import Fixer
 from relay.graph import Graph
-from relay.integrations import Pager, Toolbox
-from relay.pulls import Pulls
-from relay.redact import Redactor
+from relay.incident.alerts.storms import Storms
+from relay.incident.follow_ups import FollowUps
+from relay.model.model import Model
+from relay.policy.approvals import Approvals
+from relay.policy.budgets import Budgets
+from relay.policy.directory import Directory
+from relay.policy.redaction import Redactor
 from relay.workspace import Workspace
+from relay.workspace.config import Config
 
 
 @dataclass(frozen=True, kw_only=True)

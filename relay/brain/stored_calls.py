@@ -6,10 +6,10 @@ from dataclasses import replace
 from relay.brain.execution import STORED_REQUEST, Request, Result, execute
 from relay.brain.tools import tools_for
 from relay.brain.work import Effects, Work
-from relay.control.marks import is_marked
+from relay.core.errors import Transient
+from relay.core.messages import ActKey
 from relay.engine.turn import Step, Stopped
-from relay.errors import Transient
-from relay.events import Act
+from relay.policy.marks import is_marked
 
 _UNSEEN = "An act of yours that was waiting did not run, because people outside the team can now read this."
 """All that a sealed turn hears of it: even the call's reason may quote the graph."""
@@ -51,11 +51,11 @@ async def run_deferred(work: Work) -> str:
     if (remaining := detail["not_before"] - time.time()) > 0:
         raise Transient("The service asked Relay to wait.", retry_after=remaining)
     request = STORED_REQUEST.validate_python(detail["call"])
-    result = await _run(work, request, Act(detail["act"], repeat=True))
+    result = await _run(work, request, ActKey(detail["act"], repeat=True))
     return f"Your queued {request.tool} call ({request.arguments.get('reason')}) failed: {result.text}" * result.error
 
 
-async def _run(work: Work, request: Request, act: Act | None = None) -> Result:
+async def _run(work: Work, request: Request, act: ActKey | None = None) -> Result:
     work.effects.add(Effects(reads=request.reads, told=request.told))
     result = await work.turn.step(
         "call", Result, lambda step: execute(work, replace(step, act=act or step.act), request, stored=True)

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, timedelta
 
-from relay.brain.first_look import awaits_an_answer, send_first_look
-from relay.brain.history import Answer, History, Prompt, Rejected
+from relay.brain.desk.first_look import awaits_an_answer, send_first_look
 from relay.brain.work import Work
-from relay.control.budget import OverBudget, TurnOverBudget
+from relay.core.errors import Held, RelayError, Transient
+from relay.core.waiting import first_of
 from relay.engine.spend import record_spend
-from relay.engine.turn import Held, Paused, Step, Stopped
-from relay.engine.waiting import first_of
-from relay.errors import RelayError, Transient
+from relay.engine.turn import Paused, Step, Stopped
+from relay.model.history import Answer, History, Prompt, Rejected
+from relay.policy.budgets import OverBudget, TurnOverBudget
 
 SILENCE_SECONDS = 8
 """How long the model's endpoint may say nothing before the asker gets a first look."""

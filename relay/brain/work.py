@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field, fields, replace
 
-from relay.brain.citations import Citation, recorded_in
 from relay.brain.services import Services
 from relay.code import Snapshot
-from relay.config import ActKind
-from relay.control.marks import audience_of
+from relay.core.citations import Citation, recorded_in
+from relay.core.events import Audience, Event, Sender
+from relay.core.messages import ActKey, Place, Profile
 from relay.engine.turn import Turn
-from relay.events import Act, Audience, Event, Place, Profile, Sender
 from relay.graph import Entry, Kind, Provenance
+from relay.policy.marks import audience_of
+from relay.workspace.config import ActKind
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Work:
             return place.surface == event.surface or (same_room and event.audience is Audience.CONFIDENTIAL)
         return same_room or not place.private
 
-    async def enrol(self, profile: Profile, act: Act, asker: str) -> Entry:
+    async def enrol(self, profile: Profile, act: ActKey, asker: str) -> Entry:
         name, role = map(self.services.redactor.text, (profile.name, profile.role))
         by = Provenance(f"Add {name}'s page", self.turn.id, act, asker)
         return await self.services.directory.enrol(replace(profile, name=name, role=role), by)

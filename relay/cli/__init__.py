@@ -8,7 +8,7 @@ import sys
 import typer
 
 from relay.cli import reading, running, simulating, steering
-from relay.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient
 
 app = typer.Typer(
     help="Relay, an incident-response teammate for Slack and Linear.",
@@ -23,8 +23,8 @@ for commands in (running, reading, steering, simulating):
 
 class _Redacting(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from relay.environment import SECRETS
-        from relay.redact import Redactor
+        from relay.policy.redaction import Redactor
+        from relay.workspace.environment import SECRETS
 
         return Redactor(os.environ.get(name, "") for name in SECRETS).text(super().format(record))
 

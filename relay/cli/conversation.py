@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import orjson
 
 from relay.cli.lines import describe, printable
+from relay.core.errors import RelayError
+from relay.core.links import LINK
 from relay.engine.log import Line
-from relay.errors import RelayError
-from relay.links import LINK
 from relay.workspace import Workspace, WorkspaceBusy
 
 PREPARE_SECONDS = 1800
@@ -67,10 +67,10 @@ def print_markdown(markdown: str) -> None:
 
 async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *, command: bool, scratch: bool) -> None:
     from relay.app import opened
-    from relay.clock import Clock
-    from relay.environment import Environment
+    from relay.core.clock import Clock
+    from relay.workspace.environment import Environment
 
-    for name in ("relay.control.outbox", "relay.brain.model"):
+    for name in ("relay.acts.outbox", "relay.model.model"):
         logging.getLogger(name).setLevel(logging.ERROR)  # The asker is told directly.
     async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch) as relay:
         if not command:

@@ -11,8 +11,8 @@ import typer
 
 from relay.cli.lines import describe, printable, shared_view
 from relay.cli.options import HERE, JsonOption, WorkspaceOption
+from relay.core.errors import RelayError
 from relay.engine.log import Line, read_log
-from relay.errors import RelayError
 from relay.workspace import Workspace
 
 app = typer.Typer()
@@ -81,7 +81,7 @@ def _turn(turn: str, steps: list[Line], *, desk: bool) -> str:
 def check(workspace: WorkspaceOption = HERE) -> None:
     """Name each broken page, dead link and doubly claimed surface."""
     from relay import graph
-    from relay.config import load_config
+    from relay.workspace.config import load_config
 
     place = Workspace.existing(workspace)
     problems = graph.check(place.root)
@@ -103,9 +103,9 @@ def board(
     import asyncio
 
     from relay.cli.conversation import print_markdown
-    from relay.clock import Clock
+    from relay.core.clock import Clock
     from relay.graph import Graph
-    from relay.overview import as_markdown, overview
+    from relay.incident.overview import as_markdown, overview
 
     async def read() -> str:
         clock = Clock()

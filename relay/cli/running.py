@@ -10,7 +10,7 @@ import typer
 
 from relay.cli import setting_up
 from relay.cli.options import HERE, PersonOption, WorkspaceOption
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.workspace import Workspace
 
 app = typer.Typer()
@@ -36,8 +36,8 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
     # The journal's thread needs the GIL back after each statement, and by default waits 5 ms for it every time.
     sys.setswitchinterval(0.0002)
     from relay.app import serving
-    from relay.clock import Clock
-    from relay.environment import Environment
+    from relay.core.clock import Clock
+    from relay.workspace.environment import Environment
 
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -62,8 +62,8 @@ def ask(
     import tempfile
 
     from relay.cli.conversation import converse
-    from relay.clock import Clock
-    from relay.starter import create_workspace
+    from relay.core.clock import Clock
+    from relay.workspace.starter import create_workspace
 
     text = (
         sys.stdin.buffer.read().decode(errors="replace") if text == "-" else os.fsencode(text).decode(errors="replace")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relay.cli.options import HERE, WorkspaceOption
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -59,9 +59,9 @@ def sync(workspace: WorkspaceOption = HERE) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    from relay.clock import Clock
-    from relay.environment import Environment
+    from relay.core.clock import Clock
     from relay.setup import sync as team
+    from relay.workspace.environment import Environment
 
     place = Workspace.existing(workspace)
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("Reading {task.description}", markup=False)
@@ -106,10 +106,10 @@ def doctor(
 
 async def _examine(workspace: Workspace, report: bool) -> int:
     from relay.cli.lines import printable
-    from relay.clock import Clock
-    from relay.environment import SECRETS, Environment
-    from relay.redact import Redactor
+    from relay.core.clock import Clock
+    from relay.policy.redaction import Redactor
     from relay.setup.doctor import examine
+    from relay.workspace.environment import SECRETS, Environment
 
     redactor, failures = Redactor(os.environ.get(name, "") for name in SECRETS), 0
     async for finding in examine(workspace, Environment(os.environ), Clock()):
@@ -124,8 +124,8 @@ def _about_this_machine() -> list[str]:
     import platform
     from importlib.metadata import version
 
-    from relay.environment import SECRETS
-    from relay.git import git
+    from relay.core.git import git
+    from relay.workspace.environment import SECRETS
 
     packages = ", ".join(f"{name} {version(name)}" for name in ("relay-teammate", "anthropic", "slack-sdk", "gql"))
     endpoints = ("ANTHROPIC_BASE_URL", "SLACK_API_URL", "LINEAR_API_URL", "GITHUB_API_URL", "HTTPS_PROXY")

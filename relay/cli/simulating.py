@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relay.cli.options import JsonOption
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 if TYPE_CHECKING:
     from relay.sandbox.scenario.report import Report
@@ -144,9 +144,9 @@ def simulate(
 def _scenario(name: str, folder: Path | None, model: str) -> "Scenario":
     from dataclasses import replace
 
-    from relay.config import load_config
     from relay.sandbox.scenario.scenario import load_scenario
     from relay.workspace import Workspace
+    from relay.workspace.config import load_config
 
     scenario = load_scenario(name)
     if folder:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.options import HERE, WorkspaceOption
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.workspace import Workspace
 
 app = typer.Typer()
@@ -99,7 +99,7 @@ def purge(
     workspace: WorkspaceOption = HERE,
 ) -> None:
     """Remove a text from the pages, their history, the log and the journal. Stop Relay first."""
-    from relay import purge as purging
+    from relay.policy import purge as purging
 
     place, text = Workspace.existing(workspace), sys.stdin.read().strip("\r\n") if text == "-" else text
     with place.held():

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from relay import limits
 from relay.code.objects import Objects, decode, literal
 from relay.code.sources import Website
 from relay.code.withheld import Withheld
-from relay.errors import RelayError
+from relay.core import limits
+from relay.core.errors import RelayError
 
 RECENT_COMMITS = 200
 

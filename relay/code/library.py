@@ -15,7 +15,7 @@ from relay.code.snapshot import Snapshot
 from relay.code.sources import Remote, Source, Website, web_url_of
 from relay.code.tree import Tree
 from relay.code.withheld import Withheld
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 FETCHES_AT_ONCE = 4  # Each holds a thread of the pool that the whole server shares.
 

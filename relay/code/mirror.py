@@ -12,7 +12,7 @@ from pathlib import Path
 from relay.code.access import Access
 from relay.code.objects import decode
 from relay.code.sources import Source
-from relay.git import GitError, git, git_environment
+from relay.core.git import GitError, git, git_environment
 
 FETCH_SECONDS = 1800
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from relay import limits
-from relay.errors import RelayError
-from relay.git import GitError, git, git_environment
+from relay.core import limits
+from relay.core.errors import RelayError
+from relay.core.git import GitError, git, git_environment
 
 _FILE_MODES = ("100644", "100755")
 

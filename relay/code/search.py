@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from relay import limits
 from relay.code.globs import Glob
 from relay.code.objects import decode, literal
 from relay.code.tree import Tree
-from relay.errors import RelayError
-from relay.git import GitError
+from relay.core import limits
+from relay.core.errors import RelayError
+from relay.core.git import GitError
 
 PATTERN_CHARS = 1000
 LINE_CHARS = 300

@@ -7,7 +7,7 @@ from relay.code.locate.locator import Locator
 from relay.code.locate.rank import Candidate
 from relay.code.search import Matches, is_glob, search
 from relay.code.tree import Tree, clean, missing
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 
 class Snapshot:

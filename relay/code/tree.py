@@ -12,7 +12,7 @@ from relay.code.objects import Entry, Objects, lines_of
 from relay.code.owners import CODEOWNERS_FILES, COMMITS_CONSIDERED, Ownership, declared_owners, recent_authors
 from relay.code.sources import Website
 from relay.code.withheld import Withheld
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 PATH_CHARS = 1000
 

@@ -6,7 +6,7 @@ import threading
 from functools import partial
 
 from relay.code.objects import Objects, decode
-from relay.git import GitError
+from relay.core.git import GitError
 
 RENAME_HISTORY = 5000
 

@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from relay.core.errors import RelayError, Transient
 from relay.engine.log import LogWriter
-from relay.errors import RelayError, Transient
 
 logger = logging.getLogger(__name__)
 

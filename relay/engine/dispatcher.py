@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from relay.core.errors import RelayError
+from relay.core.events import Event
 from relay.engine.journal import Job, Journal
 from relay.engine.lane import Lane
 from relay.engine.roles import Handler, Router
 from relay.engine.runner import Runner
-from relay.errors import RelayError
-from relay.events import Event
 
 
 class Dispatcher:

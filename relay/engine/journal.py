@@ -1,7 +1,8 @@
 """Work in flight: accepted events, the results of steps, and small records such as switches and approvals."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -10,10 +11,10 @@ from typing import Any, Literal
 import orjson
 from pydantic import TypeAdapter
 
-from relay.clock import Clock
+from relay.core.clock import Clock
+from relay.core.events import Audience, Event
 from relay.engine.database import Database
 from relay.engine.log import Line, LogWriter, without_content
-from relay.events import Audience, Event
 
 KEYS_KEPT = timedelta(days=7)
 """Longer than any sender retries, and than Relay looks back when it catches up."""
@@ -59,6 +60,15 @@ class Batch:
 
     def execute(self, statement: str, *parameters: Any) -> None:
         self.statements.append((statement, parameters))
+
+    @contextmanager
+    def undone_on(self, failure: type[Exception]) -> Iterator[None]:
+        statements, lines = len(self.statements), len(self.lines)
+        try:
+            yield
+        except failure:
+            del self.statements[statements:], self.lines[lines:]
+            raise
 
     def log(self, kind: str, about: Event | None = None, /, **facts: Any) -> None:
         event = about or self._about

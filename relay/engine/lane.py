@@ -5,12 +5,12 @@ import itertools
 from collections import deque
 from dataclasses import dataclass
 
+from relay.core.events import Event, Ignored, Intent, Sender
+from relay.core.waiting import first_of
 from relay.engine.journal import KEYS_KEPT, Batch, Job
 from relay.engine.roles import Route, Router
 from relay.engine.runner import PARKED, STOPPED, Runner
 from relay.engine.turn import Paused, Stopped
-from relay.engine.waiting import first_of
-from relay.events import Event, Ignored, Intent, Sender
 
 MOST_EVENTS_IN_A_TURN = 50
 SCREENING_GRACE_SECONDS = 1

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 Line: TypeAlias = dict[str, Any]
 

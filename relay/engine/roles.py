@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from relay.core.events import Event, Ignored
 from relay.engine.journal import Batch
 from relay.engine.turn import Turn
-from relay.events import Event, Ignored
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Protocol, TypeAlias
 
+from relay.core.errors import Held, RelayError, Transient
+from relay.core.events import Ignored
+from relay.core.retry import delay
 from relay.engine.journal import Batch, Job, Journal
 from relay.engine.locks import TaskLocks, Workers
-from relay.engine.retry import delay
 from relay.engine.roles import Handler
-from relay.engine.turn import Controls, Held, Paused, Stopped, Turn
-from relay.errors import RelayError, Transient
-from relay.events import Ignored
+from relay.engine.turn import Controls, Paused, Stopped, Turn
 
 logger = logging.getLogger(__name__)
 

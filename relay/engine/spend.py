@@ -1,26 +1,14 @@
 """What the model's calls used and cost."""
 
 from contextlib import closing
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+from relay.core.usage import Usage
 from relay.engine.database import connect
 from relay.engine.journal import Batch, Journal
-
-
-@dataclass(frozen=True)
-class Usage:
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    seconds: float = 0
-    cost: float | None = None
-    """In US dollars. None when the model's price is unknown."""
-    counted: float = 0
-    """What counts against the budgets: the cost, or a high estimate of it."""
 
 
 def record_spend(batch: Batch, turn: str, day: date, model: str, person: str, usage: Usage) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Protocol
 
+from relay.core.events import Event
+from relay.core.waiting import first_of
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
-from relay.engine.waiting import first_of
-from relay.events import Event
 
 
 class TimerSource(Protocol):

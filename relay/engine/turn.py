@@ -3,17 +3,18 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Protocol, TypeVar, cast
 
 from pydantic import TypeAdapter
 
+from relay.core.errors import Transient
+from relay.core.events import Event
+from relay.core.messages import ActKey
+from relay.core.retry import retrying
+from relay.core.waiting import first_of
 from relay.engine.journal import Batch, Job, Journal
-from relay.engine.retry import retrying
-from relay.engine.waiting import first_of
-from relay.errors import Transient
-from relay.events import Act, Event
 
 T = TypeVar("T")
 
@@ -26,23 +27,26 @@ class Paused(Exception):
     """Relay is paused. The turn resumes when Relay does."""
 
 
-class Held(Transient):
-    """The turn cannot go on yet, but wants to be woken for each new event on its surface."""
-
-
 @dataclass(frozen=True)
 class Step:
-    act: Act
+    act: ActKey
     batch: Batch
     """Committed together with the step's result."""
+    check: Callable[[], None] = lambda: None
+    """Raises `Stopped` or `Paused` if its turn must not go on."""
 
     def part(self, name: str) -> "Step":
         """For a step's further acts, which each need a key of their own."""
-        return Step(Act(f"{self.act.key}/{name}", self.act.repeat), self.batch)
+        return replace(self, act=ActKey(f"{self.act.key}/{name}", self.act.repeat))
 
     async def retrying(self, attempt: Callable[["Step"], Awaitable[T]], *, within: float) -> T:
-        again = Step(Act(self.act.key, repeat=True), self.batch)
-        return await retrying(lambda repeat: attempt(again if repeat else self), within=within)
+        again = replace(self, act=ActKey(self.act.key, repeat=True))
+
+        async def once(repeat: bool) -> T:
+            with self.batch.undone_on(Transient):  # The next try writes it all again.
+                return await attempt(again if repeat else self)
+
+        return await retrying(once, within=within)
 
 
 class Controls(Protocol):
@@ -80,9 +84,9 @@ class Turn:
         codec = _codec(returns)  # type: ignore[arg-type]
         if name not in self._stored:
             self.check()
-            act = Act(f"{self.id}/{name}", repeat=self._resumed or name in self._tried)
+            act = ActKey(f"{self.id}/{name}", repeat=self._resumed or name in self._tried)
             self._tried.add(name)
-            step = Step(act, self._journal.batch(self.events[0]))
+            step = Step(act, self._journal.batch(self.events[0]), self.check)
             result = codec.dump_json(await run(step))
             step.batch.store_step(self.id, name, result)
             # While the disk is full the result waits here: running the step again would pay for it again.
@@ -96,8 +100,12 @@ class Turn:
         if self._controls and self._stored.keys().isdisjoint(before):
             await self._controls.take_arrivals(self._job, at)
         arrived = list(self._job.arrivals.get(at, ()))
-        self.events += arrived
+        self.events += [event for event in arrived if event not in self.events]
         return arrived
+
+    def joined(self, at: str) -> bool:
+        """Whether any event has joined the turn at this point, in this run or an earlier one."""
+        return bool(self._job.arrivals.get(at))
 
     def check(self) -> None:
         if self._controls:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.fixer.bench import Bench
+from relay.core.pulls import inert
+from relay.fixer.checkout import Checkout
 from relay.fixer.checks import ALWAYS_PROTECTED, check
 from relay.fixer.process import Ran
 from relay.fixer.repository import Repository
 from relay.fixer.terms import ChangedFile, Failure, Job, Pushed, Settings
-from relay.pulls import inert
 
 MOST_REPAIRS = 2
 EXCERPT_CHARS = 4000
@@ -52,19 +52,19 @@ class Attempt:
     branch: str
     folder: Path
     repository: Repository
-    bench: Bench
+    checkout: Checkout
     settings: Settings
     redact: Callable[[str], str]
     confined: bool
 
     async def fix(self, brief: str) -> Pushed:
-        await self.bench.prepare_agent()
+        await self.checkout.prepare_agent()
         test = f"The change must pass this command, on a clean checkout: {self.job.test}" if self.job.test else ""
         protected = ", ".join([*ALWAYS_PROTECTED, *self.settings.protected])
         prompt = task = f"{self.redact(brief)}\n\n{_RULES.format(protected=protected, test=test)}"
         for repairs in range(MOST_REPAIRS + 1):
-            said = excerpt(await self.bench.ask_agent(prompt), self.redact)
-            tree = await self.repository.patched(await self.bench.read_patch())
+            said = excerpt(await self.checkout.ask_agent(prompt), self.redact)
+            tree = await self.repository.patched(await self.checkout.read_patch())
             candidate = await self._judge(tree, "", Failure("The agent changed nothing.", said))
             if not candidate.fails:
                 return self._pushed(candidate, repairs, said)
@@ -88,7 +88,7 @@ class Attempt:
         await asyncio.to_thread(check, changes, self.settings.protected, self.redact)
         subject = inert(self.redact(" ".join(self.job.title.split())))
         commit = await self.repository.commit(tree, f"{subject}\n{body}")
-        tests = await self.bench.test(self.job.test, commit) if self.job.test else None
+        tests = await self.checkout.test(self.job.test, commit) if self.job.test else None
         return _Candidate(tree, commit, tuple(change.file for change in changes), tests)
 
     async def _evidence(self, candidate: _Candidate) -> str:

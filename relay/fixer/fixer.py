@@ -13,17 +13,17 @@ from pydantic import TypeAdapter
 
 from relay.code import Source
 from relay.code.sources import Remote
-from relay.errors import RelayError
-from relay.events import Act
-from relay.files import write_whole
+from relay.core.errors import RelayError
+from relay.core.files import write_whole
+from relay.core.git import GitError
+from relay.core.messages import ActKey
 from relay.fixer.attempt import Attempt, excerpt
-from relay.fixer.bench import Bench, remove
+from relay.fixer.checkout import Checkout, remove
 from relay.fixer.confinement import Confinement
 from relay.fixer.origin import Origin
 from relay.fixer.repository import Repository
 from relay.fixer.terms import Failed, Failure, Job, Outcome, Pushed, Settings
-from relay.git import GitError
-from relay.redact import Redactor
+from relay.policy.redaction import Redactor
 from relay.workspace import Workspace
 
 RECORD_SECONDS = 30 * 86_400
@@ -81,17 +81,17 @@ class Fixer:
             if record.stat().st_mtime < time.time() - RECORD_SECONDS:
                 record.unlink()
 
-    async def fix(self, job: Job, brief: str, act: Act) -> Outcome:
+    async def fix(self, job: Job, brief: str, act: ActKey) -> Outcome:
         if not self._settings.agent:
             raise RelayError("No coding agent is set up: set `fix.agent` in relay.toml.")
         return await self._run(job, "fix", act, lambda attempt: attempt.fix(brief))
 
-    async def revert(self, job: Job, commit: str, act: Act) -> Outcome:
+    async def revert(self, job: Job, commit: str, act: ActKey) -> Outcome:
         if not re.fullmatch(r"[0-9a-fA-F]{7,40}", commit):
             raise RelayError(f"{commit!r} is not a commit: give at least 7 characters of its hash.")
         return await self._run(job, "revert", act, lambda attempt: attempt.revert(commit))
 
-    async def _run(self, job: Job, kind: str, act: Act, make: Callable[[Attempt], Awaitable[Pushed]]) -> Outcome:
+    async def _run(self, job: Job, kind: str, act: ActKey, make: Callable[[Attempt], Awaitable[Pushed]]) -> Outcome:
         if not re.fullmatch(r"[0-9a-f]{40}", job.base):
             raise RelayError(f"{job.base!r} is not a base commit: give its full hash.")
         name = f"{kind}-{_digest(act.key)}"
@@ -110,9 +110,9 @@ class Fixer:
                 outcome = _OUTCOME.validate_json(pushing.read_bytes())
             else:
                 await origin.fetch(job.base, history=kind == "revert")
-                bench = Bench(folder, repository, self._settings, confinement)
+                checkout = Checkout(folder, repository, self._settings, confinement)
                 outcome = await make(
-                    Attempt(job, branch, folder, repository, bench, self._settings, self._redact, bool(confinement))
+                    Attempt(job, branch, folder, repository, checkout, self._settings, self._redact, bool(confinement))
                 )
                 _record(pushing, outcome)
                 await origin.push(outcome.commit, branch)

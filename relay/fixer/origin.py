@@ -4,11 +4,11 @@ from pathlib import Path
 
 from relay.code import Source
 from relay.code.access import Access
-from relay.engine.retry import retrying
-from relay.errors import Transient
+from relay.core.errors import Transient
+from relay.core.git import git_environment
+from relay.core.retry import retrying
 from relay.fixer.process import run
 from relay.fixer.terms import Failure
-from relay.git import git_environment
 
 _SECONDS = 900
 _RETRY_SECONDS = 60

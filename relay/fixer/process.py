@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 
 T = TypeVar("T")
 
-_WARDEN = str(Path(__file__).with_name("warden.py"))
+_SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 _ENDING_SECONDS = 10
 
 
@@ -52,8 +52,8 @@ async def run(
     with os.fdopen(reading) as far_end, os.fdopen(writing, "w") as lifeline, tempfile.TemporaryFile() as given:
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
-        warden = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", _WARDEN, str(far_end.fileno()), *command),
+        supervisor = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-I", "-S", _SUPERVISOR, str(far_end.fileno()), *command),
             cwd=folder,
             env=environment,
             stdin=given,
@@ -71,7 +71,7 @@ async def run(
                 if len(stdout) + len(stderr) > most_bytes:
                     lifeline.close()
 
-        work = asyncio.gather(warden.wait(), collect(warden.stdout, stdout), collect(warden.stderr, stderr))
+        work = asyncio.gather(supervisor.wait(), collect(supervisor.stdout, stdout), collect(supervisor.stderr, stderr))
         try:
             in_time, _ = await asyncio.wait([work], timeout=seconds)
         finally:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.code.withheld import has_secret_name
+from relay.core.git import GitError, git
 from relay.fixer.process import to_the_end
 from relay.fixer.terms import ChangedFile, Failure
-from relay.git import GitError, git
 
 SUBMODULE, LINK = "160000", "120000"
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from relay.events import Act
+from relay.core.messages import ActKey
 from relay.graph.files import Files
 from relay.graph.operations import Create, Operation, apply_all
 from relay.graph.pages import Entry, Page, parse
@@ -17,7 +17,7 @@ from relay.graph.store import Edit
 class Provenance:
     reason: str
     event: str
-    act: Act
+    act: ActKey
     asked_by: str = ""
 
     def message(self, undoes: str = "") -> str:

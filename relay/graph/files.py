@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from relay.core.limits import PAGE_BYTES
 from relay.graph.names import is_markdown
 from relay.graph.pages import TOO_LARGE
 from relay.graph.problems import BrokenPage
-from relay.limits import PAGE_BYTES
 
 _LINKED = "This is a symbolic link or lies behind one, and Relay follows none: put the page itself here."
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from relay.events import Audience, Sender
+from relay.core.events import Audience, Sender
 from relay.graph.dates import read_moment
 from relay.graph.names import name_of
 from relay.graph.text import Outline, one_line

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from relay.core.limits import FRONT_MATTER_NESTING
 from relay.graph.problems import BadEdit, BrokenPage
 from relay.graph.text import line_at
-from relay.limits import FRONT_MATTER_NESTING
 
 MAX_VALUES = 20_000
 _OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)

@@ -7,8 +7,8 @@ from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from relay.clock import Clock
-from relay.errors import RelayError, Transient
+from relay.core.clock import Clock
+from relay.core.errors import RelayError, Transient
 from relay.graph import remote as remotes
 from relay.graph.changes import Change, Provenance, Written, draft, parse_result, written_by
 from relay.graph.index import Index

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from relay.core.limits import PAGE_BYTES
 from relay.graph import followups
 from relay.graph.followups import FollowUp
 from relay.graph.frontmatter import add_to_field, read_front_matter, set_field, texts
@@ -11,7 +12,6 @@ from relay.graph.names import Kind, kind_of, name_of
 from relay.graph.pages import TOO_LARGE, decode
 from relay.graph.problems import BadEdit, BrokenPage, Conflict
 from relay.graph.text import Outline, Section, in_style_of, inert, normalise, one_line, outline, title_key
-from relay.limits import PAGE_BYTES
 
 
 @dataclass(frozen=True)

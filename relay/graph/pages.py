@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from relay.core.limits import PAGE_BYTES
+from relay.core.links import LINK
 from relay.graph.followups import FollowUp, pending
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
 from relay.graph.hours import Hours
 from relay.graph.names import Kind, kind_of, name_of
 from relay.graph.problems import BrokenPage, Problem
 from relay.graph.text import Outline, line_at, normalise, one_line, outline
-from relay.limits import PAGE_BYTES
-from relay.links import LINK
 
 ID_KEYS = ("slack", "linear", "email", "github")
 SURFACE = "surface"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 
 @dataclass(frozen=True, order=True)

@@ -8,8 +8,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from relay.clock import Clock
-from relay.errors import RelayError
+from relay.core.clock import Clock
+from relay.core.errors import RelayError
 from relay.graph.frontmatter import read_front_matter, set_field
 from relay.graph.names import GRAPH, Kind, page_name
 from relay.graph.problems import BadEdit, BrokenPage

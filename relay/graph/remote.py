@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from relay.errors import RelayError, Transient
-from relay.git import GitError
+from relay.core.errors import RelayError, Transient
+from relay.core.git import GitError
 from relay.graph.names import is_page
 from relay.graph.pages import parse
 from relay.graph.problems import BrokenPage, Problem

@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from relay.clock import Clock
-from relay.errors import Transient
-from relay.git import GitError, git
+from relay.core.clock import Clock
+from relay.core.errors import Transient
+from relay.core.git import GitError, git
 from relay.graph.text import one_line
 
 RELAY = "Relay <relay@localhost>"

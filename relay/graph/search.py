@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
+from relay.core.limits import SEARCH_SECONDS
 from relay.graph.names import Kind
 from relay.graph.pages import Entry, Page
 from relay.graph.text import FILLER, one_line
-from relay.limits import SEARCH_SECONDS
 
 _WORDS = 40
 _WORD = re.compile(r"[^\W_]+(?:[-_.:/'][^\W_]+)*")

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.errors import Transient
-from relay.git import GitError
+from relay.core.errors import Transient
+from relay.core.git import GitError
 from relay.graph.files import Files
 from relay.graph.names import GRAPH, is_markdown, is_page, name_of
 from relay.graph.pages import Entry, Page, parse

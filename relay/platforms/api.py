@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from relay.events import Audience, Event, Intent, Sender
+from relay.core.events import Audience, Event, Intent, Sender
 from relay.platforms.local import Local
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from relay import limits
+from relay.core import limits
 
 
 class MalformedBody(ValueError):

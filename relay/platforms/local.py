@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from relay.events import Act, Audience, Event, Message, Outgoing, Place, Posted, Profile, Surface
+from relay.core.events import Audience, Event, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 
 
 class Local:
@@ -18,12 +19,12 @@ class Local:
 
     async def acknowledge(self, event: Event) -> None: ...
 
-    async def dismiss(self, event: Event, act: Act) -> None: ...
+    async def dismiss(self, event: Event, act: ActKey) -> None: ...
 
     async def place(self, address: str) -> Place:
         return Place(surface=address, audience=Audience.TEAM, private=True, direct=True)
 
-    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         return Posted(id=act.key, surface=surface)
 
     async def edit(self, posted_id: str, message: Outgoing) -> None: ...

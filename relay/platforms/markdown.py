@@ -4,8 +4,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 
-from relay.events import Mention, Outgoing
-from relay.links import LINK
+from relay.core.links import LINK
+from relay.core.messages import Mention, Outgoing
 
 
 def _page_link(state: StateInline, silent: bool) -> bool:

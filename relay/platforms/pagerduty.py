@@ -7,11 +7,11 @@ from typing import Any
 
 import httpx
 
-from relay import limits
-from relay.errors import RelayError, Transient
-from relay.events import Act
-from relay.integrations import OnCall, Paged
-from relay.text import clipped
+from relay.core import limits
+from relay.core.errors import RelayError, Transient
+from relay.core.messages import ActKey
+from relay.core.platforms import OnCall, Paged
+from relay.core.text import clipped
 
 API_URL = "https://api.pagerduty.com"
 SERVICE = "Relay"
@@ -42,7 +42,7 @@ class PagerDuty:
             }
         return sorted(shifts)
 
-    async def page(self, email: str, title: str, details: str, act: Act, *, requester: str = "") -> Paged:
+    async def page(self, email: str, title: str, details: str, act: ActKey, *, requester: str = "") -> Paged:
         """Open an urgent incident assigned to that user, in the requester's name if PagerDuty knows that address."""
         key = PAGE_KEY_PREFIX + hashlib.sha256(act.key.encode()).hexdigest()[:32]
         with _expected_shape():

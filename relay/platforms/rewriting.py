@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from markdown_it.tree import SyntaxTreeNode
 
-from relay.events import Ballot, Mention, Outgoing
+from relay.core.messages import ApprovalRequest, Mention, Outgoing
 from relay.platforms.markdown import mention_of, parse
 
 Kind: TypeAlias = Literal["text", "person", "code", "markup"]
@@ -131,7 +131,7 @@ def code(content: str) -> Piece:
     return "code", f"{ticks}{pad}{content}{pad}{ticks}"
 
 
-def _ballot(ballot: Ballot) -> str:
+def _ballot(ballot: ApprovalRequest) -> str:
     draft = ["Draft:", _fenced(ballot.draft)] if ballot.draft else []
     last = f", `deny {ballot.id}` or `edit {ballot.id} <new text>`" if ballot.draft else f" or `deny {ballot.id}`"
     return "\n\n".join([_fenced(ballot.act), *draft, f"Reply `approve {ballot.id}`{last}."])

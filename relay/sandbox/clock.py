@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 
 
 class SimulatedClock(Clock):

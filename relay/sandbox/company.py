@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from relay.errors import RelayError
-from relay.git import git
+from relay.core.errors import RelayError
+from relay.core.git import git
 
 BRANCH = "main"
 

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.app import App, serving
-from relay.clock import Clock
+from relay.core.clock import Clock
+from relay.core.git import git
 from relay.engine.log import Line, read_log
-from relay.environment import Environment
-from relay.git import git
 from relay.sandbox.company import Company, build_repository
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.linear import LinearStandIn
 from relay.sandbox.linear.entities import PRIORITIES, Label, User
 from relay.sandbox.model import ModelStandIn
 from relay.sandbox.slack import SlackStandIn
-from relay.starter import create_workspace
 from relay.workspace import Workspace
+from relay.workspace.environment import Environment
+from relay.workspace.starter import create_workspace
 
 
 @dataclass

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager, closing
 
 from relay import connections
 from relay.code import Library
-from relay.config import Config
-from relay.environment import Environment
-from relay.events import Event
+from relay.core.events import Event
 from relay.platforms.linear import LinearPlatform
 from relay.platforms.slack import SlackPlatform
 from relay.workspace import Workspace
+from relay.workspace.config import Config
+from relay.workspace.environment import Environment
 
 
 class ClosedInbox:

@@ -7,23 +7,23 @@ import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, closing
 
-from relay.brain.history import Prompt, from_user
-from relay.brain.model import Model
-from relay.clock import Clock
-from relay.config import Config, load_config
-from relay.control.directory import Directory
+from relay.core.clock import Clock
+from relay.core.errors import RelayError, Transient
+from relay.core.git import git
+from relay.core.limits import SERVICE_SECONDS
 from relay.engine import database
-from relay.environment import Environment
-from relay.errors import RelayError, Transient
-from relay.git import git
 from relay.graph import Graph, Kind
-from relay.limits import SERVICE_SECONDS
+from relay.model.history import Prompt, from_user
+from relay.model.model import Model
 from relay.platforms.slack import SlackPlatform
+from relay.policy.directory import Directory
 from relay.setup.connections import open_library, open_linear, open_slack
 from relay.setup.findings import EXPECTED, Finding, findings_of, tried
 from relay.setup.manifest import manifest_scopes
 from relay.setup.optional import OptionalServices
 from relay.workspace import Workspace
+from relay.workspace.config import Config, load_config
+from relay.workspace.environment import Environment
 
 PROBLEMS_SHOWN = 5
 

@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from relay.errors import RelayError
-from relay.files import write_whole
+from relay.core.errors import RelayError
+from relay.core.files import write_whole
 from relay.graph import ID_KEYS, Append, Create, Kind, Operation, Page, Replace, SetField
 from relay.setup.roster import Person
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from relay.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient
 
 EXPECTED = (RelayError, Transient, OSError)
 

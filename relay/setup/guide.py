@@ -7,11 +7,11 @@ from pathlib import Path
 
 import typer
 
-from relay.clock import Clock
-from relay.environment import SECRETS, Environment
-from relay.errors import RelayError
+from relay.core.clock import Clock
+from relay.core.errors import RelayError
 from relay.setup.manifest import manifest_text
-from relay.starter import channel_name, create_workspace, repo_location, require_unused, starter_settings
+from relay.workspace.environment import SECRETS, Environment
+from relay.workspace.starter import channel_name, create_workspace, repo_location, require_unused, starter_settings
 
 _SLACK_BEFORE = """\
   1. At https://api.slack.com/apps, choose Create New App, From a manifest,

@@ -3,14 +3,14 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 
-from relay.config import Config
 from relay.connections import Connections
-from relay.environment import Environment
-from relay.errors import RelayError
-from relay.limits import SERVICE_SECONDS
+from relay.core.errors import RelayError
+from relay.core.limits import SERVICE_SECONDS
 from relay.setup.connections import ClosedInbox
 from relay.setup.findings import Finding, tried
 from relay.workspace import Workspace
+from relay.workspace.config import Config
+from relay.workspace.environment import Environment
 
 
 class OptionalServices:

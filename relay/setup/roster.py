@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from relay.events import Profile
+from relay.core.messages import Profile
+from relay.core.text import literal
 from relay.graph import Entry
 from relay.setup.evidence import Committer, Evidence, is_private_address
-from relay.text import literal
 
 AREAS_SHOWN = 3
 PATTERNS_SHOWN = 8

@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from relay.clock import Clock
-from relay.config import Config, load_config
-from relay.engine.retry import retrying
-from relay.environment import Environment
-from relay.errors import RelayError, Transient
-from relay.events import Profile
+from relay.core.clock import Clock
+from relay.core.errors import RelayError, Transient
+from relay.core.messages import Profile
+from relay.core.retry import retrying
 from relay.graph import ID_KEYS, Graph, Kind, page_name
 from relay.graph.changes import draft
 from relay.graph.names import new_path
@@ -23,6 +21,8 @@ from relay.setup.drafts import Drafted, Memory, new_page, refreshed
 from relay.setup.evidence import Evidence, evidence_of
 from relay.setup.roster import Choose, Doubt, Person, Roster, sources_of
 from relay.workspace import Workspace, WorkspaceBusy
+from relay.workspace.config import Config, load_config
+from relay.workspace.environment import Environment
 
 RETRY_SECONDS = 90
 

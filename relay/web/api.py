@@ -14,19 +14,19 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
-from relay import limits
-from relay.config import explain
+from relay.core import limits
+from relay.core.errors import Transient
+from relay.core.events import Event
+from relay.core.waiting import first_of
 from relay.engine.journal import KEYS_KEPT
 from relay.engine.log import Line
-from relay.engine.waiting import first_of
-from relay.errors import Transient
-from relay.events import Event
 from relay.graph import Entry, Kind, NoSuchPage
 from relay.web import shapes
 from relay.web.access import NO_TOKEN, Access
 from relay.web.decisions import Turn
 from relay.web.openapi import Operation, document
 from relay.web.sources import Sources
+from relay.workspace.config import explain
 
 Shape = TypeVar("Shape", bound=BaseModel)
 MakeEvent: TypeAlias = Callable[[str, str, str, str, datetime], Event]

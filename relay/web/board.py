@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.graph import Kind, NoSuchPage
 from relay.web import markup, wording
 from relay.web.access import COOKIE, NO_TOKEN, Access

@@ -9,9 +9,9 @@ from pathlib import Path
 import orjson
 from aiohttp import web
 
-from relay import limits
+from relay.core import limits
+from relay.core.errors import RelayError, Transient
 from relay.engine.log import Line
-from relay.errors import RelayError, Transient
 from relay.web.server import listening
 
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import orjson
 
+from relay.core.events import Audience
 from relay.engine.journal import Journal
 from relay.engine.log import Line, log_files, without_content
-from relay.events import Audience
 
 logger = logging.getLogger(__name__)
 

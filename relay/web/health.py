@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from relay.errors import RelayError, Transient
-from relay.events import Act, Event, Message, Outgoing, Platform, Posted, Surface
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Event, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Posted
+from relay.core.platforms import Platform
 
 T = TypeVar("T")
 
@@ -39,7 +41,7 @@ class Watched:
         return await self._watch(self._platform.missed(since, surfaces), Transient, RelayError)
 
     # A refusal of these two is usually about the surface, and says nothing of the platform.
-    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         return await self._watch(self._platform.post(surface, message, act, answering), Transient)
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:

@@ -10,9 +10,9 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from relay.core.links import LINK
 from relay.graph import Entry
 from relay.graph.names import name_of
-from relay.links import LINK
 
 _LINK_WITH_REASON = re.compile(rf"{LINK.pattern}(?:\((?P<reason>(?:[^()\n]++|\([^()\n]*+\))*+)\))?")
 _BOX = re.compile(r"\[([ xX])\](?= )")

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from aiohttp import web
 
-from relay import limits
-from relay.errors import RelayError
+from relay.core import limits
+from relay.core.errors import RelayError
 from relay.web.health import public_health
 
 Handler: TypeAlias = Callable[[web.Request], Awaitable[web.StreamResponse]]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from relay import limits
+from relay.core import limits
 from relay.graph import Kind
 
 Limit = Annotated[int, Field(ge=1, le=500, description="How many items")]

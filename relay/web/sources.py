@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from relay.control.approvals import Approvals
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.graph import Entry, Graph, Kind
+from relay.policy.approvals import Approvals
 from relay.web.decisions import Decisions
 from relay.workspace import Workspace
 

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from relay.control.marks import audience_of, is_marked
+from relay.core.events import Audience
 from relay.engine.spend import spend_report
-from relay.events import Audience
 from relay.graph import Entry, Kind
-from relay.overview import overview
+from relay.incident.overview import overview
+from relay.policy.marks import audience_of, is_marked
 from relay.web.board import Board, Screen
 from relay.web.decisions import Turn
 from relay.web.picture import draw

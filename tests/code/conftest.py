@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from relay.code import Library, Source
-from relay.git import git_environment
+from relay.core.git import git_environment
 
 
 class Repo:

@@ -3,7 +3,7 @@ import pytest
 from relay.code.locate import index
 from relay.code.locate.report import Report
 from relay.code.locate.terms import marked_terms
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 FILLER = "".join(f"pad{number}\n" for number in range(60))
 

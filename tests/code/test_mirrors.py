@@ -12,7 +12,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from relay.code import Source, name_of
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 
 async def content(library, heads=None):

@@ -1,7 +1,7 @@
 import pytest
 
-from relay import limits
-from relay.errors import RelayError
+from relay.core import limits
+from relay.core.errors import RelayError
 
 
 def places(matches):

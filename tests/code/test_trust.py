@@ -5,7 +5,7 @@ import pytest
 
 from relay.code import Source
 from relay.code.withheld import has_secret_name
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 SECRET = "".join(f"PAYMENT_KEY_{number}=swordfish\n" for number in range(5))
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from relay.core.events import Event, Intent
 from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.log import log_files, read_log
-from relay.events import Event, Intent
 from relay.sandbox.clock import SimulatedClock
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from relay.code import Source
-from relay.events import Act
+from relay.core.git import git
+from relay.core.messages import ActKey
 from relay.fixer import Fixer, Job, Settings
 from relay.fixer.repository import PLAIN_GIT
-from relay.git import git
 from relay.workspace import Workspace
 
 TEST = "cat pool; grep -qx 20 pool"
@@ -42,7 +42,7 @@ class Shop:
         return Fixer(self.workspace, Settings(agent=agent, **settings), secrets=["relays-own-value"])
 
     async def fix(self, agent, test=TEST, key="key", **settings):
-        return await self.fixer(agent, **settings).fix(self.job(test), "The pool is too small.", Act(key))
+        return await self.fixer(agent, **settings).fix(self.job(test), "The pool is too small.", ActKey(key))
 
 
 @pytest.fixture(scope="session")

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 RELAY = """
 import asyncio, sys
 from pathlib import Path
 from relay.code import Source
-from relay.events import Act
+from relay.core.messages import ActKey
 from relay.fixer import Fixer, Job, Settings
 from relay.workspace import Workspace
 
 workspace, origin, base = sys.argv[1:]
 fixer = Fixer(Workspace(Path(workspace)), Settings(agent=sys.stdin.read()))
-asyncio.run(fixer.fix(Job(source=Source("shop", origin), base=base, title="Fix"), "Fix it.", Act("key")))
+asyncio.run(fixer.fix(Job(source=Source("shop", origin), base=base, title="Fix"), "Fix it.", ActKey("key")))
 """
 
 

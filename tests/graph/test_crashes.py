@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from relay.errors import Transient
-from relay.git import GitError
+from relay.core.errors import Transient
+from relay.core.git import GitError
 from relay.graph import Append, Create, Kind, repository
 from tests.graph.workspace import PERSON, PERSON_PATH, TASK, TASK_PATH, Workspace, by
 

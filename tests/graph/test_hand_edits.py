@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient
 from relay.graph import AddFollowUp, Append, BadEdit, Bind, Create, FollowUp, Kind, SetField, repository
 from tests.graph.workspace import NOW, PERSON, PERSON_PATH, TASK, TASK_PATH, by, task, until
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from relay.events import Audience, Sender
+from relay.core.events import Audience, Sender
 from relay.graph import (
     AddFollowUp,
     Append,

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from relay.events import Audience, Sender
+from relay.core.events import Audience, Sender
+from relay.core.limits import PAGE_BYTES
 from relay.graph import Kind, check, page_name
 from relay.graph.pages import parse
 from relay.graph.problems import BrokenPage
-from relay.limits import PAGE_BYTES
 from tests.graph.workspace import PERSON, PERSON_PATH, TASK, TASK_PATH, Workspace, page, task
 
 PROJECT = Path(__file__).parents[2]

@@ -1,6 +1,6 @@
 import pytest
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.graph import Append, Create, Kind, Replace, SetField, check
 from relay.graph.purge import find_text, purge_text
 from tests.graph.workspace import PERSON, PERSON_PATH, TASK_PATH, by

@@ -1,6 +1,6 @@
 import pytest
 
-from relay.errors import Transient
+from relay.core.errors import Transient
 from relay.graph import Append, SetField
 from tests.graph.workspace import PERSON_PATH, TASK, TASK_PATH, Workspace, by
 

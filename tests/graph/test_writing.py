@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
+from relay.core.limits import PAGE_BYTES
 from relay.graph import Append, BadEdit, Bind, Conflict, Create, Kind, Replace, SetField, check, search
-from relay.limits import PAGE_BYTES
 from tests.graph.workspace import NOW, PERSON_PATH, TASK, TASK_PATH, by
 
 

@@ -5,8 +5,8 @@ import subprocess
 from datetime import UTC, datetime
 from itertools import count
 
-from relay.clock import Clock
-from relay.events import Act
+from relay.core.clock import Clock
+from relay.core.messages import ActKey
 from relay.graph import Graph, Index, Provenance, initialise
 from relay.graph.operations import apply_all
 from relay.graph.pages import parse
@@ -51,7 +51,7 @@ class StoppedClock(Clock):
 
 
 def by(event="e1", step=None, *, repeat=False, reason="Record it"):
-    return Provenance(reason, event, Act(step or f"{event}/{next(_steps)}", repeat), "nora")
+    return Provenance(reason, event, ActKey(step or f"{event}/{next(_steps)}", repeat), "nora")
 
 
 def page(text, path=TASK_PATH):

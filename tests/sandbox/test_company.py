@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from relay.errors import RelayError
-from relay.git import git
-from relay.links import LINK
-from relay.redact import Redactor
+from relay.core.errors import RelayError
+from relay.core.git import git
+from relay.core.links import LINK
+from relay.policy.redaction import Redactor
 from relay.sandbox.company import build_repository, load_company
 
 FOLDER = Path(__file__).parents[2] / "simulations/companies/bellgrove"

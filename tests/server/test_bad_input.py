@@ -8,7 +8,7 @@ import time
 import aiohttp
 import pytest
 
-from relay import limits
+from relay.core import limits
 from tests.scripts import DANA
 
 

@@ -9,8 +9,8 @@ import pytest
 from relay import app
 from relay.brain import execution, thinking
 from relay.brain.tools import issues
-from relay.engine import retry
-from relay.git import git
+from relay.core import retry
+from relay.core.git import git
 from relay.sandbox.model import Fail
 from relay.sandbox.standin import Fault
 from tests.scripts import ENGINEERING, LI, MARCUS, NORA, Gate, act, by_event, moves, note, open_task, until

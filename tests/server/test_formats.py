@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from relay.core.errors import RelayError
 from relay.engine.spend import spend_report
-from relay.errors import RelayError
 from tests.people import command, posted_to, say, wait
 from tests.scripts import MARCUS, SAM, SILENT, by_event
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from relay.errors import Transient
+from relay.core.errors import Transient
 from relay.sandbox.standin import Fault
 from tests.scripts import (
     ENGINEERING,

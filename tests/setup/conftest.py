@@ -6,12 +6,12 @@ import pytest
 from typer.testing import CliRunner
 
 from relay.cli import app
-from relay.git import git
+from relay.core.git import git
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.linear import LinearStandIn
 from relay.sandbox.model import ModelStandIn
 from relay.sandbox.slack import SlackStandIn
-from relay.starter import create_workspace
+from relay.workspace.starter import create_workspace
 
 NORA = "Nora Hale <nora@example.com>"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from relay.app import serving
 from relay.engine.log import read_log
-from relay.environment import Environment
+from relay.workspace.environment import Environment
 
 MANUAL = (Path(__file__).parents[2] / "docs/deploy.md").read_text()
 

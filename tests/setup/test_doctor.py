@@ -1,8 +1,8 @@
 import pytest
 
 from relay.app import serving
-from relay.environment import Environment
 from relay.sandbox.pagerduty import PagerDutyStandIn
+from relay.workspace.environment import Environment
 
 SETTINGS = """
 admins = ["nora@example.com"]

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from relay.cli import setting_up
-from relay.config import load_config
-from relay.git import git
+from relay.core.git import git
 from relay.workspace import bundled
+from relay.workspace.config import load_config
 
 MANIFEST = yaml.safe_load((bundled("deploy") / "slack-manifest.yaml").read_text())
 

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
 
-from relay import limits
+from relay.core import limits
 from relay.platforms.api import api_event
 from relay.sandbox.standin import Fault
 from relay.web.site import mount_site

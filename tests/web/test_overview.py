@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from relay.graph import Graph
-from relay.overview import MOST_ROWS, Related, as_markdown, overview
+from relay.incident.overview import MOST_ROWS, Related, as_markdown, overview
 from relay.sandbox.clock import SimulatedClock
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)

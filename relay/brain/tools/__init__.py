@@ -1,12 +1,12 @@
 """The brain's tools, a file per family."""
 
 from relay.brain.tools.code import CodeHistory, Locate, ReadCode, SearchCode
-from relay.brain.tools.command import Overview, PageOnCall, SetStatus
+from relay.brain.tools.commanding import Overview, PageOnCall, SetStatus
 from relay.brain.tools.fix import WriteFix
 from relay.brain.tools.issues import CreateIssue, SearchIssues, UpdateIssue
+from relay.brain.tools.mcp import outside_tools
 from relay.brain.tools.messages import LookupUser, ReadSurface, StaySilent
 from relay.brain.tools.outreach import SendMessage
-from relay.brain.tools.outside import outside_tools
 from relay.brain.tools.pages import CreatePage, EditPage, ReadPages, SearchPages
 from relay.brain.tools.review import ReviewPull
 from relay.brain.tools.second_opinion import SecondOpinion

@@ -1,13 +1,13 @@
 """Reading the repositories."""
 
-from relay import limits
-from relay.brain.call import Call
-from relay.brain.citations import Citation
-from relay.brain.code_notes import commit_row, owners_note, ranges_of
-from relay.brain.diffs import show_diff
+from relay.brain.desk.code_notes import commit_row, owners_note, ranges_of
 from relay.brain.services import Services
+from relay.brain.tools.call import Call
+from relay.brain.tools.diffs import show_diff
 from relay.brain.tools.tool import Tool
-from relay.errors import RelayError
+from relay.core import limits
+from relay.core.citations import Citation
+from relay.core.errors import RelayError
 
 LINE_CHARS = 400
 

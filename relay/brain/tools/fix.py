@@ -1,20 +1,20 @@
-"""Ordering a fix or a revert. The job itself runs outside the turn: see `relay.brain.fix_job`."""
+"""Ordering a fix or a revert. The job itself runs outside the turn: see `relay.fixer.orders`."""
 
 from dataclasses import asdict, replace
 from datetime import timedelta
 
 from pydantic import Field
 
-from relay import limits
-from relay.brain.call import Call
-from relay.brain.excerpts import cut
-from relay.brain.fix_job import Order, github_name
+from relay.acts.outbox import was_asked
+from relay.brain.desk.excerpts import cut
 from relay.brain.services import Services
+from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action
-from relay.config import ActKind
-from relay.control.outbox import was_asked
-from relay.errors import RelayError
-from relay.events import Audience, Intent, Sender
+from relay.core import limits
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Intent, Sender
+from relay.fixer.orders import Order, github_name
+from relay.workspace.config import ActKind
 
 SECTIONS, SECTION_CHARS = ("Now", "Theories", "Decisions"), 2500
 

@@ -5,16 +5,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from relay import limits
-from relay.brain.call import Call
 from relay.brain.services import Services
+from relay.brain.tools.call import Call
 from relay.brain.tools.outreach import mentioned, reach, refuse_quiet
 from relay.brain.tools.tool import Action, Tool
-from relay.config import ActKind
-from relay.errors import RelayError
-from relay.events import Audience, Issue, IssueChange, Outgoing, Tracker
+from relay.core import limits
+from relay.core.errors import RelayError
+from relay.core.events import Audience
+from relay.core.issues import Issue, IssueChange, Tracker
+from relay.core.messages import Outgoing
+from relay.core.text import literal
 from relay.graph import Bind, Kind
-from relay.text import literal
+from relay.workspace.config import ActKind
 
 
 class IssueTool(Tool):

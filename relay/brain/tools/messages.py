@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from relay import limits
-from relay.brain.call import Call
-from relay.brain.excerpts import transcript
+from relay.brain.desk.excerpts import transcript
 from relay.brain.services import Services
+from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Address, Tool
-from relay.errors import RelayError
-from relay.events import Audience, Sender, platform_of
+from relay.core import limits
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Sender, platform_of
 
 
 class PlatformTool(Tool):

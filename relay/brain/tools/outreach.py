@@ -5,19 +5,20 @@ from datetime import datetime
 
 from pydantic import Field
 
-from relay import limits
-from relay.brain import chasing
-from relay.brain.call import Call
-from relay.brain.permits import refuse_denied
-from relay.brain.told import threads_with, told, told_in
+from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action, Address
-from relay.config import ActKind
-from relay.control.marks import is_marked
-from relay.errors import RelayError
-from relay.events import Audience, Outgoing, Place, platform_of
+from relay.core import limits
+from relay.core.errors import RelayError
+from relay.core.events import Audience, platform_of
+from relay.core.links import LINK
+from relay.core.messages import Outgoing, Place
+from relay.core.text import clipped, literal
 from relay.graph import AddFollowUp, Bind, CloseFollowUp, Entry, Kind, Operation
-from relay.links import LINK
-from relay.text import clipped, literal
+from relay.incident import chasing
+from relay.incident.notified import threads_with, told, told_in
+from relay.policy.marks import is_marked
+from relay.policy.permits import refuse_denied
+from relay.workspace.config import ActKind
 
 REPLY_HERE = "_Please reply in this thread._"
 

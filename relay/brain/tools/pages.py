@@ -5,16 +5,16 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from relay import limits
-from relay.brain.call import Call
-from relay.brain.citations import stamped
-from relay.brain.excerpts import excerpt, fair_shares, row
-from relay.brain.memory import past_incidents
-from relay.brain.postmortem import draft_postmortem
+from relay.brain.desk.excerpts import excerpt, fair_shares, row
+from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action, Tool
-from relay.errors import RelayError
+from relay.core import limits
+from relay.core.citations import stamped
+from relay.core.errors import RelayError
+from relay.core.text import literal
 from relay.graph import Append, Change, Create, Kind, Operation, Page, Replace, SetField, SetSection
-from relay.text import literal
+from relay.incident.memory import past_incidents
+from relay.incident.postmortem import draft_postmortem
 
 MOST_BACKLINKS = 12
 _RESOLVED = re.compile(r"^\+status:\W*resolved", re.IGNORECASE | re.MULTILINE)

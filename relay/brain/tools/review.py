@@ -2,18 +2,19 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from relay.brain.call import Call
-from relay.brain.diffs import diff_of, skipped_in
-from relay.brain.intent import find_source
 from relay.brain.services import Services
-from relay.brain.told import told
+from relay.brain.tools.call import Call
+from relay.brain.tools.diffs import diff_of, skipped_in
 from relay.brain.tools.outreach import refuse_quiet
 from relay.brain.tools.tool import Action
-from relay.config import ActKind
-from relay.errors import RelayError
-from relay.events import Audience, Outgoing
-from relay.pulls import LineComment
-from relay.text import literal
+from relay.core.errors import RelayError
+from relay.core.events import Audience
+from relay.core.messages import Outgoing
+from relay.core.pulls import LineComment
+from relay.core.text import literal
+from relay.incident.decisions import find_source
+from relay.incident.notified import told
+from relay.workspace.config import ActKind
 
 
 class Remark(BaseModel):

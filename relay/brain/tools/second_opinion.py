@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from relay.brain.call import Call
-from relay.brain.citations import CITATION, Citation
-from relay.brain.diffs import diff_of, skipped_in
-from relay.brain.excerpts import tagged
-from relay.brain.history import Answer, Prompt, from_user
-from relay.brain.permits import permit
+from relay.brain.desk.excerpts import tagged
 from relay.brain.services import Services
 from relay.brain.thinking import bill
+from relay.brain.tools.call import Call
+from relay.brain.tools.diffs import diff_of, skipped_in
 from relay.brain.tools.tool import Action
 from relay.brain.work import Round
-from relay.config import ActKind
+from relay.core.citations import CITATION, Citation
+from relay.core.errors import RelayError, Transient
+from relay.core.text import clipped, literal
 from relay.engine.turn import Step
-from relay.errors import RelayError, Transient
 from relay.graph import Append
-from relay.text import clipped, literal
+from relay.model.history import Answer, Prompt, from_user
+from relay.policy.permits import permit
+from relay.workspace.config import ActKind
 
 SECTION = "Second Opinions"
 MOST_ROUNDS = 2

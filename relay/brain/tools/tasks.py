@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from relay.brain import theories
-from relay.brain.call import Call
-from relay.brain.chasing import SHORTEST_WAIT, due_time, follow_up, may_wait_for
-from relay.brain.citations import stamped
-from relay.brain.told import last_told
+from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action, Address
-from relay.errors import RelayError
-from relay.events import Intent
+from relay.core.citations import stamped
+from relay.core.errors import RelayError
+from relay.core.events import Intent
 from relay.graph import Append, Bind, Kind, Operation, Replace
+from relay.incident import theories
+from relay.incident.chasing import SHORTEST_WAIT, due_time, follow_up, may_wait_for
+from relay.incident.notified import last_told
 
 
 class BindSurface(Action):

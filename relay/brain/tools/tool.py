@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from relay.brain.call import Call
 from relay.brain.services import Services
+from relay.brain.tools.call import Call
 
 Address: TypeAlias = Annotated[
     str, AfterValidator(lambda text: re.sub(r"^(?=[A-Z][A-Z0-9]*-\d+$)", "linear:issue:", text))

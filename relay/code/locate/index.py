@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from relay.code.locate import terms
 from relay.code.objects import Objects
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 BATCH_BYTES = 1_500_000
 WORKERS = min(4, os.cpu_count() or 1)

@@ -11,7 +11,7 @@ from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
 from relay.code.locate.rank import Candidate, rank
 from relay.code.tree import Tree
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 REPORT_CHARS = 200_000
 

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import orjson
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from relay.events import Audience, Event, Intent, Sender
-from relay.text import clipped, literal
+from relay.core.events import Audience, Event, Intent, Sender
+from relay.core.text import clipped, literal
 
 TITLE_CHARS = 200
 VALUE_CHARS = 600

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from relay.core.events import Event, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Place, Posted
+from relay.core.platforms import Platform
 from relay.engine.journal import Journal
-from relay.events import Act, Event, Message, Outgoing, Place, Platform, Posted, Surface
 from relay.platforms.local import Local
 
 
@@ -23,7 +25,7 @@ class AlertChannel(Local):
             await self._slack.place(thread or self._channel), surface=address, private=False, shown_in=thread
         )
 
-    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         root = self._journal.get("alert thread", surface)
         # The post that opened the thread is looked for where it went, should it be repeated.
         target = root["thread"] if root and root["act"] != act.key else (await self._slack.place(self._channel)).surface

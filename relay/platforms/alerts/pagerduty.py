@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import AwareDatetime, Field
 
-from relay.events import Ignored
+from relay.core.events import Ignored
+from relay.core.text import clipped
 from relay.platforms.alerts.alert import Alert, Payload
 from relay.platforms.pagerduty import PAGE_KEY_PREFIX
-from relay.text import clipped
 
 _FIRING = {"incident.triggered": True, "incident.reopened": True, "incident.resolved": False}
 

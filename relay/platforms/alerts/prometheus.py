@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import AwareDatetime, Field
 
-from relay.events import Ignored
+from relay.core.events import Ignored
+from relay.core.text import clipped
 from relay.platforms.alerts.alert import Alert, Payload, fingerprint
-from relay.text import clipped
 
 
 class _Alert(Payload):

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import AliasPath, Field
 
-from relay.events import Ignored
+from relay.core.events import Ignored
+from relay.core.text import clipped
 from relay.platforms.alerts.alert import Alert, Payload, fingerprint
 from relay.platforms.bodies import MalformedBody
-from relay.text import clipped
 
 _FIRING = {
     "issue": {"created": True, "unresolved": True, "resolved": False},

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from aiohttp import web
 from pydantic import ValidationError
 
-from relay.clock import Clock
-from relay.events import Ignored, Inbox
+from relay.core.clock import Clock
+from relay.core.events import Ignored
+from relay.core.platforms import Inbox
 from relay.platforms.alerts import pagerduty, prometheus, proofs, sentry
 from relay.platforms.alerts.alert import Alert
 from relay.platforms.bodies import MalformedBody, parse_body

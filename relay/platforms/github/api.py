@@ -8,8 +8,8 @@ import orjson
 from pydantic import BaseModel, ValidationError
 from yarl import URL
 
-from relay import limits
-from relay.errors import RelayError, Transient
+from relay.core import limits
+from relay.core.errors import RelayError, Transient
 
 Model = TypeVar("Model", bound=BaseModel)
 

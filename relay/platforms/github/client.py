@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Iterable
 from typing import TypeVar
 
-from relay.errors import RelayError
-from relay.events import Act, Audience
+from relay.core.errors import RelayError
+from relay.core.events import Audience
+from relay.core.messages import ActKey
 from relay.platforms.github import payloads
 from relay.platforms.github.addresses import Repositories
 from relay.platforms.github.api import Api, Refused
@@ -13,7 +14,7 @@ from relay.platforms.github.api import Api, Refused
 Post = TypeVar("Post", payloads.Comment, payloads.Review)
 
 
-def marked(body: str, act: Act) -> str:
+def marked(body: str, act: ActKey) -> str:
     return f"{body}\n\n<!-- relay:{hashlib.sha256(act.key.encode()).hexdigest()[:24]} -->"
 
 
@@ -41,7 +42,7 @@ class Client:
             raise
         return self._login
 
-    async def _earlier(self, model: type[Post], path: str, act: Act) -> Post | None:
+    async def _earlier(self, model: type[Post], path: str, act: ActKey) -> Post | None:
         """What an earlier try posted. Anyone can copy a marker, so the author counts too."""
         if not act.repeat:
             return None

@@ -9,12 +9,12 @@ from dataclasses import replace
 from markdown_it.tree import SyntaxTreeNode
 from pydantic import ValidationError
 
-from relay.events import Event, Ignored, Intent
+from relay.core.events import Event, Ignored, Intent
+from relay.core.text import clipped, literal
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.platforms.github import payloads
 from relay.platforms.github.addresses import Address, Repositories
 from relay.platforms.markdown import parse
-from relay.text import clipped, literal
 
 MOST_ISSUES = 50
 DESCRIPTION_CHARS = 4000

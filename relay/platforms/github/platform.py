@@ -7,8 +7,10 @@ from datetime import datetime
 
 from aiohttp import web
 
-from relay.errors import RelayError
-from relay.events import Act, Event, Ignored, Inbox, Message, Outgoing, Place, Posted, Profile, Sender, Surface
+from relay.core.errors import RelayError
+from relay.core.events import Event, Ignored, Sender, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
+from relay.core.platforms import Inbox
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.github import incoming, payloads
 from relay.platforms.github.addresses import LOGIN, Address
@@ -62,7 +64,7 @@ class GitHubPlatform(GitHubPulls):
             root = self._repositories.address(event.surface).root
             await self._api.call("POST", f"{root}/{event.detail['comment']}/reactions", content="eyes")
 
-    async def dismiss(self, event: Event, act: Act) -> None:
+    async def dismiss(self, event: Event, act: ActKey) -> None:
         """Nothing on GitHub waits for a reply."""
 
     async def place(self, address: str) -> Place:
@@ -70,7 +72,7 @@ class GitHubPlatform(GitHubPulls):
         await self._pull(found)
         return Place(surface=found.surface, audience=await self.audience(found.repository))
 
-    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         address, body = self._repositories.address(surface), marked(render(message), act)
         first = answering.detail.get("reply_to") if answering and answering.surface == address.surface else None
         listed = f"{address.pull}/comments" if first else address.conversation
@@ -86,7 +88,7 @@ class GitHubPlatform(GitHubPulls):
 
     async def edit(self, posted_id: str, message: Outgoing) -> None:
         method, path, key = posted_id.split(" ", 2)
-        await self._api.call(method, path, body=marked(render(message), Act(key)))
+        await self._api.call(method, path, body=marked(render(message), ActKey(key)))
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         address, me = self._repositories.address(surface), await self._me()

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from relay.errors import RelayError, Transient
-from relay.events import Act, Outgoing, Posted, Surface
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Surface
+from relay.core.messages import ActKey, Outgoing, Posted
+from relay.core.pulls import Diff, FileDiff, LineComment, PullRequest, inert
 from relay.platforms.github import payloads
 from relay.platforms.github.addresses import Address
 from relay.platforms.github.api import Refused
 from relay.platforms.github.client import Client, marked
 from relay.platforms.github.incoming import text_of
 from relay.platforms.github.render import render
-from relay.pulls import Diff, FileDiff, LineComment, PullRequest, inert
 
 TITLE_CHARS = 256
 
@@ -34,7 +35,7 @@ class GitHubPulls(Client):
         return Diff(pull.head.sha, tuple(files), tuple(skipped))
 
     async def review(
-        self, surface: Surface, head: str, summary: Outgoing, comments: Sequence[LineComment], act: Act
+        self, surface: Surface, head: str, summary: Outgoing, comments: Sequence[LineComment], act: ActKey
     ) -> Posted:
         address = self._repositories.address(surface)
         path = f"{address.pull}/reviews"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from relay.errors import RelayError
-from relay.events import Mention, Outgoing
+from relay.core.errors import RelayError
+from relay.core.messages import Mention, Outgoing
+from relay.core.pulls import inert, without_closing_words
 from relay.platforms.github.addresses import LOGIN
 from relay.platforms.rewriting import Kind, Piece, Rewriter, code
-from relay.pulls import inert, without_closing_words
 
 MOST_CHARS = 65_000
 """GitHub takes 65,536, and a marker follows."""

@@ -13,8 +13,8 @@ from gql.transport.exceptions import TransportError, TransportServerError
 from gql.transport.httpx import HTTPXAsyncTransport
 from graphql import parse
 
-from relay import limits
-from relay.errors import RelayError, Transient
+from relay.core import limits
+from relay.core.errors import RelayError, Transient
 from relay.platforms.linear.credentials import ApiKey, AppToken, tls
 
 API_URL = "https://api.linear.app/graphql"

@@ -7,8 +7,8 @@ from urllib.parse import urljoin
 
 import httpx
 
-from relay import limits
-from relay.errors import RelayError, Transient
+from relay.core import limits
+from relay.core.errors import RelayError, Transient
 
 # Asking for other scopes revokes the app's existing tokens, so this never varies.
 SCOPES = "read,write,app:assignable,app:mentionable"

@@ -2,8 +2,9 @@
 
 import re
 
-from relay.errors import RelayError
-from relay.events import Audience, Outgoing, Profile, Sender
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Sender
+from relay.core.messages import Outgoing, Profile
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node
 from relay.platforms.linear.identity import Identity

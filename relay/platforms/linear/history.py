@@ -3,7 +3,7 @@
 from contextlib import aclosing
 from datetime import datetime
 
-from relay.events import Message
+from relay.core.messages import Message
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node
 from relay.platforms.linear.identity import Identity

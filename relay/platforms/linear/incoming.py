@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypedDict, cast
 
-from relay.events import Event, Ignored, Intent, Sender, Surface
+from relay.core.events import Event, Ignored, Intent, Sender, Surface
 from relay.platforms.linear.changes import Changes
 from relay.platforms.linear.payloads import (
     ActivityData,

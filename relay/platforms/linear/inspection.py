@@ -3,7 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from relay.events import Audience, Event, Ignored, Inbox, Intent, Sender, Surface
+from relay.core.events import Audience, Event, Ignored, Intent, Sender, Surface
+from relay.core.platforms import Inbox
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.directory import Directory, profile_of

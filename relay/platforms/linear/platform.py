@@ -7,8 +7,10 @@ from datetime import datetime
 
 from aiohttp import web
 
-from relay.errors import RelayError
-from relay.events import Act, Event, Ignored, Inbox, Message, Outgoing, Place, Posted, Profile, Sender, Surface
+from relay.core.errors import RelayError
+from relay.core.events import Event, Ignored, Sender, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
+from relay.core.platforms import Inbox
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.linear import api, queries
 from relay.platforms.linear.api import Api, Node
@@ -86,7 +88,7 @@ class LinearPlatform(LinearTracker):
             with suppress(RelayError):  # It is there already, or the comment is gone.
                 await self._api.call(queries.CREATE_REACTION, input=values)
 
-    async def dismiss(self, event: Event, act: Act) -> None:
+    async def dismiss(self, event: Event, act: ActKey) -> None:
         event = await self._sessions.attach_to_answer(event)
         if "session" in event.detail:
             await self._sessions.close(event, act.key)
@@ -95,7 +97,7 @@ class LinearPlatform(LinearTracker):
         issue = await self._issue_at(address, fresh=True)
         return Place(surface=surface_of(issue["identifier"]), audience=await self._directory.audience(issue))
 
-    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         body = await self._directory.markdown(message)
         if not (answering and "issue" in answering.detail and surface in (answering.surface, *answering.former)):
             issue = await self._issue_at(surface)
@@ -165,7 +167,7 @@ class LinearPlatform(LinearTracker):
             return issue
         raise no_such_issue(key)
 
-    async def _comment(self, surface: Surface, issue_id: str, parent: str | None, body: str, act: Act) -> Posted:
+    async def _comment(self, surface: Surface, issue_id: str, parent: str | None, body: str, act: ActKey) -> Posted:
         values = {"id": api.client_id(act.key), "issueId": issue_id, "body": body}
         self._directory.created.put(values["id"], True)
         reply = {"parentId": parent} if parent else {}

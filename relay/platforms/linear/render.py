@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from relay.events import Mention, Outgoing
+from relay.core.messages import Mention, Outgoing
 from relay.platforms.markdown import mention_of, parse
 from relay.platforms.rewriting import Kind, Piece, Rewriter
 

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import aclosing
 from datetime import datetime, timedelta
 
-from relay.events import Event, Ignored
+from relay.core.events import Event, Ignored
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
 from relay.platforms.linear.directory import Directory

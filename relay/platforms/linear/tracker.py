@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from relay.errors import RelayError
-from relay.events import Act, Audience, Issue, IssueChange, Outgoing
+from relay.core.errors import RelayError
+from relay.core.events import Audience
+from relay.core.issues import Issue, IssueChange
+from relay.core.messages import ActKey, Outgoing
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
 from relay.platforms.linear.changes import PRIORITIES, priority_name
@@ -48,7 +50,7 @@ class LinearTracker:
         return [issue_of(node) for node in found["nodes"]]
 
     async def create_issue(
-        self, team: str | None, title: str, description: Outgoing, change: IssueChange, act: Act
+        self, team: str | None, title: str, description: Outgoing, change: IssueChange, act: ActKey
     ) -> Issue:
         owner = await self._team(team)
         values: Node = await self._values(owner, change) | {

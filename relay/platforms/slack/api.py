@@ -13,8 +13,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from relay import limits
-from relay.errors import RelayError, Transient
+from relay.core import limits
+from relay.core.errors import RelayError, Transient
 from relay.platforms.slack.wire import Json
 
 PAGE_SIZE = 200

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from relay.events import Event, Ignored, Intent
+from relay.core.events import Event, Ignored, Intent
 from relay.platforms.slack.layout import DRAFT_BLOCK, plain
 from relay.platforms.slack.surfaces import channel_key, thread_key
 from relay.platforms.slack.wire import Click, Id, Json, Shape, Submission, Ts, moment

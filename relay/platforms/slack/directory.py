@@ -6,8 +6,9 @@ import math
 import re
 from collections.abc import Collection, Iterable
 
-from relay.errors import RelayError
-from relay.events import Audience, Place, Profile, Sender
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Sender
+from relay.core.messages import Place, Profile
 from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.cache import Cache
 from relay.platforms.slack.surfaces import Address, address_of, channel_key

@@ -5,8 +5,8 @@ from contextlib import suppress
 import aiohttp
 from yarl import URL
 
-from relay.errors import RelayError, Transient
-from relay.events import File
+from relay.core.errors import RelayError, Transient
+from relay.core.events import File
 from relay.platforms.slack import wire
 from relay.platforms.slack.api import Api, Refused
 

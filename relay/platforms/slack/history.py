@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from relay.events import Event, Message, Surface
+from relay.core.events import Event, Surface
+from relay.core.messages import Message
 from relay.platforms.slack import inbound, wire
 from relay.platforms.slack.api import PAGE_SIZE, Api, Refused
 from relay.platforms.slack.directory import Directory

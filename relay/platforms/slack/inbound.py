@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from relay.events import Event, Ignored, Intent
+from relay.core.events import Event, Ignored, Intent
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.slack.files import file_of
 from relay.platforms.slack.surfaces import channel_key, dm_key, thread_key

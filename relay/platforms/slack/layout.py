@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from relay.errors import RelayError
-from relay.events import Ballot, Outgoing
+from relay.core.errors import RelayError
+from relay.core.messages import ApprovalRequest, Outgoing
 from relay.platforms.slack.mrkdwn import SECTION_CHARS, cut, escape, length, render
 from relay.platforms.slack.wire import Json
 
@@ -43,7 +43,7 @@ def plain(text: str) -> Json:
     return {"type": "plain_text", "text": text, "emoji": False}
 
 
-def _ballot(ballot: Ballot) -> list[Part]:
+def _ballot(ballot: ApprovalRequest) -> list[Part]:
     """The buttons come last, in one message with the draft that Edit reads back."""
     editable = 0 < length(ballot.draft) <= _INPUT_CHARS
     buttons = [
@@ -78,5 +78,5 @@ def _verbatim(text: str) -> Json:
     return {"type": "rich_text", "elements": [code]}
 
 
-def _button(label: str, ballot: Ballot) -> Json:
+def _button(label: str, ballot: ApprovalRequest) -> Json:
     return {"type": "button", "text": plain(label), "action_id": label.lower(), "value": ballot.id}

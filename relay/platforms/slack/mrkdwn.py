@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from markdown_it.tree import SyntaxTreeNode
 
-from relay.events import Outgoing
+from relay.core.messages import Outgoing
 from relay.platforms.markdown import mention_of, parse
 from relay.platforms.slack.wire import ID
 

@@ -6,22 +6,9 @@ from datetime import datetime
 
 from aiohttp import web
 
-from relay.events import (
-    Act,
-    Audience,
-    Event,
-    File,
-    Ignored,
-    Inbox,
-    Intent,
-    Message,
-    Outgoing,
-    Place,
-    Posted,
-    Profile,
-    Sender,
-    Surface,
-)
+from relay.core.events import Audience, Event, File, Ignored, Intent, Sender, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
+from relay.core.platforms import Inbox
 from relay.platforms.slack import files, inbound
 from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.directory import Directory
@@ -106,13 +93,13 @@ class SlackPlatform:
             if refusal.code not in ("already_reacted", "message_not_found"):
                 raise
 
-    async def dismiss(self, event: Event, act: Act) -> None:
+    async def dismiss(self, event: Event, act: ActKey) -> None:
         """Nothing in Slack waits for a reply."""
 
     async def place(self, address: str) -> Place:
         return await self._directory.place(address)
 
-    async def post(self, surface: Surface, message: Outgoing, act: Act, answering: Event | None = None) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         return await self._poster.post(surface, message, act, is_answer=answering is not None)
 
     async def edit(self, posted_id: str, message: Outgoing) -> None:

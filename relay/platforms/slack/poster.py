@@ -2,7 +2,8 @@
 
 import hashlib
 
-from relay.events import Act, Outgoing, Posted, Surface
+from relay.core.events import Surface
+from relay.core.messages import ActKey, Outgoing, Posted
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.history import History
@@ -17,7 +18,7 @@ class Poster:
         self._directory = directory
         self._history = history
 
-    async def post(self, surface: Surface, message: Outgoing, act: Act, *, is_answer: bool) -> Posted:
+    async def post(self, surface: Surface, message: Outgoing, act: ActKey, *, is_answer: bool) -> Posted:
         address, parts = address_of(surface), list(enumerate(lay_out(message)))
         me = await self._directory.identity()
         channel = await self._directory.channel_of(address)
@@ -39,9 +40,9 @@ class Poster:
         channel, root, ts = posted_id.split(":")
         parts = list(enumerate(lay_out(message)))
         await self._api.call("chat.update", channel=channel, ts=ts, **_content(parts[0][1]))
-        await self._send(channel, root, parts[1:], Act(f"{posted_id}:{message.markdown}", repeat=True))
+        await self._send(channel, root, parts[1:], ActKey(f"{posted_id}:{message.markdown}", repeat=True))
 
-    async def _send(self, channel: str, thread_ts: str | None, parts: list[tuple[int, Part]], act: Act) -> list[str]:
+    async def _send(self, channel: str, thread_ts: str | None, parts: list[tuple[int, Part]], act: ActKey) -> list[str]:
         earlier = await self._history.own_posts(channel, thread_ts) if act.repeat and parts else {}
         sent = []
         for number, part in parts:

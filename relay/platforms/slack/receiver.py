@@ -11,8 +11,10 @@ from aiohttp import web
 from pydantic import ValidationError
 from slack_sdk.signature import SignatureVerifier
 
-from relay.errors import RelayError, Transient
-from relay.events import Event, Ignored, Inbox, Outgoing, Sender
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Event, Ignored, Sender
+from relay.core.messages import Outgoing
+from relay.core.platforms import Inbox
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.platforms.slack import ballots, inbound, wire
 from relay.platforms.slack.api import Api

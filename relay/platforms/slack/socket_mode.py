@@ -7,9 +7,9 @@ from contextlib import suppress
 from pydantic import ValidationError
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from relay import limits
-from relay.errors import Transient
-from relay.events import Ignored
+from relay.core import limits
+from relay.core.errors import Transient
+from relay.core.events import Ignored
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.receiver import NotStored, Receiver, complaint

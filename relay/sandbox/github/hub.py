@@ -12,7 +12,7 @@ from pathlib import Path
 import aiohttp
 import orjson
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.github.entities import Comment, Json, Pull, Repository, Review, Spot, user_json
 from relay.sandbox.github.storage import Storage
 

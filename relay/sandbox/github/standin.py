@@ -6,7 +6,7 @@ from functools import partial
 import orjson
 from aiohttp import web
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.github.entities import Comment, Json, Pull, Repository, Spot, user_json
 from relay.sandbox.github.hub import LOGIN, WEBHOOK_SECRET, Hub
 from relay.sandbox.github.storage import File

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from relay.core.git import git
 from relay.fixer.repository import PLAIN_GIT
-from relay.git import git
 
 _STATUS = {"A": "added", "D": "removed", "R": "renamed", "M": "modified"}
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
+from relay.core.git import git
 from relay.fixer.repository import PLAIN_GIT
-from relay.git import git
 from relay.sandbox.github.entities import Repository
 
 ROUTE = "/{owner}/{repo}.git/{service:info/refs|git-upload-pack|git-receive-pack}"

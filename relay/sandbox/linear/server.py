@@ -7,7 +7,7 @@ import orjson
 from aiohttp import web
 from graphql import GraphQLError, execute_sync
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.sandbox.linear import errors, execution
 from relay.sandbox.linear.operations import Operations

@@ -4,7 +4,7 @@ import uuid
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.linear import errors, payloads
 from relay.sandbox.linear.entities import Activity, Comment, Entity, HistoryEntry, Issue, Post, Session, Team, User
 from relay.sandbox.linear.payloads import Json, id_of

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.linear.entities import Comment, Issue, User
 from relay.sandbox.slack.workspace import SlackChannel, SlackMessage
 from relay.sandbox.world import World

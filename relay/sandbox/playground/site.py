@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.playground.rooms import Rooms
 from relay.sandbox.world import World
 from relay.web.access import Access

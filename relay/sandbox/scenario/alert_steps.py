@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from relay.control.storm import LULL
-from relay.errors import RelayError
+from relay.core.errors import RelayError
+from relay.incident.alerts.storm import LULL
 from relay.sandbox.alerts import AlertSender, SampleAlert
 from relay.sandbox.scenario.document import Strict
 from relay.sandbox.scenario.fields import Person, StepId

@@ -11,7 +11,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from relay.brain.citations import Citation, recorded_in
+from relay.core.citations import Citation, recorded_in
 from relay.graph import Kind
 from relay.sandbox.scenario.document import Strict
 from relay.sandbox.scenario.fields import Channel, IssueKey, Moment, Pattern, Person, Recipient, Some, StepId, by_kind

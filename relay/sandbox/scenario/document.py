@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 
 MOST_BYTES = 5_000_000
 MOST_PROBLEMS = 10

@@ -8,7 +8,7 @@ from typing import Any
 
 from aiohttp import web
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.model import Asked, ModelStandIn, Say
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.scenario.document import Document

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from relay.app import App
+from relay.core.errors import RelayError
+from relay.core.waiting import first_of
 from relay.engine.log import Line
-from relay.engine.waiting import first_of
-from relay.errors import RelayError
 from relay.graph import Kind
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github import GitHubStandIn

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.company import Edit as Change
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.github.entities import Pull, Repository

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import Field, NonNegativeInt, model_validator
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.model import Asked, Say, Use
 from relay.sandbox.scenario.aliases import ALIAS, Aliases
 from relay.sandbox.scenario.document import Document, Strict

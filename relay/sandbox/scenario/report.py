@@ -5,7 +5,7 @@ from statistics import median
 
 from pydantic import BaseModel, Field, ValidationError, computed_field
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.scenario.checks import Check, Verdict
 from relay.sandbox.scenario.transcript import RELAY, Did, Transcript, Turn
 

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, PlainValidator
 
-from relay.config import Config
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.graph.dates import read_moment
 from relay.sandbox.company import Channel, Company, Person, load_company
 from relay.sandbox.scenario import alert_steps, pull_steps  # noqa: F401  (Importing a step makes it a value for `do`.)
@@ -18,6 +17,7 @@ from relay.sandbox.scenario.document import Document, Strict
 from relay.sandbox.scenario.fields import Moment, Setting
 from relay.sandbox.scenario.steps import AnyStep, Step
 from relay.workspace import bundled
+from relay.workspace.config import Config
 
 FILE = "scenario.yaml"
 EMPTY = "empty"

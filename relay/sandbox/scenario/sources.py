@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.model import Asked, ModelStandIn, Move
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.scenario.transcript import Turn

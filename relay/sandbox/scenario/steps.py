@@ -8,8 +8,7 @@ from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from relay.config import AnyCase
-from relay.errors import RelayError
+from relay.core.errors import RelayError
 from relay.sandbox.alerts import SampleAlert
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github.entities import Pull
@@ -19,6 +18,7 @@ from relay.sandbox.scenario.document import Strict
 from relay.sandbox.scenario.fields import Channel, Delay, IssueKey, Moment, Pattern, Person, StepId, by_kind
 from relay.sandbox.scenario.transcript import Said, Transcript, Written
 from relay.sandbox.slack.workspace import SlackMessage
+from relay.workspace.config import AnyCase
 
 Text: TypeAlias = Annotated[str, Field(min_length=1)]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from aiohttp import web
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.slack import markup, rules
 from relay.sandbox.slack.courier import SIGNING_SECRET, Courier, Delivery
 from relay.sandbox.slack.feed import Feed

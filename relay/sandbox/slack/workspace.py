@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from relay.clock import Clock
+from relay.core.clock import Clock
 from relay.sandbox.slack import markup
 from relay.sandbox.slack.markup import Json
 

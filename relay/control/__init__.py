@@ -1,1 +1,0 @@
-"""What code decides about people and surfaces, with no model: routing, sending, approvals, budgets, commands."""

@@ -1,0 +1,1 @@
+"""The words that every package shares, and the little plumbing that they all need."""

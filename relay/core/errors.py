@@ -1,0 +1,17 @@
+"""The failures that Relay expects. Anything else is a bug."""
+
+
+class RelayError(Exception):
+    """Trying again will not help. The message says what is wrong and how to fix it, to a person or the model."""
+
+
+class Transient(Exception):
+    """A service is down, slow or rate limiting. The act may have happened all the same."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Held(Transient):
+    """The turn cannot go on yet, but wants to be woken for each new event on its surface."""

@@ -1,0 +1,96 @@
+"""What Relay reads from a platform and writes to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from relay.core.events import Audience, Sender, Surface
+
+
+@dataclass(frozen=True)
+class ActKey:
+    """Names one outward act, so that doing it again has no second effect."""
+
+    key: str
+    repeat: bool = False
+    """An earlier try may have got through."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """A user as a platform describes them."""
+
+    platform: str
+    id: str
+    name: str
+    email: str = ""
+    role: str = ""
+    sender: Sender = Sender.MEMBER
+    timezone: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """What a platform says about a surface."""
+
+    surface: Surface
+    audience: Audience
+    private: bool = False
+    """A DM or a private channel: its history is for its members."""
+    direct: bool = False
+    """A DM, or a thread in one."""
+    room: Surface = ""
+    shown_in: Surface = ""
+    """Where its messages really are, if that is another surface: an alert's Slack thread."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """One message of a surface's history."""
+
+    actor: str
+    name: str
+    text: str
+    at: datetime
+    own: bool = False
+    event_key: str = ""
+    """The key of the event that delivered it."""
+    thread: Surface = ""
+    """In a channel's history, the thread that it roots or sits in."""
+
+
+@dataclass(frozen=True)
+class Mention:
+    """What a `[[link]]` stands for: a label, and a person's id on each platform."""
+
+    label: str
+    ids: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovalRequest:
+    """An approval to decide. It is shown verbatim, never rendered as Markdown."""
+
+    id: str
+    act: str
+    draft: str = ""
+    """The part of the act that an approver may rewrite, if any."""
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    markdown: str
+    mention: Callable[[str], Mention | None] = lambda target: None
+    ballot: ApprovalRequest | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Posted:
+    """A message that the platform confirmed."""
+
+    id: str
+    """What `Platform.edit` needs to find it."""
+    surface: Surface
+    """Where replies to it will arrive: a top-level Slack message roots a thread."""
+    thread: str = ""
+    url: str = ""

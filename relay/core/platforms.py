@@ -1,0 +1,91 @@
+"""What the optional services can do, in words that the brain and their adapters share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from relay.core.events import Event, Ignored, Surface
+from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
+
+
+@dataclass(frozen=True, order=True, kw_only=True)
+class OnCall:
+    policy: str
+    level: int
+    name: str
+    email: str
+
+
+@dataclass(frozen=True)
+class Paged:
+    number: int
+    url: str
+
+
+class Pager(Protocol):
+    async def on_call(self) -> list[OnCall]: ...
+
+    async def page(self, email: str, title: str, details: str, act: ActKey, *, requester: str = "") -> Paged: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class McpTool:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+    read_only: bool
+
+
+class Toolbox(Protocol):
+    def tools(self) -> list[McpTool]: ...
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str: ...
+
+
+class Inbox(Protocol):
+    """Where adapters put what arrives. When a call raises, the sender must not be told that it arrived."""
+
+    async def accept(self, event: Event) -> object: ...
+
+    async def ignore(self, platform: str, why: str) -> None: ...
+
+
+class Platform(Protocol):
+    """One try per call: a failure is `Transient` or a `RelayError`, and the caller decides about retrying."""
+
+    name: str
+
+    async def start(self) -> None:
+        """Check the credentials and begin listening. It may be called again after `Transient`."""
+
+    async def close(self) -> None: ...
+
+    async def inspect(self, event: Event) -> Event | Ignored:
+        """Do what was too slow before the 200: drop echoes, mark sender and audience, name the mentioned."""
+
+    async def acknowledge(self, event: Event) -> None:
+        """Show that Relay is on it."""
+
+    async def dismiss(self, event: Event, act: ActKey) -> None:
+        """The event will get no reply of its own: release whatever is waiting for one."""
+
+    async def place(self, address: str) -> Place:
+        """Look up a surface key, or `#channel`."""
+
+    async def post(
+        self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None
+    ) -> Posted: ...
+
+    async def edit(self, posted_id: str, message: Outgoing) -> None: ...
+
+    async def read(self, surface: Surface, limit: int) -> list[Message]:
+        """The opening message of a thread or issue, then the latest `limit`, oldest first."""
+
+    async def profile(self, user_id: str) -> Profile | None: ...
+
+    async def find_users(self, query: str) -> list[Profile]:
+        """By id, e-mail address or part of a name."""
+
+    async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
+        """What was said to Relay, or on these surfaces, since then; oldest first, with the keys that webhooks give."""

@@ -1,0 +1,1 @@
+"""The trade: alerts, chasing, who was told what, status, hand-over, post-mortems and reports."""

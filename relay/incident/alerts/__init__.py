@@ -1,0 +1,1 @@
+"""From many alerts to few turns."""

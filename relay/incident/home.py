@@ -1,0 +1,34 @@
+"""What a person sees in Slack's App Home: their tasks, what they owe, and what awaits their approval."""
+
+from relay.core.messages import Outgoing
+from relay.core.text import literal
+from relay.graph import Graph, Kind
+from relay.incident.follow_ups import NUDGED, FollowUps
+from relay.policy.approvals import Approvals
+from relay.policy.directory import Directory
+
+MOST_ROWS = 20
+
+
+def home_of(user: str, graph: Graph, directory: Directory, approvals: Approvals) -> Outgoing:
+    if not (person := graph.index.person_for("slack", user)):
+        return Outgoing("Hand me an incident in one line, in the Messages tab. Your tasks will show here.")
+    tasks = (task for task, _ in graph.index.backlinks(person.name) if task.kind is Kind.TASK and task.open)
+    sections = {
+        "Awaiting your approval": [
+            f"- `{one.id}`, because {one.why}. It expires on {one.expires:%a %d %b at %H:%M} UTC."
+            for one in approvals.pending()
+            if person.name in one.approvers
+        ],
+        "You owe": [
+            f"- By {owed.due:%a %d %b %H:%M} UTC, on [[{owed.task}]]: {literal(owed.note.removeprefix(NUDGED))}"
+            for owed in FollowUps(graph).awaiting(person.name)
+        ],
+        "Your tasks": [
+            f"- **{literal(task.title)}** ({literal(task.status or 'open')}): {task.summary}" for task in tasks
+        ],
+    }
+    for rows in sections.values():
+        rows[MOST_ROWS:] = [f"- and {len(rows) - MOST_ROWS} more"] * (len(rows) > MOST_ROWS)
+    text = "\n\n".join(f"## {title}\n" + ("\n".join(rows) or "Nothing.") for title, rows in sections.items())
+    return Outgoing(text, directory.label)

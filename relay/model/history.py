@@ -1,0 +1,54 @@
+"""What is said to the model and by it, in the Messages API's shapes."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from relay.core.errors import RelayError
+from relay.core.usage import Usage
+from relay.workspace.config import Effort
+
+Block: TypeAlias = dict[str, Any]
+History: TypeAlias = list[dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    """What stays fixed for a whole turn, because the API rejects a history that has changed."""
+
+    model: str
+    effort: Effort | None
+    kernel: str
+    tools: list[dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    stop_reason: str
+    """The API's, or one of Relay's own: `out_of_time`, `rejected`."""
+    content: list[Block] = field(default_factory=list)
+    model: str = ""
+    usage: Usage = field(default_factory=Usage)
+    category: str = ""
+    """What kind of request the model refused."""
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.content if block["type"] == "text").strip()
+
+    @property
+    def calls(self) -> list[Block]:
+        return [block for block in self.content if block["type"] == "tool_use"]
+
+    @property
+    def message(self) -> dict[str, Any]:
+        # The API can send a blank text block, but does not take one back.
+        content = [block for block in self.content if block["type"] != "text" or block["text"].strip()]
+        return {"role": "assistant", "content": content}
+
+
+class Rejected(RelayError):
+    """The API found fault with the request itself."""
+
+
+def from_user(text: str, *files: Block) -> dict[str, Any]:
+    return {"role": "user", "content": [{"type": "text", "text": text}, *files]}

@@ -1,0 +1,1 @@
+"""What may happen: audiences, permits, approvals, budgets, switches and redaction."""

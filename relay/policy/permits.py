@@ -1,0 +1,118 @@
+"""Which acts may go ahead, which are refused, and which wait for whose approval."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from relay.brain.work import Work
+from relay.core.errors import RelayError
+from relay.core.events import Audience
+from relay.graph import Change, Kind, Page
+from relay.workspace.config import ActKind
+
+DISCLOSE = "disclose"
+"""The asker's own leave to take something out of a confidential conversation."""
+CEDE = "cede"
+"""An approver's own leave to pass their pending approvals on."""
+
+_WHY = {
+    CEDE: "it passes pending approvals to someone else",
+    DISCLOSE: "it comes out of a confidential conversation",
+    ActKind.EDIT_PAGE: "it changes a page",
+    ActKind.CHANGE_IDENTITY: "it changes who someone is",
+    ActKind.CHANGE_AUTHORITY: "it changes who decides what",
+    ActKind.CHANGE_RUNBOOK: "it changes a runbook",
+    ActKind.SEND_MESSAGE: "it sends a message",
+    ActKind.MESSAGE_MANY: "it reaches many people in one turn",
+    ActKind.MESSAGE_OUTSIDER: "outsiders can read it",
+    ActKind.EDIT_ISSUE: "it changes an issue",
+    ActKind.CLOSE_ISSUE: "it closes or reopens an issue",
+    ActKind.FIX: "it runs code and opens a pull request",
+    ActKind.PAGE: "it pages someone",
+    ActKind.OUTSIDE_TOOL: "it uses an outside tool that can change things",
+}
+_AUTHORITY = re.compile(r"^[^\w\n]*+decision\W*+authority", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass
+class NeedsApproval(Exception):
+    grants: list[str]
+    approvers: list[str]
+    why: str
+    act: str
+    draft: str
+    discloses: bool
+
+
+def refuse_denied(work: Work, kinds: Sequence[ActKind]) -> None:
+    for kind in kinds:
+        if work.services.config.approvals.rule(kind) == "deny":
+            raise RelayError(f"Not allowed here, because {_WHY[kind]}. Do not try another way; say that you cannot.")
+
+
+def permit(
+    work: Work,
+    kinds: Sequence[ActKind],
+    granted: Collection[str],
+    act: str,
+    draft: str = "",
+    essence: str = "",
+    ceded_by: str = "",
+) -> None:
+    """A grant holds for one act, or its `essence`, and one list of approvers. If either has changed, it asks again."""
+    config, directory = work.services.config, work.services.directory
+    refuse_denied(work, kinds)
+    needs: dict[str, list[str]] = {}
+    if work.event.audience is Audience.CONFIDENTIAL:
+        speaker = directory.speaker(work.event)
+        needs[DISCLOSE] = [speaker.name] if speaker else directory.people(config.approvers())
+    needs |= {kind: directory.people(config.approvers(kind)) for kind in kinds if config.approvals.rule(kind) == "ask"}
+    if ceded_by:
+        needs[CEDE] = directory.people([ceded_by, *config.admins])
+    grants = {need: hashlib.sha256(ascii((need, needs[need], essence or act)).encode()).hexdigest() for need in needs}
+    needs = {need: approvers for need, approvers in needs.items() if grants[need] not in granted}
+    for need, approvers in needs.items():
+        if not approvers:
+            raise RelayError(
+                f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it. "
+                "Say that a person has to do it."
+            )
+    if needs:
+        # One set of approvers at a time. The stored call comes through here again for the rest.
+        approvers = next(iter(needs.values()))
+        now = [need for need in needs if needs[need] == approvers]
+        later = dict.fromkeys(name for need in needs if need not in now for name in needs[need])
+        why = " and ".join(_WHY[need] for need in now) + (f" (it then goes to {', '.join(later)})" if later else "")
+        raise NeedsApproval([grants[need] for need in now], approvers, why, act, draft, DISCLOSE in now)
+
+
+def kinds_of(change: Change) -> list[ActKind]:
+    """Judged on the page before and after, however the edit was phrased."""
+    kinds = [ActKind.EDIT_PAGE]
+    if change.after.entry.kind is Kind.RUNBOOK:
+        kinds.append(ActKind.CHANGE_RUNBOOK)
+    if _identity(change.before) != _identity(change.after):
+        kinds.append(ActKind.CHANGE_IDENTITY)
+    if _authority(change.before) != _authority(change.after):
+        kinds.append(ActKind.CHANGE_AUTHORITY)
+    return kinds
+
+
+def _identity(page: Page | None) -> object:
+    """A person's page is an identity by its mere existence, since relay.toml can name it."""
+    return (page.entry.title, page.entry.ids) if page and page.entry.kind is Kind.PERSON else None
+
+
+def _authority(page: Page | None) -> list[str]:
+    """From each heading that reads as Decision Authority, in any markup, to the end of its section."""
+    parts = [f"{title}\n{text}".strip() for title, text in page.sections()] if page else []
+    fields = [f"{key}: {value}" for key, value in page.fields.items()] if page else []
+    found = (_AUTHORITY.search(_as_it_looks(part)) for part in parts + fields)
+    return [match.string[match.start() :] for match in found if match]
+
+
+def _as_it_looks(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).replace("_", " ")
+    return plain if plain.isascii() else "".join(c for c in plain if unicodedata.category(c) != "Cf")

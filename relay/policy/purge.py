@@ -1,0 +1,68 @@
+"""Removing a text from all that a workspace stores: pages, their history, the log, the journal and fixes' records."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import orjson
+
+from relay.core.errors import RelayError
+from relay.core.files import write_whole
+from relay.core.text import literal
+from relay.engine.database import rewrite_values
+from relay.engine.log import log_files
+from relay.graph.purge import find_text, purge_text
+from relay.workspace import Workspace
+
+REPLACEMENT = "[purged]"
+SHORTEST = 6
+"""A shorter text is likely to be part of many innocent ones."""
+_STRUCTURE = frozenset({"at", "kind", "event", "turn", "key", "intent", "sender", "audience", "type", "stop_reason"})
+"""The fields whose values are Relay's own, and without which a record could not be read."""
+_FROM_THE_MODEL = ("arguments", "input")
+
+
+def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
+    """Returns where the text was found. The caller holds the workspace."""
+    if len(text.strip()) < SHORTEST or text in REPLACEMENT:
+        raise RelayError(f"Give at least {SHORTEST} characters, so that only what you mean is removed.")
+    # A desk holds events as JSON, and a post is Markdown, so the text can also stand there escaped.
+    forms = (form for plain in (text, literal(text)) for form in (plain, orjson.dumps(plain).decode()[1:-1]))
+    spellings = re.compile("|".join(map(re.escape, forms)))
+    change = partial(_changed_json, partial(spellings.sub, REPLACEMENT))
+    found = find_text(workspace.root, text)
+    if found and not dry_run:
+        purge_text(workspace.root, text, REPLACEMENT)
+    for path in log_files(workspace.log):
+        *rows, torn = path.read_bytes().split(b"\n")
+        cleaned = [change(row) for row in rows]
+        if count := sum(old != new for old, new in zip(rows, cleaned, strict=True)):
+            found.append(f"log/{path.name} holds it in {count} of its lines")
+        if (count or torn) and not dry_run:
+            write_whole(path, b"".join(row + b"\n" for row in cleaned))
+    for path in (*workspace.fixes.glob("*.json"), *workspace.fixes.glob("*.pushing")):
+        if (record := change(stored := path.read_bytes())) != stored:
+            found.append(f"The record of {path.stem} holds it")
+            if not dry_run:
+                write_whole(path, record)
+    if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change, dry_run=dry_run)):
+        found.append(f"The journal holds it in {count} of its rows")
+    return found
+
+
+def _changed_json(change: Callable[[str], str], stored: bytes) -> bytes:
+    def walk(value: Any, ours: frozenset[str] = _STRUCTURE) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: item
+                if key in ours and isinstance(item, str)
+                else walk(item, frozenset() if key in _FROM_THE_MODEL else ours)
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [walk(item, ours) for item in value]
+        return change(value) if isinstance(value, str) else value
+
+    before = orjson.loads(stored)
+    return stored if (after := walk(before)) == before else orjson.dumps(after)

@@ -1,0 +1,1 @@
+"""What wakes the brain, and what code answers alone."""

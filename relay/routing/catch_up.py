@@ -1,0 +1,77 @@
+"""Fetching what the platforms could not deliver: at the start, after a reconnect, and every hour."""
+
+import asyncio
+import itertools
+import logging
+import math
+from datetime import datetime, timedelta
+from functools import partial
+
+from relay.core.errors import RelayError
+from relay.core.events import platform_of
+from relay.core.platforms import Platform
+from relay.core.retry import retrying
+from relay.core.waiting import first_of
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Journal
+from relay.graph import Graph, Kind
+
+logger = logging.getLogger(__name__)
+
+EVERY = timedelta(hours=1)
+POLL = timedelta(seconds=30)
+"""For a platform that has no webhook."""
+OVERLAP = timedelta(minutes=2)
+"""For clocks that disagree. The journal drops what it has seen."""
+FURTHEST_BACK = timedelta(days=3)
+MOST_SURFACES = 200
+
+
+class CatchUp:
+    def __init__(
+        self, platform: Platform, journal: Journal, dispatcher: Dispatcher, graph: Graph, *, polling: bool = False
+    ) -> None:
+        self._every = POLL if polling else EVERY
+        self._platform = platform
+        self._journal = journal
+        self._dispatcher = dispatcher
+        self._graph = graph
+        self._wanted = asyncio.Event()
+
+    def soon(self) -> None:
+        self._wanted.set()
+
+    async def mark_first_start(self) -> None:
+        """What was said before Relay first ran is not for it to answer."""
+        if not self._journal.get("first start", self._platform.name):
+            await self._mark("first start", self._journal.clock.now())
+
+    async def run(self) -> None:
+        while True:
+            self._wanted.clear()
+            started = self._journal.clock.now()
+            try:
+                # The adapter keeps its progress between tries, so a rate limit only slows it down.
+                await retrying(partial(self._fetch, started), within=math.inf, tries=None)
+            except RelayError as error:
+                logger.warning("Relay could not catch up with %s: %s", self._platform.name, error)
+            await first_of(self._wanted.wait(), self._journal.clock.sleep_until(started + self._every))
+
+    async def _fetch(self, now: datetime, repeat: bool) -> None:
+        name = self._platform.name
+        first = datetime.fromisoformat(self._journal.get("first start", name))
+        last = datetime.fromisoformat(self._journal.get("caught up", name) or first.isoformat())
+        tasks, _ = self._graph.index.shortlist(Kind.TASK, "", MOST_SURFACES)
+        followed = itertools.chain(
+            self._journal.records("thread", MOST_SURFACES // 2).values(), *(task.surfaces for task in tasks)
+        )
+        surfaces = [surface for surface in dict.fromkeys(followed) if platform_of(surface) == name][:MOST_SURFACES]
+        for event in await self._platform.missed(max(first, last - OVERLAP, now - FURTHEST_BACK), surfaces):
+            if not self._journal.knows(event):
+                await self._dispatcher.accept(event)
+        await self._mark("caught up", now)
+
+    async def _mark(self, kind: str, moment: datetime) -> None:
+        batch = self._journal.batch()
+        batch.put(kind, self._platform.name, moment.isoformat())
+        await self._journal.commit(batch)

@@ -1,0 +1,76 @@
+"""The background chores: pruning the journal, reporting the graph's problems, and syncing it with its remote."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+from relay.acts.outbox import Outbox
+from relay.core.errors import RelayError
+from relay.core.messages import ActKey
+from relay.core.text import literal
+from relay.core.waiting import first_of
+from relay.engine.journal import Journal
+from relay.engine.turn import Step
+from relay.graph import Graph, Problem
+from relay.workspace.config import GraphSettings
+
+logger = logging.getLogger(__name__)
+
+PRUNE_SECONDS = 60
+SYNC_DELAY_SECONDS = 1
+"""So that a turn's commits go out together."""
+
+
+class Upkeep:
+    def __init__(self, journal: Journal, graph: Graph, outbox: Outbox, settings: GraphSettings) -> None:
+        self._journal = journal
+        self._graph = graph
+        self._outbox = outbox
+        self._settings = settings
+        self._changed = asyncio.Event()
+        self._problems: asyncio.Queue[Problem] = asyncio.Queue()
+        graph.on_change.append(self._changed.set)
+        graph.on_problem.append(self._problems.put_nowait)
+
+    @property
+    def loops(self) -> list[Callable[[], Awaitable[None]]]:
+        return [self._prune, self._report, self._sync]
+
+    async def _prune(self) -> None:
+        while True:
+            await asyncio.sleep(PRUNE_SECONDS)
+            await self._journal.prune()
+
+    async def _report(self) -> None:
+        while True:
+            problems = [await self._problems.get()]
+            problems += [self._problems.get_nowait() for _ in range(self._problems.qsize())]
+            batch = self._journal.batch()
+            for problem in problems:
+                batch.log("problem", page=problem.path, line=problem.line, why=problem.message)
+            # A person who is in the middle of an edit may save a broken page many times.
+            if fresh := [problem for problem in problems if not self._journal.get("reported", problem.path)]:
+                for problem in fresh:
+                    batch.put("reported", problem.path, True, keep=timedelta(minutes=10))
+                rows = "\n".join(f"- {literal(str(problem))}" for problem in fresh[:10])
+                step = Step(ActKey(f"problem/{batch.now.isoformat()}/{fresh[0].path}"), batch)
+                await self._outbox.tell_admins(step, f"The graph needs a look (`relay check` lists all):\n\n{rows}")
+            await self._journal.commit(batch)
+
+    async def _sync(self) -> None:
+        refused = False
+        while self._settings.remote:
+            self._changed.clear()
+            try:
+                await self._graph.sync(self._settings.remote)
+                refused = False
+            except RelayError as error:
+                if not refused:
+                    batch = self._journal.batch()
+                    step = Step(ActKey(f"remote/{batch.now.isoformat()}"), batch)
+                    await self._outbox.tell_admins(step, literal(str(error)))
+                    await self._journal.commit(batch)
+                refused = True
+            await first_of(self._changed.wait(), timeout=self._settings.sync_seconds)
+            await asyncio.sleep(min(SYNC_DELAY_SECONDS, self._settings.sync_seconds))

@@ -1,0 +1,73 @@
+"""Secrets and endpoints. A platform is on when its secrets are set."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from relay.core.errors import RelayError
+
+SECRETS = (
+    "ANTHROPIC_API_KEY",
+    "SLACK_BOT_TOKEN",
+    "SLACK_SIGNING_SECRET",
+    "SLACK_APP_TOKEN",
+    "LINEAR_WEBHOOK_SECRET",
+    "LINEAR_API_KEY",
+    "LINEAR_CLIENT_ID",
+    "LINEAR_CLIENT_SECRET",
+    "GITHUB_TOKEN",
+    "GITHUB_WEBHOOK_SECRET",
+    "PAGERDUTY_API_KEY",
+    "PAGERDUTY_WEBHOOK_SECRET",
+    "SENTRY_CLIENT_SECRET",
+    "RELAY_ALERT_TOKEN",
+    "RELAY_API_TOKEN",
+)
+
+
+class Environment:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self.variables = variables
+
+    def __getitem__(self, name: str) -> str | None:
+        value = self.variables.get(name, "").strip()
+        if not (value.isascii() and value.isprintable()):
+            raise RelayError(f"{name} holds a character that cannot be sent in a header. Copy the value again.")
+        if value and name.endswith("_URL") and not value.startswith(("http://", "https://")):
+            raise RelayError(f"{name} must start with https:// or http://.")
+        return value or None
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value for name in SECRETS if (value := self[name])]
+
+    @property
+    def github_host(self) -> str:
+        return (urlsplit(self["GITHUB_API_URL"] or "").hostname or "github.com").removeprefix("api.")
+
+    @property
+    def alerts(self) -> bool:
+        return any(self[name] for name in ("RELAY_ALERT_TOKEN", "PAGERDUTY_WEBHOOK_SECRET", "SENTRY_CLIENT_SECRET"))
+
+    @property
+    def slack(self) -> bool:
+        return self._enabled("Slack", ("SLACK_BOT_TOKEN",), ("SLACK_SIGNING_SECRET", "SLACK_APP_TOKEN"))
+
+    @property
+    def linear(self) -> bool:
+        self._enabled("A Linear app", ("LINEAR_CLIENT_ID",), ("LINEAR_CLIENT_SECRET",))
+        credentials = ("LINEAR_API_KEY", "LINEAR_CLIENT_ID")
+        # Credentials are enough: without a webhook, Relay polls.
+        return self._enabled("Linear", ("LINEAR_WEBHOOK_SECRET", *credentials), credentials)
+
+    @property
+    def github(self) -> bool:
+        # The token alone is for cloning.
+        secret = "GITHUB_WEBHOOK_SECRET"
+        return bool(self[secret]) and self._enabled("GitHub", (secret,), ("GITHUB_TOKEN",))
+
+    def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
+        """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""
+        unmet = [names for names in needs if not any(self[name] for name in names)]
+        if unmet and len(unmet) < len(needs):
+            raise RelayError(f"{platform} is only half set up: also set {' or '.join(unmet[0])}.")
+        return not unmet

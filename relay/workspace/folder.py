@@ -1,0 +1,67 @@
+"""Where things are in a workspace, and the lock by which one process holds it."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from relay.core.errors import RelayError
+
+
+class WorkspaceBusy(RelayError):
+    pass
+
+
+def bundled(name: str) -> Path:
+    """A file that ships with Relay: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / name
+
+
+def is_url(location: str) -> bool:
+    """As git decides it: a colon before any slash."""
+    return ":" in location.partition("/")[0]
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.config = self.root / "relay.toml"
+        self.kernel = self.root / "kernel.md"
+        self.log = self.root / "log"
+        self.state = self.root / ".relay"
+        self.journal = self.state / "journal.db"
+        self.mirrors = self.state / "code"
+        self.fixes = self.state / "fixes"
+        self.control = self.state / "control.json"
+
+    @classmethod
+    def existing(cls, root: Path) -> "Workspace":
+        workspace = cls(root)
+        if not workspace.config.is_file():
+            raise RelayError(
+                f"{workspace.root} is not a Relay workspace. Pass --workspace DIR, or make one with `relay init DIR`."
+            )
+        return workspace
+
+    def locate(self, location: str) -> str:
+        """A relative path in relay.toml starts at the workspace."""
+        return location if is_url(location) else str(self.root / Path(location).expanduser())
+
+    def read_kernel(self) -> str:
+        try:
+            return self.kernel.read_text(encoding="utf-8-sig").strip()
+        except (OSError, UnicodeDecodeError):
+            raise RelayError(
+                f"{self.kernel} is missing or not UTF-8. Restore it with `git restore kernel.md`."
+            ) from None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self.state.mkdir(mode=0o700, exist_ok=True)
+        with (self.state / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise WorkspaceBusy(f"Another Relay process holds {self.root}. Stop it first.") from None
+            yield

@@ -1,0 +1,96 @@
+"""Making a workspace."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from relay.core.clock import Clock
+from relay.core.errors import RelayError
+from relay.core.git import GitError, git
+from relay.graph import initialise
+from relay.policy.redaction import Redactor
+from relay.workspace import Workspace, bundled, is_url
+from relay.workspace.config import FORMAT
+
+_SETTINGS = """\
+# Secrets come from the environment, never from this file. docs/configuration.md lists every setting.
+format = {format}
+
+# Who approves, and hears of trouble: names of pages in graph/team, or e-mail addresses.
+admins = {admins}
+
+[model]
+name = "claude-sonnet-5-6"
+
+[budget]  # US dollars
+turn = 2
+person = 20  # a day
+day = 100
+
+[slack]
+watch = []  # Channels where every message wakes Relay, such as "#alerts".
+team_channels = []  # Private channels that are not confidential.
+{shadow}  # For the first week: answer when asked, and only show everything else here.
+"""
+_REPO = "\n[[repos]]\nlocation = {}\n"
+
+
+def create_workspace(
+    root: Path, repos: Sequence[str], clock: Clock, *, settings: str | None = None, pages: Path | None = None
+) -> Workspace:
+    """`settings` replaces the starter relay.toml, and `pages` is laid over the starter graph."""
+    require_unused(root)
+    workspace = Workspace(root)
+    settings = starter_settings() if settings is None else settings
+    tables = [_REPO.format(_toml(location)) for location in dict.fromkeys(map(repo_location, repos))]
+    for graph in filter(None, (bundled("graph"), pages)):
+        shutil.copytree(graph, root / "graph", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    shutil.copyfile(bundled("kernel.md"), workspace.kernel)
+    workspace.config.write_text(settings + "".join(tables), encoding="utf-8")
+    (root / ".gitignore").write_text("/log/\n/.relay/\n.env\n", encoding="utf-8")
+    initialise(workspace.root, clock)
+    return workspace
+
+
+def starter_settings(admins: Sequence[str] = (), shadow: str | None = None) -> str:
+    names = list(dict.fromkeys(name.strip() for given in admins for name in given.split(",") if name.strip()))
+    review = f"shadow = {_toml(channel_name(shadow))}" if shadow else '# shadow = "#relay-review"'
+    return _SETTINGS.format(format=FORMAT, admins=_toml(names), shadow=review)
+
+
+def require_unused(root: Path) -> None:
+    workspace = Workspace(root)
+    if workspace.config.exists():
+        raise RelayError(f"{workspace.root} is already a workspace. Edit its relay.toml instead.")
+    if root.exists() and (not root.is_dir() or any(path.name != ".git" for path in root.iterdir())):
+        raise RelayError(
+            f"{workspace.root} is not empty. A workspace is a git repository of its own: name a new folder."
+        )
+
+
+def channel_name(channel: str) -> str:
+    """`#name`, or a channel's id."""
+    name = channel.strip()
+    if not re.fullmatch(r"#?[\w.-]+", name):
+        raise RelayError(f"{channel!r} is not a Slack channel. Write it like #relay-review.")
+    return name if re.fullmatch(r"[CG][A-Z0-9]{4,}", name) else f"#{name.removeprefix('#').lower()}"
+
+
+def repo_location(repo: str) -> str:
+    if is_url(repo):
+        if Redactor().text(repo) != repo:
+            raise RelayError("That URL holds a credential, and relay.toml is committed. Set GITHUB_TOKEN, or use SSH.")
+        return repo
+    path = Path(repo).expanduser().resolve()
+    try:
+        bare = git(path, "rev-parse", "--is-bare-repository").strip() == b"true"
+        return str(path) if bare else git(path, "rev-parse", "--show-toplevel").decode().rstrip("\n")
+    except GitError:
+        raise RelayError(f"{path} is not a git repository. Give the path of a clone, or a URL.") from None
+
+
+def _toml(value: str | list[str]) -> str:
+    """JSON's strings are TOML's too, apart from DEL."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
