@@ -81,7 +81,7 @@ class ApprovalRequest:
 class Outgoing:
     markdown: str
     mention: Callable[[str], Mention | None] = lambda target: None
-    ballot: ApprovalRequest | None = None
+    approval: ApprovalRequest | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

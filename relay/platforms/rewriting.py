@@ -24,8 +24,8 @@ class Rewriter(ABC):
         self._message = message
 
     def render(self) -> str:
-        body, ballot = self._blocks(parse(self._message.markdown)), self._message.ballot
-        return f"{body}\n\n{_ballot(ballot)}".lstrip() if ballot else body
+        body, approval = self._blocks(parse(self._message.markdown)), self._message.approval
+        return f"{body}\n\n{_approval(approval)}".lstrip() if approval else body
 
     @abstractmethod
     def _person(self, mention: Mention) -> str | None:
@@ -131,10 +131,10 @@ def code(content: str) -> Piece:
     return "code", f"{ticks}{pad}{content}{pad}{ticks}"
 
 
-def _ballot(ballot: ApprovalRequest) -> str:
-    draft = ["Draft:", _fenced(ballot.draft)] if ballot.draft else []
-    last = f", `deny {ballot.id}` or `edit {ballot.id} <new text>`" if ballot.draft else f" or `deny {ballot.id}`"
-    return "\n\n".join([_fenced(ballot.act), *draft, f"Reply `approve {ballot.id}`{last}."])
+def _approval(request: ApprovalRequest) -> str:
+    draft = ["Draft:", _fenced(request.draft)] if request.draft else []
+    last = f", `deny {request.id}` or `edit {request.id} <new text>`" if request.draft else f" or `deny {request.id}`"
+    return "\n\n".join([_fenced(request.act), *draft, f"Reply `approve {request.id}`{last}."])
 
 
 def _ticks(content: str, at_least: int) -> str:

@@ -26,7 +26,7 @@ async def test_a_full_disk_refuses_webhooks_and_sigterm_lets_a_turn_finish(tmp_p
     async with company_server(tmp_path) as server:
         world, slow, last = server.world, Gate("Slow answer."), Gate(act("send_message", to="li", text="Look."))
         world.model.script = by_event(slow=[slow], refused=["Second try."], last=[last, open_task(), "Finished."])
-        world.slack.courier.retry_delays = ()
+        world.slack.transport.retry_delays = ()
         assert await server.start()
         await world.slack.say(NORA, "slow")
         await until(slow.reached.is_set, 60)

@@ -23,8 +23,8 @@ class Part:
 
 def lay_out(message: Outgoing) -> list[Part]:
     parts = [Part([_section(piece)], piece) for piece in render(message)]
-    if message.ballot:
-        parts += _ballot(message.ballot)
+    if message.approval:
+        parts += _approval(message.approval)
         if sum(length(part.text) for part in parts) <= _FALLBACK_CHARS - len(parts):
             parts = [Part([block for part in parts for block in part.blocks], "\n".join(part.text for part in parts))]
     if not parts:
@@ -43,20 +43,20 @@ def plain(text: str) -> Json:
     return {"type": "plain_text", "text": text, "emoji": False}
 
 
-def _ballot(ballot: ApprovalRequest) -> list[Part]:
+def _approval(approval: ApprovalRequest) -> list[Part]:
     """The buttons come last, in one message with the draft that Edit reads back."""
-    editable = 0 < length(ballot.draft) <= _INPUT_CHARS
+    editable = 0 < length(approval.draft) <= _INPUT_CHARS
     buttons = [
-        _button("Approve", ballot) | {"style": "primary"},
-        *([_button("Edit", ballot)] if editable else []),
-        _button("Deny", ballot) | {"style": "danger"},
+        _button("Approve", approval) | {"style": "primary"},
+        *([_button("Edit", approval)] if editable else []),
+        _button("Deny", approval) | {"style": "danger"},
     ]
     actions = {"type": "actions", "elements": buttons}
     if editable:
-        blocks = [_section("Draft:"), _verbatim(ballot.draft) | {"block_id": DRAFT_BLOCK}, actions]
-        return [*_slices(ballot.act), Part(blocks, _fallback(ballot.draft))]
-    draft = [Part([_section("Draft (too long to edit here):")], "Draft:"), *_slices(ballot.draft)]
-    return [*_slices(ballot.act), *(draft if ballot.draft else []), Part([actions], "Approve or deny?")]
+        blocks = [_section("Draft:"), _verbatim(approval.draft) | {"block_id": DRAFT_BLOCK}, actions]
+        return [*_slices(approval.act), Part(blocks, _fallback(approval.draft))]
+    draft = [Part([_section("Draft (too long to edit here):")], "Draft:"), *_slices(approval.draft)]
+    return [*_slices(approval.act), *(draft if approval.draft else []), Part([actions], "Approve or deny?")]
 
 
 def _slices(text: str) -> list[Part]:
@@ -78,5 +78,5 @@ def _verbatim(text: str) -> Json:
     return {"type": "rich_text", "elements": [code]}
 
 
-def _button(label: str, ballot: ApprovalRequest) -> Json:
-    return {"type": "button", "text": plain(label), "action_id": label.lower(), "value": ballot.id}
+def _button(label: str, approval: ApprovalRequest) -> Json:
+    return {"type": "button", "text": plain(label), "action_id": label.lower(), "value": approval.id}

@@ -22,7 +22,7 @@ class Poster:
         address, parts = address_of(surface), list(enumerate(lay_out(message)))
         me = await self._directory.identity()
         channel = await self._directory.channel_of(address)
-        if address.thread_ts or (address.user and is_answer and not message.ballot):
+        if address.thread_ts or (address.user and is_answer and not message.approval):
             sent = await self._send(channel, address.thread_ts, parts, act)
         else:
             # The rest goes under the first part, so that every reply arrives in one thread.
@@ -30,7 +30,7 @@ class Poster:
             sent += await self._send(channel, sent[0], parts[1:], act)
         root = address.thread_ts or sent[0]
         return Posted(
-            id=f"{channel}:{root}:{sent[-1] if message.ballot else sent[0]}",
+            id=f"{channel}:{root}:{sent[-1] if message.approval else sent[0]}",
             surface=thread_key(channel, root),
             thread=thread_key(channel, root),
             url=permalink(me.url, channel, sent[0], root),

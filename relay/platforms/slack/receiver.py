@@ -16,7 +16,7 @@ from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import Outgoing
 from relay.core.platforms import Inbox
 from relay.platforms.bodies import MalformedBody, parse_body
-from relay.platforms.slack import ballots, inbound, wire
+from relay.platforms.slack import approvals, inbound, wire
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.layout import home_view
@@ -100,7 +100,7 @@ class Receiver:
             case "block_actions":
                 return self._click(wire.Click.model_validate(payload))
             case "view_submission":
-                return ballots.edited(wire.Submission.model_validate(payload))
+                return approvals.edited(wire.Submission.model_validate(payload))
             case other:
                 return Ignored(f"a payload of type {other[:80]}, which Relay does not use")
 
@@ -138,13 +138,13 @@ class Receiver:
         return inbound.addressed(event, bot)
 
     def _click(self, click: wire.Click) -> Event | Ignored:
-        press = ballots.press_of(click)
+        press = approvals.press_of(click)
         if isinstance(press, Ignored):
             return press
         if press.button != "edit":
-            return ballots.decision(press, click.user.id)
+            return approvals.decision(press, click.user.id)
         # The trigger lapses in 3 seconds, so the form cannot wait in a queue; nor may the acknowledgement wait for it.
-        self._show(self._api.call("views.open", trigger_id=click.trigger_id, view=ballots.edit_form(press, click)))
+        self._show(self._api.call("views.open", trigger_id=click.trigger_id, view=approvals.edit_form(press, click)))
         return Ignored("a click on Edit, which only opens the form")
 
     def _home_opened(self, opened: wire.HomeEvent) -> Ignored:

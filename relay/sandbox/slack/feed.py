@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from relay.sandbox.slack.courier import Courier, Delivery
+from relay.sandbox.slack.delivery import Delivery, Transport
 from relay.sandbox.slack.markup import Json, pings
 from relay.sandbox.slack.rules import EVENT_SCOPES
 from relay.sandbox.slack.workspace import APP, RELAY_USER, TEAM, SlackChannel, SlackMessage, Workspace
@@ -13,9 +13,9 @@ _CHANNEL_TYPES = {"channels": "channel", "groups": "group", "im": "im", "mpim": 
 class Feed:
     """Each method builds its payloads at once, so that they show the workspace as it was at that moment."""
 
-    def __init__(self, workspace: Workspace, courier: Courier, scopes: set[str]) -> None:
+    def __init__(self, workspace: Workspace, transport: Transport, scopes: set[str]) -> None:
         self._workspace = workspace
-        self._courier = courier
+        self._transport = transport
         self._scopes = scopes
         self._ids = count(1)
         self._mentions = count()
@@ -23,10 +23,10 @@ class Feed:
 
     async def send(self, deliveries: list[Delivery]) -> None:
         for delivery in deliveries:
-            await self._courier.deliver(delivery)
+            await self._transport.deliver(delivery)
 
     def echo(self, deliveries: list[Delivery]) -> None:
-        self._courier.spawn(self.send(deliveries))
+        self._transport.spawn(self.send(deliveries))
 
     def said(self, message: SlackMessage) -> list[Delivery]:
         deliveries = self._in_channel(message, message.wire())

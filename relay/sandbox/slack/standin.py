@@ -11,7 +11,7 @@ from aiohttp import web
 
 from relay.core.clock import Clock
 from relay.sandbox.slack import markup, rules
-from relay.sandbox.slack.courier import SIGNING_SECRET, Courier, Delivery
+from relay.sandbox.slack.delivery import SIGNING_SECRET, Delivery, Transport
 from relay.sandbox.slack.feed import Feed
 from relay.sandbox.slack.markup import Json
 from relay.sandbox.slack.methods import TRIGGER_SECONDS, Methods, Trigger
@@ -42,30 +42,30 @@ class SlackStandIn(StandIn):
         super().__init__()
         self.scopes = set(rules.MANIFEST_SCOPES)
         self.workspace = Workspace(clock)
-        self.courier = Courier()
-        self._feed = Feed(self.workspace, self.courier, self.scopes)
+        self.transport = Transport()
+        self._feed = Feed(self.workspace, self.transport, self.scopes)
         self.api = Methods(self.workspace, self._feed, self.scopes)
         self.messages = self.workspace.messages
         self.posts = self.workspace.posts
         self._app.router.add_route("*", "/api/{method}", self._serve_api)
         self._app.router.add_get("/files/{id}", self._serve_file)
-        self._app.router.add_get("/socket", self.courier.serve_socket)
+        self._app.router.add_get("/socket", self.transport.serve_socket)
 
     async def __aexit__(self, *exception: object) -> None:
         await super().__aexit__(*exception)
-        await self.courier.close()
+        await self.transport.close()
 
     @property
     def events_url(self) -> str | None:
-        return self.courier.url
+        return self.transport.url
 
     @events_url.setter
     def events_url(self, url: str | None) -> None:
-        self.courier.url = url
+        self.transport.url = url
 
     def environment(self, socket_mode: bool = False) -> dict[str, str]:
         """Relay's settings. This also chooses the transport, as the switch in a real app's settings does."""
-        self.courier.socket_mode = socket_mode
+        self.transport.socket_mode = socket_mode
         transport = {"SLACK_APP_TOKEN": APP_TOKEN} if socket_mode else {"SLACK_SIGNING_SECRET": SIGNING_SECRET}
         return {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_API_URL": f"{self.url}/api/"} | transport
 
@@ -109,7 +109,7 @@ class SlackStandIn(StandIn):
         return self._feed.about[message]
 
     async def settled(self) -> None:
-        await self.courier.settled()
+        await self.transport.settled()
 
     async def say(
         self,
@@ -210,7 +210,7 @@ class SlackStandIn(StandIn):
 
     async def disconnect(self, *, warn: bool = True) -> None:
         """Ends the Socket Mode connections. What happens before the app is back is never delivered."""
-        await self.courier.disconnect(warn=warn)
+        await self.transport.disconnect(warn=warn)
 
     def _compose(self, user: str, text: str) -> tuple[str, list[Json]]:
         text = markup.typed(re.sub(r"(?<![\w<])@Relay\b", f"<@{RELAY_USER}>", text))
@@ -233,7 +233,7 @@ class SlackStandIn(StandIn):
     async def _interact(self, kind: str, user: str, **fields: Any) -> Delivery:
         who = {"id": user, "team_id": self.workspace.users[user].team}
         delivery = Delivery({"type": kind, "team": {"id": TEAM}, "user": who} | fields)
-        await self.courier.deliver(delivery)
+        await self.transport.deliver(delivery)
         return delivery
 
     def _rate_limited(self, seconds: float) -> web.Response:
@@ -264,5 +264,5 @@ class SlackStandIn(StandIn):
         if token == BOT_TOKEN:
             return self.api.run(method, arguments)
         ticket = uuid.uuid4().hex
-        self.courier.tickets.add(ticket)
+        self.transport.tickets.add(ticket)
         return {"url": f"{self.url.replace('http', 'ws', 1)}/socket?ticket={ticket}"}

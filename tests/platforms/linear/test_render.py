@@ -12,9 +12,9 @@ PROFILES = "https://linear.app/acme/profiles"
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
-def rendered(markdown, ballot=None):
+def rendered(markdown, approval=None):
     people = {"li": Mention("Li", {"linear": "u1"}), "runbook": Mention("The runbook")}
-    return render(Outgoing(markdown, people.get, ballot), {"u1": f"{PROFILES}/li"})
+    return render(Outgoing(markdown, people.get, approval), {"u1": f"{PROFILES}/li"})
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_nothing_else_pings_or_loads(markdown):
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=8).map("".join))
-def test_a_ballot_is_shown_verbatim(text):
+def test_an_approval_is_shown_verbatim(text):
     body = rendered("May I?\n```\nunclosed", ApprovalRequest(id="3f2a", act=text, draft=text))
     assert [token.content for token in READER.parse(body) if token.type == "fence"][1:] == [f"{text}\n"] * 2
     assert body.endswith("Reply `approve 3f2a`, `deny 3f2a` or `edit 3f2a <new text>`.")

@@ -83,7 +83,7 @@ async def connect(slack, inbox, reconnected):
         return platform
 
     yield connect
-    await slack.courier.close()
+    await slack.transport.close()
     for each in opened:
         await each.close()
 

@@ -8,7 +8,7 @@ from relay.core.events import Ignored, Intent, Sender
 from relay.core.messages import ActKey, Outgoing
 from relay.platforms.slack.text import Text
 from relay.platforms.slack.wire import Message
-from relay.sandbox.slack.courier import Delivery
+from relay.sandbox.slack.delivery import Delivery
 
 
 def markdown(**fields):

@@ -69,8 +69,8 @@ PIECES += ["`", "\n```\n", "\n", "\n|-|\n", "**", "https://x.example/", "y" * 2_
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 @example(" ".join(PIECES))
 def test_nothing_but_a_person_link_pings(text):
-    for ballot in (None, ApprovalRequest(id="1", act=text, draft=text)):
-        parts = lay_out(Outgoing(f"[[ana]]\n\n{text}", PEOPLE.get, ballot))
+    for approval in (None, ApprovalRequest(id="1", act=text, draft=text)):
+        parts = lay_out(Outgoing(f"[[ana]]\n\n{text}", PEOPLE.get, approval))
         assert set().union(*(markup.pings(part.text, part.blocks, link_names=False) for part in parts)) == {"U0ANA"}
         for part in parts:
             rules.check_message_blocks(part.blocks)

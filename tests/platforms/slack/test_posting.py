@@ -127,7 +127,7 @@ async def test_permanent_refusals_say_what_to_do(slack, platform):
 
 async def test_a_click_is_a_command_from_the_clicker(slack, platform, inbox):
     posted = await platform.post(
-        OPS, Outgoing("May I?", ballot=ApprovalRequest(id="3f2a", act="close *BG-1*")), ActKey("k")
+        OPS, Outgoing("May I?", approval=ApprovalRequest(id="3f2a", act="close *BG-1*")), ActKey("k")
     )
     [post] = slack.posts
     assert post.readable == "May I?\nclose *BG-1*\n[Approve] [Deny]"
@@ -148,8 +148,8 @@ async def test_a_click_is_a_command_from_the_clicker(slack, platform, inbox):
 @pytest.mark.parametrize("act", ["send", "send <@U0BEN> ``` & " * 1_000], ids=["short", "long"])
 async def test_a_draft_goes_through_the_form_verbatim(slack, platform, inbox, act):
     draft = "  *Hi* <!here> &amp; [[ana]]\n```\n🔥 " * 80
-    ballot = ApprovalRequest(id="3f2a", act=act, draft=draft)
-    posted = await platform.post("slack:dm:U0ANA", Outgoing("May I?", ballot=ballot), ActKey("k"))
+    approval = ApprovalRequest(id="3f2a", act=act, draft=draft)
+    posted = await platform.post("slack:dm:U0ANA", Outgoing("May I?", approval=approval), ActKey("k"))
     assert act in "".join(post.readable for post in slack.posts)
     await slack.settled()
     modal = await slack.open_modal("U0ANA", slack.posts[-1])
@@ -164,7 +164,7 @@ async def test_a_draft_goes_through_the_form_verbatim(slack, platform, inbox, ac
 
 async def test_a_draft_too_long_for_the_form_is_shown_whole_without_edit(slack, platform):
     await platform.post(
-        OPS, Outgoing("May I?", ballot=ApprovalRequest(id="1", act="send", draft="x" * 9_000)), ActKey("k")
+        OPS, Outgoing("May I?", approval=ApprovalRequest(id="1", act="send", draft="x" * 9_000)), ActKey("k")
     )
     assert "x" * 9_000 in "".join(post.readable for post in slack.posts)
     assert slack.posts[-1].readable.endswith("[Approve] [Deny]")

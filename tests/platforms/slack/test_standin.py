@@ -66,7 +66,7 @@ async def test_a_failed_delivery_is_signed_and_retried_three_times(slack):
     app = web.Application()
     app.router.add_post("/", refuse)
     async with TestServer(app) as server:
-        slack.events_url, slack.courier.retry_delays = str(server.make_url("/")), (0, 0, 0)
+        slack.events_url, slack.transport.retry_delays = str(server.make_url("/")), (0, 0, 0)
         await slack.say("U0ANA", "hi")
         await slack.settled()
     assert seen == [(True, None, None), *((True, number, "http_error") for number in "123")]

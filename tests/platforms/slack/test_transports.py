@@ -9,7 +9,7 @@ from relay.core import limits
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Intent
 from relay.core.messages import ActKey, ApprovalRequest, Outgoing
-from relay.sandbox.slack.courier import Delivery, signed_headers
+from relay.sandbox.slack.delivery import Delivery, signed_headers
 from relay.sandbox.standin import Fault
 
 DM = {"type": "message", "channel": "D0ANA", "channel_type": "im", "user": "U0ANA", "ts": "17.000100", "text": "hi"}
@@ -86,7 +86,7 @@ async def test_a_failing_inbox_gets_503(slack, platform, inbox):
 @pytest.mark.parametrize(("socket_mode", "failure"), [(False, "http_error"), (True, "http_timeout")])
 async def test_what_was_not_stored_is_not_acknowledged_and_comes_again(slack, connect, inbox, socket_mode, failure):
     await (await connect(socket_mode)).start()
-    inbox.failures, slack.courier.ack_seconds = 1, 0.3
+    inbox.failures, slack.transport.ack_seconds = 1, 0.3
     message = await slack.say("U0ANA", "hi")
     await slack.settled()
     assert slack.deliveries(message)[0].outcomes == [failure, "ok"]
@@ -145,7 +145,7 @@ async def test_a_socket_address_that_fails_is_replaced(slack, connect, reconnect
 
     def spoil_first_ticket(moment, call):
         if moment == "after" and len(slack.calls_to("apps.connections.open")) == 2:
-            slack.courier.tickets.clear()
+            slack.transport.tickets.clear()
 
     slack.observer = spoil_first_ticket
     await slack.disconnect()
@@ -165,7 +165,7 @@ async def test_clicks_and_forms_work_over_the_socket(slack, connect, inbox):
     platform = await connect(socket_mode=True)
     await platform.start()
     await platform.post(
-        "slack:dm:U0ANA", Outgoing("May I?", ballot=ApprovalRequest(id="3f", act="send", draft="a")), ActKey("k")
+        "slack:dm:U0ANA", Outgoing("May I?", approval=ApprovalRequest(id="3f", act="send", draft="a")), ActKey("k")
     )
     await slack.submit(await slack.open_modal("U0ANA", slack.posts[0]), "b")
     await slack.click("U0ANA", slack.posts[0], "Deny")

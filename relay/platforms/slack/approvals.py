@@ -2,6 +2,8 @@
 
 import hashlib
 
+from pydantic import AliasChoices, Field
+
 from relay.core.events import Event, Ignored, Intent
 from relay.platforms.slack.layout import DRAFT_BLOCK, plain
 from relay.platforms.slack.surfaces import channel_key, thread_key
@@ -14,7 +16,7 @@ class Press(Shape):
     """A press of one of Relay's buttons. The Edit form carries it along, so nothing is kept between the two."""
 
     button: str
-    ballot: Id
+    approval: Id = Field(validation_alias=AliasChoices("approval", "ballot"))  # A form may outlive an upgrade.
     channel: Id
     ts: Ts
     root: Ts
@@ -27,7 +29,7 @@ def press_of(click: Click) -> Press | Ignored:
         return Ignored("a click on something other than an approval")
     return Press(
         button=action.action_id,
-        ballot=action.value,
+        approval=action.value,
         channel=click.channel.id,
         ts=click.message.ts,
         root=click.message.root,
@@ -37,7 +39,7 @@ def press_of(click: Click) -> Press | Ignored:
 
 def decision(press: Press, user: str) -> Event:
     key = f"slack:click:{press.channel}:{press.ts}:{user}:{press.button}:{press.pressed}"
-    return _command(key, press, user, f"{press.button} {press.ballot}")
+    return _command(key, press, user, f"{press.button} {press.approval}")
 
 
 def edit_form(press: Press, click: Click) -> Json:
@@ -65,7 +67,7 @@ def edited(submission: Submission) -> Event | Ignored:
     press = Press.model_validate_json(view.private_metadata)
     # A form whose submission seemed to fail stays open, and may be sent again with other words.
     key = f"slack:form:{view.id}:{hashlib.sha256(field.value.encode()).hexdigest()[:12]}"
-    return _command(key, press, submission.user.id, f"edit {press.ballot} {field.value}")
+    return _command(key, press, submission.user.id, f"edit {press.approval} {field.value}")
 
 
 def _words(span: object) -> str:

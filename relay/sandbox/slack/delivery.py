@@ -40,7 +40,7 @@ def signed_headers(body: bytes, timestamp: int | None = None) -> dict[str, str]:
     return {"X-Slack-Request-Timestamp": stamp, "X-Slack-Signature": f"v0={digest}"}
 
 
-class Courier:
+class Transport:
     def __init__(self) -> None:
         self.url: str | None = None
         self.socket_mode = False
