@@ -89,7 +89,7 @@ class Batch:
 
     def join(self, event: Event, turn: str, at: str = "") -> None:
         update = "UPDATE events SET body = ?, turn = ?, joined_at = ?, began = ? WHERE id = ?"
-        self.execute(update, _EVENT.dump_json(event), turn, at, self.now.isoformat(), event.id)
+        self.execute(update, _EVENT.dump_json(event, by_alias=True), turn, at, self.now.isoformat(), event.id)
 
     def mark(self, job: Job, state: Literal["pending", "parked"]) -> None:
         for event in job.all_events:
@@ -111,6 +111,13 @@ class Journal:
         """Told of each log line of a batch, once it is stored."""
         self._redact = redact
 
+    @property
+    def fault(self) -> str:
+        return self.database.fault
+
+    async def flushed(self) -> None:
+        await self.database.flushed()
+
     async def close(self) -> None:
         await self.database.close()
 
@@ -130,7 +137,7 @@ class Journal:
 
     async def accept(self, event: Event) -> bool:
         """Store the event, unless its key has been seen. The text is logged later, once its audience is known."""
-        row = (event.id, self.clock.now().timestamp(), _EVENT.dump_json(event))
+        row = (event.id, self.clock.now().timestamp(), _EVENT.dump_json(event, by_alias=True))
 
         def insert(db: sqlite3.Connection) -> bool:
             new = bool(db.execute("INSERT OR IGNORE INTO events (id, accepted, body) VALUES (?, ?, ?)", row).rowcount)

@@ -87,7 +87,7 @@ class Turn:
             act = ActKey(f"{self.id}/{name}", repeat=self._resumed or name in self._tried)
             self._tried.add(name)
             step = Step(act, self._journal.batch(self.events[0]), self.check)
-            result = codec.dump_json(await run(step))
+            result = codec.dump_json(await run(step), by_alias=True)
             step.batch.store_step(self.id, name, result)
             # While the disk is full the result waits here: running the step again would pay for it again.
             await retrying(lambda _: self._journal.commit(step.batch), within=math.inf, tries=None)
