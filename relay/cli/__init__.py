@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from relay.cli import reading, running, simulating, steering
+from relay.cli import ranking, reading, running, simulating, steering
 from relay.core.errors import RelayError, Transient
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (running, reading, steering, simulating):
+for commands in (running, reading, ranking, steering, simulating):
     app.add_typer(commands.app)
 
 

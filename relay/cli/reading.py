@@ -1,9 +1,7 @@
 """Commands that only read. They work while Relay is running."""
 
-import sys
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import orjson
@@ -155,41 +153,6 @@ def usage(
         Console().print(table, "")
     if any(row["unpriced_calls"] for rows in reports.values() for row in rows):
         print("A model's price is unknown. `--by model` names it; give its price under [prices] in relay.toml.")
-
-
-@app.command()
-def locate(
-    repo: Annotated[Path, typer.Option(metavar="GIT_DIR", help="A git repository; it may be bare.")] = HERE,
-    rev: Annotated[str | None, typer.Option(help="The commit to search. Default: HEAD.")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many files.")] = 10,
-    as_json: JsonOption = False,
-) -> None:
-    """Rank the files that a report on standard input points to. No model is used."""
-    import asyncio
-    from contextlib import closing
-
-    from relay.code import Candidate, Library, Source, name_of
-
-    report = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
-    if not report.strip():
-        raise RelayError("Give the report on standard input, as in `relay locate --repo . < report.txt`.")
-
-    async def search() -> list[Candidate]:
-        location = str(repo.resolve())
-        with closing(Library([Source(name_of(location), location, rev)], None)) as library:
-            if problems := await library.refresh():
-                raise RelayError(*problems.values())
-            return await library.at(library.heads()).locate(report, limit)
-
-    found = asyncio.run(search())
-    if as_json:
-        print(_json([{"path": c.path, "score": round(c.score, 3), "ranges": c.ranges, "why": c.why} for c in found]))
-        return
-    for candidate in found:
-        ranges = ",".join(f"{start}-{end}" for start, end in candidate.ranges)
-        print(printable(f"{candidate.path}{ranges and ':'}{ranges}\n    {'; '.join(candidate.why)}"))
-    if not found:
-        print("Nothing in the code matches that report.")
 
 
 def _time(line: Line) -> str:

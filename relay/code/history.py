@@ -5,13 +5,14 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from relay.code.globs import Glob
 from relay.code.objects import Objects, decode, literal
 from relay.code.sources import Website
 from relay.code.withheld import Withheld
 from relay.core import limits
 from relay.core.errors import RelayError
 
-RECENT_COMMITS = 200
+GLOB_FILES = 1000
 
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 _BLAMED = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+) (\d+)$", re.MULTILINE)
@@ -26,6 +27,8 @@ class Commit:
     email: str
     subject: str
     url: str | None
+    body: str = ""
+    parents: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ class History:
             f"--max-count={limit}", *(["--follow"] if follow else []), self.head, "--", *filter(None, [path])
         )
 
+    def between(self, since: str | None, limit: int) -> list[Commit]:
+        return self._log(f"--max-count={limit}", self.head, *([f"^{since}"] if since else []))
+
     def of_lines(self, path: str, start: int, end: int, limit: int) -> list[Commit]:
         return self._log(f"--max-count={limit}", f"-L{start},{end}:{path}", self.head)
 
@@ -75,38 +81,34 @@ class History:
         show = (*self._mailmap, "-c", f"core.bigFileThreshold={limits.CODE_FILE_BYTES}", "-c", "core.quotePath=false")
         show += ("show", "--diff-merges=first-parent", "-C")
         changes = _CHANGE.findall(os.fsdecode(self.objects.run(*show, "--format=", "--raw", "-z", sha)))
-        if path and not any(_within(_shown(name), path) for change in changes for name in change):
+        wanted = [name for change in changes for name in change if name and covers(path, _shown(name))]
+        if path and not wanted:
             raise RelayError(f"Commit {sha[:10]} did not change {path}: leave the path out to see what it changed.")
         hidden = {new for old, new in changes if _shown(old) in self.withheld or _shown(new) in self.withheld}
         hidden |= {old for old, _ in changes if _shown(old) in self.withheld}
         message = decode(self.objects.run(*show, "--no-patch", "--date=iso", sha))
-        named = (name for name in map(_shown, hidden) if _within(name, path))
+        named = (name for name in map(_shown, hidden) if covers(path, name))
         notes = [f"{name} changed, but may hold secrets and is not shown.\n" for name in named]
-        paths = [*literal(path), *(f":(exclude,literal){name}" for name in hidden)]
+        exact = not path or any(_within(_shown(name), path) for name in wanted)
+        only = literal(path) if exact else [spec for name in wanted[:GLOB_FILES] for spec in literal(name)]
+        if not exact and len(wanted) > GLOB_FILES:
+            notes.append(f"Only the first {GLOB_FILES:,} files that match are shown: narrow the path.\n")
+        paths = [*only, *(f":(exclude,literal){name}" for name in hidden)]
         patch = self._capped(*show, "--format=", "--stat=120", "--patch", sha, "--", *paths)
         return f"{message}\n{''.join(sorted(notes))}{patch}"
-
-    def last_changed(self) -> dict[str, datetime]:
-        """When the latest commits last touched each path. The path "" stands for any."""
-        options = (f"--max-count={RECENT_COMMITS}", "--no-merges", "--min-parents=1", "--no-renames", "--name-only")
-        changed: dict[str, datetime] = {}
-        for record in decode(self.objects.run("log", *options, "-z", "--format=%x01%ct", self.head)).split("\1")[1:]:
-            seconds, *paths = record.replace("\0\n", "\0").split("\0")
-            at = _time(seconds)
-            changed |= {path: max(at, changed.get(path, at)) for path in ("", *paths)}
-        return changed
 
     @property
     def _mailmap(self) -> tuple[str, ...]:
         return ("-c", f"mailmap.blob={self.head}:.mailmap")
 
     def _log(self, *arguments: str) -> list[Commit]:
-        log = (*self._mailmap, "--literal-pathspecs", "log", "--no-patch", "--format=%H%x00%ct%x00%aN%x00%aE%x00%s")
-        output = self.objects.run(*log, *arguments)
-        rows = (line.split("\0") for line in decode(output).split("\n") if line)
+        fields = "--format=%x00%H%x00%ct%x00%aN%x00%aE%x00%s%x00%b%x00%P"
+        output = self.objects.run(*self._mailmap, "--literal-pathspecs", "log", "--no-patch", fields, *arguments)
+        values = iter(decode(output).split("\0")[1:])
+        link = self.website.commit if self.website else lambda _: None
         return [
-            Commit(sha, _time(seconds), author, email, subject, self.website.commit(sha) if self.website else None)
-            for sha, seconds, author, email, subject in rows
+            Commit(sha, _time(seconds), author, email, subject, link(sha), body.strip(), tuple(parents.split()))
+            for sha, seconds, author, email, subject, body, parents in zip(*[values] * 7, strict=True)
         ]
 
     def _capped(self, *arguments: str) -> str:
@@ -128,6 +130,11 @@ def _time(seconds: str) -> datetime:
 def _shown(name: str) -> str:
     """A name that is not UTF-8 must go back to git byte for byte, and be printable everywhere else."""
     return decode(os.fsencode(name))
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether a file, folder or glob takes in a path."""
+    return _within(path, pattern) or (("*" in pattern or "?" in pattern) and Glob(pattern).matches(path))
 
 
 def _within(name: str, path: str) -> bool:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from relay.code.locate.locator import Locator
 from relay.code.mirror import Mirror
 from relay.code.objects import Objects, ask
+from relay.code.ranker import Ranker
 from relay.code.snapshot import Snapshot
 from relay.code.sources import Remote, Source, Website, web_url_of
 from relay.code.tree import Tree
@@ -23,7 +23,6 @@ FETCHES_AT_ONCE = 4  # Each holds a thread of the pool that the whole server sha
 class _Repository:
     def __init__(self, source: Source, folder: Path, scratch: Path, github_host: str) -> None:
         self._source = source
-        self._folder = folder
         self._objects = Objects(folder, scratch)
         self._withheld = Withheld(self._objects)
         web_url = source.web_url or web_url_of(self._origin(), github_host)
@@ -32,7 +31,7 @@ class _Repository:
 
     def head(self) -> str:
         rev = self._source.branch or "HEAD"
-        if commit := ask(self._folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{commit}}"):
+        if commit := self._objects.resolve(rev):
             self._withheld.newest = commit
             return commit
         if self._source.branch:
@@ -68,7 +67,7 @@ class Library:
         self._cache = cache.resolve() if cache else None
         self._github_host = github_host.lower()
         self._scratch = tempfile.TemporaryDirectory(prefix="relay-code-")
-        self._locator = Locator(self._cache)
+        self._ranker = Ranker(self._cache)
         self._mirrors = {
             name: Mirror(source, self._cache or Path(self._scratch.name), github_token, self._github_host)
             for name, source in self._sources.items()
@@ -95,19 +94,19 @@ class Library:
         return problems
 
     async def warm(self) -> None:
-        await self._locator.warm(self.at(self.heads()).trees)
+        await self._ranker.warm(self.at(self.heads()).trees)
 
     def heads(self) -> dict[str, str]:
         return {name: self._heads[name] for name in self._sources if name in self._heads}
 
     def at(self, heads: Mapping[str, str]) -> Snapshot:
         trees = [self._repositories[name].tree(commit) for name, commit in heads.items() if name in self._repositories]
-        return Snapshot(trees, self._locator)
+        return Snapshot(trees, self._ranker)
 
     def close(self) -> None:
         for mirror in self._mirrors.values():
             mirror.stop()
-        self._locator.close()
+        self._ranker.close()
         self._scratch.cleanup()
 
     def _update(self, source: Source) -> None:

@@ -14,6 +14,9 @@ from relay.core.errors import RelayError
 from relay.core.git import GitError, git, git_environment
 
 _FILE_MODES = ("100644", "100755")
+# Git's built-in patterns, with which a hunk's heading names the method that it is in, and not only the class.
+_LANGUAGES = {"py": "python", "go": "golang", "rb": "ruby", "rs": "rust", "java": "java", "kt": "kotlin"}
+_LANGUAGES |= {"cs": "csharp", "php": "php", "ex": "elixir"}
 
 
 class Entry(NamedTuple):
@@ -67,6 +70,7 @@ class Objects:
         except GitError as error:
             complaint = str(error).splitlines()[0].removeprefix("fatal: ")
             raise RelayError(f"{folder} is not the top folder of a git repository ({complaint}).") from None
+        self._folder = folder
         self._shell = Path(tempfile.mkdtemp(dir=scratch))
         self._preparing = threading.Lock()
         self._environment = {"GIT_DIR": str(self._shell), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -108,6 +112,22 @@ class Objects:
             if fatal := decode(complaints.read()).partition("fatal: ")[2]:
                 raise GitError(fatal.strip())
 
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a branch, tag or hash names."""
+        if not revision.isprintable() or revision.startswith("^"):
+            return None
+        try:
+            found = ask(self._folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        except GitError:
+            return None
+        return found or None
+
+    def missing(self, blobs: Iterable[str]) -> set[str]:
+        """Those that a partial clone lacks."""
+        wanted = "".join(f"{blob}\n" for blob in set(blobs) if blob.strip("0")).encode()
+        rows = decode(self.run("cat-file", "--batch-check", "--buffer", stdin=wanted)) if wanted else ""
+        return {row.split()[0] for row in rows.splitlines() if row.endswith(" missing")}
+
     def entries(self, commit: str) -> dict[str, Entry]:
         entries = {}
         for row in decode(self.run("ls-tree", "-r", "-l", "-z", commit)).split("\0")[:-1]:
@@ -122,8 +142,11 @@ class Objects:
     def _prepared(self) -> dict[str, str]:
         """Made on demand, since systems clear out old temporary files under a server that runs for months."""
         with self._preparing:
-            if not all((self._shell / part).exists() for part in ("HEAD", "refs", "config")):
+            if not all((self._shell / part).exists() for part in ("HEAD", "refs", "config", "info/attributes")):
                 self._shell.mkdir(parents=True, exist_ok=True)
                 options = ("--quiet", "--bare", "--template=", f"--object-format={self._hashing}")
                 git(self._shell, "init", *options, env=self._environment)
+                (self._shell / "info").mkdir(exist_ok=True)
+                attributes = "".join(f"*.{suffix} diff={language}\n" for suffix, language in _LANGUAGES.items())
+                (self._shell / "info/attributes").write_text(attributes)
         return self._environment | self._borrowed

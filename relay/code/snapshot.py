@@ -3,18 +3,20 @@
 import asyncio
 
 from relay.code.history import Commit
-from relay.code.locate.locator import Locator
 from relay.code.locate.rank import Candidate
+from relay.code.ranker import Findings, Ranker
 from relay.code.search import Matches, is_glob, search
+from relay.code.suspects.scope import Scope
+from relay.code.symbols import Definition
 from relay.code.tree import Tree, clean, missing
 from relay.core.errors import RelayError
 
 
 class Snapshot:
-    def __init__(self, trees: list[Tree], locator: Locator) -> None:
+    def __init__(self, trees: list[Tree], ranker: Ranker) -> None:
         self.trees = trees
         self.names = [tree.name for tree in trees]
-        self._locator = locator
+        self._ranker = ranker
 
     async def find(self, path: str) -> tuple[Tree, str]:
         """Which repository a path means. Where that is plain the path need not exist: deleted files have history."""
@@ -26,9 +28,18 @@ class Snapshot:
     async def search(self, pattern: str, *, path: str = "", regex: bool = False, limit: int = 50) -> Matches:
         return await asyncio.to_thread(lambda: search(self._places(clean(path)), pattern, regex=regex, limit=limit))
 
-    async def locate(self, report: str, limit: int = 10) -> list[Candidate]:
+    async def locate(self, report: str, limit: int = 10, scope: Scope | None = None) -> list[Candidate]:
+        return (await self.suspects(report, scope, files=limit)).files
+
+    async def suspects(self, report: str, scope: Scope | None = None, *, files: int = 10) -> Findings:
+        """Every commit of the window, ranked, and the likeliest files. An empty window gives no suspects."""
         self._require_code()
-        return await self._locator.locate(self.trees, report, limit)
+        return await self._ranker.rank(self.trees, report, scope or Scope(), files)
+
+    async def definitions(self, name: str, limit: int = 10) -> list[tuple[Tree, Definition]]:
+        """Where a function, class or method is defined. Tests and examples come last."""
+        self._require_code()
+        return await self._ranker.definitions(self.trees, name, limit)
 
     async def commit(self, rev: str) -> tuple[Tree, Commit] | None:
         for tree in self.trees:

@@ -66,6 +66,9 @@ class Website:
     def commit(self, sha: str) -> str:
         return f"{self.url}/{self._form('commit', '-/commit', 'commits')}/{sha}"
 
+    def pull_request(self, number: int) -> str:
+        return f"{self.url}/{self._form('pull', '-/merge_requests', 'pull-requests')}/{number}"
+
     def file(self, sha: str, path: str, start: int | None, end: int | None) -> str:
         link = f"{self.url}/{self._form('blob', '-/blob', 'src')}/{sha}/{quote(path)}"
         if start is None:

@@ -4,9 +4,9 @@ import asyncio
 import builtins
 import difflib
 from collections.abc import Iterable
-from datetime import datetime
 from functools import cached_property
 
+from relay.code import symbols
 from relay.code.history import BlameRun, Commit, History
 from relay.code.objects import Entry, Objects, lines_of
 from relay.code.owners import CODEOWNERS_FILES, COMMITS_CONSIDERED, Ownership, declared_owners, recent_authors
@@ -58,6 +58,14 @@ class Tree:
     async def read(self, path: str) -> builtins.list[str]:
         return await asyncio.to_thread(self._read, clean(path))
 
+    async def symbol(self, path: str, name: str) -> builtins.list[symbols.Definition]:
+        """The lines of a function, class or method, as in `total` or `Cart.total`. Overloads give several."""
+        return await asyncio.to_thread(self._symbol, clean(path), name)
+
+    async def resolve(self, revision: str) -> str | None:
+        """The full hash of a branch, tag or commit."""
+        return await asyncio.to_thread(self.objects.resolve, revision)
+
     async def log(self, path: str = "", lines: Lines | None = None, limit: int = 10) -> builtins.list[Commit]:
         """Newest first. A file is followed through renames, and may since have been deleted."""
         return await asyncio.to_thread(self._log, clean(path), lines, max(limit, 1))
@@ -67,6 +75,7 @@ class Tree:
         return await asyncio.to_thread(lambda: self.history.blame(path, *self._within_file(path, lines)))
 
     async def diff(self, sha: str, path: str = "") -> str:
+        """The path is a file, a folder or a glob."""
         commit = await asyncio.to_thread(self.history.commit, sha)
         if commit is None:
             raise RelayError(f"{self.name} has no commit {sha[:64]!r}: give a hash from the log, 7 characters or more.")
@@ -96,9 +105,9 @@ class Tree:
         self._withheld.study(self.commit)
         return {path: entry for path, entry in self.entries.items() if not (entry.obstacle or path in self._withheld)}
 
-    @cached_property
-    def last_changed(self) -> dict[str, datetime]:
-        return self.history.last_changed()
+    def withholds(self, path: str) -> bool:
+        self._withheld.study(self.commit)
+        return path in self._withheld
 
     def has(self, path: str) -> bool:
         return path in self.entries or path in self.folders
@@ -128,6 +137,15 @@ class Tree:
         if b"\0" in content[:8000]:  # Git's own test.
             raise RelayError(f"{path} is binary, so it cannot be read: look at the code that uses it.")
         return lines_of(content)
+
+    def _symbol(self, path: str, name: str) -> builtins.list[symbols.Definition]:
+        lines = self._read(path)
+        if found := symbols.find(path, lines, name):
+            return found
+        known = {definition.name for definition, _ in symbols.defined_in(path, lines)}
+        near = difflib.get_close_matches(name, known, n=5, cutoff=0.4)
+        advice = f"Nearest: {', '.join(near)}." if near else "Search for it, or read the file by lines."
+        raise RelayError(f"No definition of {name} was found in {path}. {advice}")
 
     def _within_file(self, path: str, lines: Lines) -> Lines:
         (start, end), length = lines, len(self._read(path))

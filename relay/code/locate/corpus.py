@@ -49,6 +49,7 @@ class Corpus:
         average = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
         self.damping = {file.blob.id: K1 * (1 - B + B * file.blob.length / average) for file in self.files}
         self.by_name_word: dict[str, dict[File, float]] = defaultdict(dict)  # With the word's part in the name.
+        self.by_path = {(file.tree, file.path): file for file in self.files}
         self._index = index
         self._by_blob: dict[int, list[File]] = defaultdict(list)
         self._by_name: dict[str, list[File]] = defaultdict(list)
@@ -95,13 +96,17 @@ class Corpus:
         return [file for file, length in shared.items() if length == longest], longest
 
 
-def _prior(path: str) -> float:
+def is_left_out(path: str) -> bool:
+    return bool(_LEFT_OUT.search(path))
+
+
+def prior_of(path: str) -> float:
     """Tests, docs and examples repeat a report's words, and are seldom its cause."""
     return 0.5 if _SUPPORTING.search(path) else 0.75 if _SETTINGS.search(path) else 1
 
 
 def _files(tree: Tree, index: Index) -> list[File]:
-    entries = {path: entry for path, entry in tree.readable.items() if not _LEFT_OUT.search(path)}
+    entries = {path: entry for path, entry in tree.readable.items() if not is_left_out(path)}
     blobs = index.blobs(tree.objects, {entry.blob: entry.size or 0 for entry in entries.values()})
-    files = (File(tree, path, blobs[entry.blob], _prior(path)) for path, entry in entries.items())
+    files = (File(tree, path, blobs[entry.blob], prior_of(path)) for path, entry in entries.items())
     return [file for file in files if file.blob.length]

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from relay.code.locate.corpus import Corpus, File
+from relay.code.locate.corpus import File
 from relay.code.locate.passages import Text
-from relay.code.locate.report import Report
 from relay.code.locate.signals import Evidence, Signals
 from relay.code.locate.terms import unpack
 from relay.code.objects import lines_of
@@ -23,7 +22,7 @@ WEIGHTS = {
     "file names": 1,
     "strings": 0.5,
     "imports": 0.5,
-    "changes": 0.25,
+    "suspects": 2,
 }
 FILES_READ = 20
 LEADERS = 5
@@ -40,7 +39,7 @@ class Candidate:
     why: list[str]  # Likewise.
 
 
-class _Tally:
+class Tally:
     def __init__(self, weights: Mapping[str, float]) -> None:
         self._weights = weights
         self._evidence: dict[File, dict[str, tuple[float, Evidence]]] = defaultdict(dict)
@@ -54,6 +53,9 @@ class _Tally:
                 own[signal] = points, evidence
                 self._scores[evidence.file] += gain
 
+    def of(self, file: File) -> dict[str, Evidence]:
+        return {signal: evidence for signal, (_, evidence) in self._evidence.get(file, {}).items()}
+
     def best(self, limit: int) -> dict[File, float]:
         order = heapq.nsmallest(limit, self._scores, key=lambda file: (-self._scores[file], file.path, file.tree.name))
         return {file: self._scores[file] for file in order}
@@ -63,8 +65,9 @@ class _Tally:
         return [evidence for points, evidence in strongest_first if points >= WORTH_SAYING * self._scores[file]]
 
 
-def rank(corpus: Corpus, text: str, limit: int, weights: Mapping[str, float] = WEIGHTS) -> list[Candidate]:
-    signals, tally = Signals(corpus, Report.parse(text)), _Tally(weights)
+def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:
+    """All that the index knows."""
+    tally = Tally(weights)
     tally.add("frames", signals.frames())
     tally.add("messages", signals.messages())
     tally.add("definitions", signals.definitions())
@@ -73,23 +76,25 @@ def rank(corpus: Corpus, text: str, limit: int, weights: Mapping[str, float] = W
     tally.add("paths", signals.paths())
     tally.add("strings", signals.strings())
     tally.add("imports", signals.imports(tally.best(LEADERS)))
+    return tally
 
+
+def candidates(signals: Signals, tally: Tally, limit: int) -> list[Candidate]:
     finalists = list(tally.best(max(FILES_READ, limit)))
-    texts = {file: Text(lines, signals.telling_words(file, PASSAGE_WORDS)) for file, lines in _read(finalists).items()}
+    texts = {file: Text(lines, signals.telling_words(file, PASSAGE_WORDS)) for file, lines in read(finalists).items()}
     densest = max((text.density * file.prior for file, text in texts.items()), default=0) or 1
     tally.add("passage", (Evidence(file, text.density / densest, "") for file, text in texts.items()))
-    tally.add("changes", signals.changes(finalists))
 
-    candidates = []
+    found = []
     for file, score in tally.best(limit).items():
         reasons = tally.reasons(file)
         ranges = texts[file].ranges([each.anchor for each in reasons if each.anchor])
         why = [each.why for each in reasons if each.why]
-        candidates.append(Candidate(file.tree, file.path, round(score, 3), ranges, why))
-    return candidates
+        found.append(Candidate(file.tree, file.path, round(score, 3), ranges, why))
+    return found
 
 
-def _read(files: list[File]) -> dict[File, list[str]]:
+def read(files: list[File]) -> dict[File, list[str]]:
     lines: dict[File, list[str]] = {}
     for tree in {file.tree for file in files}:
         own = [file for file in files if file.tree is tree]

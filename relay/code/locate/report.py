@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from relay.code.locate.places import Place, places_in
@@ -67,6 +68,18 @@ class Report:
             frames=frames[:MOST_PLACES],
             mentions=mentions[:MOST_PLACES],
         )
+
+    def topics(self, words: Iterable[str]) -> str:
+        """The first few of these words, as the report spells them."""
+        spelt: list[str] = []
+        for spelling in (self.spellings.get(word, word) for word in words):
+            if len(spelt) < 3 and not any(spelling.lower() in other.lower() for other in spelt):
+                spelt = [*(other for other in spelt if other.lower() not in spelling.lower()), spelling]
+        return listing([f'"{spelling}"' for spelling in spelt])
+
+
+def listing(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _symbols(text: str, stress: float) -> dict[str, float]:

@@ -5,7 +5,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from relay.code.locate.report import Report
 
 WORDS_SCORED = 100
 FILES_BY_WORDS = 200
-LATELY = timedelta(days=14)
 
 
 class Evidence(NamedTuple):
@@ -31,25 +29,23 @@ class Signals:
         self._holders = corpus.holders([*report.words, *report.symbols, *report.strings, *report.phrases])
         held = (word for word in report.words if word in self._holders)
         weights = {word: report.words[word] * corpus.rarity(len(self._holders[word])) for word in held}
-        self._weights = dict(sorted(weights.items(), key=lambda pair: -pair[1]))
+        self.weights = dict(sorted(weights.items(), key=lambda pair: -pair[1]))
 
     def telling_words(self, file: File, among: int) -> dict[str, float]:
         """Of the report's most telling words, those that the file has."""
-        best = islice(self._weights.items(), among)
+        best = islice(self.weights.items(), among)
         return {word: weight for word, weight in best if file.blob.id in self._holders[word]}
 
     def words(self) -> Iterator[Evidence]:
         damping = self._corpus.damping
         scores: dict[int, float] = defaultdict(float)
-        for word, weight in islice(self._weights.items(), WORDS_SCORED):
+        for word, weight in islice(self.weights.items(), WORDS_SCORED):
             for blob, count in self._holders[word].items():
                 scores[blob] += weight * count / (count + damping[blob])
         files = self._corpus.files_of(scores)
         best = heapq.nsmallest(FILES_BY_WORDS, files, key=lambda file: (-scores[file.blob.id] * file.prior, file.path))
         for file in best:
-            shared = islice((word for word in self._weights if file.blob.id in self._holders[word]), 5)
-            spelt = dict.fromkeys(self._report.spellings.get(word, word) for word in shared)
-            why = f"shares the words {', '.join(spelt)}"
+            why = f"deals with {self._report.topics(self.telling_words(file, WORDS_SCORED))}"
             yield Evidence(file, scores[file.blob.id] / (scores[best[0].blob.id] * best[0].prior), why)
 
     def file_names(self) -> Iterator[Evidence]:
@@ -57,7 +53,7 @@ class Signals:
         shares: dict[File, dict[str, float]] = defaultdict(dict)
         for word, stress in self._report.words.items():
             for file, part in self._corpus.by_name_word.get(word, {}).items():
-                shares[file][word] = self._weights.get(word, stress) / most * part
+                shares[file][word] = self.weights.get(word, stress) / most * part
         for file, own in shares.items():
             word = max(own, key=own.__getitem__)
             yield Evidence(file, min(sum(own.values()), 1), f"is named like {self._report.spellings.get(word, word)}")
@@ -106,13 +102,6 @@ class Signals:
             for file in files - {leader}:
                 strength = score / max(leaders.values()) / math.sqrt(len(files))
                 yield Evidence(file, strength, f"is imported by {leader.path}")
-
-    def changes(self, files: list[File]) -> Iterator[Evidence]:
-        """Measured from the commit that is being read, never from today."""
-        for file in files:
-            changed = file.tree.last_changed
-            if file.path in changed and (age := changed[""] - changed[file.path]) < LATELY:
-                yield Evidence(file, 1 - age / LATELY, f"changed lately, on {changed[file.path]:%Y-%m-%d}")
 
     def _share(self, term: str) -> float:
         """A clue is split among the files that have it. Tests that repeat it hardly count."""

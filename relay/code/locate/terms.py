@@ -88,6 +88,15 @@ def phrases(text: str) -> list[str]:
     return [f"{SAYS}{a} {b} {c}" for a, b, c in zip(run, run[1:], run[2:], strict=False)]
 
 
+def definitions(text: str) -> Iterator[tuple[int, str]]:
+    """Each name that the text defines, after the number of its line."""
+    text, line, position = f"\n{text}", 0, 0
+    for found in _DEFINITION.finditer(text):
+        line += text.count("\n", position, found.start() + 1)
+        position = found.start() + 1
+        yield line, found[found.lastindex or 0]
+
+
 def marked_terms(text: str) -> list[str]:
     found = [symbol(name) for name in map("".join, _DEFINITION.findall(f"\n{text}"))]
     for string in set(map("".join, _STRING.findall(text))):

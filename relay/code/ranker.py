@@ -1,0 +1,97 @@
+"""Locate and suspects as the server uses them: off the event loop, with what they have read kept warm."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from relay.code.locate.corpus import Corpus
+from relay.code.locate.index import Index
+from relay.code.locate.rank import WEIGHTS, Candidate, candidates, gather, read
+from relay.code.locate.report import Report
+from relay.code.locate.signals import Signals
+from relay.code.locate.terms import symbol
+from relay.code.suspects.clues import Clues
+from relay.code.suspects.edits import Edits
+from relay.code.suspects.rank import Lineup, Strength, Suspect
+from relay.code.suspects.scope import Scope
+from relay.code.suspects.window import landings
+from relay.code.symbols import Definition, find, names_in
+from relay.code.tree import Tree
+from relay.core.errors import RelayError
+
+REPORT_CHARS = 200_000
+DEFINING_FILES = 200
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Findings:
+    suspects: list[Suspect]
+    files: list[Candidate]
+
+    @property
+    def strength(self) -> Strength:
+        """Of the best evidence against any commit. With NONE, no change explains the report."""
+        return max((suspect.strength for suspect in self.suspects), default=Strength.NONE)
+
+
+class Ranker:
+    """All work runs on one thread of its own: the index needs no lock, and waiting holds none of the server's."""
+
+    def __init__(self, cache: Path | None) -> None:
+        self._cache = cache
+        self._thread = ThreadPoolExecutor(1, "locate")
+        self._index = Index(cache)
+        self._edits = Edits()
+        self._corpus: Corpus | None = None
+
+    async def rank(self, trees: list[Tree], report: str, scope: Scope, files: int) -> Findings:
+        if not report.strip():
+            raise RelayError("The report is empty: give the error, stack trace or description.")
+        if len(report) > REPORT_CHARS:
+            raise RelayError(f"The report is over {REPORT_CHARS:,} characters: give only the part about the failure.")
+        return await self._run(lambda: self._rank(trees, Report.parse(report), scope, max(files, 1)))
+
+    async def definitions(self, trees: list[Tree], name: str, limit: int) -> list[tuple[Tree, Definition]]:
+        return await self._run(lambda: self._definitions(trees, name)[:limit])
+
+    async def warm(self, trees: list[Tree]) -> None:
+        await self._run(lambda: self._index.prune({file.blob.id for file in self._corpus_of(trees).files}))
+
+    def close(self) -> None:
+        self._index.stop()
+        self._thread.shutdown(cancel_futures=True)
+        self._index.close()
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        try:
+            return await asyncio.wrap_future(self._thread.submit(work))
+        except sqlite3.Error as error:
+            advice = f"free some disk space, or delete locate-*.sqlite in {self._cache} and restart"
+            raise RelayError(f"The locate index failed ({error}): {advice}.") from None
+
+    def _rank(self, trees: list[Tree], report: Report, scope: Scope, files: int) -> Findings:
+        window = landings(trees, scope)
+        corpus = self._corpus_of(trees)
+        signals = Signals(corpus, report)
+        tally = gather(signals, WEIGHTS)
+        lineup = Lineup(self._edits.in_window(window), Clues(corpus, report, signals, tally, scope), scope)
+        tally.add("suspects", lineup.files())
+        return Findings(lineup.suspects(), candidates(signals, tally, files))
+
+    def _definitions(self, trees: list[Tree], name: str) -> list[tuple[Tree, Definition]]:
+        corpus, term = self._corpus_of(trees), symbol(names_in(name)[-1])
+        files = corpus.files_of(corpus.holders([term]).get(term, ()))
+        files = sorted(files, key=lambda file: (-file.prior, file.path))[:DEFINING_FILES]
+        lines = read(files)
+        return [(file.tree, definition) for file in files for definition in find(file.path, lines[file], name)]
+
+    def _corpus_of(self, trees: list[Tree]) -> Corpus:
+        if self._corpus is None or self._corpus.trees != trees:
+            self._corpus = Corpus(trees, self._index)
+        return self._corpus

@@ -1,0 +1,1 @@
+"""From a report to the commits that may have caused it, with no model."""
