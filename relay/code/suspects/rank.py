@@ -94,7 +94,7 @@ class Lineup:
                     edits[file].append((odds / self._sum, landing, edit))
         for file, shares in edits.items():
             _, landing, edit = max(shares, key=lambda share: share[0])
-            why = f'was changed on {landing.at:%Y-%m-%d} by {landing.commit.sha[:7]}, "{landing.commit.subject[:80]}"'
+            why = f"was changed on {landing.at:%Y-%m-%d} in {landing.commit.sha[:7]}"
             line = edit.patch.lines[0][0] if edit.patch.lines else None
             yield Evidence(file, math.sqrt(sum(share for share, _, _ in shares)), why, line)
 
