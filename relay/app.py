@@ -120,7 +120,7 @@ class App:
     def health(self) -> dict[str, str]:
         """By part: `ok`, or what is wrong."""
         services = self.services
-        parts = {"journal": services.journal.database.fault or OK}
+        parts = {"journal": services.journal.fault or OK}
         parts["model"] = (services.model.fault or OK) if services.model else NOT_SET_UP
         parts |= {name: platform.state for name, platform in self.connections.remote.items()}
         parts |= {f"mcp:{name}": state for name, state in self.toolbox.health().items()}

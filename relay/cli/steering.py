@@ -1,4 +1,4 @@
-"""Commands that steer Relay with no model involved. All but `purge` can also be said to it in Slack or Linear."""
+"""Commands that steer Relay with no model involved. All but `repair` and `purge` can also be said to it in chat."""
 
 import sys
 from pathlib import Path
@@ -90,6 +90,17 @@ def lift(
 def undo(event: EventId, workspace: WorkspaceOption = HERE) -> None:
     """Revert a turn's changes to the graph, and list what it sent."""
     _say(workspace, "undo", event)
+
+
+@app.command()
+def repair(workspace: WorkspaceOption = HERE) -> None:
+    """Rebuild a damaged journal from what can be read, and list what is lost. Stop Relay first."""
+    from relay.core.clock import Clock
+    from relay.engine import repair as repairing
+
+    place = Workspace.existing(workspace)
+    with place.held():
+        print(*repairing.repair(place.journal, place.log, Clock().now()), sep="\n")
 
 
 @app.command()

@@ -3,6 +3,11 @@
 BODY_BYTES = 2_000_000
 JSON_NESTING = 64
 MESSAGE_CHARS = 50_000
+MESSAGE_FILES = 4
+FILE_CHARS = 12_000
+TURN_EVENTS = 50
+TURN_CHARS = 100_000
+"""Of all the events in one turn, with their files. The largest message fits, and most of a model's context is left."""
 PAGE_BYTES = 1_000_000
 FRONT_MATTER_NESTING = 16
 TOOL_OUTPUT_CHARS = 16_000

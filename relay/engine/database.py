@@ -1,151 +1,158 @@
-"""The journal's SQLite file. One thread writes, and whatever is waiting shares its next commit."""
+"""How the journal reaches its store: writes share commits, reads of records are cached, and faults are remembered."""
 
 import asyncio
 import logging
-import sqlite3
+import math
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
-from typing import Any, TypeAlias
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import ParamSpec, TypeAlias, TypeVar
 
 from relay.core.errors import RelayError, Transient
 from relay.engine.log import LogWriter
+from relay.engine.store.protocol import Damaged, DeleteRecord, NumberLinesAfter, PutRecord, Record, Store, Write
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 1
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE events (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL UNIQUE,
-    accepted REAL NOT NULL,
-    state TEXT NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'parked', 'done')),
-    body BLOB,
-    turn TEXT,
-    began TEXT,
-    joined_at TEXT NOT NULL DEFAULT '',
-    failures INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX unfinished ON events (state) WHERE state != 'done';
-CREATE TABLE steps (turn TEXT, name TEXT, result BLOB NOT NULL, PRIMARY KEY (turn, name));
-CREATE TABLE log (seq INTEGER PRIMARY KEY AUTOINCREMENT, line BLOB NOT NULL);
-CREATE TABLE records (kind TEXT, key TEXT, value BLOB NOT NULL, expires REAL, PRIMARY KEY (kind, key));
-CREATE TABLE spend (
-    turn TEXT, day TEXT, model TEXT, person TEXT, task TEXT,
-    calls INTEGER, input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, seconds REAL,
-    cost REAL, counted REAL,
-    PRIMARY KEY (turn, day, model, person)
-);
-CREATE TABLE daily_spend (day TEXT, person TEXT, counted REAL, PRIMARY KEY (day, person));
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+P = ParamSpec("P")
+T = TypeVar("T")
+_Query: TypeAlias = tuple[str | None, int | None]
 
-Write: TypeAlias = Callable[[sqlite3.Connection], Any]
-
-
-def connect(path: Path) -> sqlite3.Connection:
-    try:
-        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        version = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT:
-            raise RelayError(f"{path} has format {version}, and this Relay reads up to {FORMAT}. Upgrade Relay.")
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
-        if version == 0:
-            connection.executescript(SCHEMA)
-    except sqlite3.Error as error:
-        raise RelayError(f"The journal {path} cannot be opened ({error}). Check the disk, or restore it.") from None
-    return connection
-
-
-def rewrite_values(path: Path, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
-    """Pass each stored JSON value through `change`, leaving no trace of the old ones. Returns how many differ."""
-    with closing(connect(path)) as db:
-        db.create_function("changed", 1, lambda value: value and change(value))
-        db.execute("BEGIN IMMEDIATE")
-        count = sum(
-            db.execute(f"UPDATE {table} SET {column} = changed({column}) WHERE {column} != changed({column})").rowcount
-            for table, column in (("events", "body"), ("steps", "result"), ("log", "line"), ("records", "value"))
-        )
-        db.execute("ROLLBACK" if dry_run else "COMMIT")
-        if not dry_run:
-            db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
-        return count
+CACHE_BYTES = 4_000_000
+_BYTES_PER_ENTRY = 400
+VERIFY_AT_START_SECONDS = 0.3
+"""How long a start waits for the check of the whole store. After that it goes on in the background."""
+VERIFY_EVERY_SECONDS = 3600
 
 
 class Database:
-    def __init__(self, path: Path, log: LogWriter) -> None:
-        self._writer = connect(path)
-        # In WAL mode a reader never waits, so indexed look-ups can run on the event loop.
-        self._reader = connect(path)
+    """One thread writes, and whatever is waiting shares its next commit. Only this process may write records."""
+
+    def __init__(self, store: Store, log: LogWriter) -> None:
+        self._store = store
         self._log = log
-        self._thread = ThreadPoolExecutor(1, "journal")
-        self._waiting: list[tuple[Write, asyncio.Future[Any]]] = []
+        self._outage = self._damage = ""
+        self._thread, self._verifier = ThreadPoolExecutor(1, "journal"), ThreadPoolExecutor(1, "verify")
+        self._verified = -math.inf
+        self._waiting: list[tuple[Sequence[Write], asyncio.Future[list[bool]]]] = []
         self._committer: asyncio.Task[None] | None = None
-        self._latest: asyncio.Future[Any] | None = None
-        self.fault = ""
-        """Why the last commit failed, if it did."""
-        # A new journal beside an old log continues its numbering.
-        if not self.read("SELECT 1 FROM sqlite_sequence WHERE name = 'log'"):
-            self._writer.execute("INSERT INTO sqlite_sequence VALUES ('log', 0)")
-        self._writer.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'log'", (log.position(),))
-        self._write_log()
+        self._latest: asyncio.Future[list[bool]] | None = None
+        self._cache: dict[str, dict[_Query, list[Record]]] = {}
+        self._cached_bytes = 0
+        self._kinds_being_written: set[str] = set()
+        try:
+            self.verify_if_due(VERIFY_AT_START_SECONDS)
+            self._continue_log()
+        except Exception:
+            self._shut()
+            raise
 
-    def read(self, query: str, *parameters: Any) -> list[Any]:
-        return self._reader.execute(query, parameters).fetchall()
+    @property
+    def fault(self) -> str:
+        """An outage ends with the next commit that succeeds. Damage stays."""
+        return self._damage or self._outage
 
-    async def write(self, write: Write) -> Any:
-        """Returns once the write is on disk."""
-        result = self._latest = asyncio.get_running_loop().create_future()
-        self._waiting.append((write, result))
+    def call(self, operation: Callable[P, T], /, *arguments: P.args, **options: P.kwargs) -> T:
+        """For every use of the store. A damaged one is not used again: it might lose what Relay acknowledges."""
+        if self._damage:
+            raise Damaged(self._damage)
+        try:
+            return operation(*arguments, **options)
+        except Damaged as error:
+            self._damage = str(error)
+            raise
+        except Transient as error:
+            self._outage = str(error)
+            raise
+
+    def records(self, kind: str, now: float, key: str | None, limit: int | None) -> list[Record]:
+        found = self._cache.get(kind, {}).get((key, limit))
+        if found is None or any(record.expires is not None and record.expires <= now for record in found):
+            found = self.call(self._store.records, kind, now, key=key, limit=limit)
+            size = _BYTES_PER_ENTRY + len(key or "") + sum(_BYTES_PER_ENTRY + len(record.value) for record in found)
+            if kind not in self._kinds_being_written and size <= CACHE_BYTES:
+                if self._cached_bytes + size > CACHE_BYTES:
+                    self._cache, self._cached_bytes = {}, 0
+                self._cache.setdefault(kind, {})[key, limit] = found
+                self._cached_bytes += size
+        return found
+
+    async def write(self, writes: Sequence[Write]) -> list[bool]:
+        """Returns once they are on disk."""
+        result: asyncio.Future[list[bool]] = asyncio.get_running_loop().create_future()
+        self._latest = result
+        self._waiting.append((writes, result))
         if not self._committer or self._committer.done():
             self._committer = asyncio.create_task(self._commit_waiting())
         return await result
 
     async def flushed(self) -> None:
-        """Returns once `read` sees every write that has been started."""
         if self._latest and not self._latest.done():
             await asyncio.wait([self._latest])
 
-    async def drop_logged_rows(self) -> None:
-        await self.write(lambda db: db.execute("DELETE FROM log WHERE seq <= ?", (self._log.sync(),)))
+    async def sync_log(self) -> int:
+        """The number of the last line that the log's files would keep through a power cut."""
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, self._log.sync)
+        except OSError as error:
+            raise Transient(f"The decision log cannot be written ({error}). Check the disk.") from None
+
+    def verify_if_due(self, seconds_to_wait: float = 0) -> None:
+        if time.monotonic() - self._verified >= VERIFY_EVERY_SECONDS:
+            self._verified = time.monotonic()
+            wait([self._verifier.submit(self.call, self._store.verify)], seconds_to_wait)
 
     async def close(self) -> None:
         if self._committer:
             await self._committer
+        self._shut()
+
+    def _shut(self) -> None:
         self._thread.shutdown()
-        self._reader.close()
-        self._writer.close()
+        self._store.close()
+        self._verifier.shutdown()
+
+    def _continue_log(self) -> None:
+        if (logged := self._log.position()) > (stored := self.call(self._store.last_line_number)):
+            logger.warning(
+                "The journal lacks what the decision log shows from line %d to %d, as after a restore. "
+                "Look there for events that were accepted and have no outcome.",
+                *(stored + 1, logged),
+            )
+            self.call(self._store.write, [NumberLinesAfter(logged)])
+        self._write_log()
 
     async def _commit_waiting(self) -> None:
         while self._waiting:
             group, self._waiting = self._waiting, []
-            writes = [write for write, _ in group]
-            outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, writes)
+            batches = [writes for writes, _ in group]
+            # Until the commit has ended nobody knows which side of it a read is on, so these are not cached.
+            self._kinds_being_written = {
+                write.kind for writes in batches for write in writes if isinstance(write, PutRecord | DeleteRecord)
+            }
+            for kind in self._kinds_being_written:
+                self._cache.pop(kind, None)
+            outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, batches)
+            self._kinds_being_written = set()
             for (_, future), outcome in zip(group, outcomes, strict=True):
-                if not future.cancelled():
-                    (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)
+                with suppress(asyncio.InvalidStateError):  # Its writer was cancelled.
+                    future.set_exception(outcome) if isinstance(outcome, Exception) else future.set_result(outcome)
 
-    def _commit(self, writes: Sequence[Write]) -> list[Any]:
+    def _commit(self, batches: Sequence[Sequence[Write]]) -> list[list[bool] | Exception]:
         try:
-            with self._writer:
-                self._writer.execute("BEGIN IMMEDIATE")
-                results = [write(self._writer) for write in writes]
-        except (sqlite3.OperationalError, OSError) as error:
-            self.fault = f"The journal cannot be written ({error}). Check the disk."
-            return [Transient(self.fault) for _ in writes]
+            results = iter(self.call(self._store.write, [write for writes in batches for write in writes]))
+        except Transient as error:
+            return [type(error)(str(error)) for _ in batches]
         except Exception as error:
-            # One faulty write must not fail the others that shared its commit.
-            return [error] if len(writes) == 1 else [self._commit([write])[0] for write in writes]
-        self.fault = ""
+            # One faulty batch must not fail the others that shared its commit.
+            return [error] if len(batches) == 1 else [self._commit([writes])[0] for writes in batches]
+        self._outage = ""
         self._write_log()
-        return results
+        return [[next(results) for _ in writes] for writes in batches]
 
     def _write_log(self) -> None:
         try:
-            rows = self._writer.execute("SELECT seq, line FROM log WHERE seq > ?", (self._log.position(),))
-            self._log.append(rows.fetchall())
-        except (OSError, RelayError, sqlite3.Error) as error:
+            self._log.append(self.call(self._store.lines, self._log.position()))
+        except (OSError, RelayError, Transient) as error:
             logger.error("The decision log cannot be written (%s). It will catch up from the journal.", error)

@@ -1,4 +1,4 @@
-"""From an accepted event to its turn: in order per surface, surfaces in parallel."""
+"""Where every event comes in: it is stored, then put in its surface's queue. Queues run in parallel."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,26 +7,28 @@ from dataclasses import replace
 from relay.core.errors import RelayError
 from relay.core.events import Event
 from relay.engine.journal import Job, Journal
-from relay.engine.lane import Lane
+from relay.engine.queue import Queue
 from relay.engine.roles import Handler, Router
-from relay.engine.runner import Runner
+from relay.engine.workers import Workers
 
 
 class Dispatcher:
     """Accepts events from the moment it exists, and runs them once it has been started."""
 
     def __init__(self, journal: Journal, redact: Callable[[str], str]) -> None:
+        self.paused = bool(journal.get("paused"))
         self._journal = journal
         self._redact = redact
-        self._parts: tuple[Runner, Router] | None = None
-        self._lanes: dict[str, tuple[Lane, asyncio.Task[None]]] = {}
+        self._roles: tuple[Router, Handler] | None = None
+        self._workers = Workers(0)
+        self._queues: dict[str, Queue] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
         self._interrupted: set[str] = set()
         self._only: str | None = None
 
     def start(self, router: Router, handler: Handler, *, workers: int, only: str | None = None) -> None:
         """With `only`, it runs just that platform's new events, and leaves the rest in the journal."""
-        self._only = only
-        self._parts = Runner(self._journal, handler, workers), router
+        self._roles, self._workers, self._only = (router, handler), Workers(workers), only
         self._apply_pause()
         for job in () if only else self._journal.jobs("pending"):
             self._enqueue(job)
@@ -35,31 +37,55 @@ class Dispatcher:
 
     async def accept(self, event: Event) -> bool:
         """Returns once the event is on disk: True if it is new."""
+        queue = self._roles[0].queue_of(event) if self._roles else event.queue
         # Shielded: a sender that hangs up must not leave an event stored but not queued.
-        queue = self._parts[1].queue_of(event) if self._parts else event.queue
         return await asyncio.shield(self._accept(replace(event, text=self._redact(event.text), queue=queue)))
+
+    async def _accept(self, event: Event) -> bool:
+        if new := await self._journal.accept(event):
+            self._enqueue(Job([event], self._journal.clock.now()))
+        return new
+
+    def _enqueue(self, job: Job) -> None:
+        if not self._roles or self._only not in (None, job.events[0].platform):
+            return
+        name = job.events[0].queue or job.events[0].surface
+        # An event accepted just as the backlog is read comes here twice, as do two retries at once.
+        if job.id in (queued.id for queued in self.jobs(name)):
+            return
+        if name not in self._queues:
+            self._queues[name] = Queue(self._journal, *self._roles, self._workers)
+            self._tasks.add(task := asyncio.create_task(self._run(name)))
+            task.add_done_callback(self._tasks.discard)
+        self._queues[name].add(job)
+
+    async def _run(self, name: str) -> None:
+        try:
+            await self._queues[name].run()
+        finally:
+            del self._queues[name]
 
     async def ignore(self, platform: str, why: str) -> None:
         await self._journal.log("ignored", platform=platform, why=why)
-
-    @property
-    def paused(self) -> bool:
-        return bool(self._journal.get("paused"))
 
     async def set_paused(self, paused: bool) -> None:
         batch = self._journal.batch()
         batch.put("paused", "", paused)
         await self._journal.commit(batch)
+        self.paused = paused
         self._apply_pause()
+
+    def _apply_pause(self) -> None:
+        self._workers.unpaused.clear() if self.paused else self._workers.unpaused.set()
 
     async def stop(self, queue: str) -> int:
         """How many jobs it ended."""
-        return await self._lanes[queue][0].stop() if queue in self._lanes else 0
+        return await self._queues[queue].stop() if queue in self._queues else 0
 
     def wake(self) -> None:
         """Have every held turn look again."""
-        for lane, _ in self._lanes.values():
-            lane.wake()
+        for queue in self._queues.values():
+            queue.wake()
 
     async def retry(self, event_id: str) -> None:
         parked = self._journal.jobs("parked")
@@ -76,12 +102,12 @@ class Dispatcher:
 
     def jobs(self, queue: str | None = None) -> list[Job]:
         """What is running or waiting, in one queue or in all."""
-        names = self._lanes if queue is None else {queue} & self._lanes.keys()
-        return [job for name in names for job in self._lanes[name][0].jobs]
+        names = self._queues if queue is None else {queue} & self._queues.keys()
+        return [job for name in names for job in self._queues[name].jobs]
 
     @property
     def held(self) -> dict[str, str]:
-        return self._parts[0].held if self._parts else {}
+        return {job: why for queue in self._queues.values() for job, why in queue.held.items()}
 
     @property
     def recovering(self) -> bool:
@@ -92,46 +118,15 @@ class Dispatcher:
 
     async def idle(self) -> None:
         """Wait until all that can run now has run."""
-        while any(lane.active for lane, _ in self._lanes.values()):  # noqa: ASYNC110
+        while any(queue.active for queue in self._queues.values()):  # noqa: ASYNC110
             await asyncio.sleep(0.005)
 
     async def drain(self, seconds: float) -> None:
         """Let the running turns finish and start no others. What is left stays in the journal."""
-        if self._parts:
-            runner = self._parts[0]
-            runner.draining = True
-            if endings := [asyncio.create_task(ended.wait()) for ended in runner.active.values()]:
-                await asyncio.wait(endings, timeout=seconds)
-        self._parts = None
-        tasks = [task for _, task in self._lanes.values()]
-        for task in tasks:
+        self._workers.draining = True
+        if turns := [ended for queue in self._queues.values() for ended in queue.running.values()]:
+            await asyncio.wait([asyncio.create_task(ended.wait()) for ended in turns], timeout=seconds)
+        self._roles = None
+        for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def _accept(self, event: Event) -> bool:
-        if new := await self._journal.accept(event):
-            self._enqueue(Job([event], self._journal.clock.now()))
-        return new
-
-    def _enqueue(self, job: Job) -> None:
-        if not self._parts or self._only not in (None, job.events[0].platform):
-            return
-        queue = job.events[0].queue or job.events[0].surface
-        # An event accepted just as the backlog is read comes here twice, as do two retries at once.
-        if job.id in (queued.id for queued in self.jobs(queue)):
-            return
-        if queue not in self._lanes:
-            lane = Lane(*self._parts)
-            self._lanes[queue] = lane, asyncio.create_task(self._run(queue, lane))
-        self._lanes[queue][0].add(job)
-
-    async def _run(self, queue: str, lane: Lane) -> None:
-        try:
-            await lane.run()
-        finally:
-            del self._lanes[queue]
-
-    def _apply_pause(self) -> None:
-        if self._parts:
-            running = self._parts[0].running
-            running.clear() if self.paused else running.set()
+        await asyncio.gather(*self._tasks, return_exceptions=True)

@@ -1,20 +1,34 @@
 """Work in flight: accepted events, the results of steps, and small records such as switches and approvals."""
 
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 from pydantic import TypeAdapter
 
 from relay.core.clock import Clock
-from relay.core.events import Audience, Event
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Audience, Event, Ignored
 from relay.engine.database import Database
 from relay.engine.log import Line, LogWriter, without_content
+from relay.engine.store import open_store
+from relay.engine.store.protocol import (
+    AddEvent,
+    AddLine,
+    DeleteRecord,
+    FinishEvent,
+    JoinTurn,
+    MarkEvent,
+    Prune,
+    PutRecord,
+    PutStep,
+    Unfinished,
+    Write,
+)
 
 KEYS_KEPT = timedelta(days=7)
 """Longer than any sender retries, and than Relay looks back when it catches up."""
@@ -55,19 +69,16 @@ class Batch:
         self._clock = clock
         self._redact = redact
         self._about = about
-        self.statements: list[tuple[str, Sequence[Any]]] = []
+        self.writes: list[Write] = []
         self.lines: list[Line] = []
-
-    def execute(self, statement: str, *parameters: Any) -> None:
-        self.statements.append((statement, parameters))
 
     @contextmanager
     def undone_on(self, failure: type[Exception]) -> Iterator[None]:
-        statements, lines = len(self.statements), len(self.lines)
+        writes, lines = len(self.writes), len(self.lines)
         try:
             yield
         except failure:
-            del self.statements[statements:], self.lines[lines:]
+            del self.writes[writes:], self.lines[lines:]
             raise
 
     def log(self, kind: str, about: Event | None = None, /, **facts: Any) -> None:
@@ -79,33 +90,38 @@ class Batch:
 
     def put(self, kind: str, key: str, value: Any, *, keep: timedelta | None = None) -> None:
         expires = (self._clock.now() + keep).timestamp() if keep else None
-        self.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", kind, key, orjson.dumps(value), expires)
+        self.writes.append(PutRecord(kind, key, orjson.dumps(value), expires))
 
     def delete(self, kind: str, key: str) -> None:
-        self.execute("DELETE FROM records WHERE kind = ? AND key = ?", kind, key)
+        self.writes.append(DeleteRecord(kind, key))
 
     def store_step(self, turn: str, name: str, result: bytes) -> None:
-        self.execute("INSERT OR REPLACE INTO steps VALUES (?, ?, ?)", turn, name, result)
+        self.writes.append(PutStep(turn, name, result))
 
     def join(self, event: Event, turn: str, at: str = "") -> None:
-        update = "UPDATE events SET body = ?, turn = ?, joined_at = ?, began = ? WHERE id = ?"
-        self.execute(update, _EVENT.dump_json(event, by_alias=True), turn, at, self.now.isoformat(), event.id)
+        self.writes.append(JoinTurn(event.id, _EVENT.dump_json(event, by_alias=True), turn, at, self.now.isoformat()))
 
-    def mark(self, job: Job, state: Literal["pending", "parked"]) -> None:
-        for event in job.all_events:
-            update = "UPDATE events SET state = ?, failures = ?, accepted = ? WHERE id = ?"
-            self.execute(update, state, job.failures, job.accepted.timestamp(), event.id)
+    def mark(self, job: Job, state: Unfinished) -> None:
+        self.writes += [MarkEvent(event.id, state, job.failures, job.accepted.timestamp()) for event in job.all_events]
 
-    def finish(self, job: Job) -> None:
-        """Only the ids stay, to recognise a redelivery."""
-        self.execute("DELETE FROM steps WHERE turn = ?", job.id)
+    def finish(self, job: Job, outcome: str | Ignored, **facts: float) -> None:
         for event in job.all_events:
-            self.execute("UPDATE events SET state = 'done', body = NULL WHERE id = ?", event.id)
+            self.writes.append(FinishEvent(event.id))
+            if isinstance(outcome, Ignored):
+                self.log("ignored", event, surface=event.surface, why=outcome.why)
+            else:
+                self.log("outcome", event, turn=job.id, outcome=outcome, **facts)
 
 
 class Journal:
-    def __init__(self, path: Path, log_folder: Path, clock: Clock, redact: Callable[[Any], Any]) -> None:
-        self.database = Database(path, LogWriter(log_folder))
+    """Its reads are indexed look-ups, quick enough for the event loop. Any of its methods may raise `Transient`."""
+
+    def __init__(self, location: Path, log_folder: Path, clock: Clock, redact: Callable[[Any], Any]) -> None:
+        try:
+            self._store = open_store(location)
+            self._database = Database(self._store, LogWriter(log_folder))
+        except Transient as error:
+            raise RelayError(str(error)) from None
         self.clock = clock
         self.listeners: list[Callable[[Line], None]] = []
         """Told of each log line of a batch, once it is stored."""
@@ -113,19 +129,21 @@ class Journal:
 
     @property
     def fault(self) -> str:
-        return self.database.fault
+        """Why the journal cannot be relied on, if it cannot."""
+        return self._database.fault
 
     async def flushed(self) -> None:
-        await self.database.flushed()
+        """Returns once reads see every write that has been started."""
+        await self._database.flushed()
 
     async def close(self) -> None:
-        await self.database.close()
+        await self._database.close()
 
     def batch(self, about: Event | None = None) -> Batch:
         return Batch(self.clock, self._redact, about)
 
     async def commit(self, batch: Batch) -> None:
-        await self.database.write(lambda db: self._apply(db, batch))
+        await self._database.write([*batch.writes, *(AddLine(orjson.dumps(line)) for line in batch.lines)])
         for listener in self.listeners:
             for line in batch.lines:
                 listener(line)
@@ -137,57 +155,45 @@ class Journal:
 
     async def accept(self, event: Event) -> bool:
         """Store the event, unless its key has been seen. The text is logged later, once its audience is known."""
-        row = (event.id, self.clock.now().timestamp(), _EVENT.dump_json(event, by_alias=True))
-
-        def insert(db: sqlite3.Connection) -> bool:
-            new = bool(db.execute("INSERT OR IGNORE INTO events (id, accepted, body) VALUES (?, ?, ?)", row).rowcount)
-            batch = self.batch(event)
-            batch.log("accepted" if new else "duplicate", surface=event.surface, key=event.key)
-            self._apply(db, batch)
-            return new
-
-        return bool(await self.database.write(insert))
+        batch = self.batch(event)
+        for kind in ("accepted", "duplicate"):
+            batch.log(kind, surface=event.surface, key=event.key)
+        body = _EVENT.dump_json(event, by_alias=True)
+        write = AddEvent(event.id, batch.now.timestamp(), body, *map(orjson.dumps, batch.lines))
+        return (await self._database.write([write]))[0]
 
     def knows(self, event: Event) -> bool:
-        return bool(self.database.read("SELECT 1 FROM events WHERE id = ?", event.id))
+        return self._database.call(self._store.knows, event.id)
 
-    def jobs(self, state: Literal["pending", "parked"]) -> list[Job]:
-        query = """SELECT id, accepted, began, body, turn, joined_at, failures FROM events INDEXED BY unfinished
-                   WHERE state != 'done' AND state = ? ORDER BY seq"""
+    def jobs(self, state: Unfinished) -> list[Job]:
         jobs: dict[str, Job] = {}
-        for event_id, accepted, began, body, turn, joined_at, failures in self.database.read(query, state):
-            since = datetime.fromtimestamp(accepted, self.clock.now().tzinfo)
-            job = jobs.setdefault(turn or event_id, Job([], since, began and datetime.fromisoformat(began), failures))
-            events = job.arrivals.setdefault(joined_at, []) if joined_at else job.events
+        for row in self._database.call(self._store.events, state):
+            accepted = datetime.fromtimestamp(row.accepted, self.clock.now().tzinfo)
+            began = datetime.fromisoformat(row.began) if row.began else None
+            job = jobs.setdefault(row.turn or row.id, Job([], accepted, began, row.failures))
+            events = job.arrivals.setdefault(row.joined_at, []) if row.joined_at else job.events
             # A turn's own event comes first, even if an older one was retried and joined it.
-            events.insert(0 if turn == event_id else len(events), _EVENT.validate_json(body))
+            events.insert(0 if row.turn == row.id else len(events), _EVENT.validate_json(row.body))
         return list(jobs.values())
 
     def steps(self, turn: str) -> dict[str, bytes]:
-        return dict(self.database.read("SELECT name, result FROM steps WHERE turn = ?", turn))
+        return self._database.call(self._store.steps, turn)
+
+    def spent_on(self, day: date) -> dict[str, float]:
+        return self._database.call(self._store.spent_on, day)
 
     def get(self, kind: str, key: str = "") -> Any:
-        query = "SELECT value FROM records WHERE kind = ? AND key = ? AND (expires IS NULL OR expires > ?)"
-        rows = self.database.read(query, kind, key, self.clock.now().timestamp())
-        return orjson.loads(rows[0][0]) if rows else None
+        found = self._database.records(kind, self.clock.now().timestamp(), key, None)
+        return orjson.loads(found[0].value) if found else None
 
-    def records(self, kind: str, limit: int = -1) -> dict[str, Any]:
+    def records(self, kind: str, limit: int | None = None) -> dict[str, Any]:
         """The latest first."""
-        query = """SELECT key, value FROM records WHERE kind = ? AND (expires IS NULL OR expires > ?)
-                   ORDER BY rowid DESC LIMIT ?"""
-        rows = self.database.read(query, kind, self.clock.now().timestamp(), limit)
-        return {key: orjson.loads(value) for key, value in rows}
+        found = self._database.records(kind, self.clock.now().timestamp(), None, limit)
+        return {record.key: orjson.loads(record.value) for record in found}
 
     async def prune(self) -> None:
-        now, batch = self.clock.now(), self.batch()
-        batch.execute("DELETE FROM events WHERE state = 'done' AND accepted < ?", (now - KEYS_KEPT).timestamp())
-        batch.execute("DELETE FROM records WHERE expires < ?", now.timestamp())
-        for table in ("spend", "daily_spend"):
-            batch.execute(f"DELETE FROM {table} WHERE day < ?", f"{now - SPEND_KEPT:%F}")
-        await self.commit(batch)
-        await self.database.drop_logged_rows()
-
-    def _apply(self, db: sqlite3.Connection, batch: Batch) -> None:
-        for statement, parameters in batch.statements:
-            db.execute(statement, parameters)
-        db.executemany("INSERT INTO log (line) VALUES (?)", [(orjson.dumps(line),) for line in batch.lines])
+        """Also has the whole store checked for damage, now and then."""
+        self._database.verify_if_due()
+        now, logged = self.clock.now(), await self._database.sync_log()
+        prune = Prune((now - KEYS_KEPT).timestamp(), now.timestamp(), (now - SPEND_KEPT).date(), logged)
+        await self._database.write([prune])

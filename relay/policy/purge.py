@@ -10,8 +10,8 @@ import orjson
 from relay.core.errors import RelayError
 from relay.core.files import write_whole
 from relay.core.text import literal
-from relay.engine.database import rewrite_values
 from relay.engine.log import log_files
+from relay.engine.store import rewrite_values
 from relay.graph.purge import find_text, purge_text
 from relay.workspace import Workspace
 

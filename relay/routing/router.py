@@ -105,7 +105,7 @@ class Router:
         while event.thread and not self.task_of(event) and not self._outbox.is_in(event.thread):
             sending = self._outbox.is_sending(event.room or event.surface) or self._dispatcher.recovering
             if not sending or time.monotonic() > deadline:
-                await self._journal.database.flushed()  # A send that has just ended is still storing its thread.
+                await self._journal.flushed()  # A send that has just ended is still storing its thread.
                 return
             await asyncio.sleep(0.02)
 

@@ -3,7 +3,6 @@
 import asyncio
 import difflib
 import os
-import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, closing
 
@@ -11,7 +10,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.git import git
 from relay.core.limits import SERVICE_SECONDS
-from relay.engine import database
+from relay.engine.store import open_store
 from relay.graph import Graph, Kind
 from relay.model.history import Prompt, from_user
 from relay.model.model import Model
@@ -179,17 +178,8 @@ class _Doctor:
         return Finding("ok", "slack", "SLACK_APP_TOKEN is accepted, for Socket Mode.")
 
     def _check_journal(self) -> None:
-        path = self._workspace.journal
-        try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as journal:
-                version = journal.execute("PRAGMA user_version").fetchone()[0]
-                verdict = journal.execute("PRAGMA quick_check(1)").fetchone()[0]
-        except sqlite3.Error as error:
-            version, verdict = 0, error
-        if version > database.FORMAT:
-            raise RelayError(f"{path} has format {version}, newer than this Relay reads. Upgrade Relay.")
-        if verdict != "ok":
-            raise RelayError(f"{path} is damaged ({verdict}). Restore it from a backup.")
+        with closing(open_store(self._workspace.journal)) as store:
+            store.verify()
 
 
 def _scopes(granted: set[str] | None) -> Finding:

@@ -1,10 +1,14 @@
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from relay.core.errors import Transient
 from relay.core.events import Event, Intent
+from relay.engine import database
 from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.log import log_files, read_log
+from relay.engine.store.sqlite import SqliteStore
 from relay.sandbox.clock import SimulatedClock
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
@@ -41,14 +45,14 @@ async def test_pruning_forgets_only_what_is_done_and_old(journal, tmp_path):
     for key in ("done", "pending"):
         await journal.accept(event(key))
     batch = journal.batch()
-    batch.finish(Job([event("done")], NOW))
+    batch.finish(Job([event("done")], NOW), "replied")
     await journal.commit(batch)
     await journal.prune()
     assert not await journal.accept(event("done"))
     journal.clock.move_to(NOW + KEYS_KEPT + timedelta(seconds=1))
     await journal.prune()
     assert [await journal.accept(event(key)) for key in ("done", "pending")] == [True, False]
-    assert [line["seq"] for line in read_log(tmp_path / "log")] == [1, 2, 3, 4, 5]
+    assert [line["seq"] for line in read_log(tmp_path / "log")] == [1, 2, 3, 4, 5, 6]
 
 
 async def test_a_turn_keeps_its_id_when_an_older_event_has_joined_it(journal):
@@ -58,3 +62,67 @@ async def test_a_turn_keeps_its_id_when_an_older_event_has_joined_it(journal):
         batch.join(each, newer.id)
     await journal.commit(batch)
     assert [job.events for job in journal.jobs("pending")] == [[newer, older]]
+
+
+async def put(journal, key, value, **options):
+    batch = journal.batch()
+    batch.delete("mark", key) if value is None else batch.put("mark", key, value, **options)
+    await journal.commit(batch)
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    keys, records = [], SqliteStore.records
+
+    def counted(*arguments, key, limit):
+        keys.append(key)
+        return records(*arguments, key=key, limit=limit)
+
+    monkeypatch.setattr(SqliteStore, "records", counted)
+    return keys
+
+
+async def test_a_record_is_read_once_until_it_changes_or_expires(journal, reads):
+    for value in (None, [1], [2], None, [3]):
+        await put(journal, "a", value, keep=timedelta(hours=1))
+        reads.clear()
+        for _ in range(3):
+            assert (journal.get("mark", "a"), journal.records("mark")) == (value, {"a": value} if value else {})
+        assert reads == ["a", None]
+    journal.get("mark", "a").append("only the caller's copy")
+    assert journal.get("mark", "a") == [3]
+    journal.clock.move_to(NOW + timedelta(hours=1))
+    assert (journal.get("mark", "a"), journal.records("mark")) == (None, {})
+
+
+async def test_a_read_during_a_commit_leaves_nothing_stale(journal):
+    for value in range(1, 30):
+        writing = asyncio.create_task(put(journal, "a", value))
+        while not writing.done():
+            journal.get("mark", "a")
+            await asyncio.sleep(0)
+        assert journal.get("mark", "a") == value
+
+
+async def test_the_cache_is_bounded(journal, reads, monkeypatch):
+    monkeypatch.setattr(database, "CACHE_BYTES", 10_000)
+    for key in (*map(str, range(100)), "0"):
+        journal.get("mark", key)
+    assert reads.count("0") == 2
+
+
+async def test_a_faulty_batch_fails_alone(journal):
+    faulty = journal.batch()
+    faulty.put("mark", "faulty", True)
+    faulty.store_step("turn", "step", None)
+    failure, new = await asyncio.gather(journal.commit(faulty), journal.accept(event("a")), return_exceptions=True)
+    assert (isinstance(failure, Exception), new, journal.records("mark"), journal.fault) == (True, True, {}, "")
+
+
+async def test_a_full_disk_is_a_fault_until_a_write_succeeds(journal):
+    journal._store._writer.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(Transient):
+        await put(journal, "a", "x" * 100_000)
+    assert ("Check the disk" in journal.fault, journal.get("mark", "a")) == (True, None)
+    await put(journal, "a", "small")
+    assert (journal.fault, journal.get("mark", "a")) == ("", "small")

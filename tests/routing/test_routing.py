@@ -33,7 +33,7 @@ async def test_people_go_before_machines(world):
     await until(gate.reached.is_set)
     await world.slack.say("U0BOT", "@Relay machine", ENGINEERING)
     await world.slack.say(MARCUS, "person")
-    await until(lambda: len(world.relay.services.dispatcher._parts[0]._workers._waiting) == 2)
+    await until(lambda: len(world.relay.services.dispatcher._workers._waiting) == 2)
     gate.opened.set()
     await world.settled()
     assert started(world) == ["busy", "person", "machine"]

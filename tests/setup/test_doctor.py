@@ -58,7 +58,7 @@ async def test_each_failure_is_found_in_one_run_with_its_fix(team, doctor):
     team.slack.add_channel("C0LEADS", "leads", private=True, with_relay=False)
     assert_failures(
         await doctor(ANTHROPIC_API_KEY="wrong", SLACK_APP_TOKEN="xapp-wrong"),
-        "Restore it from a backup",
+        "`relay repair`",
         "`relay check`",
         "Did you mean nora?",
         "check ANTHROPIC_API_KEY",

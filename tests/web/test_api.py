@@ -143,6 +143,6 @@ async def test_health_and_metrics_are_open_truthful_and_name_nothing(world, stra
     assert (await get(stranger, "/healthz"))["status"] == "ok"
 
     await world.settled()  # Any write that succeeds clears the fault.
-    world.relay.services.journal.database.fault = "The journal /srv/acme cannot be written."
+    world.relay.services.journal._database._outage = "The journal /srv/acme cannot be written."
     health = await get(stranger, "/healthz", 503)
     assert health["journal"] == "failing" and "acme" not in str(health)

@@ -1,0 +1,71 @@
+"""The way back from a damaged journal: keep all that can be read, and name what cannot."""
+
+import shutil
+from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
+
+import orjson
+
+from relay.engine.journal import KEYS_KEPT
+from relay.engine.log import Line, read_log
+from relay.engine.store.protocol import Damaged, FinishEvent, NumberLinesAfter, PutRecord, RememberEvent, Store, Write
+from relay.engine.store.sqlite import SqliteStore, salvage
+
+_SPEND = "Some spend is lost, so budgets and `relay usage` count too little."
+_LOSSES = {
+    "events": "Some events could not be read. Those that the decision log shows as handled will not run again.",
+    "steps": "Some steps are lost, so a turn that was under way will ask the model again, and may act differently.",
+    "log": "The latest lines of the decision log may be lost.",
+    "records": "Some switches, approvals or `confidential` and `quiet` marks are lost. Set them again.",
+    "spend": _SPEND,
+    "daily_spend": _SPEND,
+}
+
+
+def repair(journal: Path, log_folder: Path, now: datetime) -> list[str]:
+    """Returns what to tell the operator. The caller holds the workspace."""
+    if not journal.exists():
+        return ["There is no journal to repair."]
+    with suppress(Damaged), closing(SqliteStore(journal)) as store:
+        store.verify()
+        return ["The journal is sound. Nothing was changed."]
+    kept, repaired = journal.with_name(f"damaged-{now:%Y%m%dT%H%M%S}.db"), journal.with_name("repaired.db")
+    for suffix in ("", "-wal"):
+        Path(f"{repaired}{suffix}").unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.copy2(f"{journal}{suffix}", f"{kept}{suffix}")
+    incomplete = salvage(journal, repaired)
+    report = list(dict.fromkeys(_LOSSES[table] for table in incomplete))
+    with closing(SqliteStore(repaired)) as store:
+        report += [
+            f"Event {line['event']} of {line['at']} on {line['surface']} is lost. Ask its sender to repeat it."
+            for line in _reconcile(store, log_folder, now)
+        ]
+        if report:
+            store.write([PutRecord("paused", "", orjson.dumps(True))])
+            report.append("Relay is paused. Start it, see to the above, then run `relay resume`.")
+    for suffix in ("-wal", "-shm"):
+        Path(f"{journal}{suffix}").unlink(missing_ok=True)
+    repaired.replace(journal)
+    return [
+        *(report or ["Nothing was lost. Start Relay."]),
+        f"The damaged file is kept as {kept}. It holds the text of messages: delete it once all is well.",
+    ]
+
+
+def _reconcile(store: Store, log_folder: Path, now: datetime) -> list[Line]:
+    """Make known again what the log shows as handled. Returns the acceptance of each other event that is gone."""
+    unfinished: dict[str, Line] = {}
+    writes: list[Write] = []
+    numbered = 0
+    for line in read_log(log_folder):
+        numbered = line["seq"]
+        if line["kind"] == "accepted":
+            unfinished[line["event"]] = line
+        elif line["kind"] in ("outcome", "ignored") and (accepted := unfinished.pop(line.get("event", ""), None)):
+            at = datetime.fromisoformat(accepted["at"])
+            if at > now - KEYS_KEPT:
+                writes += [RememberEvent(line["event"], at.timestamp()), FinishEvent(line["event"])]
+    store.write([*writes, NumberLinesAfter(numbered)])
+    return [line for event_id, line in unfinished.items() if not store.knows(event_id)]
