@@ -9,6 +9,8 @@ TURN_EVENTS = 50
 TURN_CHARS = 100_000
 """Of all the events in one turn, with their files. The largest message fits, and most of a model's context is left."""
 PAGE_BYTES = 1_000_000
+PAGE_RESERVE_BYTES = 100_000
+"""What a full page's front matter and follow-ups may add, so that its task can still be run and resolved."""
 FRONT_MATTER_NESTING = 16
 TOOL_OUTPUT_CHARS = 16_000
 CODE_FILE_BYTES = 1_000_000

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from relay.core.limits import PAGE_BYTES
 from relay.graph.names import is_markdown
-from relay.graph.pages import TOO_LARGE
+from relay.graph.pages import FILE_BYTES, TOO_LARGE
 from relay.graph.problems import BrokenPage
 
 _LINKED = "This is a symbolic link or lies behind one, and Relay follows none: put the page itself here."
@@ -39,7 +38,7 @@ class Files:
             raise BrokenPage(1, why) from None
         try:
             status = os.fstat(descriptor)
-            if status.st_size > PAGE_BYTES:
+            if status.st_size > FILE_BYTES:
                 raise BrokenPage(1, TOO_LARGE)
             return os.read(descriptor, status.st_size) if stat.S_ISREG(status.st_mode) else None
         finally:

@@ -15,7 +15,7 @@ from relay.graph.index import Index
 from relay.graph.names import GRAPH, Kind, is_markdown, new_path
 from relay.graph.operations import Create, Operation
 from relay.graph.pages import Page
-from relay.graph.problems import NoSuchPage, Problem
+from relay.graph.problems import NoSuchPage, Problem, wait_for
 from relay.graph.repository import Commit, Repository, initialise
 from relay.graph.search import Hit, Search
 from relay.graph.store import Edit, Loaded, Overtaken, Store
@@ -35,6 +35,7 @@ class Graph:
         self._loaded = loaded
         self._read_only = read_only
         self._uncommitted: set[str] = set()
+        self._markers: set[Problem] = set()
         self._lock = asyncio.Lock()
         self._search = Search(self._page_at)
         self._search.changed(loaded)
@@ -63,9 +64,18 @@ class Graph:
             await asyncio.to_thread(self._search.close)
 
     async def watch(self) -> None:
+        seen, reported = set[Problem](), set[Problem]()
         async with aclosing(changed_places(self.repository.root)) as batches:
             async for places in batches:
                 await self.refresh(places)
+                found = self._markers.union(await asyncio.to_thread(self.repository.obstacles))
+                lasting = found & seen  # What is gone by the next look was only a git command at work.
+                self._report(lasting - reported - self.index.faults([problem.path for problem in lasting]))
+                seen, reported = found, lasting
+
+    async def problems(self) -> list[Problem]:
+        """What `relay check` lists."""
+        return sorted({*self.index.problems(), *await asyncio.to_thread(_conflicts, self._store, dict(self._loaded))})
 
     async def refresh(self, places: Collection[str] = (GRAPH,)) -> None:
         """Take in hand edits at or below these paths. While git is busy, their commit waits for a later call."""
@@ -146,11 +156,13 @@ class Graph:
     async def sync(self, remote: str) -> None:
         async def merge() -> None:
             await self._reload(await asyncio.to_thread(self._store.recover))
+            wait_for(self._markers)
             paths, conflicts = await asyncio.to_thread(remotes.merge, self.repository, theirs)
             await self._reload(list(filter(is_markdown, paths)))
             self._report(conflicts)
 
         self._require_writable()
+        wait_for(await asyncio.to_thread(self._store.conflicts, set(self._uncommitted)))
         theirs = await asyncio.to_thread(remotes.fetch, self.repository, remote)
         if theirs and not await asyncio.to_thread(remotes.is_merged, self.repository, theirs):
             await self.refresh()
@@ -189,6 +201,7 @@ class Graph:
         return self.index.require(name).path
 
     async def _publish(self, edits: Mapping[str, Edit], message: str) -> str:
+        wait_for([problem for problem in self._markers if problem.path in edits])
         try:
             return await asyncio.to_thread(self._store.publish, edits, message)
         except Transient:
@@ -201,8 +214,8 @@ class Graph:
         await self._reload(paths)
         if not self._read_only:
             self._uncommitted.update(paths)
-            await asyncio.to_thread(self._store.commit_hand_edits, self._uncommitted)
-            self._uncommitted.clear()
+            self._markers = await asyncio.to_thread(self._store.commit_hand_edits, self._uncommitted)
+            self._uncommitted = {problem.path for problem in self._markers}
 
     async def _reload(self, paths: Collection[str]) -> None:
         found = await asyncio.to_thread(self._store.load, paths) if paths else {}
@@ -229,7 +242,13 @@ class Graph:
 
 
 def check(root: Path) -> list[Problem]:
-    return _indexed(Store(Repository(root.resolve(), Clock())).load_all()).problems()
+    store = Store(Repository(root.resolve(), Clock()))
+    loaded = store.load_all()
+    return sorted({*_indexed(loaded).problems(), *_conflicts(store, loaded)})
+
+
+def _conflicts(store: Store, loaded: Mapping[str, Loaded]) -> set[Problem]:
+    return store.conflicts(store.uncommitted(loaded)) if store.repository.head() else set()
 
 
 @contextmanager

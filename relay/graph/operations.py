@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from relay.core.limits import PAGE_BYTES
+from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.graph import followups
 from relay.graph.followups import FollowUp
 from relay.graph.frontmatter import add_to_field, read_front_matter, set_field, texts
 from relay.graph.names import Kind, kind_of, name_of
-from relay.graph.pages import TOO_LARGE, decode
+from relay.graph.pages import FILE_BYTES, TOO_LARGE, decode, prose_bytes
 from relay.graph.problems import BadEdit, BrokenPage, Conflict
 from relay.graph.text import Outline, Section, in_style_of, inert, normalise, one_line, outline, title_key
 
@@ -141,14 +141,28 @@ def apply_all(path: str, saved: bytes, operations: Sequence[Operation]) -> bytes
     text = decode(saved)
     try:
         for operation in operations:
-            text = in_style_of(text, operation.apply(normalise(text), path))
-            if len(text) > PAGE_BYTES:
-                raise BadEdit(TOO_LARGE)
+            before, text = text, in_style_of(text, operation.apply(normalise(text), path))
+            if not _fits(before, text, operation):
+                raise BadEdit(f"{TOO_LARGE} Its status and follow-ups can still be changed, in an edit of their own.")
         return text.encode()
     except BrokenPage as why:
         raise BadEdit(f"That would break {path} at line {why.line}. {why}") from None
     except UnicodeEncodeError:
         raise BadEdit("The text holds half of a Unicode surrogate pair: leave that character out.") from None
+
+
+def _fits(before: str, after: str, operation: Operation) -> bool:
+    size = len(after.encode())
+    if size <= max(PAGE_BYTES, len(before.encode())):
+        return True
+    # The end of the reserve is kept for ticking follow-ups, and the very end for closing the task.
+    if isinstance(operation, SetField) and operation.key.casefold() in ("status", "merged_into"):
+        limit = FILE_BYTES
+    elif isinstance(operation, CloseFollowUp):
+        limit = FILE_BYTES - PAGE_RESERVE_BYTES // 100
+    else:
+        limit = FILE_BYTES - PAGE_RESERVE_BYTES // 2
+    return size <= limit and prose_bytes(normalise(after)) <= prose_bytes(normalise(before))
 
 
 def _require_task(path: str, what: str) -> None:

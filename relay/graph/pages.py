@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from relay.core.limits import PAGE_BYTES
+from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.core.links import LINK
-from relay.graph.followups import FollowUp, pending
+from relay.graph.conflicts import MARKERS, conflict_line
+from relay.graph.followups import SECTION, FollowUp, pending
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
 from relay.graph.hours import Hours
 from relay.graph.names import Kind, kind_of, name_of
@@ -17,6 +18,7 @@ from relay.graph.text import Outline, line_at, normalise, one_line, outline
 
 ID_KEYS = ("slack", "linear", "email", "github")
 SURFACE = "surface"
+FILE_BYTES = PAGE_BYTES + PAGE_RESERVE_BYTES
 TOO_LARGE = f"The page is larger than {PAGE_BYTES:,} bytes: move its older parts to another page."
 _CLOSED = frozenset({"resolved", "closed", "done", "merged", "cancelled", "canceled"})
 _SUMMARY_CHARS = 160
@@ -93,7 +95,7 @@ class Page:
 
 
 def decode(saved: bytes) -> str:
-    if len(saved) > PAGE_BYTES:
+    if len(saved) > FILE_BYTES:
         raise BrokenPage(1, TOO_LARGE)
     try:
         text = saved.decode()
@@ -104,8 +106,19 @@ def decode(saved: bytes) -> str:
     return text
 
 
+def prose_bytes(text: str) -> int:
+    """A page's size without its front matter and follow-ups."""
+    start = read_front_matter(text).body_start
+    follow_ups = (text[section.heading : section.end] for section in outline(text, start).named(SECTION))
+    return len(text[start:].encode()) - len("".join(follow_ups).encode())
+
+
 def parse(path: str, saved: bytes) -> Page:
     text = normalise(decode(saved))
+    if line := conflict_line(text):
+        raise BrokenPage(line, MARKERS)
+    if len(saved) > PAGE_BYTES and prose_bytes(text) > PAGE_BYTES:
+        raise BrokenPage(1, TOO_LARGE)
     if not set("[]|#").isdisjoint(path.rpartition("/")[2]):
         raise BrokenPage(1, "No link can name this page: rename it without [, ], | or #.")
     return Page(_Reading(path, text).entry(), text)

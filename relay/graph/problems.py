@@ -1,8 +1,9 @@
 """What can be wrong with a page, or with a request about one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from relay.core.errors import RelayError
+from relay.core.errors import RelayError, Transient
 
 
 @dataclass(frozen=True, order=True)
@@ -13,6 +14,12 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message}"
+
+
+def wait_for(problems: Collection[Problem]) -> None:
+    """Put off a change to the workspace for as long as a person has one of these to mend."""
+    if problems:
+        raise Transient(" ".join(["The graph waits for a person.", *map(str, sorted(problems)[:3])]))
 
 
 class BrokenPage(RelayError):

@@ -19,7 +19,7 @@ _REFUSED = re.compile(r"Authentication failed|Permission denied|could not read U
 
 def fetch(repository: Repository, remote: str) -> str:
     """The remote's commit on this branch, if it has the branch."""
-    branch = _branch(repository)
+    branch = repository.require_branch()
     if not _reach(repository, "ls-remote", "--", remote, branch):
         return ""
     _reach(repository, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, f"+{branch}:{_THEIRS}")
@@ -27,7 +27,7 @@ def fetch(repository: Repository, remote: str) -> str:
 
 
 def push(repository: Repository, remote: str) -> None:
-    _reach(repository, "push", "--quiet", "--", remote, f"HEAD:{_branch(repository)}")
+    _reach(repository, "push", "--quiet", "--", remote, f"HEAD:{repository.require_branch()}")
 
 
 def is_merged(repository: Repository, theirs: str) -> bool:
@@ -97,12 +97,6 @@ def _merge_file(repository: Repository, path: str, *versions: bytes | None) -> t
         if is_page(path) or not line:
             return both, line, "both sides' lines were kept"
     return ours, line or 1, "this side's version was kept"
-
-
-def _branch(repository: Repository) -> str:
-    if branch := repository.ask("symbolic-ref", "--quiet", "HEAD"):
-        return branch
-    raise Transient(f"{repository.root} is on no branch: check one out, and it will be shared again.")
 
 
 def _reach(repository: Repository, *arguments: str) -> bytes:

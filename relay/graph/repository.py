@@ -8,17 +8,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from relay.core.clock import Clock
 from relay.core.errors import Transient
 from relay.core.git import GitError, git
+from relay.graph.names import GRAPH
+from relay.graph.problems import Problem, wait_for
 from relay.graph.text import one_line
 
 RELAY = "Relay <relay@localhost>"
 _LOCK_SECONDS = 1.0
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase or `git am`",
+}
+_DETACHED = Problem(".git/HEAD", 1, "HEAD is detached, so a commit would be on no branch: check out a branch.")
+_UNMERGED = "This is unmerged after a conflict: mend it, and then `git add` it."
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class Repository:
     def __init__(self, root: Path, clock: Clock) -> None:
         self.root = root
         self._clock = clock
+        self._unmerged_in = lru_cache(maxsize=1)(lambda index_version: self.at_stages("--unmerged"))
 
     def git(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), timeout: float | None = 60) -> bytes:
         # The ceiling keeps a workspace without a repository from using that of a folder above it.
@@ -78,6 +89,36 @@ class Repository:
 
     def head(self) -> str:
         return self.ask("rev-parse", "--quiet", "--verify", "HEAD") if self.exists() else ""
+
+    def branch(self) -> str:
+        """Such as `refs/heads/main`. Empty if HEAD is detached."""
+        # Asked before every commit, so git runs only if the file does not say. With reftable it says `.invalid`.
+        named = re.fullmatch(rb"ref: (refs/heads/[^.].*)\n", (self.git_dir / "HEAD").read_bytes())
+        return os.fsdecode(named[1]) if named else self.ask("symbolic-ref", "--quiet", "HEAD")
+
+    def require_branch(self) -> str:
+        branch = self.branch()
+        wait_for([] if branch else [_DETACHED])
+        return branch
+
+    def obstacles(self) -> list[Problem]:
+        """What a person must finish in git before anything can be committed."""
+        found = [
+            Problem(f".git/{name}", 1, f"A {command} is under way: finish or abort it.")
+            for name, command in _UNFINISHED.items()
+            if (self.git_dir / name).exists()
+        ]
+        if not found and not self.branch():  # A rebase detaches HEAD too, and puts it back by itself.
+            found.append(_DETACHED)
+        with suppress(FileNotFoundError):
+            index = (self.git_dir / "index").stat()
+            unmerged = self._unmerged_in((index.st_ino, index.st_mtime_ns, index.st_size))
+            found += (Problem(path, 1, _UNMERGED) for path in unmerged)
+        return found
+
+    def at_stages(self, which: str) -> set[str]:
+        """The paths that are in conflict (`--unmerged`), or were until a `git add` (`--resolve-undo`)."""
+        return {row.partition("\t")[2] for row in self.paths("ls-files", "-z", which)}
 
     def blob_id(self, content: bytes) -> str:
         return hashlib.new(self._hash, b"blob %d\0%s" % (len(content), content)).hexdigest()
@@ -123,6 +164,7 @@ class Repository:
 
     def commit(self, files: Mapping[str, bytes | None], message: str, author: str = RELAY) -> str:
         """Commit exactly these files, whatever else is staged. None deletes."""
+        branch = self.require_branch()
         # The index goes first: a person who commits in between then keeps this change instead of reverting it.
         absent = "0" * len(self.blob_id(b""))
         rows = (
@@ -134,7 +176,7 @@ class Repository:
             b"D %s\n" % quoted(path) if content is None else b"M 100644 inline %s\n%s" % (quoted(path), data(content))
             for path, content in files.items()
         ]
-        sha = self.import_commit("HEAD", ["HEAD^0"], changes, message, author)
+        sha = self.import_commit(branch, [f"{branch}^0"], changes, message, author)
         if sha < "02":  # Plumbing never tidies up, so let git do that, in the background, after one commit in 128.
             with suppress(GitError):
                 self.git("gc", "--auto", "--quiet")
@@ -165,8 +207,7 @@ class Repository:
             raise Transient(f"A git command holds {locks[0]}: finish it, and Relay will write again.")
         for lock in locks:
             lock.unlink(missing_ok=True)
-        if any((self.git_dir / name).exists() for name in _UNFINISHED):
-            raise Transient(f"A merge or rebase is under way in {self.root}: finish or abort it.")
+        wait_for(self.obstacles())
 
     def _locks(self) -> list[Path]:
         own = [self.git_dir / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD", "packed-refs")]
@@ -189,6 +230,9 @@ def initialise(root: Path, clock: Clock) -> None:
     repository.wait_for_others()
     repository.git("add", "--all", timeout=None)
     repository.git("rm", "-rfq", "--cached", "--ignore-unmatch", "--", ".relay", "log", ".env")
+    # These are left to be committed as hand edits, which tells a conflict from an example of one.
+    for path in repository.paths("grep", "--cached", "-lzE", "^(<{7}|>{7})", "--", f"{GRAPH}/*.md"):
+        repository.git("reset", "--quiet", "--", f":(literal){path}")
     tree, head = repository.ask("write-tree"), repository.head()
     if not head or tree != repository.ask("rev-parse", "HEAD^{tree}"):
         changes = [f'M 040000 {tree} ""\n'.encode()]

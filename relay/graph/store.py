@@ -4,7 +4,7 @@ import base64
 import json
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.core.errors import Transient
+from relay.core.files import write_whole
 from relay.core.git import GitError
+from relay.graph.conflicts import MARKERS, new_marker_line
 from relay.graph.files import Files
 from relay.graph.names import GRAPH, is_markdown, is_page, name_of
 from relay.graph.pages import Entry, Page, parse
@@ -28,6 +30,27 @@ class Edit(NamedTuple):
 
     before: bytes | None
     after: bytes | None
+
+
+class _Versions(NamedTuple):
+    committed: bytes | None
+    staged: bytes | None
+    saved: bytes | None
+
+    @property
+    def is_only_staged(self) -> bool:
+        return self.staged not in (None, self.committed, self.saved)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.is_only_staged or self.saved != self.committed
+
+    def marker(self, path: str, *, in_code: bool) -> Problem | None:
+        if line := new_marker_line(self.committed, self.saved, in_code=in_code):
+            return Problem(path, line, MARKERS)
+        if line := new_marker_line(self.committed, self.staged, in_code=in_code):
+            return Problem(path, line, "The staged version has conflict markers: `git add` the mended page.")
+        return None
 
 
 class Overtaken(Exception):
@@ -82,25 +105,46 @@ class Store:
         committed = {path: blob for path, (_, blob) in self.repository.tree("HEAD", GRAPH).items() if is_markdown(path)}
         return (committed.keys() - known.keys()) | {path for path in known if known[path].blob != committed.get(path)}
 
-    def commit_hand_edits(self, paths: Collection[str]) -> None:
+    def conflicts(self, uncommitted: Collection[str]) -> set[Problem]:
+        """All that git, or its markers in a staged page or in one of these, leaves for a person to mend."""
+        if obstacles := self.repository.obstacles():
+            return set(obstacles)
+        staged = self.repository.paths("diff", "--cached", "--name-only", "-z", "--", GRAPH)
+        return set(self._markers(self._versions({*uncommitted, *filter(is_markdown, staged)})))
+
+    def commit_hand_edits(self, paths: Collection[str]) -> set[Problem]:
+        """Gives the conflict markers for which pages were left out."""
         self.recover()
-        saved: dict[str, bytes | None] = {}
-        for path in sorted(paths):
-            with suppress(BrokenPage):
-                saved[path] = self.files.read(path)
-        versions = self.repository.contents([f"{where}:{path}" for path in saved for where in ("HEAD", "")])
-        committed, staged = (dict(zip(saved, versions[n::2], strict=True)) for n in (0, 1))
+        versions = self._versions(paths)
+        markers = set(self._markers(versions))
+        for problem in markers:
+            del versions[problem.path]
         # A version that exists only in git's index would be lost to the commit that follows.
-        only_staged = {p: staged[p] for p in saved if staged[p] not in (None, committed[p], saved[p])}
-        committed |= only_staged
-        edited = {path: content for path, content in saved.items() if content != committed[path]}
-        if new := "".join(f"{path}\0" for path in edited if staged[path] is None):
+        only_staged = {path: file.staged for path, file in versions.items() if file.is_only_staged}
+        edited = {path: file.saved for path, file in versions.items() if file.is_edited}
+        if new := "".join(f"{path}\0" for path in edited if versions[path].staged is None):
             for ignored in self.repository.paths("check-ignore", "-z", "--stdin", stdin=os.fsencode(new)):
                 del edited[ignored]
         for files in filter(None, (only_staged, edited)):
             names = list(dict.fromkeys(map(name_of, files)))
             listed = ", ".join(names) if len(names) <= 3 else f"{len(names)} pages"
             self._commit(files, commit_message(f"Edit {listed} by hand", {}), "Hand edit <hand-edit@localhost>")
+        return markers
+
+    def _versions(self, paths: Collection[str]) -> dict[str, _Versions]:
+        saved: dict[str, bytes | None] = {}
+        for path in sorted(paths):
+            with suppress(BrokenPage):
+                saved[path] = self.files.read(path)
+        in_git = iter(self.repository.contents([f"{where}:{path}" for path in saved for where in ("HEAD", "")]))
+        return {path: _Versions(next(in_git), next(in_git), content) for path, content in saved.items()}
+
+    def _markers(self, versions: Mapping[str, _Versions]) -> Iterator[Problem]:
+        for path, file in versions.items():
+            if file.is_edited and (problem := file.marker(path, in_code=True)):
+                # In a code block they are an example, unless git remembers a conflict in this file.
+                was_unmerged = path in self.repository.at_stages("--resolve-undo")
+                yield from filter(None, [problem if was_unmerged else file.marker(path, in_code=False)])
 
     def publish(self, edits: Mapping[str, Edit], message: str) -> str:
         """Write files and commit them, all or nothing.
@@ -112,10 +156,9 @@ class Store:
         try:
             for number, edit in enumerate(edits.values()):
                 if edit.after is not None:
-                    _save(self._spare(number), edit.after)
+                    write_whole(self._spare(number), edit.after)
             files = {path: [_pack(edit.before), _pack(edit.after)] for path, edit in edits.items()}
-            _save(self._plan.with_suffix(".new"), json.dumps({"message": message, "files": files}).encode())
-            self._plan.with_suffix(".new").replace(self._plan)
+            write_whole(self._plan, json.dumps({"message": message, "files": files}).encode())
             if any(self.files.read(path) != edit.before for path, edit in edits.items()):
                 raise Overtaken
         except Exception:
@@ -221,13 +264,6 @@ class Store:
                 if (saved := self.repository.contents([f"{commit.sha}:{path}"])[0]) is not None:
                     return parse(path, saved)
         return None
-
-
-def _save(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _pack(content: bytes | None) -> str | None:

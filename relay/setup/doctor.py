@@ -68,8 +68,8 @@ class _Doctor:
 
     async def graph(self) -> AsyncIterator[Finding]:
         index = self._graph.index
-        if problems := index.problems():
-            text = f"The pages have {len(problems)} problem(s). `relay check` lists each with its fix."
+        if problems := await self._graph.problems():
+            text = f"The graph has {len(problems)} problem(s). `relay check` lists each with its fix."
             yield Finding("FAIL", "graph", text, tuple(map(str, problems[:PROBLEMS_SHOWN])))
         if people := len(index.names(Kind.PERSON)):
             yield Finding("ok", "graph", f"{people} team page(s), {len(index.names(Kind.TASK))} task(s).")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import time
@@ -174,8 +175,9 @@ def test_page_names_are_safe_and_keep_letters(text, name):
     assert page_name(text) == name
 
 
-async def test_the_starter_graph_passes_check_and_holds_no_people_or_tasks():
-    assert check(PROJECT) == []
+async def test_the_starter_graph_passes_check_and_holds_no_people_or_tasks(tmp_path):
+    shutil.copytree(PROJECT / "graph", tmp_path / "graph")
+    assert check(tmp_path) == []
     index = (await Workspace(PROJECT).open(read_only=True)).index
     assert [sorted(index.names(kind)) for kind in Kind] == [
         [],
