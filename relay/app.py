@@ -227,8 +227,9 @@ async def serving(
             for connected in (await asyncio.wait(connecting, timeout=CONNECT_SECONDS))[0]:
                 connected.result()
         site = partial(mount_site, app.sources, environment["RELAY_API_TOKEN"], api_event)
-        app.url = await stack.enter_async_context(public_server(host, port, app.connections.webhooks, app.health, site))
-        await stack.enter_async_context(control_server(workspace.control, app.converse))
+        public = public_server(host, port, services.dispatcher, app.connections.webhooks, app.health, site)
+        app.url = await stack.enter_async_context(public)
+        await stack.enter_async_context(control_server(workspace.control, services.dispatcher, app.converse))
         if services.fixer:
             await services.fixer.sweep()
         app.start_dispatch()

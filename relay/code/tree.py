@@ -5,6 +5,7 @@ import builtins
 import difflib
 from collections.abc import Iterable
 from functools import cached_property
+from io import BytesIO
 
 from relay.code import symbols
 from relay.code.history import BlameRun, Commit, History
@@ -15,6 +16,7 @@ from relay.code.withheld import Withheld
 from relay.core.errors import RelayError
 
 PATH_CHARS = 1000
+LONG_LINE = 10_000
 
 Lines = tuple[int, int]
 
@@ -108,6 +110,20 @@ class Tree:
     def withholds(self, path: str) -> bool:
         self._withheld.study(self.commit)
         return path in self._withheld
+
+    @cached_property
+    def long_lined(self) -> set[str]:
+        """The files within the size limit that have a very long line, as minified code and data do."""
+        within = ((path, entry) for path, entry in self.entries.items() if not entry.obstacle)
+        large = {path: entry.blob for path, entry in within if (entry.size or 0) > LONG_LINE}
+        paths, found = list(large), set[str]()
+        for group in (paths[start : start + 100] for start in range(0, len(paths), 100)):
+            contents = BytesIO(self.objects.batch(large[path] for path in group))
+            for path in group:
+                content = contents.read(int(contents.readline().split()[2]) + 1)
+                if max(map(len, content.split(b"\n"))) > LONG_LINE:
+                    found.add(path)
+        return found
 
     def has(self, path: str) -> bool:
         return path in self.entries or path in self.folders

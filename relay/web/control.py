@@ -9,15 +9,15 @@ from pathlib import Path
 import orjson
 from aiohttp import web
 
-from relay.core import limits
 from relay.core.errors import RelayError, Transient
+from relay.core.platforms import Inbox
 from relay.engine.log import Line
-from relay.web.server import listening
+from relay.web.server import application, listening
 
 
 @asynccontextmanager
 async def control_server(
-    address_file: Path, converse: Callable[[str, str, bool], AsyncIterator[Line]]
+    address_file: Path, inbox: Inbox, converse: Callable[[str, str, bool], AsyncIterator[Line]]
 ) -> AsyncIterator[None]:
     token = secrets.token_urlsafe()
 
@@ -35,7 +35,7 @@ async def control_server(
                 await response.write(orjson.dumps({"kind": "error", "error": str(error)}) + b"\n")
         return response
 
-    app = web.Application(client_max_size=limits.BODY_BYTES)
+    app = application(inbox)
     app.router.add_post("/", terminal)
     async with listening(app, "127.0.0.1", 0) as url:
         _publish(address_file, {"url": url, "token": token})

@@ -1,16 +1,43 @@
 """The server that platforms deliver to."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import TypeAlias
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from relay.core import limits
-from relay.core.errors import RelayError
+from relay.core.errors import RelayError, Transient
+from relay.core.platforms import Inbox
 from relay.web.health import public_health
 
-Handler: TypeAlias = Callable[[web.Request], Awaitable[web.StreamResponse]]
+logger = logging.getLogger(__name__)
+
+REFUSALS_LOGGED = 60
+"""In a minute. A 413 needs no signature, so a stranger could otherwise fill the disk with them."""
+
+
+def application(inbox: Inbox) -> web.Application:
+    """It refuses a body past the limit on every route, and logs that: the sender may never try again."""
+    logged = deque[float](maxlen=REFUSALS_LOGGED)
+
+    async def log_refusal(request: web.Request, response: web.StreamResponse) -> None:
+        if response.status != 413 or (len(logged) == REFUSALS_LOGGED and time.monotonic() - logged[0] < 60):
+            return
+        logged.append(time.monotonic())
+        # The route and not the path, which is the sender's text and can hold a token.
+        route = resource.canonical if (resource := request.match_info.route.resource) else "an unknown route"
+        why = f"a body of more than {limits.BODY_BYTES:,} bytes sent to {route}, refused with 413"
+        logger.warning("Ignored %s.", why)
+        with suppress(Transient):
+            await inbox.ignore("http", why)
+
+    app = web.Application(client_max_size=limits.BODY_BYTES, middlewares=[_refuse_large_bodies])
+    app.on_response_prepare.append(log_refusal)
+    return app
 
 
 @asynccontextmanager
@@ -33,6 +60,7 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
 def public_server(
     host: str,
     port: int,
+    inbox: Inbox,
     webhooks: Mapping[str, Handler],
     health: Callable[[], dict[str, str]],
     *mounts: Callable[[web.Application], None],
@@ -41,7 +69,7 @@ def public_server(
         parts = public_health(health())
         return web.json_response(parts, status=503 if parts["status"] == "failing" else 200)
 
-    app = web.Application(client_max_size=limits.BODY_BYTES, middlewares=[_refuse_large_bodies])
+    app = application(inbox)
     app.router.add_get("/healthz", healthz)
     for path, handler in webhooks.items():
         app.router.add_post(path, handler)

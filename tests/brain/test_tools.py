@@ -195,3 +195,9 @@ async def test_with_several_repositories_a_path_names_its_own(world):
     assert roots.split() == ["twin/", "bellgrove/"]
     assert "Say which repository" in ambiguous
     assert f"/{INGRESS}#L23)" in world.log("post")[-1]["text"]
+
+
+async def test_a_code_search_says_what_it_skipped(world, monkeypatch):
+    monkeypatch.setattr(limits, "CODE_FILE_BYTES", 10)
+    [found] = await results_of(world, use("search_code", pattern="import", path="OAuth*.tsx"))
+    assert found.endswith("Skipped 1 file(s), such as frontend/src/integrations/OAuthCallback.tsx (over 10 bytes).")

@@ -98,6 +98,33 @@ async def test_a_slow_search_is_stopped(repo, snapshot_of, monkeypatch):
         await code.search("(a+)+b", regex=True)
 
 
+async def test_oversized_files_are_skipped_by_name_and_the_rest_is_searched(repo, snapshot_of):
+    repo.commit(
+        {
+            "a/dump [1].sql": "a" * limits.CODE_FILE_BYTES + "!needle\n",
+            "a/font.bin": b"\0 aneedle",
+            "a/key.pem": b"\0 aneedle",
+            "b/bundle.min.js": "x;" * 20_000 + "aneedle\n",
+            "c/data.json": "a" * 900_000 + "!needle\n",
+            "c/sprite.bin": b"\0\xff" + b"a" * 900_000 + b"!needle",
+            "z.py": "aneedle\n",
+        }
+    )
+    code = await snapshot_of(repo)
+
+    async def found(pattern, **options):
+        matches = await code.search(pattern, **options)
+        return [match.path for match in matches.items], {each.path: each.why[:6] for each in matches.skipped}
+
+    always = {"a/dump [1].sql": "over 1", "a/font.bin": "binary"}
+    assert await found("needle") == (["b/bundle.min.js", "c/data.json", "z.py"], always | {"c/sprite.bin": "binary"})
+    for regex in (r"(a|b)+needle", r"a+\w*needle"):
+        too_long = dict.fromkeys(["c/data.json", "c/sprite.bin"], "lines ")
+        assert await found(regex, regex=True) == (["z.py", "b/bundle.min.js"], always | too_long)
+    assert await found("needle", path="b") == (["b/bundle.min.js"], {})
+    assert await found("needle", path="*.sql") == ([], {"a/dump [1].sql": "over 1"})
+
+
 async def test_paths_across_repositories(new_repo, snapshot_of):
     api, web = new_repo("api"), new_repo("web")
     api.commit({"README.md": "needle", "api/app.py": "x"})

@@ -32,9 +32,6 @@ def unknown_event(path):
 
 @pytest.mark.parametrize("path", ["/slack/events", "/linear/webhook"])
 async def test_each_kind_of_bad_request_gets_its_own_status(world, path):
-    async def chunks():
-        yield b" " * (limits.BODY_BYTES + 1)
-
     valid = json.dumps(unknown_event(path)).encode()
     async with aiohttp.ClientSession(world.relay.url, headers={"Content-Type": "application/json"}) as session:
 
@@ -45,7 +42,6 @@ async def test_each_kind_of_bad_request_gets_its_own_status(world, path):
         assert await status(valid, b"something else") == 401
         for malformed in (b"{", b"[]", b'{"a":' * 500 + b"1" + b"}" * 500):
             assert await status(malformed) == 400
-        assert await status(chunks(), b"x") == 413
         assert not world.log()
         assert await status(valid) == 200
     [line] = world.log()

@@ -65,7 +65,9 @@ class SearchCode(CodeTool):
             rows.append((f"{line.place}: {call.services.redactor.text(match.text.strip())}", line))
         shown = _shown(call, rows)
         more = ["There are more: narrow the pattern or the path."] if matches.more or len(shown) < len(rows) else []
-        return "\n".join(shown + more) or "No line matches. Try a shorter pattern, regex, or locate."
+        found = "\n".join(shown + more) or "No line matches. Try a shorter pattern, regex, or locate."
+        named = [f"{code.label(each.tree, each.path)[-120:]} ({each.why})" for each in matches.skipped[:4]]
+        return found + (f"\nSkipped {len(matches.skipped)} file(s), such as {'; '.join(named)}." if named else "")
 
 
 class ReadCode(CodeTool):

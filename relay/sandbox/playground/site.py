@@ -60,5 +60,5 @@ async def playground(world: World, *, live: bool, port: int = 0) -> AsyncIterato
         if live:
             app.router.add_post(PATH, board.guarded(write))
 
-    async with public_server("127.0.0.1", port, {}, relay.health, mount) as url:
+    async with public_server("127.0.0.1", port, relay.sources.dispatcher, {}, relay.health, mount) as url:
         yield f"{url}/enter/{token}"

@@ -32,5 +32,5 @@ def secrets():
 @pytest.fixture
 async def url(inbox, secrets):
     alerts = AlertWebhooks(inbox, SimulatedClock(datetime(2026, 3, 2, 3, tzinfo=UTC)), **secrets)
-    async with public_server("127.0.0.1", 0, {alerts.ROUTE: alerts.webhook}, dict) as url:
+    async with public_server("127.0.0.1", 0, inbox, {alerts.ROUTE: alerts.webhook}, dict) as url:
         yield url
