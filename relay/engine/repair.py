@@ -9,7 +9,16 @@ import orjson
 
 from relay.engine.journal import KEYS_KEPT
 from relay.engine.log import Line, read_log
-from relay.engine.store.protocol import Damaged, FinishEvent, NumberLinesAfter, PutRecord, RememberEvent, Store, Write
+from relay.engine.store.protocol import (
+    Damaged,
+    FinishEvent,
+    JoinTurn,
+    NumberLinesAfter,
+    PutRecord,
+    RememberEvent,
+    Store,
+    Write,
+)
 from relay.engine.store.sqlite import SqliteStore, salvage
 
 _SPEND = "Some spend is lost, so budgets and `relay usage` count too little."
@@ -42,6 +51,7 @@ def repair(journal: Path, log_folder: Path, now: datetime) -> list[str]:
             f"Event {line['event']} of {line['at']} on {line['surface']} is lost. Ask its sender to repeat it."
             for line in _reconcile(store, log_folder, now)
         ]
+        _separate_turns(store, steps_lost="steps" in incomplete)
         if report:
             store.write([PutRecord("paused", "", orjson.dumps(True))])
             report.append("Relay is paused. Start it, see to the above, then run `relay resume`.")
@@ -69,3 +79,12 @@ def _reconcile(store: Store, log_folder: Path, now: datetime) -> list[Line]:
                 writes += [RememberEvent(line["event"], at.timestamp()), FinishEvent(line["event"])]
     store.write([*writes, NumberLinesAfter(numbered)])
     return [line for event_id, line in unfinished.items() if not store.knows(event_id)]
+
+
+def _separate_turns(store: Store, *, steps_lost: bool) -> None:
+    """An event that joined a turn gets one of its own if that turn can no longer be replayed up to it."""
+    rows = store.events("pending") + store.events("parked")
+    whole = set() if steps_lost else {row.id for row in rows}
+    store.write(
+        [JoinTurn(row.id, row.body, row.id, "", row.began) for row in rows if row.began and row.turn not in whole]
+    )

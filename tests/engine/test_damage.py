@@ -93,6 +93,19 @@ async def test_a_file_that_was_cut_short_keeps_its_start(folder):
     assert await repaired(folder) > 0
 
 
+@pytest.mark.parametrize(("table", "column"), [("events", "body"), ("steps", "result")])
+async def test_an_event_outlives_the_turn_that_it_joined(folder, table, column):
+    journal = opened(folder)
+    batch = journal.batch()
+    batch.join(WAITING[0], WAITING[0].id)
+    batch.join(WAITING[1], WAITING[0].id, "model.1.2")
+    await journal.commit(batch)
+    await journal.close()
+    with closing(sqlite3.connect(folder / "journal.db")) as db, db:
+        db.execute(f"UPDATE {table} SET {column} = zeroblob(9) WHERE rowid = 1")
+    assert await repaired(folder) == len(WAITING) - (table == "events")
+
+
 async def test_a_sound_journal_is_left_alone(folder):
     before = (folder / "journal.db").read_bytes()
     assert repair(folder / "journal.db", folder / "log", NOW) == ["The journal is sound. Nothing was changed."]
