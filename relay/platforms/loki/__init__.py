@@ -1,0 +1,5 @@
+"""Logs from Loki."""
+
+from relay.platforms.loki.api import Loki
+
+__all__ = ["Loki"]
