@@ -41,7 +41,8 @@ def secrets_passed_on(config: Config, environment: Environment) -> list[str]:
     """Of the variables that outside programs are given, those that sound secret. A region's name must stay readable."""
     names = [*(name for server in config.mcp for name in server.env), *(config.fix.environment if config.fix else ())]
     secret = [name for name in names if re.search("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|DSN", name.upper())]
-    return [environment.variables.get(name, "") for name in (*secret, *(server.token for server in config.mcp))]
+    secret += [name for server in config.mcp for name in (server.token, *server.headers.values())]
+    return [environment.variables.get(name, "") for name in secret]
 
 
 def open_library(workspace: Workspace, config: Config, environment: Environment, *, mirror: bool = True) -> Library:

@@ -141,6 +141,7 @@ class McpServer(Table):
     url: str = ""
     env: Names = []
     token: str = ""
+    headers: dict[str, str] = {}
     tools: Names = []
     read_only: Names = []
     timeout: float = 30

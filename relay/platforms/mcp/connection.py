@@ -1,6 +1,7 @@
 """The link to one MCP server. A task of its own holds it open, so that its failure reaches no turn."""
 
 import asyncio
+import json
 import logging
 import math
 import time
@@ -136,10 +137,9 @@ class Connection:
             raise RelayError(f"{', '.join(unset)} is not set")
         target: Any
         if server.url:
-            token = self._variables[server.token].strip() if server.token else ""
-            if not (token.isascii() and token.isprintable()):
-                raise RelayError(f"{server.token} holds a character that cannot be sent in a header")
-            headers = {"Authorization": f"Bearer {token}"} if token else {}
+            headers = {header: self._header_value(name) for header, name in server.headers.items()}
+            if server.token:
+                headers["Authorization"] = f"Bearer {self._header_value(server.token)}"
             timeout = httpx2.Timeout(limits.SERVICE_SECONDS, read=None)
             http = httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks={"response": [_name_refusal]})
             target = streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
@@ -148,6 +148,12 @@ class Connection:
             given = {name: self._variables[name] for name in server.env}
             target = mcp.StdioServerParameters(command=program, args=arguments, env=given, cwd=self._folder)
         return await stack.enter_async_context(mcp.Client(target, cache=None, validate_tool_results=False))
+
+    def _header_value(self, variable: str) -> str:
+        value = self._variables[variable].strip()
+        if not (value.isascii() and value.isprintable()):
+            raise RelayError(f"{variable} holds a character that cannot be sent in a header")
+        return value
 
     async def _list(self, client: mcp.Client) -> None:
         offered: dict[str, Tool] = {}
@@ -173,8 +179,9 @@ class Connection:
 
 async def _name_refusal(response: httpx2.Response) -> None:
     """The SDK's own error leaves out the status."""
-    if response.status_code == 401:
-        raise RelayError("it answered 401: check `token` in relay.toml, and that variable's value")
+    if response.status_code in (401, 403):
+        status = response.status_code
+        raise RelayError(f"it answered {status}: check `token` and `headers` in relay.toml, and their variables")
 
 
 def _text(result: CallToolResult) -> str:
@@ -187,9 +194,16 @@ def _text(result: CallToolResult) -> str:
                 parts.append(f"{block.name}: {block.uri}")
             case _:
                 parts.append(f"[{block.type} content, which Relay cannot read]")
-    if not parts and result.structured_content is not None:
+    # Many servers say the same twice, but some put only a summary in the text.
+    if result.structured_content is not None and not (parts and _repeats("\n".join(parts), result.structured_content)):
         parts.append(orjson.dumps(result.structured_content).decode())
     return "\n".join(parts).strip() or "The tool returned nothing."
+
+
+def _repeats(text: str, value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(_repeats(text, each) for each in (value.values() if isinstance(value, dict) else value))
+    return str(value) in text or orjson.dumps(value).decode() in text or json.dumps(value) in text
 
 
 def _reason(error: BaseException) -> str:

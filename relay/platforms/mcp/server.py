@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from relay.core.errors import RelayError
 
@@ -20,6 +20,8 @@ class ServerSettings:
     """The names of the variables that the program is given."""
     token: str = ""
     """The name of the variable that holds the bearer token for `url`."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """For each header to send to `url`, the name of the variable that holds its value."""
     tools: Sequence[str] = ()
     read_only: Sequence[str] = ()
     timeout: float = 30
@@ -28,13 +30,18 @@ class ServerSettings:
         unlisted = ", ".join(sorted(set(self.read_only) - set(self.tools)))
         named = re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", self.name) and len(self.name) <= 24
         variables = all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in self.variables)
+        headers = [name.lower() for name in self.headers] + ["authorization"] * bool(self.token)
         rules = {
             "`name` must be at most 24 letters and digits, with single `-` or `_` between them": named,
             "give either `command` or `url`": bool(self.command) != bool(self.url),
             '`command` must be a list, such as ["program", "--flag"]': not isinstance(self.command, str),
             "`url` must start with https:// or http://": re.match(r"https?://|$", self.url, re.IGNORECASE),
-            "`env` goes with `command`, and `token` with `url`": not (self.env if self.url else self.token),
-            "`env` and `token` take the names of variables, not their values": variables,
+            "`env` goes with `command`, and `token` and `headers` with `url`": not (self.env if self.url else headers),
+            "`env`, `token` and `headers` take the names of variables, not their values": variables,
+            "a header's name has only letters, digits, `-` and `_`": all(
+                re.fullmatch(r"[a-z0-9_-]+", h) for h in headers
+            ),
+            "name each header once; `token` is the Authorization header": len(set(headers)) == len(headers),
             "list the tools that Relay may use in `tools`": self.tools,
             f"add {unlisted} to `tools`, or remove it from `read_only`": not unlisted,
             "`timeout` must be above 0 seconds": self.timeout > 0,
@@ -44,7 +51,7 @@ class ServerSettings:
 
     @property
     def variables(self) -> list[str]:
-        return [*self.env, *filter(None, [self.token])]
+        return [*self.env, *filter(None, [self.token]), *self.headers.values()]
 
     def public_name(self, tool: str) -> str:
         """A name that the Messages API accepts, and that no other tool has."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import uvicorn
 from mcp.server import MCPServer
-from mcp_types import ToolAnnotations
+from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, Field
 
 server = MCPServer("observability", log_level="CRITICAL")
@@ -52,6 +52,16 @@ def crash(tally: str) -> str:
 
 
 @server.tool()
+def monitors() -> CallToolResult:
+    return CallToolResult(content=[TextContent(text="One is firing.")], structured_content={"firing": ["disk"]})
+
+
+@server.tool()
+def window() -> Window:
+    return Window()
+
+
+@server.tool()
 def unlisted() -> str:
     return "ran"
 
@@ -62,7 +72,9 @@ else:
     app = server.streamable_http_app()
 
     async def guarded(scope, receive, send):
-        if scope["type"] != "http" or (b"authorization", b"Bearer logs-token") in scope["headers"]:
+        sent = set(scope.get("headers", ()))
+        keys = {(b"dd_api_key", b"api"), (b"dd_application_key", b"app")}
+        if scope["type"] != "http" or (b"authorization", b"Bearer logs-token") in sent or keys <= sent:
             return await app(scope, receive, send)
         await send({"type": "http.response.start", "status": 401, "headers": []})
         return await send({"type": "http.response.body"})

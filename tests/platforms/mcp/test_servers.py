@@ -112,6 +112,11 @@ async def test_a_server_over_http_needs_its_token_and_may_go_away():
         async with closing(McpServers([server], {"LOGS_TOKEN": "wrong"})) as outside:
             with pytest.raises(RelayError, match=r"unavailable.*401"):
                 await outside.call("ops__whoami", {})
+        keyed = replace(server, token="", headers={"DD_API_KEY": "A", "DD_APPLICATION_KEY": "B"})
+        keyed = replace(keyed, tools=["monitors", "window"], read_only=[])
+        async with closing(McpServers([keyed], {"A": "api", "B": "app\n"})) as outside:
+            assert await outside.call("ops__monitors", {}) == 'One is firing.\n{"firing":["disk"]}'
+            assert (await outside.call("ops__window", {})).count("minutes") == 1
         async with closing(McpServers([server], {"LOGS_TOKEN": "logs-token\n"})) as outside:
             await check_ordinary_use(outside, server)
             process.kill()

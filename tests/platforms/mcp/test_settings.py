@@ -4,11 +4,15 @@ import sys
 import orjson
 import pytest
 
+from relay.connections import secrets_passed_on
 from relay.core.errors import RelayError
 from relay.platforms.mcp import McpServers, ServerSettings
 from relay.platforms.mcp.schema import reduced
+from relay.workspace.config import Config
+from relay.workspace.environment import Environment
 
 SETTINGS = {"name": "ops", "command": ["program"], "tools": ["search"]}
+HTTP = {"command": (), "url": "https://example.com"}
 
 
 @pytest.mark.parametrize(
@@ -20,6 +24,10 @@ SETTINGS = {"name": "ops", "command": ["program"], "tools": ["search"]}
         ({"command": (), "url": "example.com"}, "https://"),
         ({"token": "TOKEN"}, "goes with"),
         ({"env": ["KEY=value"]}, "not their values"),
+        ({"headers": {"X-Key": "KEY"}}, "goes with"),
+        (HTTP | {"headers": {"X-Key": "4f2a-9c1"}}, "not their values"),
+        (HTTP | {"headers": {"X Key:": "KEY"}}, "header's name"),
+        (HTTP | {"headers": {"authorization": "KEY"}, "token": "TOKEN"}, "each header once"),
         ({"tools": []}, "list the tools"),
         ({"read_only": ["serach"]}, "add serach"),
         ({"timeout": 0}, "above 0"),
@@ -77,3 +85,8 @@ def test_a_schema_keeps_its_meaning_in_fewer_keywords():
 def test_a_recursive_schema_is_bounded():
     schema = {"allOf": [{"$ref": "#"}], "properties": {name: {"$ref": "#"} for name in "abcdefgh"}}
     assert len(orjson.dumps(reduced(schema))) < 20_000
+
+
+def test_the_values_of_headers_count_as_secrets():
+    config = Config(mcp=[{"name": "ops", "url": "https://example.com", "headers": {"X-Team": "OPS"}}])
+    assert "hunter2-hunter2" in secrets_passed_on(config, Environment({"OPS": "hunter2-hunter2"}))
