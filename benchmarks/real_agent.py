@@ -18,7 +18,8 @@ from relay.core.clock import Clock
 from relay.sandbox.company import load_company
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.model import Asked, ModelStandIn, Move, Use
-from relay.sandbox.model_rules import Json, Refusal
+from relay.sandbox.model_rules import Refusal
+from relay.sandbox.standin import Json
 from relay.sandbox.world import open_world
 from relay.workspace import bundled
 

@@ -1,7 +1,7 @@
 """Evidence of who owns a path: what CODEOWNERS declares, and who has worked on it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -36,13 +36,17 @@ class Ownership:
     authors: list[Author]
 
 
+def rules_in(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """Each rule's line number, pattern and owners."""
+    for number, line in enumerate(lines, 1):
+        fields = _FIELD.findall(re.split(r"(?:^|(?<!\\)\s)#", line)[0])
+        if fields and not fields[0].startswith("!"):
+            yield number, fields[0], fields[1:]
+
+
 def declared_owners(file: str, lines: Sequence[str], path: str) -> tuple[list[str], str]:
     """The last matching rule wins, even one that names nobody. Like GitHub, skip a line with invalid syntax."""
-    for number, line in reversed(list(enumerate(lines, 1))):
-        fields = _FIELD.findall(re.split(r"(?:^|(?<!\\)\s)#", line)[0])
-        if not fields or fields[0].startswith("!"):
-            continue
-        pattern, *owners = fields
+    for number, pattern, owners in reversed(list(rules_in(lines))):
         if all(map(_OWNER.fullmatch, owners)) and Glob(pattern).matches(path):
             return owners, f"{file}:{number} {pattern}"
     return [], ""

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
-from relay.core.links import LINK
+from relay.core.links import LINK_WITH_REASON
 from relay.graph.conflicts import MARKERS, conflict_line
 from relay.graph.followups import SECTION, FollowUp, pending
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
@@ -24,7 +24,7 @@ _CLOSED = frozenset({"resolved", "closed", "done", "merged", "cancelled", "cance
 _SUMMARY_CHARS = 160
 _SURFACE_KEY = re.compile(r"[\w-]+:[\w-]+:\S+")
 _BULLET = re.compile(r"^[ \t]*[-*+] ", re.MULTILINE)
-_CODE_OR_LINK = re.compile(rf"`[^`\n]{{0,500}}+`|{LINK.pattern}(?:\((?P<reason>(?:[^()\n]++|\([^()\n]*+\))*+)\))?")
+_CODE_OR_LINK = re.compile(rf"`[^`\n]{{0,500}}+`|{LINK_WITH_REASON.pattern}")
 
 
 class Link(NamedTuple):

@@ -10,7 +10,7 @@ from relay.core.git import GitError
 from relay.graph.names import is_page
 from relay.graph.pages import parse
 from relay.graph.problems import BrokenPage, Problem
-from relay.graph.repository import Repository, data, quoted
+from relay.graph.repository import Repository, file_change, quoted
 
 _THEIRS = "refs/relay/remote"
 _MERGED = "refs/relay/merged"
@@ -65,12 +65,12 @@ def _merge_commit(repository: Repository, base: str, ours: str, theirs: str) -> 
         if mine and other and mine != was:
             versions = repository.contents([f"{revision}:{path}" for revision in (ours, base or ours, theirs)])
             content, line, kept = _merge_file(repository, path, versions[0], versions[1] if was else b"", versions[2])
-            changes.append(b"M %s inline %s\n%s" % (mine[0].encode(), quoted(path), data(content)))
+            changes.append(file_change(path, content, mine[0]))
         else:
             if other:
                 changes.append(b"M %s %s\n" % (" ".join(other).encode(), quoted(path)))
             elif mine == was:
-                changes.append(b"D %s\n" % quoted(path))
+                changes.append(file_change(path, None))
             if mine != was:
                 line, kept = 1, "the edited file was kept and not deleted"
         if line:

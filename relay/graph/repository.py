@@ -56,6 +56,13 @@ def data(content: bytes) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)
 
 
+def file_change(path: str, content: bytes | None, mode: str = "100644") -> bytes:
+    """For `git fast-import`. None deletes."""
+    if content is None:
+        return b"D %s\n" % quoted(path)
+    return b"M %s inline %s\n%s" % (mode.encode(), quoted(path), data(content))
+
+
 class Repository:
     """Every method blocks."""
 
@@ -172,10 +179,7 @@ class Repository:
             for path, content in files.items()
         )
         self.git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
-        changes = [
-            b"D %s\n" % quoted(path) if content is None else b"M 100644 inline %s\n%s" % (quoted(path), data(content))
-            for path, content in files.items()
-        ]
+        changes = [file_change(path, content) for path, content in files.items()]
         sha = self.import_commit(branch, [f"{branch}^0"], changes, message, author)
         if sha < "02":  # Plumbing never tidies up, so let git do that, in the background, after one commit in 128.
             with suppress(GitError):

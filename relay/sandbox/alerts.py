@@ -1,13 +1,14 @@
 """Sends alerts as Alertmanager, Grafana, PagerDuty and Sentry do."""
 
 import hashlib
-import hmac
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 import aiohttp
 import orjson
+
+from relay.sandbox.standin import signature
 
 SOURCES = ("alertmanager", "grafana", "pagerduty", "sentry")
 
@@ -38,11 +39,11 @@ class AlertSender:
 
     async def post(self, source: str, raw: bytes, headers: dict[str, str] | None = None) -> tuple[int, str]:
         """Any body, correctly signed unless `headers` say otherwise."""
-        signature = hmac.new(self._secret.encode(), raw, hashlib.sha256).hexdigest()
+        signed = signature(self._secret, raw)
         proof = {
-            "grafana": {"X-Grafana-Alerting-Signature": signature},
-            "pagerduty": {"X-PagerDuty-Signature": f"v1={signature}"},
-            "sentry": {"Sentry-Hook-Signature": signature, "Sentry-Hook-Resource": "issue"},
+            "grafana": {"X-Grafana-Alerting-Signature": signed},
+            "pagerduty": {"X-PagerDuty-Signature": f"v1={signed}"},
+            "sentry": {"Sentry-Hook-Signature": signed, "Sentry-Hook-Resource": "issue"},
         }.get(source, {"Authorization": f"Bearer {self._secret}"})
         sent = {"Content-Type": "application/json"} | proof | (headers or {})
         async with aiohttp.request("POST", f"{self._url}/alerts/{source}", data=raw, headers=sent) as response:

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, AwareDatetime, Field, ValidationError, model_validator
 
 from relay.core.errors import RelayError
 from relay.core.git import git
+from relay.sandbox.commits import commit_stream
+from relay.sandbox.scenario.document import Strict
 
 BRANCH = "main"
 
@@ -23,11 +25,7 @@ _File = Annotated[str, AfterValidator(_inside_repository)]
 _Identity = Annotated[str, Field(pattern=r"^[^<>\n]*$")]
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Person(_Model):
+class Person(Strict):
     handle: str
     name: _Identity
     role: str
@@ -39,7 +37,7 @@ class Person(_Model):
     """Not a field of their page."""
 
 
-class Channel(_Model):
+class Channel(Strict):
     id: str
     name: str
     members: tuple[str, ...]
@@ -47,7 +45,7 @@ class Channel(_Model):
     shared: bool = False
 
 
-class ExistingIssue(_Model):
+class ExistingIssue(Strict):
     key: str
     title: str
     description: str = ""
@@ -58,7 +56,7 @@ class ExistingIssue(_Model):
     labels: tuple[str, ...] = ()
 
 
-class Team(_Model):
+class Team(Strict):
     id: str
     key: str
     name: str
@@ -66,20 +64,20 @@ class Team(_Model):
     issues: tuple[ExistingIssue, ...] = ()
 
 
-class Repository(_Model):
+class Repository(Strict):
     name: str
     url: str
     location: str = ""
     """A git repository to read, in place of `code/` and `history.yaml`."""
 
 
-class Edit(_Model):
+class Edit(Strict):
     path: _File
     before: str = ""
     after: str
 
 
-class Commit(_Model):
+class Commit(Strict):
     author: _Identity
     """A person's handle, or any name if `email` is given."""
     email: _Identity = ""
@@ -89,7 +87,7 @@ class Commit(_Model):
     edit: tuple[Edit, ...] = ()
 
 
-class Company(_Model):
+class Company(Strict):
     folder: Path
     name: str
     people: tuple[Person, ...]
@@ -167,14 +165,7 @@ def _rewind(company: Company) -> Iterator[tuple[Commit, dict[str, str]]]:
 def _import_commit(company: Company, commit: Commit, files: dict[str, str]) -> bytes:
     name = next((person.name for person in company.people if person.handle == commit.author), commit.author)
     email = commit.email or company.person(commit.author).email
-    header = f"commit refs/heads/{BRANCH}\ncommitter {name} <{email}> {commit.date.timestamp():.0f} {commit.date:%z}\n"
-    changes = (f"M 100644 inline {path}\n".encode() + _data(text) for path, text in files.items())
-    return b"".join([header.encode(), _data(commit.message.strip() + "\n"), *changes])
-
-
-def _data(text: str) -> bytes:
-    content = text.encode()
-    return b"data %d\n%b\n" % (len(content), content)
+    return commit_stream(BRANCH, "", files, f"{name} <{email}>", commit.date, commit.message.strip() + "\n")
 
 
 def _read(path: Path) -> str:

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import orjson
 from aiohttp import web
 
-from relay.sandbox.model_rules import Json, Refusal, blocks_of, check_request, prefixes
-from relay.sandbox.standin import Call, StandIn
+from relay.sandbox.model_rules import Refusal, blocks_of, check_request, prefixes
+from relay.sandbox.standin import Call, Json, StandIn
 
 API_KEY = "sandbox-model-key"
 CHARS_PER_TOKEN = 4

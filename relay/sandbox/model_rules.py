@@ -3,11 +3,10 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from typing import Any, TypeAlias
 
 import orjson
 
-Json: TypeAlias = dict[str, Any]
+from relay.sandbox.standin import Json
 
 _FIELDS = {
     "model",

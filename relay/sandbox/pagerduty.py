@@ -1,12 +1,8 @@
 """A strict stand-in for the part of PagerDuty's REST API that Relay uses."""
 
-from typing import Any, TypeAlias
-
 from aiohttp import web
 
-from relay.sandbox.standin import Call, StandIn
-
-Json: TypeAlias = dict[str, Any]
+from relay.sandbox.standin import Call, Json, StandIn
 
 _FILTERS = {"oncalls": {"include[]"}, "users": {"query"}, "services": {"query"}, "incidents": {"incident_key"}}
 

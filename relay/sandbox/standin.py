@@ -1,12 +1,16 @@
 """What every stand-in shares: a loopback server that records its calls and can be told to misbehave."""
 
 import asyncio
+import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
+import aiohttp
 from aiohttp import web
+
+Json: TypeAlias = dict[str, Any]
 
 
 @dataclass
@@ -22,7 +26,7 @@ class Fault:
 @dataclass(frozen=True)
 class Call:
     operation: str
-    arguments: dict[str, Any]
+    arguments: Json
 
 
 class StandIn(ABC):
@@ -79,4 +83,18 @@ class StandIn(ABC):
                 if fault.times is not None:
                     fault.times -= 1
                 return fault
+        return None
+
+
+def signature(secret: str, body: bytes) -> str:
+    return hmac.new(secret.encode(), body, "sha256").hexdigest()
+
+
+async def post_webhook(url: str, body: bytes, headers: dict[str, str], seconds: float) -> int | None:
+    """The answer's status, or None if there was none in time."""
+    timeout = aiohttp.ClientTimeout(total=seconds)
+    try:
+        async with aiohttp.request("POST", url, data=body, headers=headers, timeout=timeout) as answer:
+            return answer.status
+    except (aiohttp.ClientError, TimeoutError):
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from relay.code import Tree
 from relay.code.objects import decode
-from relay.code.owners import CODEOWNERS_FILES, RECENT, recent_authors
+from relay.code.owners import CODEOWNERS_FILES, RECENT, recent_authors, rules_in
 
 MOST_COMMITS = 5_000
 _GITHUB_ADDRESS = re.compile(r"(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com", re.IGNORECASE)
@@ -59,11 +59,9 @@ def is_private_address(email: str) -> bool:
 
 async def _owners(tree: Tree) -> dict[str, list[str]]:
     file = await asyncio.to_thread(lambda: next((file for file in CODEOWNERS_FILES if file in tree.readable), ""))
-    rules: dict[str, list[str]] = {}  # Of two rules for one pattern, the later wins.
-    for line in await tree.read(file) if file else ():
-        fields = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|(?<!\\)\s)#", line)[0])
-        if fields and not fields[0].startswith(("!", "[", "^[")):
-            rules[fields[0]] = fields[1:]
+    lines = await tree.read(file) if file else []
+    # Of two rules for one pattern, the later wins. A bracket opens a section's heading, on GitLab.
+    rules = {pattern: named for _, pattern, named in rules_in(lines) if not pattern.startswith(("[", "^["))}
     owners: dict[str, list[str]] = {}
     for pattern, named in rules.items():
         for owner in dict.fromkeys(owner.lower() for owner in named if "@" in owner and "/" not in owner):

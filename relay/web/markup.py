@@ -10,11 +10,10 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from relay.core.links import LINK
+from relay.core.links import LINK, LINK_WITH_REASON
 from relay.graph import Entry
 from relay.graph.names import name_of
 
-_LINK_WITH_REASON = re.compile(rf"{LINK.pattern}(?:\((?P<reason>(?:[^()\n]++|\([^()\n]*+\))*+)\))?")
 _BOX = re.compile(r"\[([ xX])\](?= )")
 
 
@@ -43,7 +42,7 @@ def render_inline(pages: Mapping[str, Entry], markdown: str) -> Markup:
 
 
 def _wiki(state: StateInline, silent: bool) -> bool:
-    if match := _LINK_WITH_REASON.match(state.src, state.pos, state.posMax):
+    if match := LINK_WITH_REASON.match(state.src, state.pos, state.posMax):
         html = page_link(state.env["pages"], match["target"].strip(), (match["label"] or "").strip())
         if match["reason"]:
             reason = LINK.sub(lambda link: link["label"] or link["target"], match["reason"])

@@ -8,7 +8,8 @@ import pytest
 
 from relay.core.errors import RelayError, Transient
 from relay.graph import Append, check
-from tests.graph.workspace import TASK, TASK_PATH, Workspace, by, until
+from tests.graph.workspace import TASK, TASK_PATH, Workspace, by
+from tests.scripts import until
 
 LINE = [Append("Timeline", "- By Relay")]
 CONFLICT = "<<<<<<< HEAD\n- Ours\n=======\n- Theirs\n>>>>>>> other\n"

@@ -9,7 +9,8 @@ import pytest
 
 from relay.core.errors import RelayError, Transient
 from relay.graph import AddFollowUp, Append, BadEdit, Bind, Create, FollowUp, Kind, SetField, repository
-from tests.graph.workspace import NOW, PERSON, PERSON_PATH, TASK, TASK_PATH, by, task, until
+from tests.graph.workspace import NOW, PERSON, PERSON_PATH, TASK, TASK_PATH, by, task
+from tests.scripts import until
 
 LINE = [Append("Timeline", "- By Relay")]
 

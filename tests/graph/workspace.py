@@ -1,6 +1,5 @@
 """A small real workspace, and what a person would do in it."""
 
-import asyncio
 import subprocess
 from datetime import UTC, datetime
 from itertools import count
@@ -71,12 +70,6 @@ def index_of(pages):
     for name, text in pages.items():
         index.put(f"graph/{name}.md", page(text, f"graph/{name}.md").entry)
     return index
-
-
-async def until(condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await asyncio.sleep(0.02)
 
 
 class Workspace:

@@ -1,7 +1,5 @@
 """What the server answers to requests that it must not act on."""
 
-import hashlib
-import hmac
 import json
 import time
 
@@ -9,19 +7,15 @@ import aiohttp
 import pytest
 
 from relay.core import limits
+from relay.sandbox.slack.delivery import signed_headers
+from relay.sandbox.standin import signature
 from tests.scripts import DANA
 
 
 def signed(world, path, body):
-    environment, now = world.environment(), str(int(time.time()))
     if "linear" in path:
-        return {
-            "Linear-Signature": hmac.new(
-                environment["LINEAR_WEBHOOK_SECRET"].encode(), body, hashlib.sha256
-            ).hexdigest()
-        }
-    digest = hmac.new(environment["SLACK_SIGNING_SECRET"].encode(), f"v0:{now}:".encode() + body, hashlib.sha256)
-    return {"X-Slack-Request-Timestamp": now, "X-Slack-Signature": f"v0={digest.hexdigest()}"}
+        return {"Linear-Signature": signature(world.linear.webhooks.secret, body)}
+    return signed_headers(body)
 
 
 def unknown_event(path):

@@ -1,10 +1,11 @@
 """Laying an outgoing message out as one or more Slack messages."""
 
 from dataclasses import dataclass
+from xml.sax.saxutils import escape
 
 from relay.core.errors import RelayError
 from relay.core.messages import ApprovalRequest, Outgoing
-from relay.platforms.slack.mrkdwn import SECTION_CHARS, cut, escape, length, render
+from relay.platforms.slack.mrkdwn import SECTION_CHARS, cut, length, render
 from relay.platforms.slack.wire import Json
 
 DRAFT_BLOCK = "draft"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import quote
+from xml.sax.saxutils import escape
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -32,10 +33,6 @@ class _Line:
 def render(message: Outgoing) -> list[str]:
     lines = _Renderer(message).blocks(parse(message.markdown))
     return list(_pack(replace(line, text=piece) for line in lines for piece in cut(line.text, _LINE_CHARS)))
-
-
-def escape(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def length(text: str) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+from xml.sax.saxutils import unescape
 
 from relay.platforms.slack.wire import ID, Json, Message
 
@@ -45,14 +46,14 @@ class Text:
 
         source = source.replace(_HELD, "")
         prose = _BULLET.sub(r"\1- ", _EMPHASIS.sub(r"\1\1\2\1\1", _CODE_OR_TOKEN.sub(hold, source)))
-        return "".join(words + kept for words, kept in zip(_unescape(prose).split(_HELD), [*held, ""], strict=True))
+        return "".join(words + kept for words, kept in zip(unescape(prose).split(_HELD), [*held, ""], strict=True))
 
     def _code(self, source: str) -> str:
         pieces = _TOKEN.split(source)
-        return "".join(self._token(piece) if index % 2 else _unescape(piece) for index, piece in enumerate(pieces))
+        return "".join(self._token(piece) if index % 2 else unescape(piece) for index, piece in enumerate(pieces))
 
     def _token(self, token: str) -> str:
-        target, _, label = _unescape(token).partition("|")
+        target, _, label = unescape(token).partition("|")
         if target.startswith("#") and label:
             return f"#{label}"
         if _REFERENCE.fullmatch(target):
@@ -154,7 +155,3 @@ def _link(url: str, label: str) -> str:
     if not label or url in (label, f"http://{label}", f"mailto:{label}", f"tel:{label}"):
         return label or url
     return f"[{label}]({url})"
-
-
-def _unescape(text: str) -> str:
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

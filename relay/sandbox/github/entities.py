@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
 
 from relay.sandbox.github.storage import Storage
-
-Json: TypeAlias = dict[str, Any]
+from relay.sandbox.standin import Json
 
 WEB = "https://github.example.com"
 

@@ -1,20 +1,19 @@
 """What people and the API can do on the GitHub stand-in. Each act delivers its signed webhooks, once."""
 
 import asyncio
-import hashlib
-import hmac
 import itertools
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import aiohttp
 import orjson
 
+from relay.core.background import Background
 from relay.core.clock import Clock
-from relay.sandbox.github.entities import Comment, Json, Pull, Repository, Review, Spot, user_json
+from relay.sandbox.github.entities import Comment, Pull, Repository, Review, Spot, user_json
 from relay.sandbox.github.storage import Storage
+from relay.sandbox.standin import Json, post_webhook, signature
 
 LOGIN = "relay-bot"
 WEBHOOK_SECRET = "sandbox-github-webhook-secret"
@@ -38,7 +37,7 @@ class Hub:
         self.repositories: dict[str, Repository] = {}
         self._clock = clock
         self._ids = itertools.count(1001)
-        self._sending: set[asyncio.Task[None]] = set()
+        self._sending = Background()
         self._in_order = asyncio.Lock()
 
     async def add_repository(
@@ -140,19 +139,13 @@ class Hub:
             "Content-Type": "application/json",
             "X-GitHub-Event": delivery.event,
             "X-GitHub-Delivery": delivery.id,
-            "X-Hub-Signature-256": f"sha256={hmac.new(WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()}",
+            "X-Hub-Signature-256": f"sha256={signature(WEBHOOK_SECRET, body)}",
         }
-        timeout = aiohttp.ClientTimeout(total=_ANSWER_SECONDS)
-        try:
-            request = aiohttp.request("POST", self.webhook_url or "", data=body, headers=headers, timeout=timeout)
-            async with self._in_order, request as response:
-                delivery.statuses.append(response.status)
-        except (aiohttp.ClientError, TimeoutError):
-            delivery.statuses.append(None)
+        async with self._in_order:
+            delivery.statuses.append(await post_webhook(self.webhook_url or "", body, headers, _ANSWER_SECONDS))
 
     async def settled(self) -> None:
-        while self._sending:
-            await asyncio.wait(self._sending)
+        await self._sending.settled()
 
     def _on_line(self, comment: Comment) -> None:
         (pull := comment.pull).comments.append(comment)
@@ -168,5 +161,4 @@ class Hub:
         payload = {"action": action, "repository": pull.repository.json(), "sender": user_json(by), **parts}
         self.deliveries.append(delivery := Delivery(event, payload))
         if self.webhook_url:
-            self._sending.add(task := asyncio.create_task(self.deliver(delivery)))
-            task.add_done_callback(self._sending.discard)
+            self._sending.start(self.deliver(delivery))

@@ -7,11 +7,11 @@ import orjson
 from aiohttp import web
 
 from relay.core.clock import Clock
-from relay.sandbox.github.entities import Comment, Json, Pull, Repository, Spot, user_json
+from relay.sandbox.github.entities import Comment, Pull, Repository, Spot, user_json
 from relay.sandbox.github.hub import LOGIN, WEBHOOK_SECRET, Hub
 from relay.sandbox.github.storage import File
 from relay.sandbox.github.transport import ROUTE, serve_git
-from relay.sandbox.standin import Call, StandIn
+from relay.sandbox.standin import Call, Json, StandIn
 
 TOKEN = "sandbox-github-token"
 GIT_LOGIN = f"x-access-token:{TOKEN}"

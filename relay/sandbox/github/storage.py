@@ -4,11 +4,12 @@ import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from relay.core.git import git
 from relay.fixer.repository import PLAIN_GIT
+from relay.sandbox.commits import commit_stream
 
 _STATUS = {"A": "added", "D": "removed", "R": "renamed", "M": "modified"}
 
@@ -53,11 +54,8 @@ class Storage:
         self, branch: str, parent: str, files: Mapping[str, str | None], author: str, at: datetime, message: str
     ) -> None:
         """None removes a file."""
-        header = f"commit refs/heads/{branch}\ncommitter {author} <{author}@example.com> {at.timestamp():.0f} +0000\n"
-        changes = (f"D {p}\n" if text is None else f"M 100644 inline {p}\n{_data(text)}" for p, text in files.items())
-        await self.git(
-            "fast-import", "--quiet", stdin=f"{header}{_data(message)}from {parent}\n{''.join(changes)}".encode()
-        )
+        stream = commit_stream(branch, parent, files, f"{author} <{author}@example.com>", at.astimezone(UTC), message)
+        await self.git("fast-import", "--quiet", stdin=stream)
 
     async def merge(self, base: str, head: str, message: str) -> str:
         tree = await self.git("merge-tree", "--write-tree", base, head)
@@ -73,7 +71,3 @@ class Storage:
             previous = next(names) if status == "renamed" else None
             files.append(File(next(names), status, previous, "".join(section.partition("\n@@")[1:]).lstrip("\n")))
         return files
-
-
-def _data(text: str) -> str:
-    return f"data {len(text.encode())}\n{text}\n"

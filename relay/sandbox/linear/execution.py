@@ -24,7 +24,8 @@ from graphql import (
 )
 
 from relay.sandbox.linear import errors
-from relay.sandbox.linear.payloads import Json, timestamp
+from relay.sandbox.linear.payloads import timestamp
+from relay.sandbox.standin import Json
 
 _DEFAULT_PAGE, _LARGEST_PAGE = 50, 250
 _COMPARATORS: dict[str, Callable[[Any, Any], bool]] = {

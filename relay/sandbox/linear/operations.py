@@ -15,8 +15,8 @@ from relay.sandbox.linear.entities import (
     Team,
     User,
 )
-from relay.sandbox.linear.payloads import Json
 from relay.sandbox.linear.workspace import Workspace
+from relay.sandbox.standin import Json
 
 _UUID_4 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}", re.IGNORECASE)
 _CONTENT_FIELDS = {kind: {"body"} for kind in ("thought", "elicitation", "response", "error")} | {

@@ -1,12 +1,10 @@
 """The bodies of Linear's webhooks. `Webhooks` adds the subscription's id and the time of sending."""
 
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
 from xml.sax.saxutils import escape
 
 from relay.sandbox.linear.entities import Activity, Comment, Entity, Issue, Session, Team, User
-
-Json: TypeAlias = dict[str, Any]
+from relay.sandbox.standin import Json
 
 ORGANIZATION = "0b5c7a52-6d0e-4c55-9a53-2f6f0c1d7e10"
 OAUTH_CLIENT = "7d1f3c0a-41b2-4e8f-8c67-5a9e2b3d4f61"

@@ -11,10 +11,9 @@ from relay.core.clock import Clock
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.sandbox.linear import errors, execution
 from relay.sandbox.linear.operations import Operations
-from relay.sandbox.linear.payloads import Json
 from relay.sandbox.linear.webhooks import Webhooks
 from relay.sandbox.linear.workspace import Workspace
-from relay.sandbox.standin import Call, StandIn
+from relay.sandbox.standin import Call, Json, StandIn
 
 _QUERY_COMPLEXITY = 10_000
 _HOUR = 3600
@@ -40,7 +39,7 @@ class LinearServer(StandIn):
         self._app.router.add_post("/oauth/token", self._mint)
 
     async def __aexit__(self, *exception: object) -> None:
-        await self.webhooks.close()
+        await self.webhooks.sending.close()
         await super().__aexit__(*exception)
 
     def revoke_tokens(self) -> None:

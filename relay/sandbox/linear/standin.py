@@ -178,7 +178,7 @@ class LinearStandIn(LinearServer):
             await self.webhooks.deliver(delivery)
 
     async def settled(self) -> None:
-        await self.webhooks.settled()
+        await self.webhooks.sending.settled()
 
     def _team(self, team: Team | str) -> Team:
         return {known.key: known for known in self.workspace.all(Team)}[team] if isinstance(team, str) else team

@@ -1,17 +1,15 @@
 """Delivering webhooks as Linear does: signed, in the background, and again if the answer is not a 200."""
 
 import asyncio
-import hashlib
-import hmac
 import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import aiohttp
 import orjson
 
-from relay.sandbox.linear.payloads import Json
+from relay.core.background import Background
+from relay.sandbox.standin import Json, post_webhook, signature
 
 _ANSWER_SECONDS = 5
 
@@ -44,7 +42,7 @@ class Webhooks:
         """While set, deliveries are only recorded. `deliver` sends them, in any order."""
         self._url = url
         self._id = str(uuid.uuid4())
-        self._running: set[asyncio.Task[None]] = set()
+        self.sending = Background()
         self._turn = asyncio.Lock()  # First tries go out in order, so that runs are repeatable.
 
     def send(self, payload: Json) -> None:
@@ -52,9 +50,7 @@ class Webhooks:
             self.deliveries.append(delivery := Delivery(payload))
             if self._url() and not self.held:
                 for _ in range(self.copies):
-                    task = asyncio.create_task(self.deliver(delivery))
-                    self._running.add(task)
-                    task.add_done_callback(self._running.discard)
+                    self.sending.start(self.deliver(delivery))
 
     async def deliver(self, delivery: Delivery) -> None:
         async with self._turn:
@@ -65,15 +61,6 @@ class Webhooks:
             await asyncio.sleep(delay)
             status = await self._try(delivery)
 
-    async def settled(self) -> None:
-        while self._running:
-            await asyncio.wait(self._running)
-
-    async def close(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await self.settled()
-
     async def _try(self, delivery: Delivery) -> int | None:
         if delivery.statuses and self.restamp_retries:
             delivery.id, delivery.sent_ms = str(uuid.uuid4()), int(time.time() * 1000)
@@ -82,15 +69,9 @@ class Webhooks:
             "Content-Type": "application/json; charset=utf-8",
             "Linear-Delivery": delivery.id,
             "Linear-Event": delivery.payload["type"],
-            "Linear-Signature": hmac.new(self.secret.encode(), delivery.body, hashlib.sha256).hexdigest(),
+            "Linear-Signature": signature(self.secret, delivery.body),
             "Linear-Timestamp": str(delivery.sent_ms),
         }
-        timeout = aiohttp.ClientTimeout(total=_ANSWER_SECONDS)
-        try:
-            request = aiohttp.request("POST", self._url() or "", data=delivery.body, headers=headers, timeout=timeout)
-            async with request as response:
-                status = response.status
-        except (aiohttp.ClientError, TimeoutError):
-            status = None
+        status = await post_webhook(self._url() or "", delivery.body, headers, _ANSWER_SECONDS)
         delivery.statuses.append(status)
         return status

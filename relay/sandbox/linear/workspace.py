@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from relay.core.clock import Clock
 from relay.sandbox.linear import errors, payloads
 from relay.sandbox.linear.entities import Activity, Comment, Entity, HistoryEntry, Issue, Post, Session, Team, User
-from relay.sandbox.linear.payloads import Json, id_of
+from relay.sandbox.linear.payloads import id_of
 from relay.sandbox.linear.webhooks import Webhooks
+from relay.sandbox.standin import Json
 
 E = TypeVar("E", bound=Entity)
 

@@ -169,7 +169,7 @@ class Reviews(Check):
         if not there:
             return Verdict("no comment sits there")
         turns = (turn for turn in scene.transcript.turns if turn.step == self.source)
-        messages = tuple(turn.route["url"].partition("?")[0] for turn in turns if turn.route.get("url"))
+        messages = tuple(turn.origin["url"].partition("?")[0] for turn in turns if turn.origin.get("url"))
         if self.source and not any(link.startswith(messages) for said in there for link in said.links):
             return Verdict(f"the comment does not link to the message of {self.source}")
         return Verdict(_lacks("\n".join(said.text for said in there), self.has, "the comment"))
@@ -201,7 +201,7 @@ class Routed(Check):
     step: StepId
 
     async def judge(self, scene: Scene) -> Verdict:
-        task = next((turn.route["task"] for turn in scene.turns), "")
+        task = next((turn.origin["task"] for turn in scene.turns), "")
         tasks = scene.tasks_of(self.step)
         fits = task in tasks or task in scene.linked(tasks)
         return Verdict("" if fits else f"it arrived with {task or 'no task'}")

@@ -6,8 +6,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from relay.core.files import write_whole
-from relay.sandbox.model_rules import Json, blocks_of
+from relay.sandbox.model_rules import blocks_of
 from relay.sandbox.scenario.recording import Move
+from relay.sandbox.standin import Json
 from relay.workspace.config import explain
 
 END = "END OF EVENT. There is nothing more to answer here."

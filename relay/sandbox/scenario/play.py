@@ -135,7 +135,7 @@ class Play:
     async def _settle(self) -> None:
         dispatcher = self._relay.services.dispatcher
         await self.world.settled()
-        has_answered = any(turn.logged("model") for turn in self.transcript.turns)
+        has_answered = any(turn.of("model") for turn in self.transcript.turns)
         for _ in range(OUTAGE_SECONDS * has_answered):
             if dispatcher.held and not self._failure:
                 await asyncio.sleep(1)
@@ -168,7 +168,7 @@ class Play:
     async def _answer(self, asked: Asked) -> Move:
         async def ask_source() -> Move:
             await self._end_turns()
-            turn = next(turn for turn in reversed(self.transcript.turns) if turn.route["intent"] != "command")
+            turn = next(turn for turn in reversed(self.transcript.turns) if turn.origin["intent"] != "command")
             return await self._source.move(turn, asked, self.transcript.aliases)
 
         try:

@@ -106,7 +106,7 @@ class Replay(Source):
             self._waiting.remove(recorded)
             self._playing[turn.id] = recorded
         self._compare(turn)
-        moves, number = self._playing[turn.id].moves, len(turn.logged("model"))
+        moves, number = self._playing[turn.id].moves, len(turn.of("model"))
         if number >= len(moves):
             raise self._drift(turn.event, f"it runs out after {len(moves)} move(s)")
         if lost := [each for each in moves[number].absent_from(asked, aliases) if each not in moves[number].unseen]:
@@ -116,7 +116,7 @@ class Replay(Source):
     async def turn_ended(self, turn: Turn) -> None:
         if recorded := self._playing.get(turn.id):
             self._compare(turn)
-            if (played := len(turn.logged("model"))) < len(recorded.moves):
+            if (played := len(turn.of("model"))) < len(recorded.moves):
                 raise self._drift(turn.event, f"the turn ended after {played} of its {len(recorded.moves)} moves")
 
     async def play_ended(self, passed: int) -> None:

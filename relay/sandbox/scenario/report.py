@@ -162,7 +162,7 @@ def summarise(results: list[Result], transcript: Transcript) -> Run:
         messages=sum(entry.who == RELAY for entry in spoken),
         median_model_calls=median([event.model_calls for event in events if event.model_calls] or [0]),
         cost=_total([event.cost for event in events]),
-        models=sorted({line["model"] for turn in transcript.turns for line in turn.logged("model")}),
+        models=sorted({line["model"] for turn in transcript.turns for line in turn.of("model")}),
         checks=results,
         events=events,
         transcript=spoken,
@@ -170,17 +170,17 @@ def summarise(results: list[Result], transcript: Transcript) -> Run:
 
 
 def _cost_of(turn: Turn) -> EventCost:
-    calls = turn.logged("model")
+    calls = turn.of("model")
     return EventCost(
         at=f"{turn.at:%a %H:%M}",
         step=turn.step,
-        intent=turn.route["intent"],
+        intent=turn.origin["intent"],
         outcome=turn.outcome,
         model_calls=len(calls),
         input_tokens=sum(call["input"] + call["cache_read"] + call["cache_write"] for call in calls),
         output_tokens=sum(call["output"] for call in calls),
         cost=_total([call["cost"] for call in calls]),
-        seconds=sum(line.get("seconds", 0) for line in turn.logged("outcome")),
+        seconds=sum(line.get("seconds", 0) for line in turn.of("outcome")),
     )
 
 

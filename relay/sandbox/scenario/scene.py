@@ -30,7 +30,7 @@ class Scene:
 
     @property
     def changed(self) -> list[str]:
-        return list(dict.fromkeys(line["page"] for turn in self.turns for line in turn.logged("commit")))
+        return list(dict.fromkeys(line["page"] for turn in self.turns for line in turn.of("commit")))
 
     def tasks_of(self, step: str) -> set[str]:
         """What a step was filed under: the tasks that it opened, or else those that it changed."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeAlias, TypeVar
 
@@ -14,6 +14,7 @@ from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.slack import markup
 from relay.sandbox.slack.workspace import SlackMessage
 from relay.sandbox.world import World
+from relay.web import decisions
 
 T = TypeVar("T")
 Written: TypeAlias = SlackMessage | Comment
@@ -27,23 +28,17 @@ _SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*((?=\S)(?:`[^`\n]*`|[^*`\n])+?)
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)")
 
 
-@dataclass
-class Turn:
-    id: str
+@dataclass(frozen=True)
+class Turn(decisions.Turn):
     event: str
     """What set it off, in words that are the same in every run."""
     at: datetime
     step: str
     """The step that led to it. Empty when a timer did."""
-    route: Line
-    lines: list[Line] = field(default_factory=list)
-
-    def logged(self, *kinds: str) -> list[Line]:
-        return [line for line in self.lines if line["kind"] in kinds]
 
     @property
     def outcome(self) -> str:
-        return next((str(line.get("outcome", "parked")) for line in self.logged("outcome", "parked")), "")
+        return next((str(line.get("outcome", "parked")) for line in self.of("outcome", "parked")), "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +97,7 @@ class Transcript:
         now = self.world.clock.now()
         if line["kind"] == "route" and line["turn"] == line["event"]:
             event = self.aliases.hide(f"{now:%a %Y-%m-%d %H:%M} {line['intent']} on {line['surface']}")
-            self.turns.append(Turn(line["turn"], event, now, self.step, line))
+            self.turns.append(Turn(line["turn"], [], event, now, self.step))
             if line["intent"] == "follow_up":
                 self.add(Did(now, f"a follow-up on {line['task']} is due"))
         if line["kind"] == "approval":
@@ -112,7 +107,7 @@ class Transcript:
             if (work := _work_in(line)) and work not in map(_work_in, turn.lines[:-1]):
                 self._work.setdefault(work[0], []).append(work[1])
             if line["kind"] in ("post", "outcome"):
-                self.catch_up(is_reply=line.get("surface") == turn.route["surface"])
+                self.catch_up(is_reply=line.get("surface") == turn.origin["surface"])
 
     def catch_up(self, *, is_reply: bool = False) -> None:
         """Take in what Relay has done and posted since the last look."""

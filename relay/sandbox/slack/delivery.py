@@ -1,20 +1,17 @@
 """Delivering payloads to the app, as signed requests or Socket Mode envelopes, with Slack's retries."""
 
 import asyncio
-import hashlib
-import hmac
 import time
 import uuid
-from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlencode
 
 import aiohttp
 import orjson
 from aiohttp import web
 
-from relay.sandbox.slack.markup import Json
+from relay.core.background import Background
+from relay.sandbox.standin import Json, signature
 
 SIGNING_SECRET = "sandbox-signing-secret"
 
@@ -36,7 +33,7 @@ class Delivery:
 
 def signed_headers(body: bytes, timestamp: int | None = None) -> dict[str, str]:
     stamp = str(int(time.time()) if timestamp is None else timestamp)
-    digest = hmac.new(SIGNING_SECRET.encode(), f"v0:{stamp}:".encode() + body, hashlib.sha256).hexdigest()
+    digest = signature(SIGNING_SECRET, f"v0:{stamp}:".encode() + body)
     return {"X-Slack-Request-Timestamp": stamp, "X-Slack-Signature": f"v0={digest}"}
 
 
@@ -49,30 +46,18 @@ class Transport:
         self.tickets: set[str] = set()
         self._sockets: list[web.WebSocketResponse] = []
         self._acks: dict[str, asyncio.Event] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self.sending = Background()
         self._session: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.sending.close()
         if self._session:
             await self._session.close()
-
-    async def settled(self) -> None:
-        while self._tasks:
-            await asyncio.gather(*self._tasks)
-            await asyncio.sleep(0)
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
 
     async def deliver(self, delivery: Delivery) -> None:
         """Returns after the first try. Events are retried in the background; clicks and forms are not."""
         if await self._try(delivery) not in ("ok", "lost") and delivery.is_event:
-            self.spawn(self._retry(delivery))
+            self.sending.start(self._retry(delivery))
 
     async def serve_socket(self, request: web.Request) -> web.StreamResponse:
         ticket = request.query.get("ticket", "")

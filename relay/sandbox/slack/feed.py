@@ -3,9 +3,10 @@
 from itertools import count
 
 from relay.sandbox.slack.delivery import Delivery, Transport
-from relay.sandbox.slack.markup import Json, pings
+from relay.sandbox.slack.markup import pings
 from relay.sandbox.slack.rules import EVENT_SCOPES
 from relay.sandbox.slack.workspace import APP, RELAY_USER, TEAM, SlackChannel, SlackMessage, Workspace
+from relay.sandbox.standin import Json
 
 _CHANNEL_TYPES = {"channels": "channel", "groups": "group", "im": "im", "mpim": "mpim"}
 
@@ -26,7 +27,7 @@ class Feed:
             await self._transport.deliver(delivery)
 
     def echo(self, deliveries: list[Delivery]) -> None:
-        self._transport.spawn(self.send(deliveries))
+        self._transport.sending.start(self.send(deliveries))
 
     def said(self, message: SlackMessage) -> list[Delivery]:
         deliveries = self._in_channel(message, message.wire())

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
+from xml.sax.saxutils import escape, unescape
 
-Json: TypeAlias = dict[str, Any]
+from relay.sandbox.standin import Json
 
 _TOKEN = re.compile(r"<([^<>|\n]+)(?:\|([^<>\n]*))?>")
 _PICKED = re.compile(r"(<(?:[@#!]|https?://|mailto:)[^<>\n]+>)")
@@ -14,12 +15,12 @@ _BROADCAST = re.compile(r"(?<!\w)@(here|channel|everyone)\b")
 def typed(text: str) -> str:
     """Escapes what a person typed. Tokens such as `<@U1>` stand for what they picked from a menu."""
     pieces = _PICKED.split(text)
-    return "".join(piece if index % 2 else _escape(piece) for index, piece in enumerate(pieces))
+    return "".join(piece if index % 2 else escape(piece) for index, piece in enumerate(pieces))
 
 
 def rich_text(mrkdwn: str) -> Json:
     elements = [
-        {"type": "user", "user_id": piece} if index % 2 else {"type": "text", "text": _unescape(piece)}
+        {"type": "user", "user_id": piece} if index % 2 else {"type": "text", "text": unescape(piece)}
         for index, piece in enumerate(re.split(r"<@(\w+)>", mrkdwn))
         if piece
     ]
@@ -44,7 +45,7 @@ def shown(mrkdwn: str, name_of: Callable[[str], str]) -> str:
             return label or f"@{target[1:]}"
         return f"{label} ({target})" if label else target
 
-    return _unescape(_TOKEN.sub(token, mrkdwn)).replace("\u200b", "")
+    return unescape(_TOKEN.sub(token, mrkdwn)).replace("\u200b", "")
 
 
 def shown_block(node: Json, name_of: Callable[[str], str]) -> str:
@@ -85,11 +86,3 @@ def pings(text: str, blocks: list[Json], *, link_names: bool) -> set[str]:
 def _pings_in(mrkdwn: str, *, parsed: bool) -> set[str]:
     tokens = {target[1:] for target, _ in _TOKEN.findall(mrkdwn) if target[0] in "@!"}
     return {token for token in tokens if not token.startswith("date^")}.union(_BROADCAST.findall(mrkdwn) * parsed)
-
-
-def _escape(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def _unescape(text: str) -> str:
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -11,9 +11,9 @@ import orjson
 
 from relay.sandbox.slack import rules
 from relay.sandbox.slack.feed import Feed
-from relay.sandbox.slack.markup import Json
 from relay.sandbox.slack.rules import SlackError, require
 from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackMessage, Workspace
+from relay.sandbox.standin import Json
 
 TRIGGER_SECONDS = 3
 _TYPES = {"public_channel": "channels", "private_channel": "groups", "im": "im", "mpim": "mpim"}

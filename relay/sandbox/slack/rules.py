@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from relay.sandbox.slack.markup import Json, nodes
+from relay.sandbox.slack.markup import nodes
+from relay.sandbox.standin import Json
 
 _KINDS = ("channels", "groups", "im", "mpim")
 _READ = tuple(f"{kind}:read" for kind in _KINDS)

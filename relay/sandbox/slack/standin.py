@@ -13,11 +13,10 @@ from relay.core.clock import Clock
 from relay.sandbox.slack import markup, rules
 from relay.sandbox.slack.delivery import SIGNING_SECRET, Delivery, Transport
 from relay.sandbox.slack.feed import Feed
-from relay.sandbox.slack.markup import Json
 from relay.sandbox.slack.methods import TRIGGER_SECONDS, Methods, Trigger
 from relay.sandbox.slack.rules import SlackError, require
 from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackFile, SlackMessage, SlackUser, Workspace
-from relay.sandbox.standin import Call, StandIn
+from relay.sandbox.standin import Call, Json, StandIn
 
 BOT_TOKEN = "xoxb-sandbox"
 APP_TOKEN = "xapp-sandbox"
@@ -109,7 +108,7 @@ class SlackStandIn(StandIn):
         return self._feed.about[message]
 
     async def settled(self) -> None:
-        await self.transport.settled()
+        await self.transport.sending.settled()
 
     async def say(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from relay.core.clock import Clock
 from relay.sandbox.slack import markup
-from relay.sandbox.slack.markup import Json
+from relay.sandbox.standin import Json
 
 TEAM = "T0SANDBOX"
 APP = "A0RELAY"

@@ -1,6 +1,4 @@
 import copy
-import hashlib
-import hmac
 import time
 
 import aiohttp
@@ -11,11 +9,7 @@ from relay.core.events import Ignored
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.linear.incoming import events_of
 from relay.platforms.linear.webhook import Unverified, verified_payload
-from relay.sandbox.standin import Fault
-
-
-def sign(raw, secret):
-    return hmac.new(secret.encode(), raw, hashlib.sha256).hexdigest()
+from relay.sandbox.standin import Fault, signature
 
 
 def stamped(payload, hours_ago=0):
@@ -23,7 +17,7 @@ def stamped(payload, hours_ago=0):
 
 
 async def send(world, raw, headers=None):
-    headers = {"Linear-Signature": sign(raw, world.settings["webhook_secret"])} if headers is None else headers
+    headers = {"Linear-Signature": signature(world.settings["webhook_secret"], raw)} if headers is None else headers
     async with aiohttp.request("POST", world.linear.webhook_url, data=raw, headers=headers) as response:
         return response.status
 
@@ -34,8 +28,8 @@ COMMENT = {"type": "Comment", "action": "create", "data": {"id": "c1", "issue": 
 async def test_a_bad_signature_gets_401(world):
     raw = stamped(COMMENT)
     assert await send(world, raw, {}) == 401
-    for signature in ("", "zz", "é" * 64, sign(raw, "another secret"), sign(raw + b" ", "lin_wh_sandbox")):
-        assert await send(world, raw, {"Linear-Signature": signature}) == 401
+    for wrong in ("", "zz", "é" * 64, signature("another secret", raw), signature("lin_wh_sandbox", raw + b" ")):
+        assert await send(world, raw, {"Linear-Signature": wrong}) == 401
     assert not world.accepted
 
 
@@ -118,7 +112,7 @@ async def test_no_damaged_field_is_an_internal_error(agent):
         for payload in damaged(orjson.loads(delivery.body)):
             raw = orjson.dumps(payload)
             try:
-                outcomes.add(type(events_of(verified_payload(raw, sign(raw, "s"), "s"))))
+                outcomes.add(type(events_of(verified_payload(raw, signature("s", raw), "s"))))
             except (MalformedBody, Unverified) as error:
                 outcomes.add(type(error))
     assert outcomes == {list, Ignored, MalformedBody, Unverified}
