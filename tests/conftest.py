@@ -44,6 +44,11 @@ def company():
 
 
 @pytest.fixture
+def clock():
+    return SimulatedClock(MONDAY)
+
+
+@pytest.fixture
 async def unstarted(request, tmp_path, company):
     """A world whose Relay the test starts itself. `@pytest.mark.settings(toml)` adds to its relay.toml."""
     settings = "".join(mark.args[0] for mark in request.node.iter_markers("settings"))

@@ -1,10 +1,14 @@
-"""Reading the JSON body of a request."""
+"""Checking and reading the JSON body of a request."""
 
-from typing import Any
+import hmac
+from typing import Any, TypeVar
 
 import orjson
+from pydantic import BaseModel, ValidationError
 
 from relay.core import limits
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class MalformedBody(ValueError):
@@ -25,3 +29,17 @@ def parse_body(raw: bytes | str) -> dict[str, Any]:
         if not level:
             return body
     raise MalformedBody(f"The body nests deeper than {limits.JSON_NESTING} levels.")
+
+
+def validated(model: type[Model], body: dict[str, Any]) -> Model:
+    """A refusal names the field without repeating its value."""
+    try:
+        return model.model_validate(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise MalformedBody(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+
+def is_signed(raw: bytes, signature: str, secret: str, prefix: str = "") -> bool:
+    expected = prefix + hmac.new(secret.encode(), raw, "sha256").hexdigest()
+    return bool(secret) and signature.isascii() and hmac.compare_digest(expected, signature)

@@ -1,5 +1,4 @@
 import asyncio
-from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -7,18 +6,12 @@ from typer.testing import CliRunner
 
 from relay.cli import app
 from relay.core.git import git
-from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.linear import LinearStandIn
 from relay.sandbox.model import ModelStandIn
 from relay.sandbox.slack import SlackStandIn
 from relay.workspace.starter import create_workspace
 
 NORA = "Nora Hale <nora@example.com>"
-
-
-@pytest.fixture
-def clock():
-    return SimulatedClock(datetime(2026, 3, 2, 9, tzinfo=UTC))
 
 
 @pytest.fixture

@@ -1,17 +1,16 @@
 """From GitHub's objects to events. Keys come from the objects, so a webhook and a catch-up agree on them."""
 
 import hashlib
-import hmac
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from markdown_it.tree import SyntaxTreeNode
-from pydantic import ValidationError
 
 from relay.core.events import Event, Ignored, Intent
 from relay.core.text import clipped, literal
-from relay.platforms.bodies import MalformedBody, parse_body
+from relay.platforms import bodies
+from relay.platforms.bodies import MalformedBody, parse_body, validated
 from relay.platforms.github import payloads
 from relay.platforms.github.addresses import Address, Repositories
 from relay.platforms.markdown import parse
@@ -35,8 +34,7 @@ _VERDICTS = {"approved": "Approved the pull request.", "changes_requested": "Req
 
 
 def is_signed(raw: bytes, signature: str, secret: str) -> bool:
-    expected = "sha256=" + hmac.new(secret.encode(), raw, hashlib.sha256).hexdigest()
-    return bool(secret) and signature.isascii() and hmac.compare_digest(expected, signature)
+    return bodies.is_signed(raw, signature, secret, "sha256=")
 
 
 def delivered(kind: str, raw: bytes, repositories: Repositories) -> Event | Ignored:
@@ -55,11 +53,7 @@ def delivered(kind: str, raw: bytes, repositories: Repositories) -> Event | Igno
             model = payloads.CommentDelivery
         case _:
             return Ignored("a kind of event that Relay does not use")
-    try:
-        delivery = model.model_validate(body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise MalformedBody(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    delivery = validated(model, body)
     if repository := repositories.find(delivery.repository.full_name):
         return _event(delivery, repository)
     return Ignored("a repository that relay.toml does not name")

@@ -11,6 +11,7 @@ from aiohttp import web
 from pydantic import ValidationError
 from slack_sdk.signature import SignatureVerifier
 
+from relay.core.background import Background
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import Outgoing
@@ -47,12 +48,10 @@ class Receiver:
         self._verifier = SignatureVerifier(secret) if secret else None
         self._home = home
         self._departures: dict[str, Event] = {}
-        self._showing: set[asyncio.Task[object]] = set()
+        self._showing = Background()
 
     async def close(self) -> None:
-        for task in self._showing:
-            task.cancel()
-        await asyncio.gather(*self._showing, return_exceptions=True)
+        await self._showing.close()
 
     async def webhook(self, request: web.Request) -> web.Response:
         raw = await request.read()
@@ -157,15 +156,13 @@ class Receiver:
             await self._api.call("views.publish", user_id=user, view=home_view(await home(user)))
 
     def _show(self, showing: Coroutine[Any, Any, object]) -> None:
-        task = asyncio.create_task(showing)
-        self._showing.add(task)
-        task.add_done_callback(self._shown)
+        self._showing.start(showing).add_done_callback(_warn_unless_shown)
 
-    def _shown(self, task: asyncio.Task[object]) -> None:
-        self._showing.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            bug = None if isinstance(error, RelayError | Transient) else error
-            logger.warning("A Slack view did not open, so it needs another click: %s", error, exc_info=bug)
+
+def _warn_unless_shown(task: asyncio.Task[object]) -> None:
+    if not task.cancelled() and (error := task.exception()):
+        bug = None if isinstance(error, RelayError | Transient) else error
+        logger.warning("A Slack view did not open, so it needs another click: %s", error, exc_info=bug)
 
 
 def complaint(error: MalformedBody | ValidationError) -> str:

@@ -1,29 +1,11 @@
-from datetime import UTC, datetime
-
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import TestServer
 
 from relay.core.git import git
 from relay.fixer.repository import PLAIN_GIT
 from relay.platforms.github import GitHubPlatform
-from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github import GitHubStandIn
 
 LINES = "".join(f"line {number}\n" for number in range(1, 31))
-
-
-class Inbox:
-    def __init__(self):
-        self.events, self.ignored, self.broken = {}, [], False
-
-    async def accept(self, event):
-        if self.broken:
-            raise OSError("The disk is full.")
-        self.events.setdefault(event.key, event)
-
-    async def ignore(self, platform, why):
-        self.ignored.append(why)
 
 
 @pytest.fixture(scope="session")
@@ -36,13 +18,8 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture
-def inbox():
-    return Inbox()
-
-
-@pytest.fixture
-async def github():
-    async with GitHubStandIn(SimulatedClock(datetime(2026, 3, 2, 9, tzinfo=UTC))) as standin:
+async def github(clock):
+    async with GitHubStandIn(clock) as standin:
         yield standin
 
 
@@ -52,7 +29,7 @@ async def repo(github, source, tmp_path):
 
 
 @pytest.fixture
-async def platform(github, repo, inbox):
+async def platform(github, repo, inbox, serve):
     variables = github.environment()
     platform = GitHubPlatform(
         inbox,
@@ -61,12 +38,9 @@ async def platform(github, repo, inbox):
         repositories=["acme/shop"],
         api_url=github.url,
     )
-    app = web.Application()
-    app.router.add_post("/github/webhook", platform.webhook)
-    async with TestServer(app) as server:
-        github.webhook_url = str(server.make_url("/github/webhook"))
-        yield platform
-        await github.settled()
+    github.webhook_url = await serve("/github/webhook", platform.webhook) + "/github/webhook"
+    yield platform
+    await github.settled()
     await platform.close()
 
 
@@ -83,8 +57,8 @@ def heard(github, platform, inbox):
 
     async def heard():
         await github.settled()
-        new = [event for key, event in inbox.events.items() if key not in seen]
-        seen.update(inbox.events)
-        return [await platform.inspect(event) for event in new]
+        new = {event.key: event for event in inbox.events if event.key not in seen}
+        seen.update(new)
+        return [await platform.inspect(event) for event in new.values()]
 
     return heard

@@ -54,8 +54,8 @@ async def test_the_webhook_answers_by_what_became_of_the_delivery(github, pull, 
     assert await send(github, orjson.dumps(elsewhere)) == 200
     assert await send(github, b'{"zen": "Hello"}', "ping") == 200
     assert await send(github, orjson.dumps(payload | {"action": ["labeled"]})) == 200
-    assert (len(inbox.events), len(inbox.ignored)) == (1, 3)
-    inbox.broken = True
+    assert (len({event.key for event in inbox.events}), len(inbox.ignored)) == (1, 3)
+    inbox.failures = 1
     assert await send(github, body) == 503
 
 
@@ -103,4 +103,5 @@ async def test_catching_up_gives_the_keys_that_webhooks_give(github, pull, platf
     await heard()
     missed = await platform.missed(datetime(year, 1, 1, tzinfo=UTC), ["github:pr:acme/shop#99", pull.surface])
     assert len(missed) == count
-    assert missed == [inbox.events[event.key] for event in missed]
+    delivered = {event.key: event for event in inbox.events}
+    assert missed == [delivered[event.key] for event in missed]

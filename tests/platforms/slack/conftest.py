@@ -1,43 +1,9 @@
 import asyncio
-from datetime import UTC, datetime
 
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import TestServer
 
 from relay.platforms.slack import SlackPlatform
-from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.slack import SlackStandIn
-
-
-class Inbox:
-    def __init__(self):
-        self.accepted = []
-        self.ignored = []
-        self.failures = 0
-
-    async def accept(self, event):
-        if self.failures:
-            self.failures -= 1
-            raise OSError("No space left on device")
-        self.accepted.append(event)
-
-    async def ignore(self, platform, why):
-        self.ignored.append(why)
-
-    @property
-    def last(self):
-        return self.accepted[-1]
-
-
-@pytest.fixture
-def clock():
-    return SimulatedClock(datetime(2026, 3, 2, 9, tzinfo=UTC))
-
-
-@pytest.fixture
-def inbox():
-    return Inbox()
 
 
 @pytest.fixture
@@ -58,7 +24,7 @@ async def slack(clock):
 
 
 @pytest.fixture
-async def connect(slack, inbox, reconnected):
+async def connect(slack, inbox, reconnected, serve):
     """Makes a platform, not yet started, that the stand-in delivers to."""
     opened = []
 
@@ -74,12 +40,8 @@ async def connect(slack, inbox, reconnected):
             on_reconnect=reconnected.set,
             home=home,
         )
-        app = web.Application()
-        app.router.add_post("/slack/events", platform.webhook)
-        server = TestServer(app)
-        await server.start_server()
-        slack.events_url = str(server.make_url("/slack/events"))
-        opened.extend([platform, server])
+        slack.events_url = await serve("/slack/events", platform.webhook) + "/slack/events"
+        opened.append(platform)
         return platform
 
     yield connect
@@ -101,6 +63,6 @@ def heard(slack, platform, inbox):
 
     async def heard(*arguments, **options):
         message = await slack.say(*arguments, **options)
-        return await platform.inspect(next(event for event in inbox.accepted if event.key.endswith(message.ts)))
+        return await platform.inspect(next(event for event in inbox.events if event.key.endswith(message.ts)))
 
     return heard

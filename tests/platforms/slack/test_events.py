@@ -42,7 +42,7 @@ async def test_a_channel_message_is_on_the_thread_it_roots_or_sits_in(slack, hea
 
 async def test_every_delivery_of_a_mention_gives_the_same_event(slack, platform, inbox, clock):
     await slack.redeliver(await slack.say("U0ANA", "@Relay look", "C0OPS", files=["log.txt"]))
-    events = inbox.accepted + await platform.missed(clock.now(), [])
+    events = inbox.events + await platform.missed(clock.now(), [])
     assert events == [events[0]] * 5
     assert (await platform.inspect(events[0])).text == "look"
 
@@ -66,8 +66,8 @@ async def test_own_posts_edits_and_deletions_are_dropped(slack, platform, inbox)
     await platform.edit(posted.id, Outgoing("two"))
     await slack.settled()
     await slack.delete(slack.posts[0])
-    assert [event.intent for event in inbox.accepted] == [Intent.DM, Intent.EDIT, Intent.DELETION]
-    for event in [*inbox.accepted, replace(inbox.last, actor="B0RELAY")]:
+    assert [event.intent for event in inbox.events] == [Intent.DM, Intent.EDIT, Intent.DELETION]
+    for event in [*inbox.events, replace(inbox.last, actor="B0RELAY")]:
         assert isinstance(await platform.inspect(event), Ignored)
 
 
@@ -79,21 +79,21 @@ async def test_an_edit_gives_before_and_after(slack, platform, inbox):
     assert event.text == "Edited a message.\n\nBefore:\n> ask @Ben Okafor\n\nAfter:\n> never mind"
     await slack.edit(message, "or do")
     await slack.redeliver(message)
-    assert len({event.key for event in inbox.accepted}) == 3
+    assert len({event.key for event in inbox.events}) == 3
 
 
 async def test_only_the_edit_that_adds_the_mention_is_a_mention(slack, platform, inbox):
     message = await slack.say("U0ANA", "why?", "C0OPS")
     await slack.edit(message, "@Relay why?")
     await slack.edit(message, "@Relay why not?")
-    assert [event.intent for event in inbox.accepted] == [Intent.MESSAGE, Intent.MENTION, Intent.EDIT]
+    assert [event.intent for event in inbox.events] == [Intent.MESSAGE, Intent.MENTION, Intent.EDIT]
 
 
 async def test_previews_and_reply_counts_are_not_edits(slack, platform, inbox):
     message = await slack.say("U0ANA", "see <https://example.com>", "C0OPS")
     await slack.unfurl(message, "https://example.com", "Example")
     await slack.say("U0BEN", "seen", "C0OPS", message.ts)
-    assert [event.intent for event in inbox.accepted] == [Intent.MESSAGE, Intent.MESSAGE]
+    assert [event.intent for event in inbox.events] == [Intent.MESSAGE, Intent.MESSAGE]
     assert len(inbox.ignored) == 2
 
 

@@ -41,13 +41,13 @@ async def test_catching_up_gives_the_events_that_webhooks_gave(slack, platform, 
     clock.move_to(clock.now() + timedelta(days=3))
     recent = await slack.say("U0ANA", "an hour ago", "C0OPS")
     clock.move_to(clock.now() + timedelta(hours=1))
-    inbox.accepted.clear()
+    inbox.events.clear()
     await slack.say("U0ANA", "a DM")
     await slack.say("U0BEN", "in a DM thread", thread_ts=outreach.ts)
     await slack.say("U0BEN", "in a bound thread", "C0OPS", bound.ts)
     await slack.say("U0BEN", "@Relay in a recent thread", "C0OPS", recent.ts, broadcast=True)
     await slack.say("U0PAGER", "an alert", "C0OPS")
-    delivered = list({event.key: event for event in inbox.accepted}.values())
+    delivered = list({event.key: event for event in inbox.events}.values())
     await platform.post(bound.thread, Outgoing("Relay's own"), ActKey("k"))
     surfaces = [bound.thread, "slack:thread:C0OPS:1.000001", "slack:thread:C0GONE:1.0", "linear:issue:BG-1"]
     assert await platform.missed(clock.now(), surfaces) == delivered

@@ -15,19 +15,19 @@ async def test_each_deactivation_is_one_departure(slack, platform, inbox, clock)
     for _ in range(2):
         await slack.deactivate("U0ANA")
         clock.move_to(clock.now() + timedelta(minutes=1))
-    assert len({event.key for event in inbox.accepted}) == 1
+    assert len({event.key for event in inbox.events}) == 1
     event = await platform.inspect(inbox.last)
     assert (event.intent, event.actor, event.surface) == (Intent.DEPARTURE, "U0ANA", "slack:dm:U0ANA")
     assert (event.sender, event.audience) == (Sender.MACHINE, Audience.TEAM)
     await slack.change_user("U0ANA", extra={})
     await slack.deactivate("U0ANA")
-    assert len({event.key for event in inbox.accepted}) == 2
+    assert len({event.key for event in inbox.events}) == 2
 
 
 async def test_only_a_member_departs(slack, platform, inbox):
     for user in ("U0GUEST", "U0EXT", "U0PAGER"):
         await slack.deactivate(user)
-    assert [type(await platform.inspect(event)) for event in inbox.accepted] == [Ignored] * 3
+    assert [type(await platform.inspect(event)) for event in inbox.events] == [Ignored] * 3
 
 
 async def test_home_is_published_after_the_acknowledgement_and_only_for_members(slack, connect):

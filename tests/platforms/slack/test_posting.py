@@ -132,11 +132,11 @@ async def test_a_click_is_a_command_from_the_clicker(slack, platform, inbox):
     [post] = slack.posts
     assert post.readable == "May I?\nclose *BG-1*\n[Approve] [Deny]"
     await slack.settled()
-    inbox.accepted.clear()
+    inbox.events.clear()
     await slack.redeliver(await slack.click("U0ANA", post, "Approve"))
     await slack.click("U0ANA", post, "Approve")
     await slack.click("U0GUEST", post, "Deny")
-    first, again, second, denial = [await platform.inspect(event) for event in inbox.accepted]
+    first, again, second, denial = [await platform.inspect(event) for event in inbox.events]
     assert (first.intent, first.text, first.actor) == (Intent.COMMAND, "approve 3f2a", "U0ANA")
     assert (first.surface, first.sender) == (posted.surface, Sender.MEMBER)
     assert first.key == again.key != second.key
@@ -157,7 +157,7 @@ async def test_a_draft_goes_through_the_form_verbatim(slack, platform, inbox, ac
     await slack.redeliver(await slack.submit(modal, "<@U0RELAY> a+b &amp; %41\n *c* "))
     event = await platform.inspect(inbox.last)
     assert (event.text, event.surface) == ("edit 3f2a <@U0RELAY> a+b &amp; %41\n *c* ", posted.surface)
-    assert inbox.accepted[-2].key == event.key
+    assert inbox.events[-2].key == event.key
     await platform.edit(posted.id, Outgoing("Sent."))
     assert not any("[Approve]" in post.readable for post in slack.posts)
 

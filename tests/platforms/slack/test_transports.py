@@ -52,7 +52,7 @@ async def test_bad_signatures_get_401(slack, platform, inbox):
         good | {"X-Slack-Signature": "v0=é"},
     ):
         assert (await send(slack, body, headers))[0] == 401, headers
-    assert inbox.accepted == inbox.ignored == []
+    assert inbox.events == inbox.ignored == []
 
 
 async def test_without_a_signing_secret_every_webhook_gets_401(slack, connect):
@@ -67,14 +67,14 @@ async def test_malformed_bodies_get_400(slack, platform, inbox):
     bodies += [b"payload=%7B", b"payload=%FF", b'payload={"type":"block_actions"}', b'{"a":' * 99 + b"1" + b"}" * 99]
     for body in [*bodies, callback("text"), *(callback(DM | fields) for fields in wrong)]:
         assert (await send(slack, body))[0] == 400, body
-    assert inbox.accepted == []
+    assert inbox.events == []
 
 
 async def test_unknown_but_valid_payloads_get_200_and_a_log_line(slack, platform, inbox):
     bodies = [callback({"type": "emoji_changed"}), b'{"type": "app_rate_limited"}', b'payload={"type":"shortcut"}']
     for body in [*bodies, callback(DM | {"subtype": "channel_topic"})]:
         assert (await send(slack, body))[0] == 200
-    assert (len(inbox.ignored), inbox.accepted) == (4, [])
+    assert (len(inbox.ignored), inbox.events) == (4, [])
     assert "emoji_changed" in inbox.ignored[0]
 
 
@@ -90,7 +90,7 @@ async def test_what_was_not_stored_is_not_acknowledged_and_comes_again(slack, co
     message = await slack.say("U0ANA", "hi")
     await slack.settled()
     assert slack.deliveries(message)[0].outcomes == [failure, "ok"]
-    assert [event.text for event in inbox.accepted] == ["hi"]
+    assert [event.text for event in inbox.events] == ["hi"]
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ async def test_after_a_reconnect_what_was_lost_can_be_caught_up(slack, connect, 
     await slack.say("U0ANA", "lost")
     await asyncio.wait_for(reconnected.wait(), 10)
     await slack.say("U0ANA", "heard")
-    assert [event.text for event in inbox.accepted] == ["heard"]
+    assert [event.text for event in inbox.events] == ["heard"]
     assert [event.text for event in await platform.missed(clock.now(), [])] == ["lost", "heard"]
 
 
@@ -169,4 +169,4 @@ async def test_clicks_and_forms_work_over_the_socket(slack, connect, inbox):
     )
     await slack.submit(await slack.open_modal("U0ANA", slack.posts[0]), "b")
     await slack.click("U0ANA", slack.posts[0], "Deny")
-    assert [event.text for event in inbox.accepted if event.intent is Intent.COMMAND] == ["edit 3f b", "deny 3f"]
+    assert [event.text for event in inbox.events if event.intent is Intent.COMMAND] == ["edit 3f b", "deny 3f"]
