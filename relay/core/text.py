@@ -12,3 +12,9 @@ def literal(text: str) -> str:
 
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}… [{len(text) - most:,} more characters]"
+
+
+def cut(text: str, most: int) -> str:
+    """One line, so that text from outside cannot pose as another row."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -5,7 +5,8 @@ import json
 
 from relay.core.errors import RelayError
 from relay.core.telemetry import METRIC_NAME, SERVICE_LABELS, Metrics, Window
-from relay.incident.telemetry.wording import cut, listed
+from relay.core.text import cut
+from relay.incident.telemetry.wording import listed
 
 MOST_LABELS = 12
 MOST_VALUES = 20
@@ -33,11 +34,11 @@ async def discover(source: Metrics, window: Window, about: str = "") -> str:
             rows.append(f"{label}: could not be listed")
         elif matching := [value for value in values if word in value.lower()]:
             rows.append(_row(label, matching, MOST_NAMES if label == METRIC_NAME else MOST_VALUES))
-    if not rows:
-        rows.append(f"Nothing {f'matches {cut(about, 200)}' if about else 'is there'} in that time range.")
-    if others := [label for label in labels if word or label not in opened]:
-        rows.append(f"{'Labels' if word else 'Other labels'}: {listed([cut(label, 60) for label in others], 40)}")
-    return "\n".join(rows)
+    if not rows and about:
+        return f"Nothing matches {cut(about, 200)}. There is:\n{await discover(source, window)}"
+    if others := [cut(label, 60) for label in labels[MOST_LABELS:]]:
+        rows.append(f"Other labels: {listed(others, 40)}")
+    return "\n".join(rows) or "There is no data in that time range."
 
 
 async def service_selector(source: Metrics, service: str, window: Window) -> str | None:

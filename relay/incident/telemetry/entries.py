@@ -1,15 +1,15 @@
 """Log lines as entries: JSON, logfmt or plain text, with a stack trace kept with the line that it belongs to."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 
 from relay.core.telemetry import SERVICE_LABELS, LogLine
-from relay.incident.telemetry.wording import cut
+from relay.core.text import cut
 
 LEVELS = ("debug", "info", "warn", "error", "fatal")
 MESSAGE_CHARS = 400
@@ -79,6 +79,11 @@ class Entry:
     """Its other fields, as logfmt."""
     frames: tuple[str, ...]
     """The innermost first."""
+    source: LogLine
+
+    def redacted(self, redact: Callable[[str], str]) -> "Entry":
+        """From the whole text, since a secret that was cut in two is no longer recognised."""
+        return _entry(self.source, redact(self.source.text))
 
     @property
     def words(self) -> list[str]:
@@ -125,6 +130,7 @@ def _continues(group: Sequence[LogLine], text: str) -> bool:
 
 
 def _entry(line: LogLine, text: str) -> Entry:
+    source = replace(line, text=text)
     text = _COLOUR.sub("", text).strip()
     fields = _fields(text)
     known = {**fields, **line.labels}
@@ -150,6 +156,7 @@ def _entry(line: LogLine, text: str) -> Entry:
         message=cut(" | ".join(filter(None, [_LEADING_TIME.sub("", first.strip()), *causes[-1:]])), MESSAGE_CHARS),
         fields=cut(others, 200),
         frames=_frames(rest, innermost_last="Traceback (" in said),
+        source=source,
     )
 
 

@@ -3,8 +3,8 @@
 import asyncio
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 from typing import Literal, TypeAlias
@@ -76,14 +76,16 @@ class LogReading:
         return not self.patterns
 
 
-async def read_logs(logs: Logs, query: str, window: Window, onset: datetime | None = None) -> LogReading:
+async def read_logs(
+    logs: Logs, query: str, window: Window, onset: datetime | None = None, *, redact: Callable[[str], str]
+) -> LogReading:
     """Without an onset inside the window, it is taken from the warnings and errors."""
     onset = onset if onset and window.start < onset < window.end else None
     samples = [Sample(await logs.lines(query, window, limits.TELEMETRY_LINES))]
     if sampled := len(samples[0].lines) >= limits.TELEMETRY_LINES:
         # The newest lines alone would make every pattern look new.
         samples = await asyncio.gather(*(_sample(logs, query, part) for part in _slices(window, onset)))
-    return await asyncio.to_thread(reduce_lines, query, samples, window, onset, sampled=sampled)
+    return await asyncio.to_thread(reduce_lines, query, samples, window, onset, sampled=sampled, redact=redact)
 
 
 def _slices(window: Window, onset: datetime | None) -> list[Window]:
@@ -102,7 +104,13 @@ async def _sample(logs: Logs, query: str, window: Window) -> Sample:
 
 
 def reduce_lines(
-    query: str, samples: Sequence[Sample], window: Window, onset: datetime | None, *, sampled: bool = False
+    query: str,
+    samples: Sequence[Sample],
+    window: Window,
+    onset: datetime | None,
+    *,
+    redact: Callable[[str], str],
+    sampled: bool = False,
 ) -> LogReading:
     groups = _grouped([(entry, sample.weight) for sample in samples for entry in entries(sample.lines)])
     onset = onset or _onset(groups, window)
@@ -119,12 +127,18 @@ def reduce_lines(
         )
     if onset and patterns:
         lines.append(f"Counts are before → after {clock_time(onset, window)}.")
-    shown = _shown(patterns, window, onset, sampled)
-    lines += shown.values()
+    shown = {
+        place: replace(patterns[place], example=patterns[place].example.redacted(redact)) for place in _chosen(patterns)
+    }
+    rows = [_pattern_text(pattern, window, onset, sampled) for pattern in shown.values()]
+    while sum(map(len, rows)) > MOST_CHARS:
+        rows.pop()
+        shown.popitem()
+    lines += rows
     if left_out := [each for place, each in enumerate(patterns) if place not in shown]:
         changed = sum(_ORDER[each.trend] == 0 for each in left_out)
         lines.append(f"Left out: {len(left_out):,} more patterns, of which {changed:,} new or growing.")
-    kept = [patterns[place] for place in shown]
+    kept = list(shown.values())
     return LogReading(query=query, window=window, onset=onset, patterns=kept, sampled=sampled, text="\n".join(lines))
 
 
@@ -202,18 +216,14 @@ def _grew(earlier: Sequence[float], later: Sequence[float], share: float) -> boo
     return ratio >= 2 and math.log(ratio) > 2 * math.sqrt(1 / len(earlier) + 1 / len(later))
 
 
-def _shown(patterns: Sequence[Pattern], window: Window, onset: datetime | None, sampled: bool) -> dict[int, str]:
-    shown: dict[int, str] = {}
+def _chosen(patterns: Sequence[Pattern]) -> list[int]:
+    chosen = []
     ranks: Counter[float] = Counter()
     for place, pattern in enumerate(patterns):
         ranks[pattern.rank] += 1
-        if pattern.rank > patterns[0].rank and ranks[pattern.rank] > MOST_OF_THE_REST:
-            continue
-        text = _pattern_text(pattern, window, onset, sampled)
-        if len(shown) == MOST_SHOWN or sum(map(len, shown.values())) + len(text) > MOST_CHARS:
-            break
-        shown[place] = text
-    return shown
+        if pattern.rank == patterns[0].rank or ranks[pattern.rank] <= MOST_OF_THE_REST:
+            chosen.append(place)
+    return chosen[:MOST_SHOWN]
 
 
 def _pattern_text(pattern: Pattern, window: Window, onset: datetime | None, sampled: bool) -> str:

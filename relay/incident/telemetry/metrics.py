@@ -10,8 +10,9 @@ from statistics import median
 
 from relay.core import limits
 from relay.core.telemetry import METRIC_NAME, Matrix, Metrics, Series, Window
+from relay.core.text import cut
 from relay.incident.telemetry.shifts import FEWEST_POINTS, SLIGHT, Shift, find_shift
-from relay.incident.telemetry.wording import clock_time, cut, duration, listed, moment, number, span
+from relay.incident.telemetry.wording import clock_time, duration, listed, moment, number, span
 
 STEPS = (60, 120, 300, 600, 900, 1800, 3600)
 """None is under a minute, as a step shorter than the scrape interval only repeats points."""

@@ -1,7 +1,7 @@
 """A tracked error's stack trace, with the team's own frames kept before those of libraries."""
 
 from relay.core.telemetry import ErrorEvent, Frame, Raised
-from relay.incident.telemetry.wording import cut
+from relay.core.text import cut
 
 MOST_CAUSES = 3
 MOST_FRAMES = 12

@@ -8,11 +8,13 @@ from relay.incident.telemetry import read_logs
 from relay.incident.telemetry.entries import entries
 from relay.incident.telemetry.logs import Sample, reduce_lines
 from relay.platforms.loki import Loki
+from relay.policy.redaction import Redactor
 from relay.sandbox.telemetry import LokiStandIn
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 HOUR = Window(START, START + timedelta(hours=1))
 ONSET = START + timedelta(minutes=40)
+SECRET = "correct-horse-battery-staple"
 
 PYTHON = """ERROR could not charge
 Traceback (most recent call last):
@@ -42,7 +44,9 @@ def line(minute, text, service="api"):
 
 
 def read(lines, onset=ONSET):
-    return reduce_lines("q", [Sample(sorted(lines, key=lambda each: each.at))], HOUR, onset)
+    return reduce_lines(
+        "q", [Sample(sorted(lines, key=lambda each: each.at))], HOUR, onset, redact=Redactor([SECRET]).text
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,6 +115,13 @@ def test_an_alert_that_fired_late_does_not_hide_that_a_pattern_is_new():
     assert (pattern.trend, pattern.before, pattern.after) == ("new", 10, 20)
 
 
+@pytest.mark.parametrize("form", ["{}", '{{"msg": "{}"}}', 'level=info msg="{}"'])
+def test_a_secret_is_redacted_before_its_line_is_cut(form):
+    text = read([line(1, form.format("word " * 77 + SECRET))]).text
+    assert "word word" in text
+    assert "correct" not in text
+
+
 def test_long_odd_and_unlike_lines_make_a_bounded_text():
     words = [a + b + c for a in "ghijklm" for b in "nopqrst" for c in "uvwxyz"]
     lines = [line(50, f"ERROR {word} " + f"{word}- " * 2000) for word in words]
@@ -127,7 +138,7 @@ async def test_past_the_line_limit_the_whole_range_is_sampled_and_the_text_says_
             if second >= 2400:
                 server.add(START + timedelta(seconds=second), {"service": "api"}, "ERROR no pool")
         loki = Loki(server.url)
-        reading = await read_logs(loki, '{service="api"}', HOUR, ONSET)
+        reading = await read_logs(loki, '{service="api"}', HOUR, ONSET, redact=str)
         await loki.close()
     assert reading.sampled
     assert "this is a sample" in reading.text

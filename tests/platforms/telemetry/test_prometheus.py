@@ -101,7 +101,8 @@ async def test_what_exists_can_be_discovered(prometheus):
     assert "and 190 more" in everything
     assert await discover(prometheus, WINDOW, "memory_bytes") == "Metrics: memory_bytes\nservice: api, web"
     assert "Metrics: memory_bytes, requests_total\n" in await discover(prometheus, WINDOW, '{service="web"}')
-    assert (await discover(prometheus, WINDOW, "REQ")).startswith("Metrics: requests_total\nLabels: ")
+    assert await discover(prometheus, WINDOW, "REQ") == "Metrics: requests_total"
+    assert await discover(prometheus, WINDOW, "disk") == f"Nothing matches disk. There is:\n{everything}"
     assert await discover(prometheus, WINDOW, "code") == "code: 200, 500"
     assert await service_selector(prometheus, "API", WINDOW) == '{service="api"}'
     assert await service_selector(prometheus, "mail", WINDOW) is None
