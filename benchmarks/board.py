@@ -10,12 +10,12 @@ from pathlib import Path
 import aiohttp
 import orjson
 
-from relay.app import serving
+from relay.app.creating import create_workspace
+from relay.app.serving import serving
 from relay.core.messages import ActKey
 from relay.graph import Append, Provenance
 from relay.sandbox.clock import SimulatedClock
 from relay.workspace.environment import Environment
-from relay.workspace.starter import create_workspace
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 PATHS = ["/", "/timeline", "/timeline?who=p3", "/pages", "/pages?q=slow", "/pages/p0", "/graph", "/graph?around=p0"]
@@ -75,9 +75,7 @@ async def measure(folder):
         aiohttp.ClientSession(relay.url, headers={"Authorization": f"Bearer {token}"}, raise_for_status=True) as client,
     ):
         for n in range(200):
-            await relay.services.graph.write(
-                f"t{n}", [Append("Timeline", "News")], Provenance("Note", "", ActKey(str(n)))
-            )
+            await relay.graph.write(f"t{n}", [Append("Timeline", "News")], Provenance("Note", "", ActKey(str(n))))
         for path in PATHS:
             times, lates = zip(*[await timed(client, path) for _ in range(5)], strict=True)
             print(f"{path:26} first {times[0]:.2f} s, median {sorted(times)[2]:.2f} s, loop late {max(lates):.3f} s")

@@ -104,7 +104,7 @@ test = "cd backend && {sys.executable} -m pytest -q"
             github.webhook_url = f"{relay.url}/github/webhook"
             await world.slack.say(marcus, "Webhooks fail at peak. Please write the fix.")
             await world.settled()
-            [approval], started = relay.services.approvals.pending(), time.monotonic()
+            [approval], started = relay.approvals.pending(), time.monotonic()
             await world.slack.say(nora, f"approve {approval.id}")
             await world.settled()
             print(f"{time.monotonic() - started:.0f} s from the approval, {len(endpoint.calls)} model requests by Pi")
@@ -114,7 +114,7 @@ test = "cd backend && {sys.executable} -m pytest -q"
             [pull] = repository.pulls
             files = await repository.storage.files(pull.base_commit, pull.head)
             print(*(f"{file.path}\n{file.patch}" for file in files), sep="\n\n")
-            bound = relay.services.graph.index.task_for(pull.surface)
+            bound = relay.graph.index.task_for(pull.surface)
             return bool(bound) and pull.draft and len(files) == 2 and "**Tests passed** after 1 repair" in pull.body
 
 

@@ -20,7 +20,7 @@ import aiohttp
 import orjson
 
 from benchmarks.pages import write_pages
-from relay.brain.tools import TOOLS
+from benchmarks.tools import built_in_tools
 from relay.core.clock import Clock
 from relay.engine.log import read_log
 from relay.sandbox.company import load_company
@@ -122,8 +122,9 @@ async def overhead() -> str:
 
 
 async def prompt() -> str:
-    kernel, schemas = bundled("kernel.md").read_text(), orjson.dumps([tool.definition() for tool in TOOLS]).decode()
-    return f"kernel {len(kernel):,} + {len(TOOLS)} tools {len(schemas):,} = {len(kernel) + len(schemas):,} characters"
+    kernel, tools = bundled("kernel.md").read_text(), built_in_tools()
+    schemas = orjson.dumps([tool.definition() for tool in tools]).decode()
+    return f"kernel {len(kernel):,} + {len(tools)} tools {len(schemas):,} = {len(kernel) + len(schemas):,} characters"
 
 
 async def acknowledgement() -> str:

@@ -1,153 +1,185 @@
-"""The one way out to a platform: every post is redacted and logged, and a reply goes only where it still may."""
+"""The one way out: clear the act, store its plan, do it once, log it."""
 
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from typing import Any, TypeVar
 
+from relay.acts.act import Act, Away, Cause, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
+from relay.acts.messages import Dismiss, Post
+from relay.core.codec import from_json, to_json
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event, Intent, Sender, Surface, platform_of
-from relay.core.messages import Mention, Message, Outgoing, Place, Posted
-from relay.core.platforms import Platform
+from relay.core.events import Audience, Event
+from relay.core.messages import Links, Posted
+from relay.core.platforms import Platforms
+from relay.core.surfaces import Surface, SurfaceKind
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
 from relay.graph import Entry
 from relay.policy.directory import Directory
-from relay.policy.marks import audience_of, is_marked
+from relay.policy.permits import Permits
 from relay.policy.redaction import Redactor
-from relay.workspace.config import Config
+from relay.policy.surfaces import Surfaces
+from relay.workspace.config import ActKind
 
 logger = logging.getLogger(__name__)
 
-THREADS_KEPT = timedelta(days=30)
+PLANS_KEPT = timedelta(days=14)
+"""Of acts that never ended. Longer than an outage can hold an event."""
 NOTICE_SECONDS = 5
 UNSURE_SECONDS = 5
 """How long a send that failed still counts as under way: it may have got through, and will be tried again."""
 KEPT_BACK = "People outside the team can now read this, so I have kept my answer back. Ask me in a DM."
 
-
-def was_asked(event: Event) -> bool:
-    """Someone addressed Relay: in this event, or in the one whose waiting call it reports on."""
-    return event.addressed or (event.internal and bool(event.detail.get("asked")))
+A = TypeVar("A", bound=Act[Any, Any])
 
 
 class Outbox:
     def __init__(
         self,
-        platforms: Mapping[str, Platform],
-        directory: Directory,
+        platforms: Platforms,
         journal: Journal,
-        config: Config,
+        surfaces: Surfaces,
+        directory: Directory,
+        permits: Permits,
         redactor: Redactor,
+        shadow_channel: str | None,
     ) -> None:
-        self.platforms = platforms
-        self._directory = directory
+        self._platforms = platforms
         self._journal = journal
-        self._config = config
+        self._surfaces = surfaces
+        self._directory = directory
+        self._permits = permits
         self._redactor = redactor
+        self._shadow_channel = shadow_channel
         self._sending: Counter[Surface] = Counter()
 
-    def platform(self, address: str) -> Platform:
-        name = platform_of(address) if ":" in address else "slack"
-        if name not in self.platforms:
-            raise RelayError(f"`{address}` is not on a connected platform.")
-        return self.platforms[name]
+    async def do(self, step: Step, act: Act[Via, Receipt], via: Via, cause: Cause | None) -> Receipt:
+        """An act with no cause is Relay's own notice, such as a request for approval, and nothing holds it back."""
+        planned = self.planned(step, type(act))
+        if not act.repeatable and (planned or self._journal.get("outside call", step.act.key)):  # Format 1's plan.
+            raise RelayError(
+                "Relay was interrupted during this call, which may have taken effect. Check before you repeat it."
+            )
+        act = planned or (act.redacted(self._redactor.value) if act.content else act)
+        try:
+            if cause:
+                await self._clear(step, act, cause, tried=bool(planned))
+            if act.needs_plan and not planned:
+                plan = self._journal.batch()
+                plan.put("plan", step.act.key, to_json(act), keep=PLANS_KEPT)
+                await self._journal.commit(plan)
+            receipt = await act.perform(via, step.act, self._directory.outgoing)
+        except RelayError:
+            step.batch.delete("plan", step.act.key)
+            raise
+        if act.needs_plan:
+            step.batch.delete("plan", step.act.key)
+        act.log(receipt, step.batch)
+        return receipt
 
-    async def place(self, address: str) -> Place:
-        place = await self.platform(address).place(address)
-        return replace(place, audience=audience_of(self._journal, place))
+    def planned(self, step: Step, kind: type[A]) -> A | None:
+        """What an earlier try of the step set out to do. It may have got through, so every later try does the same."""
+        stored = self._journal.get("plan", step.act.key) if step.act.repeat else None
+        return from_json(kind, stored) if stored else None
 
-    async def read(self, surface: Surface, limit: int) -> list[Message]:
-        """A channel is read without the messages of its confidential threads."""
-        messages = await self.platform(surface).read(surface, limit)
-        return [message for message in messages if not self._journal.get("confidential", message.thread)]
+    async def _clear(self, step: Step, act: Act[Any, Any], cause: Cause, *, tried: bool) -> None:
+        """Raises whatever holds the act back. News and the hour only hold an act that cannot have happened yet."""
+        step.check()
+        event, proposal = cause.event, cause.proposal
+        kinds = [act.kind, *(proposal.kinds if proposal else ())]
+        exposed = await self._exposes(act, cause)
+        if not cause.reply:
+            self._permits.refuse_denied(kinds)
+        if not tried and await cause.overtaken():
+            raise Overtaken
+        if self.rehearses(event) and not (cause.reply and event.asked):
+            wording, draft = (proposal.wording, proposal.draft) if proposal else (cause.reason, act.words)
+            await self.show_for_review(step.part("shown"), event, f"**Would {wording}**\n\n{draft}".strip())
+            raise Rehearsed
+        person = None if tried else cause.disturbs
+        if person and person.hours and (until := person.hours.next_start(self._journal.clock.now())):
+            raise Away(person, until)
+        if proposal:
+            wording = f"{proposal.wording[0].upper()}{proposal.wording[1:]}\nReason: {cause.reason}"
+            kinds += [ActKind.MESSAGE_OUTSIDER] * exposed
+            self._permits.require(event, replace(proposal, wording=wording, kinds=kinds))
+        elif exposed:
+            raise Overheard(act.surface)
+        step.check()
 
-    def is_in(self, thread: str) -> bool:
-        return bool(self._journal.get("thread", thread))
-
-    def is_answered_by(self, event: Event) -> bool:
-        """A teammate replied in a thread that Relay is in."""
-        return event.intent is Intent.MESSAGE and event.sender is Sender.MEMBER and self.is_in(event.thread)
-
-    async def post(self, step: Step, surface: Surface, message: Outgoing, answering: Event | None = None) -> Posted:
-        message = replace(message, markdown=self._redactor.text(message.markdown))
-        posted = await self.platform(surface).post(surface, message, step.act, answering)
-        if posted.thread:
-            step.batch.put("thread", posted.thread, posted.surface, keep=THREADS_KEPT)
-        step.batch.log("post", surface=surface, url=posted.url, text=message.markdown)
-        return posted
-
-    async def edit(self, step: Step, posted: Posted, message: Outgoing) -> None:
-        message = replace(message, markdown=self._redactor.text(message.markdown))
-        await self.platform(posted.surface).edit(posted.id, message)
-        step.batch.log("edit", surface=posted.surface, url=posted.url, text=message.markdown)
-
-    async def reply(
-        self, step: Step, event: Event, markdown: str, mention: Callable[[str], Mention | None] | None = None
-    ) -> Posted | None:
-        """Answer on the event's surface. Returns None if the answer was kept from there."""
-        if event.platform not in self.platforms or await self._is_quiet(event):
-            step.batch.log("unsent", surface=event.surface, text=markdown)
-            return None
-        if self._config.slack.shadow and not was_asked(event):
-            await self.rehearse(step, event, f"reply on {event.url or event.surface}", markdown)
-            return None
-        # An outsider may have joined while the turn ran or waited.
-        if (
-            event.audience is not Audience.OUTSIDERS
-            and (await self.place(event.surface)).audience is Audience.OUTSIDERS
-        ):
-            step.batch.log("unsent", surface=event.surface, text=markdown)
-            markdown = KEPT_BACK
-        # Outsiders must not learn a page's title from a link to it.
-        message = (
-            Outgoing(markdown, mention) if mention and event.audience is not Audience.OUTSIDERS else Outgoing(markdown)
-        )
-        return await self.post(step, event.surface, message, None if event.internal else event)
-
-    async def _is_quiet(self, event: Event) -> bool:
+    async def _exposes(self, act: Act[Any, Any], cause: Cause) -> bool:
+        """Whether outsiders would read what was not written for them. Refuses a surface where Relay must keep quiet."""
+        for_outsiders = cause.reply and cause.event.audience is Audience.OUTSIDERS
+        if cause.reply and self._surfaces.is_quiet(cause.event):
+            raise Quiet(act.surface)
         # An alert does not know the channel and thread that it is answered in, and those are what people mark.
-        return is_marked(
-            self._journal, "quiet", await self.place(event.surface) if event.platform == "alert" else event
-        )
+        if not act.surface or (for_outsiders and cause.event.where is not SurfaceKind.ALERT):
+            return False
+        place = await self._surfaces.place(act.surface)
+        if self._surfaces.is_quiet(place):
+            raise Quiet(place.surface)
+        return bool(act.content) and place.audience is Audience.OUTSIDERS and not for_outsiders
 
-    def rehearses(self, event: Event) -> bool:
-        """Whether this event's turn only shows its outward acts: in the terminal, or in shadow mode."""
-        return event.platform == "terminal" or bool(self._config.slack.shadow)
+    async def send(self, step: Step, act: Act[Platforms, Receipt], cause: Cause | None) -> Receipt:
+        return await self.do(step, act, self._platforms, cause)
 
-    async def review_surface(self, event: Event) -> Surface:
-        if event.platform == "terminal":
-            return event.surface
-        review = await self.place(self._config.slack.shadow or "")
-        if review.audience is Audience.OUTSIDERS:
-            raise RelayError("Outsiders can read the channel that `slack.shadow` names. Choose another in relay.toml.")
-        return review.surface
+    async def reply(self, step: Step, event: Event, markdown: str, links: Links = Links.AS_TYPED) -> Posted | None:
+        """Answer on the event's surface. Returns None if the answer was kept from there."""
+        answering = None if event.internal else replace(event, text="")
+        links = Links.AS_TYPED if event.external else links
+        post = Post(surface=event.surface, markdown=markdown, links=links, answering=answering)
+        cause = Cause(event, reply=True, reason=f"reply on {event.url or event.surface}")
+        try:
+            if self._surfaces.is_connected(event.surface):
+                return await self.send(step, post, cause)
+        except Rehearsed:
+            return None
+        except Overheard:
+            step.batch.log("unsent", surface=event.surface, text=markdown)
+            return await self.send(step.part("kept-back"), replace(post, markdown=KEPT_BACK), None)
+        except Quiet:
+            pass
+        step.batch.log("unsent", surface=event.surface, text=markdown)
+        return None
 
-    async def rehearse(self, step: Step, event: Event, act: str, content: str = "") -> None:
-        await self.review(step, event, f"**Would {act}**\n\n{content}".strip())
-
-    async def review(self, step: Step, event: Event, markdown: str) -> None:
-        if event.audience is Audience.CONFIDENTIAL:
-            markdown = "Held back an act of a confidential conversation."
-        await self.post(step, await self.review_surface(event), Outgoing(markdown, self._directory.label))
+    async def dismiss(self, step: Step, event: Event) -> None:
+        await self.send(step, Dismiss(surface=event.surface, event=event), None)
 
     async def tell_admins(self, step: Step, markdown: str) -> None:
         """Best effort: what goes wrong here must not hide what it was meant to report."""
         logger.warning("%s", self._redactor.text(markdown))
-        message = Outgoing(markdown, self._directory.label)
 
         async def tell(admin: Entry, step: Step) -> None:
-            await self.post(step, await self._directory.dm(admin), message)
+            await self.send(step, Post(surface=await self._directory.dm(admin), markdown=markdown), None)
 
-        for admin in filter(None, map(self._directory.person, self._directory.people(self._config.admins))):
+        for admin in self._directory.admins():
             try:
                 await step.part(admin.name).retrying(partial(tell, admin), within=NOTICE_SECONDS)
             except (RelayError, Transient) as error:
                 logger.warning("The admin %s could not be told: %s", admin.name, error)
+
+    def rehearses(self, event: Event) -> bool:
+        """Whether this event's turn only shows its acts: in the terminal, or in shadow mode."""
+        return event.where is SurfaceKind.TERMINAL or bool(self._shadow_channel)
+
+    async def review_surface(self, event: Event) -> Surface:
+        if event.where is SurfaceKind.TERMINAL:
+            return event.surface
+        review = await self._surfaces.place(self._shadow_channel or "")
+        if review.audience is Audience.OUTSIDERS:
+            raise RelayError("Outsiders can read the channel that `slack.shadow` names. Choose another in relay.toml.")
+        return review.surface
+
+    async def show_for_review(self, step: Step, event: Event, markdown: str) -> None:
+        if event.audience is Audience.CONFIDENTIAL:
+            markdown = "Held back an act of a confidential conversation."
+        await self.send(step, Post(surface=await self.review_surface(event), markdown=markdown), None)
 
     @contextmanager
     def sending(self, room: Surface) -> Iterator[None]:

@@ -8,22 +8,24 @@ from typing import Literal
 
 import orjson
 
-from relay.brain.checks import Checked, check
-from relay.brain.desk.desk import Opening, Shown, lay_desk, present
-from relay.brain.execution import Request, Result, execute
+from relay.acts.act import Overtaken
+from relay.brain.checks.references import Checked, References
+from relay.brain.desk.desk import Desk, Opening
+from relay.brain.desk.presenting import Shown
 from relay.brain.thinking import Thinking
+from relay.brain.tools.execution import Result, Tools
 from relay.brain.work import Work
+from relay.core.details import ToolCall
+from relay.core.events import Event
 from relay.engine.turn import Step
 from relay.model.history import Answer, Block, History, from_user
+from relay.workspace.config import Turns as TurnLimits
 
 MOST_REPEATS = 3
 MOST_CALLS_AT_ONCE = 25
 MOST_FALSE_STARTS = 2
 MOST_HOLDS = 2
 """How often news may hold back a reply or an outward act, so that a lively thread cannot put them off for ever."""
-
-_OUTWARD = ("send_message", "create_issue", "update_issue", "page_on_call")
-_OVERTAKEN = "Not run, because of what has just arrived. Read that, then call again if it is still right."
 
 _TRY_AGAIN = {
     "max_tokens": "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
@@ -44,32 +46,29 @@ class Ending:
     text: str = ""
 
 
-async def converse(work: Work, news: str = "") -> Ending:
-    """If the API rejects the history, as it may after an upgrade, one new attempt starts from a fresh desk."""
-    thinking = Thinking(work)
-    ending = await _Loop(work, thinking, attempt=1).run(news)
-    work.restarted = ending.outcome == "rejected"
-    return await _Loop(work, thinking, attempt=2).run(news) if work.restarted else ending
-
-
-class _Loop:
-    def __init__(self, work: Work, thinking: Thinking, attempt: int) -> None:
-        self._work, self._turn, self._thinking, self._attempt = work, work.turn, thinking, attempt
-        self._limits = work.services.config.turns
+class Loop:
+    def __init__(
+        self, desk: Desk, thinking: Thinking, tools: Tools, references: References, limits: TurnLimits, work: Work
+    ) -> None:
+        self._desk, self._thinking, self._tools, self._references = desk, thinking, tools, references
+        self._limits = limits
+        self._work, self._turn, self._attempt = work, work.turn, 2 if work.restarted else 1
         self._history: History = []
         self._calls: Counter[bytes] = Counter()
         self._setbacks: Counter[str] = Counter()
 
     async def run(self, news: str) -> Ending:
-        opening = await self._turn.step(self._name("desk"), Opening, lambda step: lay_desk(self._work, step, news))
+        opening = await self._turn.step(
+            self._name("desk"), Opening, lambda step: self._desk.lay(self._work, step, news)
+        )
         self._work.outlook = opening.outlook
         self._show(opening.desk)
         for number in range(1, self._limits.steps + 1):
-            if self._thinking.seconds >= self._limits.seconds:
+            if self._work.seconds >= self._limits.seconds:
                 return Ending("unfinished", _GIVE_UP["out_of_time"])
             name = self._name("model", number)
             self._tell("This just arrived.", await self._arrivals(name))
-            answer = await self._thinking.answer(name, opening.prompt, self._history, may_restart=self._attempt == 1)
+            answer = await self._thinking.answer(self._work, name, opening.prompt, self._history)
             if ending := await self._follow(answer, number):
                 return ending
         return Ending("unfinished", f"I reached my limit of {self._limits.steps} steps")
@@ -96,13 +95,14 @@ class _Loop:
         return Ending("unfinished", why + (f" ({answer.category})" if answer.category else ""))
 
     async def _use_tools(self, answer: Answer, number: int) -> Ending | None:
-        news = await self._last_look(number) if any(call["name"] in _OUTWARD for call in answer.calls) else []
         blocks: list[Block] = []
         for position, call in enumerate(answer.calls, 1):
-            result = Result(_OVERTAKEN, error=True) if news else await self._use_tool(call, number, position)
+            result = await self._use_tool(call, number, position)
             blocks.append(
                 {"type": "tool_result", "tool_use_id": call["id"], "content": result.text, "is_error": result.error}
             )
+        look = self._name("look", number)
+        news = await self._overtaking(number, look) if self._turn.joined(look) else []
         if any(call["name"] == "stay_silent" for call in answer.calls) and not any(b["is_error"] for b in blocks):
             return Ending("silent")
         if self._setbacks["repeat"] > MOST_REPEATS:
@@ -114,7 +114,7 @@ class _Loop:
         return None
 
     async def _use_tool(self, call: Block, number: int, position: int) -> Result:
-        request = Request(call["name"], call["input"] if isinstance(call["input"], dict) else {})
+        request = ToolCall(call["name"], call["input"] if isinstance(call["input"], dict) else {})
         essence = {name: value for name, value in request.arguments.items() if name != "reason"}
         signature = orjson.dumps([request.tool, essence], option=orjson.OPT_SORT_KEYS)
         veto = f"Make at most {MOST_CALLS_AT_ONCE} calls at once." if position > MOST_CALLS_AT_ONCE else ""
@@ -122,15 +122,23 @@ class _Loop:
             veto = "You have already made this very call. Use its result, or do something else."
             self._setbacks["repeat"] += 1
 
+        look = self._name("look", number)
+
+        async def overtaken() -> bool:
+            """Asked as an act is about to leave. Once news has joined the turn, none of the later calls runs."""
+            return self._may_hold(number) and bool(await self._join(look, self._name("model", number + 1)))
+
         async def timed(step: Step) -> tuple[Result, float]:
             started = time.monotonic()
-            return await execute(self._work, step, request, veto=veto), time.monotonic() - started
+            refusal = str(Overtaken()) if self._turn.joined(look) else veto
+            result = await self._tools.execute(self._work, step, request, veto=refusal, overtaken=overtaken)
+            return result, time.monotonic() - started
 
         result, seconds = await self._turn.step(self._name("tool", number, position), tuple[Result, float], timed)
         # An act that went through is not done twice, even when the model asks for it.
         acted = "reason" in request.arguments and request.tool != "stay_silent" and not result.error
         self._calls[signature] += MOST_REPEATS if acted else 1
-        self._thinking.seconds += seconds
+        self._work.seconds += seconds
         self._work.effects.add(result.effects)
         self._work.seen += [] if result.error else [result.text]  # An error repeats the model's own mistake.
         return result
@@ -143,7 +151,11 @@ class _Loop:
             return None
 
         async def run_checks(step: Step) -> Checked:
-            checked = Checked(answer.text, []) if self._work.sealed else await check(self._work, answer.text)
+            checked = (
+                Checked(answer.text, [])
+                if self._work.event.external
+                else await self._references.check(self._work, answer.text)
+            )
             if checked.problems:
                 step.batch.log("check", problems=checked.problems)
             return checked
@@ -154,22 +166,9 @@ class _Loop:
             return None
         return Ending("replied", checked.text)
 
-    async def _last_look(self, number: int) -> list[Shown]:
-        """A step of its own: once an act may have got through, a replay must not tell the model that it did not."""
-        name = self._name("look", number)
-        news = await self._overtaking(number, name)
-
-        async def decide(step: Step) -> bool:
-            if news:
-                step.batch.log("check", problems=[_OVERTAKEN])
-            return bool(news)
-
-        await self._turn.step(name, bool, decide)
-        return news
-
     async def _overtaking(self, number: int, step: str) -> list[Shown]:
         """What arrived while the model decided on that step, which then does not run."""
-        if number == self._limits.steps or self._setbacks["held"] == MOST_HOLDS:
+        if not self._may_hold(number):
             return []
         news = await self._arrivals(step, self._name("model", number + 1))
         self._setbacks["held"] += bool(news)
@@ -178,9 +177,17 @@ class _Loop:
     async def _arrivals(self, step: str, *later: str) -> list[Shown]:
         """The events that join the turn before that step, as the model is shown them."""
         return [
-            await self._turn.step(f"arrival.{event.id}", Shown, partial(present, self._work, event=event))
-            for event in await self._turn.arrivals(step, before=(step, *later))
+            await self._turn.step(
+                f"arrival.{event.id}", Shown, partial(self._desk.events.present, self._work, event=event)
+            )
+            for event in await self._join(step, *later)
         ]
+
+    async def _join(self, step: str, *later: str) -> list[Event]:
+        return await self._turn.arrivals(step, before=(step, *later))
+
+    def _may_hold(self, number: int) -> bool:
+        return number < self._limits.steps and self._setbacks["held"] < MOST_HOLDS
 
     def _tell(self, lead: str, news: list[Shown]) -> None:
         for shown in news:

@@ -66,7 +66,7 @@ def print_markdown(markdown: str) -> None:
 
 
 async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *, command: bool, scratch: bool) -> None:
-    from relay.app import opened
+    from relay.app.wiring import opened
     from relay.core.clock import Clock
     from relay.workspace.environment import Environment
 
@@ -75,12 +75,12 @@ async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *
     async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch) as relay:
         if not command:
             await relay.prepare(PREPARE_SECONDS)
-        if scratch and (problems := relay.services.code.problems):
+        if scratch and (problems := relay.code.problems):
             raise RelayError(" ".join(problems.values()))
         relay.start_dispatch(only="terminal")
         async for line in relay.converse(text, person, command):
             screen.show(line)
-        await relay.services.dispatcher.idle()
+        await relay.dispatcher.idle()
 
 
 def _through_server(workspace: Workspace, request: dict[str, object], screen: _Screen) -> None:

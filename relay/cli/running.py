@@ -35,7 +35,7 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
 
     # The journal's thread needs the GIL back after each statement, and by default waits 5 ms for it every time.
     sys.setswitchinterval(0.0002)
-    from relay.app import serving
+    from relay.app.serving import serving
     from relay.core.clock import Clock
     from relay.workspace.environment import Environment
 
@@ -44,7 +44,7 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(workspace, Environment(os.environ), Clock(), host, port) as relay:
         gc.freeze()  # What a start made lives for good. Not looking it over again keeps later pauses short.
-        if model := relay.services.model:
+        if model := relay.model:
             model.load().add_done_callback(lambda _: gc.freeze())
         print(f"Relay is listening on {relay.url}", *relay.warnings(), sep="\n", flush=True)
         await stop.wait()
@@ -61,9 +61,9 @@ def ask(
     """Run one turn here. Messages and issue changes are shown, not sent. With --repo, no workspace is needed."""
     import tempfile
 
+    from relay.app.creating import create_workspace
     from relay.cli.conversation import converse
     from relay.core.clock import Clock
-    from relay.workspace.starter import create_workspace
 
     text = (
         sys.stdin.buffer.read().decode(errors="replace") if text == "-" else os.fsencode(text).decode(errors="replace")

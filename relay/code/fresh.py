@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Mapping
 
-from relay.code import Library
+from relay.code.library import Library
+from relay.code.snapshot import Snapshot
 from relay.core.errors import RelayError
 
 logger = logging.getLogger(__name__)
@@ -32,6 +34,9 @@ class FreshCode:
         if not (fetch := self.refresh()).done():
             await asyncio.wait([fetch], timeout=max(self._started + WAIT_SECONDS - time.monotonic(), 0))
         return self.library.heads()
+
+    def at(self, heads: Mapping[str, str]) -> Snapshot:
+        return self.library.at(heads or self.library.heads())
 
     async def close(self) -> None:
         tasks = [task for task in (self._fetch, self._warming) if task]

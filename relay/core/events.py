@@ -1,17 +1,30 @@
-"""The words that every package shares: events, surfaces, messages, and what a platform can do."""
+"""An event: one thing that happened, where, and who can read the answer."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-Surface: TypeAlias = str
-"""Where a conversation happens, as `platform:kind:id`: `slack:dm:U1`, `slack:thread:C1:17.2`, `linear:issue:BG-42`."""
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
+from relay.core.codec import from_json, to_json
+from relay.core.details import (
+    AlertState,
+    DeferredCall,
+    Detail,
+    FixEnded,
+    FixOrdered,
+    FollowUpDue,
+    OverviewDue,
+    PullChange,
+    StormDigest,
+    ToolCall,
+)
+from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_kind
 
-def platform_of(surface: Surface) -> str:
-    return surface.partition(":")[0]
+D = TypeVar("D", bound=Detail)
 
 
 class Sender(StrEnum):
@@ -80,8 +93,9 @@ class Event:
     """The thread that the message sits in. Equal to `Posted.thread` of Relay's own messages there."""
     url: str = ""
     files: tuple[File, ...] = ()
-    detail: dict[str, Any] = field(default_factory=dict)
-    """The source's own notes, as JSON values, such as which message to react to. Never users' text."""
+    detail: Detail = field(default_factory=Detail)
+    handle: dict[str, Any] = field(default_factory=dict)
+    """How its adapter finds it again, such as which message to react to. Only that adapter reads it. No users' text."""
 
     @property
     def id(self) -> str:
@@ -90,6 +104,10 @@ class Event:
     @property
     def platform(self) -> str:
         return platform_of(self.surface)
+
+    @property
+    def where(self) -> SurfaceKind:
+        return surface_kind(self.surface)
 
     @property
     def internal(self) -> bool:
@@ -101,7 +119,83 @@ class Event:
     def addressed(self) -> bool:
         return self.intent in (Intent.DM, Intent.MENTION, Intent.ASSIGNMENT)
 
+    @property
+    def asked(self) -> bool:
+        """Someone addressed Relay: in this event, or in the one whose work it reports on."""
+        return self.addressed or self.detail.asked
+
+    @property
+    def external(self) -> bool:
+        """Outsiders speak or read here, so its turn sees only its own surface."""
+        return self.sender is Sender.GUEST or self.audience is Audience.OUTSIDERS
+
+    def detail_as(self, kind: type[D]) -> D:
+        assert isinstance(self.detail, kind), f"A {self.intent} event has no {kind.__name__}."
+        return self.detail
+
+    # The journal holds the detail and the handle as one object.
+    @model_serializer(mode="wrap")
+    def _merged(self, dump: SerializerFunctionWrapHandler) -> Any:
+        stored = dump(self)
+        stored["detail"] = stored.pop("handle") | to_json(self.detail)
+        return stored
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return stored
+        both = stored.get("detail", {})
+        kind = next((kind for kind, key in _DETAILS.get(stored["intent"], ()) if key in both), Detail)
+        own = {item.name for item in fields(kind)}
+        return stored | {"detail": from_json(kind, both), "handle": {k: v for k, v in both.items() if k not in own}}
+
+
+def answered_in(events: Sequence[Event]) -> Event:
+    """The event that a turn answers: the latest that was addressed to Relay, or else the latest."""
+    return next((event for event in reversed(events) if event.addressed), events[-1])
+
 
 @dataclass(frozen=True)
 class Ignored:
     why: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approval:
+    id: str
+    call: ToolCall
+    why: str
+    act: str
+    draft: str
+    discloses: bool
+    """Nobody has yet agreed that the act may leave its confidential conversation."""
+    approvers: list[str]
+    expires: datetime
+    origin: Event
+    task: str
+    requests: Annotated[list[tuple[Surface, str]], Field(alias="ballots")] = field(default_factory=list)
+    """Where it was asked for, and the id of each message."""
+
+
+Verdict: TypeAlias = Literal["approved", "denied", "expired"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision(Detail):
+    approval: Approval
+    verdict: Verdict
+    by: str
+
+
+_DETAILS: dict[str, list[tuple[type[Detail], str]]] = {
+    Intent.FOLLOW_UP: [(FollowUpDue, "follow_up")],
+    Intent.SCHEDULE: [(OverviewDue, "channel")],
+    Intent.ALERT: [(StormDigest, "digest"), (AlertState, "status")],
+    Intent.CHANGE: [(PullChange, "action")],
+    Intent.DECISION: [(Decision, "verdict")],
+    Intent.DEFERRED: [(DeferredCall, "call")],
+    Intent.FIX: [(FixOrdered, "order")],
+    Intent.REPORT: [(FixEnded, "ends_job")],
+}
+"""The details that an intent can have, each with a key by which it is known when stored."""

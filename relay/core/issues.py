@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from relay.core.events import Audience, Surface
+from relay.core.events import Audience
 from relay.core.messages import ActKey, Outgoing
+from relay.core.surfaces import Surface
 
 
 @dataclass(frozen=True, kw_only=True)
 class Issue:
+    surface: Surface
     key: str
     title: str
     url: str
@@ -18,10 +20,6 @@ class Issue:
     priority: str
     assignee: str = ""
     labels: tuple[str, ...] = ()
-
-    @property
-    def surface(self) -> Surface:
-        return f"linear:issue:{self.key}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +38,8 @@ class IssueChange:
 
 class Tracker(Protocol):
     """An issue tracker. It fails as a `Platform` does."""
+
+    name: str
 
     async def issue(self, key: str) -> Issue | None: ...
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 
-from relay.core.events import Audience, Sender, Surface
+from relay.core.events import Audience, Sender
+from relay.core.surfaces import Surface
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,15 @@ class Message:
     """The key of the event that delivered it."""
     thread: Surface = ""
     """In a channel's history, the thread that it roots or sits in."""
+
+
+class Links(StrEnum):
+    """What the `[[links]]` of a message become."""
+
+    MENTIONS = "mentions"  # A page's title, or a ping for a person.
+    TITLES = "titles"  # Nobody is pinged.
+    PEOPLE = "people"  # Pings only: outsiders must not learn a page's title from a link to it.
+    AS_TYPED = "as typed"
 
 
 @dataclass(frozen=True)

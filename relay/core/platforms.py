@@ -1,12 +1,14 @@
-"""What the optional services can do, in words that the brain and their adapters share."""
+"""What an outside service can do. Nothing above `core` knows more of one than this, except its own folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from relay.core.events import Event, Ignored, Surface
+from relay.core.errors import RelayError
+from relay.core.events import Event, File, Ignored
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
+from relay.core.surfaces import Surface, platform_of
 
 
 @dataclass(frozen=True, order=True, kw_only=True)
@@ -19,6 +21,7 @@ class OnCall:
 
 @dataclass(frozen=True)
 class Paged:
+    surface: Surface
     number: int
     url: str
 
@@ -89,3 +92,26 @@ class Platform(Protocol):
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         """What was said to Relay, or on these surfaces, since then; oldest first, with the keys that webhooks give."""
+
+
+class Chat(Platform, Protocol):
+    """It has DMs, channels and threads, keyed as `SurfaceKind` says. A post to a DM or channel roots a thread."""
+
+    async def download(self, file: File, most_bytes: int) -> bytes: ...
+
+
+@dataclass
+class Platforms:
+    """Those that are connected, by name."""
+
+    all: dict[str, Platform] = field(default_factory=dict)
+    chats: dict[str, Chat] = field(default_factory=dict)
+    """The first is the one that `#channel` means."""
+    tracker: str = ""
+    """The one that a bare issue key means."""
+
+    def of(self, address: str) -> Platform:
+        name = platform_of(address) if ":" in address else next(iter(self.chats), "")
+        if name not in self.all:
+            raise RelayError(f"`{address}` is not on a connected platform.")
+        return self.all[name]

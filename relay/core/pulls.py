@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Literal, Protocol, TypeAlias
 
 from relay.core.errors import RelayError
-from relay.core.events import Audience, Surface
+from relay.core.events import Audience
 from relay.core.messages import ActKey, Outgoing, Posted
+from relay.core.surfaces import Surface
 
 Side: TypeAlias = Literal["new", "old"]
 
@@ -110,8 +111,14 @@ def _ranges(numbers: list[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs) or "none"
 
 
-class Pulls(Protocol):
+class GitRemote(Protocol):
+    async def push(self, commit: str, branch: str) -> None: ...
+
+
+class CodeHost(Protocol):
     """It fails as a `Platform` does. A repository is named `owner/name`."""
+
+    name: str
 
     async def audience(self, repository: str) -> Audience: ...
 

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 from pydantic import TypeAdapter
 
@@ -17,6 +18,7 @@ from relay.core.errors import RelayError
 from relay.core.files import write_whole
 from relay.core.git import GitError
 from relay.core.messages import ActKey
+from relay.core.pulls import GitRemote
 from relay.fixer.attempt import Attempt, excerpt
 from relay.fixer.checkout import Checkout, remove
 from relay.fixer.confinement import Confinement
@@ -31,6 +33,10 @@ RECORD_SECONDS = 30 * 86_400
 _OUTCOME: TypeAdapter[Outcome] = TypeAdapter(Outcome)
 _RELAYS_OWN = ("SLACK_", "LINEAR_", "GITHUB_", "RELAY_")
 _NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+
+
+Pusher: TypeAlias = Callable[[GitRemote, str, str], Awaitable[None]]
+"""Given a commit and its new branch, while the checkout is still there."""
 
 
 def _digest(text: str) -> str:
@@ -64,8 +70,8 @@ class Fixer:
     async def why_unconfined(self) -> str | None:
         return await self._confinement.obstacle()
 
-    def on_github(self, source: Source) -> str:
-        """Its `owner/name`. Empty for a folder or another host, from where a branch would not reach GitHub."""
+    def hosted_name(self, source: Source) -> str:
+        """Its `owner/name`. Empty for a folder or another host, from where a branch would not reach the code host."""
         remote = Remote.parse(source.location)
         if not remote or remote.host.partition(":")[0] != self._login[1]:
             return ""
@@ -81,17 +87,19 @@ class Fixer:
             if record.stat().st_mtime < time.time() - RECORD_SECONDS:
                 record.unlink()
 
-    async def fix(self, job: Job, brief: str, act: ActKey) -> Outcome:
+    async def fix(self, job: Job, brief: str, act: ActKey, push: Pusher) -> Outcome:
         if not self._settings.agent:
             raise RelayError("No coding agent is set up: set `fix.agent` in relay.toml.")
-        return await self._run(job, "fix", act, lambda attempt: attempt.fix(brief))
+        return await self._run(job, "fix", act, push, lambda attempt: attempt.fix(brief))
 
-    async def revert(self, job: Job, commit: str, act: ActKey) -> Outcome:
+    async def revert(self, job: Job, commit: str, act: ActKey, push: Pusher) -> Outcome:
         if not re.fullmatch(r"[0-9a-fA-F]{7,40}", commit):
             raise RelayError(f"{commit!r} is not a commit: give at least 7 characters of its hash.")
-        return await self._run(job, "revert", act, lambda attempt: attempt.revert(commit))
+        return await self._run(job, "revert", act, push, lambda attempt: attempt.revert(commit))
 
-    async def _run(self, job: Job, kind: str, act: ActKey, make: Callable[[Attempt], Awaitable[Pushed]]) -> Outcome:
+    async def _run(
+        self, job: Job, kind: str, act: ActKey, push: Pusher, make: Callable[[Attempt], Awaitable[Pushed]]
+    ) -> Outcome:
         if not re.fullmatch(r"[0-9a-f]{40}", job.base):
             raise RelayError(f"{job.base!r} is not a base commit: give its full hash.")
         name = f"{kind}-{_digest(act.key)}"
@@ -115,7 +123,7 @@ class Fixer:
                     Attempt(job, branch, folder, repository, checkout, self._settings, self._redact, bool(confinement))
                 )
                 _record(pushing, outcome)
-                await origin.push(outcome.commit, branch)
+                await push(origin, outcome.commit, branch)
         except Failure as failure:
             outcome = self._failed(str(failure), failure.evidence, bool(confinement))
         except (GitError, OSError) as error:

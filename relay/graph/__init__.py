@@ -16,13 +16,14 @@ from relay.graph.operations import (
     SetField,
     SetSection,
 )
-from relay.graph.pages import ID_KEYS, Entry, Link, Page
+from relay.graph.pages import ID_KEYS, LOGIN, Entry, Link, Page, id_key
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
 from relay.graph.repository import Commit, initialise
 from relay.graph.search import Hit
 
 __all__ = [
     "ID_KEYS",
+    "LOGIN",
     "AddFollowUp",
     "Append",
     "BadEdit",
@@ -49,6 +50,7 @@ __all__ = [
     "SetSection",
     "Written",
     "check",
+    "id_key",
     "initialise",
     "page_name",
 ]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.core.links import LINK_WITH_REASON
+from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.graph.conflicts import MARKERS, conflict_line
 from relay.graph.followups import SECTION, FollowUp, pending
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
@@ -16,7 +17,10 @@ from relay.graph.names import Kind, kind_of, name_of
 from relay.graph.problems import BrokenPage, Problem
 from relay.graph.text import Outline, line_at, normalise, one_line, outline
 
-ID_KEYS = ("slack", "linear", "email", "github")
+LOGIN = "github"
+"""The key of the login by which CODEOWNERS and commits name a person."""
+ID_KEYS = ("slack", "linear", "email", LOGIN)
+_USER_ID = "_user_id"
 SURFACE = "surface"
 FILE_BYTES = PAGE_BYTES + PAGE_RESERVE_BYTES
 TOO_LARGE = f"The page is larger than {PAGE_BYTES:,} bytes: move its older parts to another page."
@@ -25,6 +29,11 @@ _SUMMARY_CHARS = 160
 _SURFACE_KEY = re.compile(r"[\w-]+:[\w-]+:\S+")
 _BULLET = re.compile(r"^[ \t]*[-*+] ", re.MULTILINE)
 _CODE_OR_LINK = re.compile(rf"`[^`\n]{{0,500}}+`|{LINK_WITH_REASON.pattern}")
+
+
+def id_key(platform: str) -> str:
+    """The front matter's key for a person's id there."""
+    return platform if platform in ID_KEYS else platform + _USER_ID
 
 
 class Link(NamedTuple):
@@ -177,18 +186,18 @@ class _Reading:
             line = self._line("surfaces", surface)
             if not _SURFACE_KEY.fullmatch(surface):
                 self._report(line, f"{surface!r} is not a surface: write a key such as linear:issue:BG-42.")
-            elif surface.casefold().startswith("slack:dm:"):
+            elif surface_kind(surface.casefold()) is SurfaceKind.DM:
                 self._report(line, f"{surface} is an open conversation and cannot be bound: bind a thread in it.")
             else:
                 yield Claim(SURFACE, surface, line)
 
     def _ids(self) -> Iterator[Claim]:
-        for key in ID_KEYS:
+        for key in (*ID_KEYS, *(key for key in self._matter.fields if key.endswith(_USER_ID))):
             values = texts(self._matter.fields.get(key))
             if len(values) > 1:
                 self._report(self._line(key), f"{key} holds several values and only the first counts: keep one.")
             if values:
-                yield Claim(key, values[0].removeprefix("@"), self._line(key))
+                yield Claim(key.removesuffix(_USER_ID), values[0].removeprefix("@"), self._line(key))
 
     def _hours(self) -> Hours | None:
         given = {key: value for key in ("timezone", "hours", "days") if (value := self._field(key))}

@@ -1,12 +1,12 @@
 """What the team meant: a task's decisions, each with who, when and a link, and its diagnosis."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from relay.brain.work import Work
 from relay.core.errors import RelayError
-from relay.core.links import LINK
-from relay.graph import Kind, Operation, Page, Replace
+from relay.core.events import Event
+from relay.graph import Graph, Kind, Operation, Page, Replace
+from relay.policy.directory import Directory
 
 DECISIONS = "Decisions"
 _ITEM = re.compile(r"^\S.*(?:\n[ \t]+\S.*)*", re.MULTILINE)
@@ -35,15 +35,17 @@ def find_source(task: Page, quoted: str) -> str:
     return found[0]
 
 
-async def attributions(work: Work, page: str, operations: Sequence[Operation], day: str) -> list[Operation]:
+async def attributions(
+    graph: Graph, page: str, operations: Sequence[Operation], attributed: Callable[[str], str]
+) -> list[Operation]:
     """The further edit that gives each new decision whichever of who, when and a link it lacks."""
     try:
-        change = await work.services.graph.preview(page, operations)
+        change = await graph.preview(page, operations)
     except RelayError:  # The write itself says so, or finds that it is already done.
         return []
     old = _ITEM.findall(change.before.section(DECISIONS)) if change.before else []
     section = change.after.section(DECISIONS)
-    whole = _ITEM.sub(lambda item: item[0] if item[0] in old else _attributed(work, item[0], day), section)
+    whole = _ITEM.sub(lambda item: item[0] if item[0] in old else attributed(item[0]), section)
     if whole == section or change.after.entry.kind is not Kind.TASK:
         return []
     # With its heading, since the same words may also stand in another section.
@@ -52,10 +54,9 @@ async def attributions(work: Work, page: str, operations: Sequence[Operation], d
     return [Replace(lead + section, lead + whole)]
 
 
-def _attributed(work: Work, item: str, day: str) -> str:
-    directory = work.services.directory
-    named = directory.people(link["target"] for link in LINK.finditer(item))
-    event = next((event for event in reversed(work.turn.events) if directory.name_of(event) in named), work.event)
+def attributed(directory: Directory, events: Sequence[Event], answered: Event, day: str, item: str) -> str:
+    named = directory.mentioned(item)
+    event = next((event for event in reversed(events) if directory.name_of(event) in named), answered)
     if named and _DATE.search(item) and _URL.search(item):
         return item
     # The link is to this message, so its author is named even when the decision was someone else's.

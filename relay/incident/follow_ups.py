@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from relay.core.details import FollowUpDue
 from relay.core.events import Event, Intent
 from relay.graph import FollowUp, Graph
 
@@ -28,12 +29,17 @@ class FollowUps:
 
     def pending(self, event: Event) -> FollowUp | None:
         """The follow-up behind the event, unless it has lapsed or was cancelled meanwhile."""
-        return next((item for item in self._graph.index.follow_ups() if item.id == event.detail["follow_up"]), None)
+        return next(
+            (item for item in self._graph.index.follow_ups() if item.id == event.detail_as(FollowUpDue).follow_up), None
+        )
 
     def awaiting(self, person: str) -> list[FollowUp]:
         index = self._graph.index
         waiting = (item for item in index.follow_ups() if item.waiting_for)
         return [item for item in waiting if (awaited := index.get(item.waiting_for)) and awaited.name == person]
+
+    def wait_for(self, person: str, task: str) -> FollowUp | None:
+        return next((owed for owed in self.awaiting(person) if owed.task == task), None)
 
 
 def _event(follow_up: FollowUp) -> Event:
@@ -48,5 +54,5 @@ def _event(follow_up: FollowUp) -> Event:
         at=follow_up.due,
         sender=follow_up.sender,
         audience=follow_up.audience,
-        detail={"follow_up": follow_up.id, "task": follow_up.task, "waiting_for": person, "nudged": nudged},
+        detail=FollowUpDue(task=follow_up.task, follow_up=follow_up.id, waiting_for=person, nudged=nudged),
     )

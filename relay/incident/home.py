@@ -1,6 +1,6 @@
-"""What a person sees in Slack's App Home: their tasks, what they owe, and what awaits their approval."""
+"""What a person sees on Relay's home tab: their tasks, what they owe, and what awaits their approval."""
 
-from relay.core.messages import Outgoing
+from relay.core.messages import Links, Outgoing
 from relay.core.text import literal
 from relay.graph import Graph, Kind
 from relay.incident.follow_ups import NUDGED, FollowUps
@@ -10,8 +10,8 @@ from relay.policy.directory import Directory
 MOST_ROWS = 20
 
 
-def home_of(user: str, graph: Graph, directory: Directory, approvals: Approvals) -> Outgoing:
-    if not (person := graph.index.person_for("slack", user)):
+def home_of(platform: str, user: str, graph: Graph, directory: Directory, approvals: Approvals) -> Outgoing:
+    if not (person := directory.user(platform, user)):
         return Outgoing("Hand me an incident in one line, in the Messages tab. Your tasks will show here.")
     tasks = (task for task, _ in graph.index.backlinks(person.name) if task.kind is Kind.TASK and task.open)
     sections = {
@@ -31,4 +31,4 @@ def home_of(user: str, graph: Graph, directory: Directory, approvals: Approvals)
     for rows in sections.values():
         rows[MOST_ROWS:] = [f"- and {len(rows) - MOST_ROWS} more"] * (len(rows) > MOST_ROWS)
     text = "\n\n".join(f"## {title}\n" + ("\n".join(rows) or "Nothing.") for title, rows in sections.items())
-    return Outgoing(text, directory.label)
+    return directory.outgoing(text, Links.TITLES)

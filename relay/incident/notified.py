@@ -3,8 +3,8 @@
 import re
 from datetime import datetime
 
-from relay.core.events import Surface
 from relay.core.links import LINK
+from relay.core.surfaces import Surface
 from relay.core.text import clipped
 from relay.graph import Append, Page
 
@@ -12,12 +12,12 @@ SECTION = "Told"
 MOST_SHOWN = 15
 
 
-def told(at: datetime, person: str, surface: Surface, what: str) -> Append:
+def notification(at: datetime, person: str, surface: Surface, what: str) -> Append:
     whom = f"[[{person}]] in " if person else ""
     return Append(SECTION, f"- {at:%Y-%m-%d %H:%M} {whom}{surface}: {clipped(' '.join(what.split()), 200)}")
 
 
-def told_in(task: Page, surface: Surface) -> str:
+def recipient_in(task: Page, surface: Surface) -> str:
     """Whom that thread was opened with."""
     line = next((line for line in task.section(SECTION).splitlines() if f"]] in {surface}:" in line), "")
     return link["target"] if (link := LINK.search(line)) else ""
@@ -25,10 +25,10 @@ def told_in(task: Page, surface: Surface) -> str:
 
 def threads_with(task: Page, person: str) -> list[Surface]:
     """The latest first."""
-    return re.findall(rf"\[\[{re.escape(person)}\]\] in (slack:thread:\S+): ", task.section(SECTION))[::-1]
+    return re.findall(rf"\[\[{re.escape(person)}\]\] in ([\w-]+:thread:\S+): ", task.section(SECTION))[::-1]
 
 
-def last_told(task: Page, since: str = "") -> str:
+def last_notified(task: Page, since: str = "") -> str:
     """The latest line for each person and surface, from that date on."""
     lines = (line for line in task.section(SECTION).splitlines() if line.startswith("- 2") and line[2:] >= since)
     latest = {line.partition(": ")[0][len("- 2026-01-01 00:00 ") :]: line for line in lines}

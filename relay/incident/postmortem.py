@@ -2,12 +2,13 @@
 
 import asyncio
 from datetime import datetime
+from pathlib import Path
 
-from relay.brain.services import Services
-from relay.brain.tools.call import Call
+from relay.core.errors import RelayError
 from relay.core.text import literal
 from relay.engine.log import Line, read_log
-from relay.graph import Commit, Create, Entry, Kind, Operation, Page, SetSection
+from relay.graph import Commit, Create, Entry, Graph, Kind, Operation, Page, SetSection
+from relay.graph.index import Index
 from relay.incident import theories
 
 MOST_ENTRIES = 150
@@ -18,26 +19,15 @@ def postmortem_name(task: str) -> str:
     return f"postmortem-{task}"[:60].rstrip("-")
 
 
-async def draft_postmortem(call: Call, task: Entry) -> str:
-    """Returns what the model should do with it. A task that is resolved again gets only a new timeline."""
-    graph, name = call.services.graph, postmortem_name(task.name)
+async def draft_postmortem(graph: Graph, log_folder: Path, task: Entry) -> Operation:
+    """A task that is resolved again gets only a new timeline."""
+    name = postmortem_name(task.name)
     if (existing := graph.index.get(name)) and existing.kind is not Kind.NOTE:
-        return f"No post-mortem was drafted, because [[{name}]] is a {existing.kind}. Write one as a note."
-    timeline = await _timeline(call.services, task.name)
-    operation: Operation = SetSection("Timeline", timeline)
-    if not existing:
-        operation = Create(
-            Kind.NOTE, {"title": f"Post-mortem: {task.title}"}, _body(await graph.read(task.name), timeline)
-        )
-    if trouble := await call.part("postmortem", f"Draft the post-mortem of {task.name}").record(name, [operation]):
-        return trouble.strip()
-    call.effects.done.append(f"Drafted the post-mortem `{name}`")
-    return (
-        f"Its post-mortem is drafted as [[{name}]], with the timeline. If this was more than a small matter, rewrite "
-        "its Impact, Contributing factors and Action items (as `- [ ]` lines), naming causes and not people. "
-        "Offer the action items as Linear issues, and file them only on a yes. Tell whoever was told of the problem "
-        "and does not yet know that it is over."
-    )
+        raise RelayError(f"No post-mortem was drafted, because [[{name}]] is a {existing.kind}. Write one as a note.")
+    timeline = await _timeline(graph, log_folder, task.name)
+    if existing:
+        return SetSection("Timeline", timeline)
+    return Create(Kind.NOTE, {"title": f"Post-mortem: {task.title}"}, _body(await graph.read(task.name), timeline))
 
 
 def _body(task: Page, timeline: str) -> str:
@@ -54,15 +44,15 @@ def _body(task: Page, timeline: str) -> str:
     return "\n\n".join([lead, *(f"## {title}\n{text}" for title, text in sections.items() if text)])
 
 
-async def _timeline(services: Services, task: str) -> str:
+async def _timeline(graph: Graph, log_folder: Path, task: str) -> str:
     """From the log and git. It links to what was said and does not repeat it, and gives roles, not names."""
-    commits = await services.graph.history(task, 1000)
-    lines = await asyncio.to_thread(_lines_of, services, task, commits)
+    commits = await graph.history(task, 1000)
+    lines = await asyncio.to_thread(_lines_of, log_folder, task, commits)
     entries = [(commit.at, 1, literal(commit.subject)) for commit in reversed(commits)]
     for line in lines:
         link = f" ([{line['surface'].partition(':')[0].capitalize()}]({line['url']}))" if line.get("url") else ""
         order = 0 if line["kind"] == "route" else 2
-        entries.append((datetime.fromisoformat(line["at"]), order, _happening(services, line) + link))
+        entries.append((datetime.fromisoformat(line["at"]), order, _happening(graph.index, line) + link))
     entries.sort(key=lambda entry: (entry[0].replace(microsecond=0), entry[1]))
     rows = [f"- {at:%Y-%m-%d %H:%M} UTC: {text}" for at, _, text in entries]
     if (surplus := len(rows) - MOST_ENTRIES) > 0:
@@ -70,11 +60,11 @@ async def _timeline(services: Services, task: str) -> str:
     return "\n".join(rows)
 
 
-def _lines_of(services: Services, task: str, commits: list[Commit]) -> list[Line]:
+def _lines_of(log_folder: Path, task: str, commits: list[Commit]) -> list[Line]:
     """What began, and what was sent by, each turn that changed the task or said something about it."""
     began = min(commit.at for commit in commits).timestamp() - 24 * 3600
     recent = []
-    for line in read_log(services.workspace.log, newest_first=True):
+    for line in read_log(log_folder, newest_first=True):
         if datetime.fromisoformat(line["at"]).timestamp() < began:
             break
         if line["kind"] in ("route", "post", "issue") and "text" in line:  # A confidential line has no text.
@@ -84,10 +74,10 @@ def _lines_of(services: Services, task: str, commits: list[Commit]) -> list[Line
     return [line for line in reversed(recent) if line.get("turn", line.get("event")) in turns]
 
 
-def _happening(services: Services, line: Line) -> str:
+def _happening(index: Index, line: Line) -> str:
     if line["kind"] != "route":
         return "Relay posted" if line["kind"] == "post" else literal(line["text"])
-    person = services.graph.index.get(line["who"])
+    person = index.get(line["who"])
     who = (person.role or "A teammate") if person and person.kind is Kind.PERSON else "A machine"
     return {
         "alert": "An alert came in",

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from relay.core.details import OverviewDue
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.workspace.config import WeeklyOverview
 
@@ -23,7 +24,7 @@ class Schedule:
             at=last.astimezone(UTC),
             sender=Sender.MACHINE,
             audience=Audience.TEAM,
-            detail={"task": "", "channel": self._settings.channel},
+            detail=OverviewDue(channel=self._settings.channel),
         )
         return [event] if now - last < LATE else []
 

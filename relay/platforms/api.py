@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
+from relay.core.details import Detail
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.platforms.local import Local
 
@@ -17,7 +18,7 @@ def api_event(key: str, text: str, source: str, task: str, at: datetime) -> Even
         actor=source,
         sender=Sender.MACHINE,
         audience=Audience.TEAM,
-        detail={"task": task},
+        detail=Detail(task=task),
     )
     return replace(event, surface=f"api:{source}:{event.id}")
 

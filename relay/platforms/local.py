@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from relay.core.events import Audience, Event, Surface
+from relay.core.events import Audience, Event
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
+from relay.core.surfaces import Surface
 
 
 class Local:

@@ -119,7 +119,8 @@ class PagerDuty:
 
 
 def _paged(incident: dict[str, Any]) -> Paged:
-    return Paged(incident["incident_number"], incident["html_url"])
+    number = incident["incident_number"]
+    return Paged(f"pagerduty:incident:{number}", number, incident["html_url"])
 
 
 @contextmanager

@@ -1,18 +1,21 @@
 """Who is who. The team pages are the directory."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from relay.core.errors import RelayError
-from relay.core.events import Event, Sender, Surface
-from relay.core.messages import Mention, Profile
-from relay.core.platforms import Platform
-from relay.graph import Create, Entry, Graph, Kind, Provenance, SetField, page_name
+from relay.core.events import Event, Sender
+from relay.core.links import LINK
+from relay.core.messages import Links, Mention, Outgoing, Profile
+from relay.core.platforms import Platforms
+from relay.core.surfaces import Surface, SurfaceKind, surface_on
+from relay.graph import Entry, Graph, Kind, page_name
+from relay.graph.pages import ID_KEYS, LOGIN
 from relay.workspace.config import Config
 
 
 class Directory:
-    def __init__(self, graph: Graph, config: Config, platforms: Mapping[str, Platform]) -> None:
+    def __init__(self, graph: Graph, config: Config, platforms: Platforms) -> None:
         self._graph = graph
         self._config = config
         self._platforms = platforms
@@ -20,10 +23,22 @@ class Directory:
     def person(self, name: str) -> Entry | None:
         """By page name, e-mail address or platform id."""
         index = self._graph.index
-        # People choose their own GitHub login, so it never stands for a name in relay.toml.
-        keys = ("email", "slack", "linear", *(() if name in self._config.named else ("github",)))
+        # People choose their own login, so it never stands for a name in relay.toml.
+        keys = (key for key in (*ID_KEYS, *self._platforms.chats) if key != LOGIN or name not in self._config.named)
         candidates = (index.get(name), *(index.person_for(key, name) for key in keys))
         return next((entry for entry in candidates if entry and entry.kind is Kind.PERSON), None)
+
+    def reachable(self, name: str) -> Entry:
+        person = self.person(name.lstrip("@")) or self._graph.index.require(name, Kind.PERSON)
+        if person.status == "gone":
+            raise RelayError(f"[[{person.name}]] has left. Find out who took over what they owned.")
+        return person
+
+    def mentioned(self, markdown: str) -> list[str]:
+        return self.people(link["target"] for link in LINK.finditer(markdown))
+
+    def admins(self) -> list[Entry]:
+        return list(filter(None, map(self.person, self.people(self._config.admins))))
 
     def people(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(person.name for name in names if (person := self.person(name))))
@@ -31,9 +46,12 @@ class Directory:
     def speaker(self, event: Event) -> Entry | None:
         if not event.actor or event.sender is not Sender.MEMBER:
             return None
-        if event.platform == "terminal":
+        if event.where is SurfaceKind.TERMINAL:
             return self.person(event.actor)
-        return self._graph.index.person_for(event.platform, event.actor)
+        return self.user(event.platform, event.actor)
+
+    def user(self, platform: str, user_id: str) -> Entry | None:
+        return self._graph.index.person_for(platform, user_id)
 
     def name_of(self, event: Event) -> str:
         """For records: the speaker's page name, or failing that the platform's id."""
@@ -43,49 +61,41 @@ class Directory:
     def is_admin(self, event: Event) -> bool:
         # Whoever can run commands in the workspace can edit relay.toml too.
         speaker = self.speaker(event)
-        return event.platform == "terminal" or bool(speaker and speaker.name in self.people(self._config.admins))
+        return event.where is SurfaceKind.TERMINAL or bool(speaker and speaker.name in self.people(self._config.admins))
 
-    def mention(self, target: str) -> Mention | None:
-        entry = self._graph.index.get(target)
-        return Mention(entry.title, dict(entry.ids)) if entry else None
+    def outgoing(self, markdown: str, links: Links) -> Outgoing:
+        def mention(target: str) -> Mention | None:
+            entry = self._graph.index.get(target)
+            if not entry or links is Links.AS_TYPED or (links is Links.PEOPLE and entry.kind is not Kind.PERSON):
+                return None
+            return Mention(entry.title, {} if links is Links.TITLES else dict(entry.ids))
 
-    def mention_person(self, target: str) -> Mention | None:
-        entry = self._graph.index.get(target)
-        return self.mention(target) if entry and entry.kind is Kind.PERSON else None
-
-    def label(self, target: str) -> Mention | None:
-        """A mention that pings nobody."""
-        entry = self._graph.index.get(target)
-        return Mention(entry.title) if entry else None
+        return Outgoing(markdown, mention)
 
     async def id_on(self, platform: str, person: Entry) -> str | None:
         if known := person.ids.get(platform):
             return known
-        email = person.ids.get("email", "")
-        found = await self._platforms[platform].find_users(email) if email and platform in self._platforms else []
+        email, connected = person.ids.get("email", ""), self._platforms.all.get(platform)
+        found = await connected.find_users(email) if email and connected else []
         return next((profile.id for profile in found if profile.email.casefold() == email.casefold()), None)
 
     async def dm(self, person: Entry) -> Surface:
-        if "slack" not in self._platforms:
-            raise RelayError(f"Slack is not connected. Mention [[{person.name}]] in a comment on the issue instead.")
-        if not (user := await self.id_on("slack", person)):
-            raise RelayError(f"[[{person.name}]] has no Slack id. Try lookup_user, or mention them on the issue.")
-        return f"slack:dm:{user}"
+        """On the first chat platform that knows them."""
+        if not (chats := self._platforms.chats):
+            raise RelayError(f"No chat is connected. Mention [[{person.name}]] in a comment on the issue instead.")
+        for chat in chats:
+            if user := await self.id_on(chat, person):
+                return surface_on(chat, SurfaceKind.DM, user)
+        names = " or ".join(map(str.capitalize, chats))
+        raise RelayError(f"[[{person.name}]] has no {names} id. Try lookup_user, or mention them on the issue.")
 
-    async def enrol(self, profile: Profile, by: Provenance) -> Entry:
-        """The page of a member whom a platform vouches for: found by id or e-mail address, or else made."""
-        index = self._graph.index
-        if known := index.person_for(profile.platform, profile.id):
-            return known
-        namesake = index.person_for("email", profile.email) if profile.email else None
-        if namesake and profile.platform not in namesake.ids:
-            return (await self._graph.write(namesake.name, [SetField(profile.platform, profile.id)], by)).entry
-        fields = {"name": profile.name, "role": profile.role, profile.platform: profile.id}
-        fields |= {} if namesake else {"email": profile.email}
-        page = Create(Kind.PERSON, {key: value for key, value in fields.items() if value}, "## Owns\n")
-        return (await self._graph.write(self._free_name(profile), [page], by)).entry
+    async def profile(self, event: Event) -> Profile | None:
+        return await self._platforms.of(event.surface).profile(event.actor)
 
-    def _free_name(self, profile: Profile) -> str:
+    async def find_users(self, query: str) -> list[Profile]:
+        return [user for platform in self._platforms.all.values() for user in await platform.find_users(query)]
+
+    def free_name(self, profile: Profile) -> str:
         # Anyone can change their display name, so it must never earn the page name of an admin or approver.
         reserved = {page_name(name.rpartition("/")[2].removesuffix(".md")) for name in self._config.named}
         wanted = page_name(profile.name) or "user"

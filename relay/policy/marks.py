@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from relay.core.events import Audience, Event
 from relay.core.messages import Place
+from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.engine.journal import Batch, Journal
 
 Mark: TypeAlias = Literal["quiet", "confidential"]
@@ -15,7 +16,7 @@ def set_mark(batch: Batch, mark: Mark, surface: str, *, on: bool) -> None:
 
 def scope_of(where: Event | Place) -> str:
     """What a mark made there covers: the whole DM with its threads, or else the surface."""
-    return where.room if where.surface.startswith("slack:dm:") else where.surface
+    return where.room if surface_kind(where.surface) is SurfaceKind.DM else where.surface
 
 
 def is_marked(journal: Journal, mark: Mark, where: Event | Place) -> bool:

@@ -3,14 +3,14 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from relay.brain.work import Work
 from relay.core.errors import RelayError
-from relay.core.events import Audience
+from relay.core.events import Audience, Event
 from relay.graph import Change, Kind, Page
-from relay.workspace.config import ActKind
+from relay.policy.directory import Directory
+from relay.workspace.config import ActKind, Config
 
 DISCLOSE = "disclose"
 """The asker's own leave to take something out of a confidential conversation."""
@@ -46,46 +46,77 @@ class NeedsApproval(Exception):
     discloses: bool
 
 
-def refuse_denied(work: Work, kinds: Sequence[ActKind]) -> None:
-    for kind in kinds:
-        if work.services.config.approvals.rule(kind) == "deny":
-            raise RelayError(f"Not allowed here, because {_WHY[kind]}. Do not try another way; say that you cannot.")
+@dataclass(frozen=True)
+class Proposal:
+    """What the model wants done, as an approver is shown it."""
+
+    wording: str
+    draft: str = ""
+    """The part that an approver may rewrite."""
+    essence: str = ""
+    """What a grant holds for, if parts of the wording may change while it waits."""
+    kinds: Sequence[ActKind] = ()
+    ceded_by: str = ""
+    """Whose pending approvals it passes on."""
+    granted: Collection[str] = ()
 
 
-def permit(
-    work: Work,
-    kinds: Sequence[ActKind],
-    granted: Collection[str],
-    act: str,
-    draft: str = "",
-    essence: str = "",
-    ceded_by: str = "",
-) -> None:
-    """A grant holds for one act, or its `essence`, and one list of approvers. If either has changed, it asks again."""
-    config, directory = work.services.config, work.services.directory
-    refuse_denied(work, kinds)
-    needs: dict[str, list[str]] = {}
-    if work.event.audience is Audience.CONFIDENTIAL:
-        speaker = directory.speaker(work.event)
-        needs[DISCLOSE] = [speaker.name] if speaker else directory.people(config.approvers())
-    needs |= {kind: directory.people(config.approvers(kind)) for kind in kinds if config.approvals.rule(kind) == "ask"}
-    if ceded_by:
-        needs[CEDE] = directory.people([ceded_by, *config.admins])
-    grants = {need: hashlib.sha256(ascii((need, needs[need], essence or act)).encode()).hexdigest() for need in needs}
-    needs = {need: approvers for need, approvers in needs.items() if grants[need] not in granted}
-    for need, approvers in needs.items():
-        if not approvers:
-            raise RelayError(
-                f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it. "
-                "Say that a person has to do it."
+class Permits:
+    def __init__(self, config: Config, directory: Directory) -> None:
+        self._config = config
+        self._directory = directory
+
+    def refuse_denied(self, kinds: Iterable[ActKind]) -> None:
+        for kind in kinds:
+            if self._config.approvals.rule(kind) == "deny":
+                raise RelayError(
+                    f"Not allowed here, because {_WHY[kind]}. Do not try another way; say that you cannot."
+                )
+
+    def may_note(self, event: Event) -> bool:
+        """Whether a page may be changed in passing, with nobody asked."""
+        return event.audience is Audience.TEAM and self._config.approvals.rule(ActKind.EDIT_PAGE) == "allow"
+
+    def are_many(self, recipients: Collection[str]) -> bool:
+        """For one turn. A mention counts like a message."""
+        many = self._config.approvals.many
+        return len(set(recipients)) > many or len(recipients) > 3 * many
+
+    def require(self, event: Event, proposal: Proposal) -> None:
+        """A grant holds for one act and one list of approvers. If either has changed, it asks again."""
+        self.refuse_denied(proposal.kinds)
+        needs, act = self._needs(event, proposal), proposal.essence or proposal.wording
+        # Pending approvals store these, so what goes into them is part of the journal's format.
+        grants = {need: hashlib.sha256(ascii((need, needs[need], act)).encode()).hexdigest() for need in needs}
+        needs = {need: approvers for need, approvers in needs.items() if grants[need] not in proposal.granted}
+        for need, approvers in needs.items():
+            if not approvers:
+                raise RelayError(
+                    f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it. "
+                    "Say that a person has to do it."
+                )
+        if needs:
+            # One set of approvers at a time. The stored call comes through here again for the rest.
+            approvers = next(iter(needs.values()))
+            now = [need for need in needs if needs[need] == approvers]
+            later = dict.fromkeys(name for need in needs if need not in now for name in needs[need])
+            why = " and ".join(_WHY[need] for need in now) + (f" (it then goes to {', '.join(later)})" if later else "")
+            raise NeedsApproval(
+                [grants[need] for need in now], approvers, why, proposal.wording, proposal.draft, DISCLOSE in now
             )
-    if needs:
-        # One set of approvers at a time. The stored call comes through here again for the rest.
-        approvers = next(iter(needs.values()))
-        now = [need for need in needs if needs[need] == approvers]
-        later = dict.fromkeys(name for need in needs if need not in now for name in needs[need])
-        why = " and ".join(_WHY[need] for need in now) + (f" (it then goes to {', '.join(later)})" if later else "")
-        raise NeedsApproval([grants[need] for need in now], approvers, why, act, draft, DISCLOSE in now)
+
+    def _needs(self, event: Event, proposal: Proposal) -> dict[str, list[str]]:
+        """Each leave that the act takes, and who can give it."""
+        config, people = self._config, self._directory.people
+        needs: dict[str, list[str]] = {}
+        if event.audience is Audience.CONFIDENTIAL:
+            speaker = self._directory.speaker(event)
+            needs[DISCLOSE] = [speaker.name] if speaker else people(config.approvers())
+        asked_for = (kind for kind in proposal.kinds if config.approvals.rule(kind) == "ask")
+        needs |= {kind: people(config.approvers(kind)) for kind in asked_for}
+        if proposal.ceded_by:
+            needs[CEDE] = people([proposal.ceded_by, *config.admins])
+        return needs
 
 
 def kinds_of(change: Change) -> list[ActKind]:

@@ -8,13 +8,14 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from relay.core.errors import RelayError
-from relay.core.events import platform_of
 from relay.core.platforms import Platform
 from relay.core.retry import retrying
+from relay.core.surfaces import platform_of
 from relay.core.waiting import first_of
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.graph import Graph, Kind
+from relay.policy.surfaces import THREAD
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class CatchUp:
         last = datetime.fromisoformat(self._journal.get("caught up", name) or first.isoformat())
         tasks, _ = self._graph.index.shortlist(Kind.TASK, "", MOST_SURFACES)
         followed = itertools.chain(
-            self._journal.records("thread", MOST_SURFACES // 2).values(), *(task.surfaces for task in tasks)
+            self._journal.records(THREAD, MOST_SURFACES // 2).values(), *(task.surfaces for task in tasks)
         )
         surfaces = [surface for surface in dict.fromkeys(followed) if platform_of(surface) == name][:MOST_SURFACES]
         for event in await self._platform.missed(max(first, last - OVERLAP, now - FURTHEST_BACK), surfaces):

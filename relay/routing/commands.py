@@ -1,16 +1,16 @@
-"""The words that Relay obeys without a model, from Slack, Linear and the command line alike."""
+"""The words that Relay obeys without a model, from every platform and the command line alike."""
 
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
+from relay.acts.messages import Post
 from relay.acts.outbox import NOTICE_SECONDS, Outbox
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent
-from relay.core.messages import Outgoing
+from relay.core.messages import Links
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
@@ -18,6 +18,7 @@ from relay.graph import Graph, Provenance
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
+from relay.policy.surfaces import Surfaces
 from relay.routing.switches import Switches
 from relay.routing.undo import undo
 
@@ -67,6 +68,7 @@ class Commands:
     dispatcher: Dispatcher
     graph: Graph
     outbox: Outbox
+    surfaces: Surfaces
     directory: Directory
     approvals: Approvals
     budgets: Budgets
@@ -76,7 +78,7 @@ class Commands:
         event = turn.events[0]
 
         async def obey(step: Step) -> tuple[str, str, list[Event]]:
-            switches = Switches(self.journal, self.dispatcher, self.outbox, self.directory, event)
+            switches = Switches(self.journal, self.dispatcher, self.surfaces, self.directory, event)
             try:
                 outcome, answer = "obeyed", await self._obey(event, step, switches)
             except RelayError as error:
@@ -87,15 +89,15 @@ class Commands:
         outcome, answer, dropped = await turn.step("obey", tuple[str, str, list[Event]], obey)
 
         async def confirm(step: Step) -> bool:
-            post = partial(self.outbox.post, surface=event.surface, message=Outgoing(answer), answering=event)
+            post = Post(surface=event.surface, markdown=answer, links=Links.AS_TYPED, answering=event)
             # Best effort, because the next command here waits for this one.
             try:
-                await step.retrying(post, within=NOTICE_SECONDS)
+                await step.retrying(lambda step: self.outbox.send(step, post, None), within=NOTICE_SECONDS)
             except (RelayError, Transient) as error:
                 step.batch.log("unsent", surface=event.surface, error=str(error), text=answer)
             for other in dropped:
                 with suppress(RelayError, Transient):
-                    await self.outbox.platform(other.surface).dismiss(other, step.part(other.id).act)
+                    await self.outbox.dismiss(step.part(other.id), other)
             return True
 
         await turn.step("confirm", bool, confirm)

@@ -3,20 +3,21 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from relay.acts.outbox import Outbox
 from relay.core.errors import RelayError
-from relay.core.events import Event, Intent, Surface
+from relay.core.events import Event, Intent
+from relay.core.surfaces import Surface
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.policy.directory import Directory
 from relay.policy.marks import Mark, scope_of, set_mark
+from relay.policy.surfaces import Surfaces
 
 
 @dataclass
 class Switches:
     journal: Journal
     dispatcher: Dispatcher
-    outbox: Outbox
+    surfaces: Surfaces
     directory: Directory
     command: Event
     dropped: list[Event] = field(default_factory=list)
@@ -29,7 +30,7 @@ class Switches:
     async def mark(self, mark: Mark, on: bool, address: str | None = None) -> str:
         if address and not self.directory.is_admin(self.command):
             raise RelayError("Only an admin can do that for another surface. Say it there instead.")
-        where = await self.outbox.place(address) if address else self.command
+        where = await self.surfaces.place(address) if address else self.command
         scope, former = scope_of(where), () if address else self.command.former
         if mark == "quiet" and not address and self.command.room and not self.command.thread:
             scope = self.command.room  # Said at the top of a channel, it is meant for the channel.

@@ -6,7 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.app import App, serving
+from relay.app.creating import create_workspace
+from relay.app.running import App
+from relay.app.serving import serving
 from relay.core.clock import Clock
 from relay.core.git import git
 from relay.engine.log import Line, read_log
@@ -18,7 +20,6 @@ from relay.sandbox.model import ModelStandIn
 from relay.sandbox.slack import SlackStandIn
 from relay.workspace import Workspace
 from relay.workspace.environment import Environment
-from relay.workspace.starter import create_workspace
 
 
 @dataclass
@@ -60,7 +61,7 @@ class World:
     async def settled(self) -> None:
         """Wait until what is due has fired, and nothing is running or on its way."""
         assert self.relay
-        dispatcher, activity = self.relay.services.dispatcher, None
+        dispatcher, activity = self.relay.dispatcher, None
         platforms: list[SlackStandIn | LinearStandIn | GitHubStandIn] = [
             self.slack,
             self.linear,

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
-from relay import connections
+from relay.app import connections
 from relay.code import Library
 from relay.core.events import Event
 from relay.platforms.linear import LinearPlatform

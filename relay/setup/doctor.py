@@ -10,6 +10,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.git import git
 from relay.core.limits import SERVICE_SECONDS
+from relay.core.platforms import Platforms
 from relay.engine.store import open_store
 from relay.graph import Graph, Kind
 from relay.model.history import Prompt, from_user
@@ -83,7 +84,7 @@ class _Doctor:
             yield Finding("ok", "graph", "Its remote can be read.")
 
     async def admins(self) -> AsyncIterator[Finding]:
-        config, directory = self._config, Directory(self._graph, self._config, {})
+        config, directory = self._config, Directory(self._graph, self._config, Platforms())
         if not config.admins:
             yield Finding("warn", "admins", "Nobody hears of trouble or approves. Fill in `admins` in relay.toml.")
         for name in config.named:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import typer
 
+from relay.app.creating import create_workspace, repo_location
 from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.setup.manifest import manifest_text
 from relay.workspace.environment import SECRETS, Environment
-from relay.workspace.starter import channel_name, create_workspace, repo_location, require_unused, starter_settings
+from relay.workspace.starter import channel_name, require_unused, starter_settings
 
 _SLACK_BEFORE = """\
   1. At https://api.slack.com/apps, choose Create New App, From a manifest,

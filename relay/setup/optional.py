@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 
-from relay.connections import Connections
+from relay.app.connections import Connections
 from relay.core.errors import RelayError
 from relay.core.limits import SERVICE_SECONDS
 from relay.setup.connections import ClosedInbox
@@ -23,7 +23,7 @@ class OptionalServices:
 
     async def github(self) -> AsyncIterator[Finding]:
         self._connections.add_github()
-        pulls, repositories = self._connections.pulls, self._config.github.repositories
+        pulls, repositories = self._connections.code_host, self._config.github.repositories
         for name in repositories:
             if not pulls:
                 raise RelayError("relay.toml lists its repositories. Set GITHUB_TOKEN and GITHUB_WEBHOOK_SECRET.")

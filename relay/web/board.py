@@ -14,6 +14,7 @@ from aiohttp.typedefs import Handler
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from relay.core.errors import RelayError
+from relay.core.surfaces import SurfaceKind, surface_on
 from relay.graph import Kind, NoSuchPage
 from relay.web import markup, wording
 from relay.web.access import COOKIE, NO_TOKEN, Access
@@ -111,7 +112,8 @@ class Board:
         def render() -> bytes:
             people = [entry for entry in pages.values() if entry.kind is Kind.PERSON]
             shared["hues"] = {person.name: number % _HUES for number, person in enumerate(people)}
-            shared["place"] = partial(wording.place, names={one.ids.get("slack", ""): one.title for one in people})
+            dms = {surface_on(on, SurfaceKind.DM, user): one.title for one in people for on, user in one.ids.items()}
+            shared["place"] = partial(wording.place, names=dms)
             return self._templates.get_template(screen.template).render(shared | screen.values).encode(errors="replace")
 
         return web.Response(

@@ -5,9 +5,10 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Event, Surface
+from relay.core.events import Event
 from relay.core.messages import ActKey, Message, Outgoing, Posted
 from relay.core.platforms import Platform
+from relay.core.surfaces import Surface
 
 T = TypeVar("T")
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from relay.core.surfaces import SurfaceKind, id_of, platform_of, surface_kind
+
 _UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"))
 
 
@@ -21,17 +23,17 @@ def money(dollars: float | None) -> str:
 
 
 def place(surface: str, names: Mapping[str, str]) -> str:
-    """`names` are people's, by Slack id."""
-    match surface.split(":", 2):
-        case ["linear", "issue", key] | ["github", "pr", key]:
-            return key
-        case ["slack", "dm", user]:
-            return f"DM with {names.get(user, user)}"
-        case ["slack", kind, _]:
-            return f"Slack {kind}"
-        case ["timer", *_]:
+    """`names` are people's, by the surface of their DM."""
+    match kind := surface_kind(surface):
+        case SurfaceKind.ISSUE | SurfaceKind.PULL:
+            return id_of(surface)
+        case SurfaceKind.DM:
+            return f"DM with {names.get(surface, id_of(surface))}"
+        case SurfaceKind.CHANNEL | SurfaceKind.THREAD:
+            return f"{platform_of(surface).capitalize()} {kind}"
+        case SurfaceKind.TIMER:
             return "Follow-up"
-        case ["api", source, _]:
-            return f"API: {source}"
+        case SurfaceKind.API:
+            return f"API: {surface.split(':')[1]}"
         case _:
-            return surface.partition(":")[0].capitalize()
+            return platform_of(surface).capitalize()

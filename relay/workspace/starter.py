@@ -1,4 +1,4 @@
-"""Making a workspace."""
+"""The files of a new workspace."""
 
 import json
 import re
@@ -6,12 +6,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from relay.core.clock import Clock
 from relay.core.errors import RelayError
-from relay.core.git import GitError, git
-from relay.graph import initialise
-from relay.policy.redaction import Redactor
-from relay.workspace import Workspace, bundled, is_url
+from relay.workspace import Workspace, bundled
 from relay.workspace.config import FORMAT
 
 _SETTINGS = """\
@@ -37,20 +33,16 @@ team_channels = []  # Private channels that are not confidential.
 _REPO = "\n[[repos]]\nlocation = {}\n"
 
 
-def create_workspace(
-    root: Path, repos: Sequence[str], clock: Clock, *, settings: str | None = None, pages: Path | None = None
-) -> Workspace:
+def lay_out(root: Path, repos: Sequence[str], *, settings: str | None = None, pages: Path | None = None) -> Workspace:
     """`settings` replaces the starter relay.toml, and `pages` is laid over the starter graph."""
-    require_unused(root)
     workspace = Workspace(root)
     settings = starter_settings() if settings is None else settings
-    tables = [_REPO.format(_toml(location)) for location in dict.fromkeys(map(repo_location, repos))]
+    tables = [_REPO.format(_toml(location)) for location in dict.fromkeys(repos)]
     for graph in filter(None, (bundled("graph"), pages)):
         shutil.copytree(graph, root / "graph", dirs_exist_ok=True, copy_function=shutil.copyfile)
     shutil.copyfile(bundled("kernel.md"), workspace.kernel)
     workspace.config.write_text(settings + "".join(tables), encoding="utf-8")
     (root / ".gitignore").write_text("/log/\n/.relay/\n.env\n", encoding="utf-8")
-    initialise(workspace.root, clock)
     return workspace
 
 
@@ -76,19 +68,6 @@ def channel_name(channel: str) -> str:
     if not re.fullmatch(r"#?[\w.-]+", name):
         raise RelayError(f"{channel!r} is not a Slack channel. Write it like #relay-review.")
     return name if re.fullmatch(r"[CG][A-Z0-9]{4,}", name) else f"#{name.removeprefix('#').lower()}"
-
-
-def repo_location(repo: str) -> str:
-    if is_url(repo):
-        if Redactor().text(repo) != repo:
-            raise RelayError("That URL holds a credential, and relay.toml is committed. Set GITHUB_TOKEN, or use SSH.")
-        return repo
-    path = Path(repo).expanduser().resolve()
-    try:
-        bare = git(path, "rev-parse", "--is-bare-repository").strip() == b"true"
-        return str(path) if bare else git(path, "rev-parse", "--show-toplevel").decode().rstrip("\n")
-    except GitError:
-        raise RelayError(f"{path} is not a git repository. Give the path of a clone, or a URL.") from None
 
 
 def _toml(value: str | list[str]) -> str:

@@ -3,7 +3,7 @@
 from time import process_time
 from types import SimpleNamespace
 
-from relay.brain.checks import check
+from relay.brain.checks.references import References
 from relay.brain.work import Work
 from relay.core.git import git
 from tests.scripts import DANA, INGRESS, MARCUS, act, by_event, moves, note, open_task, use
@@ -101,7 +101,7 @@ async def test_a_later_turn_cites_what_the_task_recorded_at_the_commit_that_was_
     await reply_to(world, READ, open_task(body="## Now\nSee ingress.py:23-28."), "Noted.")
     (world.repository / INGRESS).write_text("# moved\n")
     git(world.repository, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qam", "Move")
-    await world.relay.services.code.library.refresh()
+    await world.relay.code.library.refresh()
 
     reply = await reply_to(world, use("read_pages", names=["outage"]), f"{INGRESS}:24")
     assert f"/blob/{then}/{INGRESS}#L24" in reply
@@ -158,7 +158,7 @@ async def test_a_ruled_out_theory_stays_on_the_page_with_its_evidence(world):
         await world.settled()
 
     assert [result["is_error"] for result in world.model.asked[-1].results] == [False, True, True, True]
-    assert (await world.relay.services.graph.read("outage")).section("Theories").splitlines() == [
+    assert (await world.relay.graph.read("outage")).section("Theories").splitlines() == [
         "- T1 **ruled out**: The pool is too small",
         "  - Wrong if: No waits at peak",
         f"  - 2026-03-02, suspected: {INGRESS}:23@{head(world)[:10]}",
@@ -167,7 +167,8 @@ async def test_a_ruled_out_theory_stays_on_the_page_with_its_evidence(world):
 
 
 async def test_a_long_odd_reply_is_checked_quickly(world):
-    work = Work(world.relay.services, SimpleNamespace(task=""))
+    work = Work(SimpleNamespace(task=""), None, None)
+    check = References(world.relay.graph, world.relay.code, None, None).check
     for odd in ("a/" * 25_000, "a" * 50_000 + ":", "`" * 50_000, "[a" * 25_000, "1a" * 25_000, "(a)/" * 12_000):
         started = process_time()
         assert (await check(work, odd)).text == odd

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from relay.brain.tools import TOOLS
+from benchmarks.tools import built_in_tools
 from relay.core import limits
 from relay.workspace import bundled
 from tests.scripts import DANA, ENGINEERING, INGRESS, LI, MARCUS, SILENT, act, by_event, moves, note, open_task, use
@@ -22,7 +22,9 @@ async def results_of(world, *calls, channel=None):
 def test_the_standing_prompt_stays_small():
     kernel = bundled("kernel.md").read_text()
     assert len(kernel) < 1500
-    assert len(kernel) + len(json.dumps([tool.definition() for tool in TOOLS], separators=(",", ":"))) <= 12_000
+    assert (
+        len(kernel) + len(json.dumps([tool.definition() for tool in built_in_tools()], separators=(",", ":"))) <= 12_000
+    )
 
 
 async def test_code_is_listed_searched_read_and_traced_to_its_owner(world):
@@ -110,7 +112,7 @@ async def test_a_filed_issue_is_bound_and_can_be_found_read_and_commented_on(wor
     )
     assert found == "BG-42 OAuth is blank (Backlog, high, Li Zhou, Bug)"
     assert '"who":"you","text":"A plan"' in read
-    assert world.relay.services.graph.index.task_for("linear:issue:BG-42").name == "outage"
+    assert world.relay.graph.index.task_for("linear:issue:BG-42").name == "outage"
 
 
 async def test_a_follow_up_fires_once_and_its_nudge_continues_the_thread(world):
@@ -131,7 +133,7 @@ async def test_a_follow_up_fires_once_and_its_nudge_continues_the_thread(world):
 
     question, reminder = world.slack.posts
     assert reminder.thread_ts == question.ts
-    [pending] = world.relay.services.graph.index.follow_ups()
+    [pending] = world.relay.graph.index.follow_ups()
     assert pending.waiting_for == "li"
     assert [line["intent"] for line in world.log("route")].count("follow_up") == 1
 

@@ -17,6 +17,10 @@ from relay.workspace import Workspace
 TEST = "cat pool; grep -qx 20 pool"
 
 
+async def push(remote, commit, branch):
+    await remote.push(commit, branch)
+
+
 @dataclass
 class Shop:
     """A repository whose second commit shrank the pool. Its agents are shell scripts."""
@@ -42,7 +46,7 @@ class Shop:
         return Fixer(self.workspace, Settings(agent=agent, **settings), secrets=["relays-own-value"])
 
     async def fix(self, agent, test=TEST, key="key", **settings):
-        return await self.fixer(agent, **settings).fix(self.job(test), "The pool is too small.", ActKey(key))
+        return await self.fixer(agent, **settings).fix(self.job(test), "The pool is too small.", ActKey(key), push)
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,7 @@ from relay.workspace import Workspace
 
 workspace, origin, base = sys.argv[1:]
 fixer = Fixer(Workspace(Path(workspace)), Settings(agent=sys.stdin.read()))
-asyncio.run(fixer.fix(Job(source=Source("shop", origin), base=base, title="Fix"), "Fix it.", ActKey("key")))
+asyncio.run(fixer.fix(Job(source=Source("shop", origin), base=base, title="Fix"), "Fix it.", ActKey("key"), None))
 """
 
 

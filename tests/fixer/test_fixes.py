@@ -29,7 +29,7 @@ async def say(site, by, text):
 
 
 async def approve(site):
-    [approval] = site.world.relay.services.approvals.pending()
+    [approval] = site.world.relay.approvals.pending()
     await say(site, NORA, f"approve {approval.id}")
     return approval
 

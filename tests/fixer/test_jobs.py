@@ -10,6 +10,7 @@ from relay.code import Source
 from relay.core.errors import RelayError
 from relay.core.messages import ActKey
 from relay.fixer import ChangedFile, Failed
+from tests.fixer.conftest import push
 
 FIX = "echo 20 > pool"
 
@@ -76,21 +77,21 @@ async def test_a_bad_result_is_a_failure_with_its_evidence(shop, agent, settings
 
 async def test_a_revert_needs_no_agent(shop):
     suspect = shop.git("rev-parse", "main~2")
-    outcome = await shop.fixer().revert(shop.job(), suspect[:8], ActKey("key"))
+    outcome = await shop.fixer().revert(shop.job(), suspect[:8], ActKey("key"), push)
     assert (outcome.files, outcome.tests) == ((ChangedFile("pool", 1, 1),), "passed")
     assert f"This reverts commit {suspect}." in shop.git("log", "-1", outcome.branch)
 
 
 async def test_a_revert_that_cannot_be_made_says_why(shop):
     fixer, job = shop.fixer(), shop.job()
-    conflict = await fixer.revert(job, shop.git("rev-parse", "main~1"), ActKey("a"))
+    conflict = await fixer.revert(job, shop.git("rev-parse", "main~1"), ActKey("a"), push)
     assert "does not revert cleanly" in conflict.reason
     assert "<<<<<<<" in conflict.evidence
-    assert "not in the history" in (await fixer.revert(job, "abcdef12", ActKey("b"))).reason
+    assert "not in the history" in (await fixer.revert(job, "abcdef12", ActKey("b"), push)).reason
     with pytest.raises(RelayError, match="is not a commit"):
-        await fixer.revert(job, "--all", ActKey("c"))
+        await fixer.revert(job, "--all", ActKey("c"), push)
     with pytest.raises(RelayError, match="full hash"):
-        await fixer.revert(replace(job, base="main"), "abcdef12", ActKey("c"))
+        await fixer.revert(replace(job, base="main"), "abcdef12", ActKey("c"), push)
     assert shop.branches() == []
 
 
@@ -105,7 +106,7 @@ async def test_a_refused_login_is_reported_without_the_password(shop):
     app.router.add_get("/{path:.*}", refuse)
     async with TestServer(app) as server:
         source = Source("shop", f"http://relay:hunter-two@127.0.0.1:{server.port}/shop.git")
-        outcome = await shop.fixer(FIX).fix(replace(shop.job(), source=source), "Fix it.", ActKey("key"))
+        outcome = await shop.fixer(FIX).fix(replace(shop.job(), source=source), "Fix it.", ActKey("key"), push)
     assert logins == {None, f"Basic {b64encode(b'relay:hunter-two').decode()}"}
     assert outcome.reason.startswith("Could not fetch")
     assert "hunter-two" not in repr(outcome)

@@ -27,13 +27,13 @@ RESOLVE = act("edit_page", name="outage", edits=[{"field": "status", "text": "re
 
 
 async def page(world, name="outage"):
-    return await world.relay.services.graph.read(name)
+    return await world.relay.graph.read(name)
 
 
 async def set_hours(world, person, lines):
     path = world.workspace.root / f"graph/team/{person}.md"
     path.write_text(path.read_text().replace("role:", f"{lines}\nrole:"))
-    await world.relay.services.graph.refresh()
+    await world.relay.graph.refresh()
 
 
 async def test_a_question_is_owed_nudged_once_and_then_escalated(world):
@@ -54,7 +54,7 @@ async def test_a_question_is_owed_nudged_once_and_then_escalated(world):
     assert len(posted_to(world, LI)) == 2
     assert len(posted_to(world, NORA)) == 1
     assert "escalate" in world.model.asked[-1].events[0]["text"]
-    assert not world.relay.services.graph.index.follow_ups()
+    assert not world.relay.graph.index.follow_ups()
 
 
 async def test_what_is_not_urgent_waits_for_working_hours(world):
@@ -118,7 +118,7 @@ async def test_someone_deactivated_is_marked_gone_and_their_work_is_listed(world
 
     await world.slack.change_user(LI, extra={})
     await say(world, LI, "I am back")
-    assert not world.relay.services.graph.index.require("li").status
+    assert not world.relay.graph.index.require("li").status
 
 
 async def test_a_merged_task_hands_on_its_threads_and_follow_ups(world):
@@ -224,14 +224,14 @@ async def test_leave_to_write_to_someone_holds_once_their_thread_is_open_and_cha
     for ballot in ballots(world):
         await click(world, NORA, ballot)
     assert len(posted_to(world, LI)) == 2
-    assert not world.relay.services.approvals.pending()
+    assert not world.relay.approvals.pending()
 
 
 async def test_a_post_mortem_is_never_written_into_a_runbook_of_that_name(world):
     runbook = world.workspace.root / "graph/runbooks/postmortem-outage.md"
     runbook.parent.mkdir(exist_ok=True)
     runbook.write_text(text := "---\ntitle: After an outage\n---\n## Timeline\nUse UTC.\n")
-    await world.relay.services.graph.refresh()
+    await world.relay.graph.refresh()
     world.model.script = moves([open_task(), RESOLVE], SILENT)
     await say(world, DANA, "It is over")
     assert runbook.read_text() == text
@@ -242,5 +242,5 @@ async def test_two_questions_to_one_person_are_both_owed_and_share_one_nudge(wor
     second = act("send_message", to="li", task="outage", text="And since when?", reason="Asked since when")
     world.model.script = moves([open_task(), ASK_LI, second], SILENT)
     await say(world, DANA, "The page is blank")
-    [owed] = world.relay.services.graph.index.follow_ups()
+    [owed] = world.relay.graph.index.follow_ups()
     assert owed.note == "Asked who owns the callback; Asked since when"

@@ -151,7 +151,7 @@ async def test_there_is_one_status_message_edited_in_place(world):
     assert not world.slack.pinged(message)
     for expected in ("All fail", "Marcus Webb", "The pool", "Mon 09:40 UTC"):
         assert expected in message.readable
-    assert [f"{item.due:%H:%M}" for item in world.relay.services.graph.index.follow_ups()] == ["09:40"]
+    assert [f"{item.due:%H:%M}" for item in world.relay.graph.index.follow_ups()] == ["09:40"]
 
 
 @pytest.mark.settings('[approvals]\napprovers = ["marcus"]\n')
@@ -176,7 +176,7 @@ async def test_a_hand_over_briefs_the_new_commander_and_moves_what_the_old_one_h
     assert "You are now commander" in brief
     assert "You, by Mon 10:00 UTC: Is the pool raised" in brief
     assert "BG-41" in ballot
-    assert [item.waiting_for for item in world.relay.services.graph.index.follow_ups()] == ["li"]
+    assert [item.waiting_for for item in world.relay.graph.index.follow_ups()] == ["li"]
 
     await click(world, MARCUS, ballots(world)[0])
     assert world.linear.issues["BG-41"].state.name == "Backlog"
@@ -338,7 +338,7 @@ async def test_a_confidential_message_in_an_incident_channel_is_left_out_of_its_
 
 
 async def test_a_status_that_waited_for_slack_does_not_undo_a_newer_one(world, monkeypatch):
-    monkeypatch.setattr("relay.brain.execution.RETRY_SECONDS", 0)
+    monkeypatch.setattr("relay.brain.tools.execution.RETRY_SECONDS", 0)
     world.model.script = by_event(
         begin=[[*BIND, status()], SILENT],
         worse=[status(impact="All fail"), SILENT],
@@ -349,7 +349,7 @@ async def test_a_status_that_waited_for_slack_does_not_undo_a_newer_one(world, m
     await say(world, LI, "It is worse", ENGINEERING)
     await wait(world, minutes=1)
     await say(world, LI, "It is better, and mine", ENGINEERING)
-    await until(lambda: not world.relay.services.dispatcher.jobs())
+    await until(lambda: not world.relay.dispatcher.jobs())
     assert "None fail" in world.slack.posts[0].readable
     assert not posted_to(world, MARCUS)
 
@@ -384,4 +384,4 @@ async def test_a_task_opened_in_an_incident_channel_does_not_take_its_thread(wor
     world.model.script = by_event(begin=[BIND, SILENT], later=[open_task("clean-up"), SILENT])
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     await say(world, MARCUS, "@Relay a job for later", ENGINEERING)
-    assert not world.relay.services.graph.index.require("clean-up").surfaces
+    assert not world.relay.graph.index.require("clean-up").surfaces

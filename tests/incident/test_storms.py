@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from relay.core.details import StormDigest
 from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
@@ -13,7 +14,7 @@ from relay.engine.log import read_log
 from relay.engine.roles import Route
 from relay.engine.timers import Timers
 from relay.incident.alerts.bots import identity_of, says_resolved
-from relay.incident.alerts.storms import Storms, is_bot_alert, is_digest
+from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.platforms.alerts.alert import Alert
 from relay.sandbox.alerts import SOURCES
 from relay.sandbox.clock import SimulatedClock
@@ -69,7 +70,7 @@ class Rig:
         now = self.clock.now()
         surface = f"slack:thread:C1:{now.timestamp()}"
         event = Event(key=uuid.uuid4().hex, surface=surface, intent=Intent.MESSAGE, text=text, at=now, actor="B1")
-        bot = {"sender": Sender.MACHINE, "audience": Audience.TEAM, "room": "slack:channel:C1", "detail": {"ts": "1"}}
+        bot = {"sender": Sender.MACHINE, "audience": Audience.TEAM, "room": "slack:channel:C1", "handle": {"ts": "1"}}
         return replace(event, **bot | changes)
 
     async def send(self, *events):
@@ -86,7 +87,7 @@ class Rig:
 
     @property
     def kinds(self):
-        return [event.detail["digest"] for event in self.turns]
+        return [event.detail.digest for event in self.turns]
 
 
 @pytest.fixture
@@ -102,8 +103,8 @@ async def test_a_burst_of_forty_is_one_turn_within_seconds(rig):
     await rig.send(*alerts)
     await rig.wait(seconds=2)
     (digest,) = rig.turns
-    assert is_digest(digest)
-    assert not is_digest(alerts[0])
+    assert isinstance(digest.detail, StormDigest)
+    assert not isinstance(alerts[0].detail, StormDigest)
     assert (digest.surface, digest.queue) == (alerts[0].surface, "")
     assert all(f"Alert{n}!" in digest.text for n in range(40))
     ignored = {line["event"]: line["why"] for line in read_log(rig.folder / "log") if line["kind"] == "ignored"}
@@ -246,7 +247,7 @@ async def test_a_bot_s_storm_is_answered_in_its_first_thread_and_a_private_one_s
     await rig.wait(seconds=2)
     digests = {digest.audience: digest for digest in rig.turns}
     team = digests[Audience.TEAM]
-    assert (team.surface, team.room, team.detail["ts"]) == (public.surface, public.room, "1")
+    assert (team.surface, team.room, team.handle["ts"]) == (public.surface, public.room, "1")
     assert "Checkout" not in digests[Audience.CONFIDENTIAL].text
     assert "Payroll" not in team.text + str(list(read_log(rig.folder / "log")))
 

@@ -18,7 +18,7 @@ def state(world):
 
 
 def pending(world):
-    return world.relay.services.approvals.pending()
+    return world.relay.approvals.pending()
 
 
 def edit(page, **change):
@@ -98,7 +98,7 @@ async def test_it_asks_again_if_the_recipient_changed_while_it_waited(world):
     page = world.workspace.root / "graph/team/li.md"
     page.write_text(page.read_text().replace(LI, "U0OTHER"))
     world.slack.add_user("U0OTHER", "Other")
-    await world.relay.services.graph.refresh()
+    await world.relay.graph.refresh()
     await click(world, NORA, ballots(world)[0])
     assert not posted_to(world, "U0OTHER")
     assert "slack:dm:U0OTHER" in ballots(world)[0].readable
@@ -164,7 +164,7 @@ async def test_a_display_name_earns_no_authority(world):
         world.slack.add_user(user, name)
         await say(world, user, "hello")
         await say(world, user, "pause")
-        assert world.relay.services.graph.index.person_for("slack", user)
+        assert world.relay.graph.index.person_for("slack", user)
         assert "Only an admin" in posted_to(world, user)[-1]
 
 

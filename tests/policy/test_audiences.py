@@ -43,9 +43,9 @@ async def test_guests_get_a_polite_line_and_give_no_commands(world):
     await world.settled()
 
     answers = [post.readable for post in [*world.slack.posts, *world.linear.posts]]
-    assert answers == [world.relay.services.config.guests.line] * 3
+    assert answers == [world.relay.config.guests.line] * 3
     assert not world.model.calls
-    assert not world.relay.services.dispatcher.paused
+    assert not world.relay.dispatcher.paused
 
 
 @pytest.mark.settings("[guests]\nanswer = true\n")

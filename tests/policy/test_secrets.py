@@ -52,7 +52,7 @@ async def test_a_pasted_credential_is_neither_stored_nor_sent(world, caplog):
 
 async def test_a_credential_from_the_model_or_a_hand_written_page_goes_no_further(world):
     (world.workspace.root / "graph/runbooks/deploy.md").write_text(f"## Steps\nExport {TOKEN}\n")
-    await world.relay.services.graph.refresh()
+    await world.relay.graph.refresh()
     calls = [
         use("read_pages", names=["deploy"]),
         open_task(body=TOKEN, reason=TOKEN),
@@ -100,7 +100,7 @@ async def test_key_files_and_paths_outside_cannot_be_reached(unstarted):
     others += [use("read_code", path="settings.py")]
     world.model.script = moves(refused + others, "No.")
     async with world.serving():
-        await world.relay.services.code.refresh()
+        await world.relay.code.refresh()
         await say(world, MARCUS, "read them")
 
     assert all(result["is_error"] for result in world.model.asked[-1].results[: len(refused)])

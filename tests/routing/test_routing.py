@@ -33,7 +33,7 @@ async def test_people_go_before_machines(world):
     await until(gate.reached.is_set)
     await world.slack.say("U0BOT", "@Relay machine", ENGINEERING)
     await world.slack.say(MARCUS, "person")
-    await until(lambda: len(world.relay.services.dispatcher._workers._waiting) == 2)
+    await until(lambda: len(world.relay.dispatcher._workers._waiting) == 2)
     gate.opened.set()
     await world.settled()
     assert started(world) == ["busy", "person", "machine"]
@@ -77,7 +77,7 @@ async def test_a_moved_issue_keeps_its_task_and_a_follow_up_fires_once(world):
     calls = len(world.model.calls)
     for days in (1, 10):
         world.clock.move_to(world.clock.now() + timedelta(days=days))
-        await world.relay.services.journal.prune()
+        await world.relay.journal.prune()
         await world.settled()
     assert [asked.events[0]["intent"] for asked in world.model.asked[calls:]] == ["follow_up"]
     assert not any("Chatter" in asked.text for asked in world.model.asked)

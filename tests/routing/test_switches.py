@@ -35,9 +35,9 @@ async def test_a_send_that_waits_for_its_service_is_stopped_too(world, word):
     world.linear.faults.append(Fault("rate_limit", None, times=None, seconds=600))
     world.model.script = by_event(tell=[act("send_message", to="linear:issue:BG-41", text="Hello"), "It is pending."])
     await say(world, MARCUS, "tell them")
-    assert world.relay.services.dispatcher.jobs()
+    assert world.relay.dispatcher.jobs()
     await say(world, MARCUS, word)
-    assert not world.relay.services.journal.jobs("pending")
+    assert not world.relay.journal.jobs("pending")
 
 
 async def test_quiet_from_the_command_line_reaches_a_channels_threads_and_an_issue(unstarted):

@@ -6,10 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from relay import app
-from relay.brain import execution, thinking
+from relay.brain import thinking
 from relay.brain.tools import issues
+from relay.brain.tools.execution import Tools
 from relay.core import retry
+from relay.core.errors import Transient
 from relay.core.git import git
 from relay.sandbox.model import Fail
 from relay.sandbox.standin import Fault
@@ -81,15 +82,15 @@ async def test_a_write_that_outlasts_an_outage_is_deferred_and_happens_once(unst
 
 
 async def test_a_deferred_write_is_not_also_made_by_a_replay_of_its_turn(world, monkeypatch):
-    defer = execution._defer
+    defer = Tools._defer
 
     async def fail_after_deferring(*arguments):
-        monkeypatch.setattr(execution, "_defer", defer)
+        monkeypatch.setattr(Tools, "_defer", defer)
         await defer(*arguments)
         world.slack.faults = [Fault("slow", "chat.postMessage", times=2, seconds=0.5)]
-        raise execution.Transient("As if Relay had died here.")
+        raise Transient("As if Relay had died here.")
 
-    monkeypatch.setattr(execution, "_defer", fail_after_deferring)
+    monkeypatch.setattr(Tools, "_defer", fail_after_deferring)
     world.model.script = moves(act("send_message", to="li", text="Once."), "Pending.")
     world.slack.faults = [Fault("down", "chat.postMessage", times=None)]
     await world.slack.say(NORA, "Tell Li")
@@ -126,7 +127,7 @@ async def test_an_account_out_of_credit_holds_events_and_is_not_asked_again(worl
 async def test_an_event_that_fails_three_times_is_parked_and_can_be_run_again(world, monkeypatch):
     world.model.script = by_event(first=[act("send_message", to="li", text="Once."), "First."], second=["Second."])
     with monkeypatch.context() as broken:
-        broken.setattr("relay.brain.loop.check", None)
+        broken.setattr("relay.brain.loop.Loop._conclude", None)
         await world.slack.say(MARCUS, "first")
         [parked] = await until(lambda: world.log("parked"))
     assert len(world.log("failed")) == 2
@@ -158,13 +159,13 @@ async def test_a_permanent_refusal_is_not_tried_again(world):
 
 async def test_a_turn_resumes_after_the_kernel_and_the_tools_changed(unstarted, monkeypatch):
     world, gate = unstarted, Gate("Resumed.")
-    monkeypatch.setattr(app, "DRAIN_SECONDS", 0)
+    monkeypatch.setattr("relay.app.wiring.DRAIN_SECONDS", 0)
     world.model.script = moves(act("send_message", to="li", text="Once."), gate)
     async with world.serving():
         await world.slack.say(NORA, "Go")
         await until(gate.reached.is_set)
     (world.workspace.root / "kernel.md").write_text("You are someone new.")
-    monkeypatch.setattr(issues.SearchIssues, "available", classmethod(lambda cls, services: False))
+    monkeypatch.setattr(issues.IssueTools, "tools", lambda self: [])
     gate.opened.set()
     async with world.serving():
         await outcomes(world, 1)

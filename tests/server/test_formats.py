@@ -27,7 +27,7 @@ async def test_a_workspace_of_format_1_carries_on_where_it_stopped(unstarted):
         await world.settled()
         assert posted_to(world, MARCUS) == ["Noted."]
         assert world.model.asked[0].step == 1
-        [approval] = relay.services.approvals.pending()
+        [approval] = relay.approvals.pending()
         await command(world, f"approve {approval.id}", "nora")
         assert world.linear.issues["BG-41"].state.name == "Canceled"
         await say(world, SAM, "Between us")

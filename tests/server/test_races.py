@@ -60,13 +60,13 @@ async def test_two_reports_at_once_open_one_task(world):
         gate.opened.set()
     await world.settled()
     assert sorted(said(world)) == ["Joined.", "Opened."]
-    [task] = filter(None, map(world.relay.services.graph.index.get, gates))
+    [task] = filter(None, map(world.relay.graph.index.get, gates))
     assert len(task.surfaces) == 2
 
 
 @pytest.mark.parametrize(("task", "fault"), [("outage", "slow"), ("", "slow"), ("outage", "drop_answer")])
 async def test_a_reply_that_beats_the_binding_of_its_thread_is_not_lost(world, monkeypatch, task, fault):
-    platform = world.relay.services.platforms["slack"]
+    platform = world.relay.connections.platforms.all["slack"]
     post = platform.post
 
     async def post_and_hear_back_late(surface, *arguments):
@@ -108,7 +108,7 @@ async def test_a_burst_joins_one_turn_and_news_holds_back_what_it_would_post(wor
 
 async def test_news_does_not_disown_an_act_that_may_have_got_through(unstarted, monkeypatch):
     world = unstarted
-    monkeypatch.setattr("relay.app.DRAIN_SECONDS", 0)
+    monkeypatch.setattr("relay.app.wiring.DRAIN_SECONDS", 0)
     world.model.script = moves(act("send_message", to="marcus", text="Wake up!"), heard)
     async with world.serving():
         world.slack.faults = [Fault("drop_answer", "chat.postMessage"), Fault("slow", "conversations.history", 0, 30)]
@@ -141,7 +141,7 @@ async def test_stop_ends_the_turn_and_what_waits_behind_it(world):
 @pytest.mark.settings("[turns]\nworkers = 1")
 async def test_a_stop_outlives_a_restart(unstarted, monkeypatch):
     world, gate = unstarted, Gate("Slow.")
-    monkeypatch.setattr("relay.app.DRAIN_SECONDS", 0)
+    monkeypatch.setattr("relay.app.wiring.DRAIN_SECONDS", 0)
     world.model.script = by_event(slow=[gate], unwanted=["Unwanted."])
     async with world.serving():
         await world.slack.say(MARCUS, "slow")

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
+from relay.app.creating import create_workspace
 from relay.cli import app
 from relay.core.git import git
 from relay.sandbox.linear import LinearStandIn
 from relay.sandbox.model import ModelStandIn
 from relay.sandbox.slack import SlackStandIn
-from relay.workspace.starter import create_workspace
 
 NORA = "Nora Hale <nora@example.com>"
 

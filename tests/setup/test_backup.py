@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from relay.app import serving
+from relay.app.serving import serving
 from relay.engine.log import read_log
 from relay.workspace.environment import Environment
 
@@ -32,7 +32,7 @@ async def test_the_manuals_backup_of_a_running_relay_restores_pages_and_work_in_
     async with serving(workspace, environment, clock, "127.0.0.1", 0) as relay:
         slack.events_url = f"{relay.url}/slack/events"
         answered = await slack.say("U0NORA", "First")
-        await relay.services.dispatcher.idle()
+        await relay.dispatcher.idle()
         await command(relay, "pause")
         await slack.say("U0MARCUS", "Second")
         await slack.settled()
@@ -46,10 +46,10 @@ async def test_the_manuals_backup_of_a_running_relay_restores_pages_and_work_in_
 
     async with serving(workspace, environment, clock, "127.0.0.1", 0) as relay:
         slack.events_url = f"{relay.url}/slack/events"
-        assert relay.services.dispatcher.paused
+        assert relay.dispatcher.paused
         await slack.redeliver(answered)
         await command(relay, "resume")
-        await relay.services.dispatcher.idle()
+        await relay.dispatcher.idle()
     assert [post.channel for post in slack.posts] == [slack.dm_channel(user) for user in ("U0NORA", "U0MARCUS")]
     numbers = [line["seq"] for line in read_log(workspace.log)]
     assert numbers == list(range(1, len(numbers) + 1))

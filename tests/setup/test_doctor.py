@@ -1,6 +1,6 @@
 import pytest
 
-from relay.app import serving
+from relay.app.serving import serving
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.workspace.environment import Environment
 

@@ -133,7 +133,7 @@ async def test_health_and_metrics_are_open_truthful_and_name_nothing(world, stra
     world.model.script = moves("Hello.")
     world.slack.faults.append(Fault("down", "chat.postMessage", times=None))
     await world.slack.say(NORA, "Hello")
-    await until(lambda: world.relay.services.dispatcher.held, 30)
+    await until(lambda: world.relay.dispatcher.held, 30)
     world.clock.move_to(world.clock.now().replace(minute=1))
     health, numbers = await get(stranger, "/healthz"), await metrics()
     assert (health["status"], health["slack"], health["linear"]) == ("degraded", "failing", "ok")
@@ -143,6 +143,6 @@ async def test_health_and_metrics_are_open_truthful_and_name_nothing(world, stra
     assert (await get(stranger, "/healthz"))["status"] == "ok"
 
     await world.settled()  # Any write that succeeds clears the fault.
-    world.relay.services.journal._database._outage = "The journal /srv/acme cannot be written."
+    world.relay.journal._database._outage = "The journal /srv/acme cannot be written."
     health = await get(stranger, "/healthz", 503)
     assert health["journal"] == "failing" and "acme" not in str(health)

@@ -3,6 +3,7 @@
 from relay.code import Author, Candidate, Commit, Ownership
 from relay.core.text import literal
 from relay.graph import Entry, Index, Kind
+from relay.graph.pages import LOGIN
 
 
 def ranges_of(found: Candidate) -> str:
@@ -32,13 +33,13 @@ def _page_of_owner(owner: str, index: Index) -> Entry | None:
     if not owner.startswith("@"):
         return index.person_for("email", owner)
     login = owner[1:].casefold()
-    unlinked = (entry for entry in index.shortlist(Kind.PERSON, login, 200)[0] if "github" not in entry.ids)
+    unlinked = (entry for entry in index.shortlist(Kind.PERSON, login, 200)[0] if LOGIN not in entry.ids)
     alike = [entry for entry in unlinked if login in (entry.name, entry.title.casefold().replace(" ", ""))]
-    return index.person_for("github", login) or (alike[0] if len(alike) == 1 else None)
+    return index.person_for(LOGIN, login) or (alike[0] if len(alike) == 1 else None)
 
 
 def _page_of_author(author: Author, index: Index) -> Entry | None:
     user, _, host = author.email.partition("@")
-    by_login = index.person_for("github", user.rpartition("+")[2]) if host == "users.noreply.github.com" else None
+    by_login = index.person_for(LOGIN, user.rpartition("+")[2]) if host.startswith("users.noreply.") else None
     named = [entry for entry in index.shortlist(Kind.PERSON, author.name, 20)[0] if entry.title == author.name]
     return index.person_for("email", author.email) or by_login or (named[0] if len(named) == 1 else None)

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 import orjson
 
-from relay.brain.services import Services
 from relay.core.messages import Message
 from relay.core.text import clipped
 from relay.graph import Entry, Page
+from relay.policy.directory import Directory
+from relay.policy.redaction import Redactor
 
 _NEWEST_LAST = ("timeline", "told", "follow-ups", "decisions", "theories")
 
@@ -64,12 +65,14 @@ def cut(title: str, text: str, size: int) -> str:
     return f"{head}\n[{len(text) - len(head):,} more characters left out]"
 
 
-def transcript(services: Services, platform: str, messages: Iterable[Message], chars_each: int) -> str:
+def transcript(
+    directory: Directory, redactor: Redactor, platform: str, messages: Iterable[Message], chars_each: int
+) -> str:
     """One JSON object a line, so that nobody's text can pass for someone else's."""
     lines = []
     for message in messages:
-        person = services.graph.index.person_for(platform, message.actor)
+        person = directory.user(platform, message.actor)
         who = {"who": "you"} if message.own else {"who": person.name} if person else {"name": message.name}
-        text = clipped(services.redactor.text(message.text), chars_each)
+        text = clipped(redactor.text(message.text), chars_each)
         lines.append(orjson.dumps({"at": f"{message.at:%a %Y-%m-%d %H:%M}", **who, "text": text}).decode())
     return "\n".join(lines)

@@ -1,28 +1,64 @@
 """One tool call in progress. Its methods are the only ways in which a tool changes anything."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
-from relay.brain.checks import check
-from relay.brain.services import Services
+from relay.acts.act import Act, Cause, Receipt, Via
+from relay.acts.outbox import Outbox
+from relay.acts.pages import Pages
+from relay.brain.checks.edits import refuse_forgery
+from relay.brain.checks.references import References
 from relay.brain.work import Effects, Work
-from relay.core.citations import recorded_in
 from relay.core.errors import RelayError
 from relay.engine.turn import Step
-from relay.graph import Change, Kind, Operation, Provenance, Written
-from relay.incident import theories
-from relay.incident.decisions import attributions
-from relay.policy.permits import kinds_of, permit, refuse_denied
+from relay.graph import Entry, Graph, Kind, Operation
+from relay.graph.changes import Change, Written
+from relay.incident.decisions import attributed, attributions
+from relay.policy.directory import Directory
+from relay.policy.permits import Permits, Proposal, kinds_of
 from relay.workspace.config import ActKind
 
 
-class Rehearsed(Exception):
-    """The act was shown instead of done."""
+@dataclass(frozen=True)
+class Editor:
+    """The model's changes to pages."""
+
+    graph: Graph
+    pages: Pages
+    permits: Permits
+    directory: Directory
+    references: References
+    attributes_decisions: bool
+    """Reviews cite decisions, so with a code host each gets its author, day and link."""
+
+    async def write(
+        self, call: "Call", page: str, operations: Sequence[Operation], guard: Callable[[Change], None], theory: bool
+    ) -> Written:
+        work, evidence = call.work, await self.references.evidence(call.work, page)
+        if self.attributes_decisions:
+            attribute = partial(attributed, self.directory, work.turn.events, work.event, f"{call.began:%Y-%m-%d}")
+            operations = [*operations, *await attributions(self.graph, page, operations, attribute)]
+
+        # It runs under the graph's lock, so it judges the very change that is committed.
+        def judge(change: Change) -> None:
+            guard(change)
+            refuse_forgery(change, work.event, evidence, may_change_theories=theory)
+            if change.diff:
+                # The page may change elsewhere while an approval waits.
+                lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
+                wording = f"{change.diff}\n\nReason: {call.reason}"
+                proposal = Proposal(wording, essence=lines, kinds=kinds_of(change), granted=call.granted)
+                self.permits.require(work.event, proposal)
+
+        return await self.pages.write(call.step, page, operations, call.reason, work.behalf, judge)
 
 
 @dataclass
 class Call:
+    _outbox: Outbox
+    _editor: Editor
     work: Work
     step: Step
     reason: str
@@ -30,19 +66,20 @@ class Call:
     """When the turn that made the call began, so that it writes the same whenever it runs."""
     bound_task: str
     """That turn's task."""
-    granted: Sequence[str] = ()
-    stored: bool = False
+    granted: Sequence[str]
+    stored: bool
     """It runs from an approval or after an outage, so no model is there to correct it."""
+    overtaken: Callable[[], Awaitable[bool]]
     effects: Effects = field(default_factory=Effects)
-
-    @property
-    def services(self) -> Services:
-        return self.work.services
 
     def task(self, name: str) -> str:
         """The task that was named, or else the turn's own. Empty if there is neither."""
         name = name or self.bound_task
-        return self.services.graph.index.task(name).name if name else ""
+        return self._editor.graph.index.task(name).name if name else ""
+
+    def part(self, name: str, reason: str) -> "Call":
+        """For a further act that this call leads to."""
+        return replace(self, step=self.step.part(name), reason=reason)
 
     def first_time(self, warning: str) -> bool:
         """For a check that holds the model up once."""
@@ -50,31 +87,30 @@ class Call:
         return not self.stored and warning not in self.work.effects.warnings
 
     async def checked(self, markdown: str, destination: str, task: str = "") -> str:
-        result = await check(self.work, markdown, task)
+        result = await self._editor.references.check(self.work, markdown, task)
         if result.problems and self.first_time(f"check {destination}"):
             raise RelayError(
                 f"Not done. Fix these and call again; what still fails is marked unverified.\n{result.objection}"
             )
         return result.text
 
-    async def permit(
-        self, kinds: Sequence[ActKind], act: str, draft: str = "", *, essence: str = "", ceded_by: str = ""
-    ) -> None:
-        """Leave for an act outside the graph."""
-        if self.services.outbox.rehearses(self.work.event):
-            refuse_denied(self.work, kinds)
-            await self.services.outbox.rehearse(self.step, self.work.event, act, draft)
-            raise Rehearsed
-        permit(
-            self.work,
-            kinds,
-            self.granted,
-            f"{act[0].upper()}{act[1:]}\nReason: {self.reason}",
-            draft,
-            essence,
-            ceded_by=ceded_by,
+    def reaching(self, recipients: list[str]) -> list[ActKind]:
+        """The further permit that it takes to reach these too in this turn."""
+        many = recipients and self._editor.permits.are_many(self.work.effects.recipients + recipients)
+        return [ActKind.MESSAGE_MANY] if many else []
+
+    @property
+    def may_note(self) -> bool:
+        return self._editor.permits.may_note(self.work.event)
+
+    def cause(self, proposal: Proposal, disturbs: Entry | None = None) -> Cause:
+        proposal = replace(proposal, granted=self.granted)
+        return Cause(
+            self.work.event, proposal=proposal, reason=self.reason, overtaken=self.overtaken, disturbs=disturbs
         )
-        self.work.turn.check()
+
+    async def do(self, act: Act[Via, Receipt], via: Via, proposal: Proposal) -> Receipt:
+        return await self._outbox.do(self.step, act, via, self.cause(proposal))
 
     async def write(
         self,
@@ -84,56 +120,20 @@ class Call:
         guard: Callable[[Change], None] = lambda change: None,
         theory: bool = False,
     ) -> Written:
-        evidence = await self.work.evidence(page)
-        if self.services.pulls:  # Reviews cite decisions.
-            operations = [*operations, *await attributions(self.work, page, operations, f"{self.began:%Y-%m-%d}")]
-
-        # It runs under the graph's lock, so it judges the very change that is committed.
-        def judge(change: Change) -> None:
-            guard(change)
-            before = change.before
-            for citation in recorded_in(change.after.text) - recorded_in(before.text if before else ""):
-                if not citation.among(evidence):
-                    raise RelayError(f"You have not read {citation}. Read it, or write it without the @commit.")
-            recorded = before.section(theories.SECTION) if before else ""
-            if (
-                not theory
-                and change.after.entry.kind is Kind.TASK
-                and change.after.section(theories.SECTION) != recorded
-            ):
-                raise RelayError("Leave Theories out of this: only record_theory changes that section.")
-            event, known = self.work.event, before.entry.follow_ups if before else ()
-            for follow_up in change.after.entry.follow_ups:
-                if follow_up not in known and (follow_up.sender, follow_up.audience) != (event.sender, event.audience):
-                    raise RelayError("Add a follow-up with set_follow_up, not by writing its line.")
-            if change.diff:
-                # The page may change elsewhere while an approval waits.
-                lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
-                act = f"{change.diff}\n\nReason: {self.reason}"
-                permit(self.work, kinds_of(change), self.granted, act, essence=lines)
-
-        return await self._commit(self.step, page, operations, judge)
-
-    def part(self, name: str, reason: str) -> "Call":
-        """For a further act that this call leads to."""
-        return replace(self, step=self.step.part(name), reason=reason)
+        return self._noted(await self._editor.write(self, page, operations, guard, theory))
 
     async def record(self, task: str, operations: Sequence[Operation]) -> str:
         """Note on a page an act that was permitted and is done. Returns what to add to the tool's result."""
+        step = self.step.part("record")
         try:
-            await self._commit(self.step.part("record"), task, operations, None)
+            self._noted(await self._editor.pages.write(step, task, operations, self.reason, self.work.behalf))
         except RelayError as error:
             return f" But it could not be recorded on [[{task}]]: {error}"
         return ""
 
-    async def _commit(
-        self, step: Step, page: str, operations: Sequence[Operation], guard: Callable[[Change], None] | None
-    ) -> Written:
-        by = Provenance(self.reason, self.work.turn.id, step.act, self.work.asker)
-        written = await self.services.graph.write(page, operations, by, guard)
+    def _noted(self, written: Written) -> Written:
         if written.entry.kind is Kind.TASK:
             self.effects.tasks.append(written.entry.name)
         if written.commit:
             self.effects.commits.append(f"[[{written.entry.name}]]: {self.reason}")
-            step.batch.log("commit", page=written.entry.name, commit=written.commit, reason=self.reason)
         return written

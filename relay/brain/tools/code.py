@@ -1,21 +1,31 @@
 """Reading the repositories."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from relay.brain.desk.code_notes import commit_row, owners_note, ranges_of
-from relay.brain.services import Services
 from relay.brain.tools.call import Call
-from relay.brain.tools.diffs import show_diff
+from relay.brain.tools.diffs import Diffs
 from relay.brain.tools.tool import Tool
+from relay.code.fresh import FreshCode
 from relay.core import limits
 from relay.core.citations import Citation
 from relay.core.errors import RelayError
+from relay.graph.index import Index
+from relay.policy.redaction import Redactor
 
 LINE_CHARS = 400
 
 
-class CodeTool(Tool):
-    @classmethod
-    def available(cls, services: Services) -> bool:
-        return bool(services.config.repos)
+@dataclass(frozen=True)
+class CodeTools:
+    code: FreshCode
+    index: Index
+    redactor: Redactor
+    diffs: Diffs
+
+    def tools(self) -> Sequence[type[Tool]]:
+        return [Locate, SearchCode, ReadCode, CodeHistory]
 
 
 def _shown(call: Call, rows: list[tuple[str, Citation]]) -> list[str]:
@@ -33,15 +43,15 @@ def _shown(call: Call, rows: list[tuple[str, Citation]]) -> list[str]:
     return shown
 
 
-class Locate(CodeTool):
+class Locate(Tool):
     """Start here for any fault. From a report, stack trace, log line or alert to the likely files and lines. These
     are leads: read them before you conclude."""
 
     report: str
     """The report's own words, plus terms that the code might use"""
 
-    async def run(self, call: Call) -> str:
-        code = call.work.code
+    async def run(self, call: Call, uses: CodeTools) -> str:
+        code = uses.code.at(call.work.outlook.heads)
         rows = [
             f"- {code.label(found.tree, found.path)}{ranges_of(found)}: {'; '.join(found.why)}"
             for found in await code.locate(self.report, 8)
@@ -49,7 +59,7 @@ class Locate(CodeTool):
         return "\n".join(rows) or "Nothing matches. Try search_code, or list folders with read_code."
 
 
-class SearchCode(CodeTool):
+class SearchCode(Tool):
     """Find the lines that contain a text, in all repositories."""
 
     pattern: str
@@ -57,12 +67,12 @@ class SearchCode(CodeTool):
     """A folder, file or glob"""
     regex: bool = False
 
-    async def run(self, call: Call) -> str:
-        code, rows = call.work.code, []
+    async def run(self, call: Call, uses: CodeTools) -> str:
+        code, rows = uses.code.at(call.work.outlook.heads), []
         matches = await code.search(self.pattern, path=self.path, regex=self.regex)
         for match in matches.items:
             line = Citation(code.label(match.tree, match.path), match.line, match.line, match.tree.commit)
-            rows.append((f"{line.place}: {call.services.redactor.text(match.text.strip())}", line))
+            rows.append((f"{line.place}: {uses.redactor.text(match.text.strip())}", line))
         shown = _shown(call, rows)
         more = ["There are more: narrow the pattern or the path."] if matches.more or len(shown) < len(rows) else []
         found = "\n".join(shown + more) or "No line matches. Try a shorter pattern, regex, or locate."
@@ -70,22 +80,22 @@ class SearchCode(CodeTool):
         return found + (f"\nSkipped {len(matches.skipped)} file(s), such as {'; '.join(named)}." if named else "")
 
 
-class ReadCode(CodeTool):
+class ReadCode(Tool):
     """Read a file, with line numbers, or list a folder. You may only cite lines that you have read."""
 
     path: str
     start: int = 1
     end: int = 0
 
-    async def run(self, call: Call) -> str:
-        code = call.work.code
+    async def run(self, call: Call, uses: CodeTools) -> str:
+        code = uses.code.at(call.work.outlook.heads)
         if self.path.strip("./") == "" and len(code.names) > 1:
             return "\n".join(f"{name}/" for name in code.names)
         tree, path = await code.find(self.path)
         if await tree.is_folder(path):
             return "\n".join(await tree.list(path))
         # Redacted whole, since a range could begin in the middle of a private key.
-        lines = call.services.redactor.text("\n".join(await tree.read(path))).split("\n")
+        lines = uses.redactor.text("\n".join(await tree.read(path))).split("\n")
         label, start, end = code.label(tree, path), max(self.start, 1), min(self.end or len(lines), len(lines))
         if start > end:
             raise RelayError(f"{label} has {len(lines)} lines: give a start and an end within them.")
@@ -94,7 +104,7 @@ class ReadCode(CodeTool):
         return "\n".join([f"{label}, lines {start}-{start + len(shown) - 1} of {len(lines)}", *shown])
 
 
-class CodeHistory(CodeTool):
+class CodeHistory(Tool):
     """What changed, and who owns it. For a path: its recent commits, CODEOWNERS and recent authors; with start and
     end, also who last changed each line. For a commit: its diff."""
 
@@ -103,10 +113,10 @@ class CodeHistory(CodeTool):
     end: int = 0
     commit: str = ""
 
-    async def run(self, call: Call) -> str:
-        code = call.work.code
-        if self.commit.startswith("github:"):
-            return await show_diff(call, self.commit, self.path, self.start)
+    async def run(self, call: Call, uses: CodeTools) -> str:
+        code = uses.code.at(call.work.outlook.heads)
+        if ":" in self.commit:
+            return await uses.diffs.show(call.work, self.commit, self.path, self.start)
         if self.commit:
             if not (found := await code.commit(self.commit)):
                 raise RelayError(f"There is no commit {self.commit}. Give a path to list its commits.")
@@ -118,7 +128,7 @@ class CodeHistory(CodeTool):
         lines = (self.start, self.end or self.start) if self.start else None
         rows = ["Recent commits:", *map(commit_row, await tree.log(path, lines))]
         if tree.has(path):
-            rows.append(f"Owners: {owners_note(await tree.owners(path, lines), call.services.graph.index)}")
+            rows.append(f"Owners: {owners_note(await tree.owners(path, lines), uses.index)}")
         for run in await tree.blame(path, lines) if lines else ():
             rows.append(f"Lines {run.start}-{run.end}: {run.commit.sha[:10]} {run.commit.author}")
         return "\n".join(rows)

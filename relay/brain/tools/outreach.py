@@ -1,67 +1,58 @@
 """Writing to someone other than by the reply."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pydantic import Field
 
+from relay.acts.act import Away, Cause
+from relay.acts.messages import Post
+from relay.acts.outbox import Outbox
 from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Address
+from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
 from relay.core.errors import RelayError
-from relay.core.events import Audience, platform_of
-from relay.core.links import LINK
-from relay.core.messages import Outgoing, Place
+from relay.core.events import Audience
+from relay.core.messages import Links, Place
+from relay.core.surfaces import SurfaceKind, channel_of, id_of, platform_of, surface_kind
 from relay.core.text import clipped, literal
-from relay.graph import AddFollowUp, Bind, CloseFollowUp, Entry, Kind, Operation
+from relay.graph import AddFollowUp, Bind, CloseFollowUp, Entry, Graph, Operation
 from relay.incident import chasing
-from relay.incident.notified import threads_with, told, told_in
-from relay.policy.marks import is_marked
-from relay.policy.permits import refuse_denied
+from relay.incident.follow_ups import FollowUps
+from relay.incident.notified import notification, recipient_in, threads_with
+from relay.policy.directory import Directory
+from relay.policy.permits import Proposal
+from relay.policy.surfaces import Surfaces
 from relay.workspace.config import ActKind
 
 REPLY_HERE = "_Please reply in this thread._"
 
 
-def mentioned(call: Call, markdown: str) -> list[str]:
-    return call.services.directory.people(match["target"] for match in LINK.finditer(markdown))
+@dataclass(frozen=True)
+class Outreach:
+    outbox: Outbox
+    surfaces: Surfaces
+    directory: Directory
+    graph: Graph
+    follow_ups: FollowUps
 
+    def tools(self) -> Sequence[type[Tool]]:
+        return [SendMessage]
 
-def reach(call: Call, recipients: list[str]) -> list[ActKind]:
-    """Whether reaching these too makes it many in one turn. A mention counts like a message."""
-    so_far, many = call.work.effects.told + recipients, call.services.config.approvals.many
-    return [ActKind.MESSAGE_MANY] if recipients and (len(set(so_far)) > many or len(so_far) > 3 * many) else []
-
-
-def refuse_quiet(call: Call, place: Place) -> None:
-    if is_marked(call.services.journal, "quiet", place):
-        raise RelayError(f"You were told to keep quiet on {place.surface}. Do not write there.")
-
-
-def find_person(call: Call, name: str) -> Entry:
-    person = call.services.directory.person(name.lstrip("@")) or call.services.graph.index.require(name, Kind.PERSON)
-    if person.status == "gone":
-        raise RelayError(f"[[{person.name}]] has left. Find out who took over what they owned.")
-    return person
-
-
-async def deliver(
-    call: Call, place: Place, message: Outgoing, task: str, person: str, also: list[Operation] | None = None
-) -> str:
-    """Send what was permitted, and record it on the task. A new thread is bound to it."""
-    outbox = call.services.outbox
-    opens_thread = bool(task) and place.surface.startswith(("slack:dm:", "slack:channel:"))
-    message = Outgoing(f"{message.markdown}\n\n{REPLY_HERE}", message.mention) if opens_thread else message
-    with outbox.sending(place.room or place.surface):
-        posted = await outbox.post(call.step, place.surface, message)
-        bind = [Bind(posted.surface)] * opens_thread
-        operations: list[Operation] = [
-            told(call.work.turn.began, person, posted.surface, call.reason),
-            *bind,
-            *(also or ()),
-        ]
-        trouble = await call.record(task, operations) if task else ""
-    return f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.{trouble}"
+    async def deliver(
+        self, call: Call, place: Place, post: Post, cause: Cause, task: str, person: str, also: Sequence[Operation] = ()
+    ) -> str:
+        """Send it, and record that on the task. A new thread is bound to the task."""
+        opens_thread = bool(task) and surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL)
+        post = replace(post, surface=place.surface, markdown=post.markdown + f"\n\n{REPLY_HERE}" * opens_thread)
+        with self.outbox.sending(place.room or place.surface):
+            posted = await self.outbox.send(call.step, post, cause)
+            sent = notification(call.work.turn.began, person, posted.surface, call.reason)
+            trouble = await call.record(task, [sent, *[Bind(posted.surface)] * opens_thread, *also]) if task else ""
+        return (
+            f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.{trouble}"
+        )
 
 
 class SendMessage(Action):
@@ -71,7 +62,7 @@ class SendMessage(Action):
 
     draft_field = "text"
 
-    to: Address
+    to: str
     """Page name, #channel or surface key"""
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
@@ -80,75 +71,83 @@ class SendMessage(Action):
     urgent: bool = False
     """Worth waking them at night"""
 
-    async def run(self, call: Call) -> str:
-        outbox, directory, task = call.services.outbox, call.services.directory, call.task(self.task)
-        recipient = None if ":" in self.to or self.to.startswith("#") else find_person(call, self.to)
-        person = recipient or await self._addressee(call, task)
-        name, label = person.name if person else "", recipient.title if recipient else self.to
-        chasing.refuse_nagging(call, name)
-        if self.reply_by and not task:
-            raise RelayError("reply_by needs a task, where the follow-up is kept.")
-        due = chasing.answer_due(call, task, person, self.text, self.reply_by, urgent=self.urgent) if task else None
-        text = await call.checked(self.text, self.to, task)
-        recipients = list(dict.fromkeys([name or self.to, *mentioned(call, text)]))
+    async def run(self, call: Call, uses: Outreach) -> str:
+        event, directory, task, to = (
+            call.work.event,
+            uses.directory,
+            call.task(self.task),
+            uses.surfaces.address(self.to),
+        )
+        recipient = None if ":" in to or to.startswith("#") else directory.reachable(to)
+        person = recipient or await self._addressee(uses, to, task)
+        name, label = person.name if person else "", recipient.title if recipient else to
+        chasing.refuse_nagging(event, name, call.work.effects.recipients)
+        due = self._due(call, uses, task, person)
+        text = await call.checked(self.text, to, task)
+        recipients = list(dict.fromkeys([name or to, *directory.mentioned(text)]))
         noted = f", and note it on the task {task}" * bool(task) + ", to chase the answer" * bool(due)
-        kinds = [ActKind.SEND_MESSAGE, *reach(call, recipients), *[ActKind.EDIT_PAGE] * bool(task)]
-        if outbox.rehearses(call.work.event):
-            await call.permit(kinds, f"send to {label}{noted}", text)
-        place = await outbox.place(await directory.dm(recipient) if recipient else self.to)
+        kinds = [*call.reaching(recipients), *[ActKind.EDIT_PAGE] * bool(task)]
+        if uses.outbox.rehearses(event):  # It is only shown, so their chat need not even be connected.
+            shown = Proposal(f"send to {label}{noted}", text, kinds=kinds)
+            await uses.outbox.send(call.step, Post(markdown=text), call.cause(shown))
+        place = await uses.surfaces.place(await directory.dm(recipient) if recipient else to)
         # Their thread and the chase change with each message that is sent, this one's first try included.
         essence = f"send to {place.surface} on {task}"
-        place = await self._their_thread(call, task, name, place) if recipient and task else place
+        if planned := uses.outbox.planned(call.step, Post):
+            place = await uses.surfaces.place(planned.surface)
+        elif recipient and task:
+            place = await _their_thread(call, uses, task, name, place)
         self._refuse_misdirected(call, place)
-        if person and place.direct and (later := self._waits_until(call, person)):
-            refuse_denied(call.work, kinds)
-            return await self._postpone(call, task, person, later)
-        outside = place.audience is Audience.OUTSIDERS
-        exact = label if label == place.surface else f"{label} ({place.surface})"
-        await call.permit(
-            kinds + [ActKind.MESSAGE_OUTSIDER] * outside, f"send to {exact}{noted}", self.text, essence=essence
-        )
         # Outsiders get the words that were approved, without the titles and addresses that links would add.
-        message = Outgoing(self.text, directory.mention_person) if outside else Outgoing(text, directory.mention)
-        result = await deliver(call, place, message, task, name, self._follow_ups(call, task, name, due))
-        call.effects.told += recipients
-        where = f"Wrote to {literal(person.title)}" if person and place.direct else f"Posted on {_short(self.to)}"
+        outside = place.audience is Audience.OUTSIDERS
+        post = Post(markdown=self.text if outside else text, links=Links.PEOPLE if outside else Links.MENTIONS)
+        exact = label if label == place.surface else f"{label} ({place.surface})"
+        proposal = Proposal(f"send to {exact}{noted}", self.text, essence, kinds)
+        cause = call.cause(proposal, disturbs=person if place.direct and not self._may_wake(call, name) else None)
+        try:
+            result = await uses.deliver(
+                call, place, post, cause, task, name, self._follow_ups(call, uses, task, name, due)
+            )
+        except Away as away:
+            return await self._postpone(call, task, away.person, away.until)
+        call.effects.recipients += recipients
+        where = f"Wrote to {literal(person.title)}" if person and place.direct else f"Posted on {_short(to)}"
         call.effects.done.append(f"{where}: {literal(self.reason)}")
         if due:
             return f"{result} You are woken at {due:%Y-%m-%dT%H:%MZ}" + (f", unless {name} replies." if name else ".")
-        if running := [owed.due for owed in call.services.follow_ups.awaiting(name) if owed.task == task]:
-            return f"{result} You already wait for {name} on this task, until {running[0]:%Y-%m-%dT%H:%MZ}."
+        if running := uses.follow_ups.wait_for(name, task):
+            return f"{result} You already wait for {name} on this task, until {running.due:%Y-%m-%dT%H:%MZ}."
         return result + " It is not chased: what a follow-up leads to never is." * bool(self.reply_by)
 
-    async def _addressee(self, call: Call, task: str) -> Entry | None:
-        """Whom a message to a surface is for: whom that thread was opened with, or the first person it mentions."""
-        known = self.to.removeprefix("slack:dm:") if self.to.startswith("slack:dm:") else ""
-        known = known or (told_in(await call.services.graph.read(task), self.to) if task else "")
-        named = call.services.directory.people([known] * self.to.startswith(("slack:dm:", "slack:thread:D")))
-        return next(map(call.services.directory.person, named or mentioned(call, self.text)), None)
+    def _due(self, call: Call, uses: Outreach, task: str, person: Entry | None) -> datetime | None:
+        if not task:
+            if self.reply_by:
+                raise RelayError("reply_by needs a task, where the follow-up is kept.")
+            return None
+        event, start = call.work.event, call.work.turn.began
+        asked_by = chasing.due_time(self.reply_by, start, may_be_past=call.stored) if self.reply_by else None
+        waiting = bool(person and uses.follow_ups.wait_for(person.name, task))
+        return chasing.answer_due(event, person, self.text, start, asked_by, waiting=waiting, urgent=self.urgent)
 
-    async def _their_thread(self, call: Call, task: str, person: str, dm: Place) -> Place:
-        """One thread for each person and task, so that the whole story is in one place."""
-        graph, here = call.services.graph, call.work.event.surface
-        for thread in threads_with(await graph.read(task), person):
-            bound = graph.index.task_for(thread)
-            in_their_dm = thread.startswith(dm.room.replace(":channel:", ":thread:") + ":")
-            if in_their_dm and bound and bound.name == task and thread != here:
-                return await call.services.outbox.place(thread)
-        return dm
+    async def _addressee(self, uses: Outreach, to: str, task: str) -> Entry | None:
+        """Whom a message to a surface is for: whose DM it is in, or else the first person it mentions."""
+        directory, kind = uses.directory, surface_kind(to)
+        known = id_of(to) if kind is SurfaceKind.DM else ""
+        if kind is SurfaceKind.THREAD and task and (opened_with := recipient_in(await uses.graph.read(task), to)):
+            known = opened_with if uses.surfaces.is_connected(to) and (await uses.surfaces.place(to)).direct else ""
+        return next(map(directory.person, directory.people([known]) or directory.mentioned(self.text)), None)
 
     def _refuse_misdirected(self, call: Call, place: Place) -> None:
-        refuse_quiet(call, place)
-        if platform_of(place.surface) in ("terminal", "api", "alert"):
+        kind = surface_kind(place.surface)
+        if kind in (SurfaceKind.TERMINAL, SurfaceKind.API, SurfaceKind.ALERT):
             raise RelayError(f"Nobody reads {place.surface}. Give a person, a #channel or an issue.")
-        if place.surface == call.work.event.surface and not self.reply_by and not place.surface.startswith("slack:dm:"):
+        if place.surface == call.work.event.surface and not self.reply_by and kind is not SurfaceKind.DM:
             raise RelayError("That is this event's own surface. Put it in your reply instead.")
 
-    def _waits_until(self, call: Call, person: Entry) -> datetime | None:
-        awake = any(call.services.directory.name_of(event) == person.name for event in call.work.turn.events)
+    def _may_wake(self, call: Call, person: str) -> bool:
+        awake = person in map(call.work.name_of, call.work.turn.events)
         # What waits for the asker's approval is sent when they give it.
-        attended = call.stored or call.work.event.audience is Audience.CONFIDENTIAL
-        return None if self.urgent or awake or attended else chasing.next_at_work(person, call.began)
+        return self.urgent or awake or call.stored or call.work.event.audience is Audience.CONFIDENTIAL
 
     async def _postpone(self, call: Call, task: str, person: Entry, until: datetime) -> str:
         """As a follow-up rather than a stored text, which the night could make wrong."""
@@ -156,19 +155,19 @@ class SendMessage(Action):
         if not task:
             raise RelayError(f"{away} Give a task, and it waits until then; or set urgent, if it is worth waking them.")
         note = f"{chasing.postponed(person.name)} {self.reason}. {self._draft}"
-        await call.write(task, [chasing.follow_up(call, until, note)])
+        await call.write(task, [chasing.follow_up(call.work.event, until, note)])
         call.effects.done.append(f"Held a message to {literal(person.title)} until they are at work")
         return f"{away} You are woken then to send it. If it is worth waking them now, call again with urgent."
 
-    def _follow_ups(self, call: Call, task: str, person: str, due: datetime | None) -> list[Operation]:
-        pending = call.services.graph.index.require(task).follow_ups if task and person else ()
+    def _follow_ups(self, call: Call, uses: Outreach, task: str, person: str, due: datetime | None) -> list[Operation]:
+        pending = uses.graph.index.require(task).follow_ups if task and person else ()
         held = (old for old in pending if old.note.startswith(chasing.postponed(person)))
         reason = f": {' '.join(self.reason.split())}. The draft:"
         sent: list[Operation] = [
             CloseFollowUp(old.id, "sent") for old in held if old.note.endswith(self._draft) or reason in old.note
         ]
         if due:
-            return [*sent, chasing.follow_up(call, due, self.reason, person)]
+            return [*sent, chasing.follow_up(call.work.event, due, self.reason, person)]
         # A further question joins the wait that is running, so that one nudge covers both.
         running = next((old for old in pending if old.waiting_for == person), None)
         if running and self.reason not in running.note and (self.reply_by or chasing.asks(self.text)):
@@ -181,7 +180,16 @@ class SendMessage(Action):
         return " ".join(f"The draft: {clipped(self.text, 600)}".split())
 
 
+async def _their_thread(call: Call, uses: Outreach, task: str, person: str, dm: Place) -> Place:
+    """One thread for each person and task, so that the whole story is in one place."""
+    for thread in threads_with(await uses.graph.read(task), person):
+        bound = uses.graph.index.task_for(thread)
+        if channel_of(thread) == dm.room and bound and bound.name == task and thread != call.work.event.surface:
+            return await uses.surfaces.place(thread)
+    return dm
+
+
 def _short(address: str) -> str:
-    if address.startswith("slack:"):
-        return "Slack"
+    if surface_kind(address) in (SurfaceKind.DM, SurfaceKind.CHANNEL, SurfaceKind.THREAD):
+        return platform_of(address).capitalize()
     return literal(address.rpartition(":")[2])

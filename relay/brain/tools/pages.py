@@ -1,6 +1,9 @@
 """Reading and writing the graph."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -11,14 +14,24 @@ from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
+from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
-from relay.graph import Append, Change, Create, Kind, Operation, Page, Replace, SetField, SetSection
+from relay.graph import Append, Change, Create, Entry, Graph, Kind, Operation, Page, Replace, SetField, SetSection
 from relay.incident.memory import past_incidents
-from relay.incident.postmortem import draft_postmortem
+from relay.incident.postmortem import draft_postmortem, postmortem_name
 
 MOST_BACKLINKS = 12
 _RESOLVED = re.compile(r"^\+status:\W*resolved", re.IGNORECASE | re.MULTILINE)
 _USE_BIND = "Use bind_surface to add a surface, or `replace` to remove one."
+
+
+@dataclass(frozen=True)
+class PageTools:
+    graph: Graph
+    log_folder: Path
+
+    def tools(self) -> Sequence[type[Tool]]:
+        return [ReadPages, SearchPages, CreatePage, EditPage]
 
 
 class ReadPages(Tool):
@@ -31,29 +44,31 @@ class ReadPages(Tool):
     section: str = ""
     """Only this section, of a long page"""
 
-    async def run(self, call: Call) -> str:
+    async def run(self, call: Call, uses: PageTools) -> str:
         pages: list[Page] = []
         missing: list[str] = []
         for name in self.names:
             try:
-                pages.append(await call.services.graph.read(name))
+                pages.append(await uses.graph.read(name))
                 self._require_section(pages[-1])
             except RelayError as error:
                 if len(self.names) == 1:
                     raise
                 missing.append(str(error))
         sizes = fair_shares([len(page.text) for page in pages], limits.TOOL_OUTPUT_CHARS - 500 * len(self.names))
-        return "\n\n".join([*(self._show(call, page, size) for page, size in zip(pages, sizes, strict=True)), *missing])
+        return "\n\n".join(
+            [*(self._show(call, uses, page, size) for page, size in zip(pages, sizes, strict=True)), *missing]
+        )
 
     def _require_section(self, page: Page) -> None:
         if self.section and not page.section(self.section):
             titles = ", ".join(title for title, _ in page.sections() if title)
             raise RelayError(f"{page.entry.name} has nothing under {self.section!r}. Its sections: {titles}.")
 
-    def _show(self, call: Call, page: Page, size: int) -> str:
+    def _show(self, call: Call, uses: PageTools, page: Page, size: int) -> str:
         if page.entry.kind is Kind.TASK:
             call.effects.tasks.append(page.entry.name)
-        links = call.services.graph.index.backlinks(page.entry.name)
+        links = uses.graph.index.backlinks(page.entry.name)
         linked = ", ".join(f"[[{entry.name}]]" + (f"({why})" if why else "") for entry, why in links[:MOST_BACKLINKS])
         more = f", and {len(links) - MOST_BACKLINKS} more" if len(links) > MOST_BACKLINKS else ""
         return excerpt(page, size, self.section) + (f"\nLinked from: {linked}{more}" if links else "")
@@ -66,8 +81,8 @@ class SearchPages(Tool):
     query: str
     kind: Kind | None = None
 
-    async def run(self, call: Call) -> str:
-        hits = await call.services.graph.search(self.query, self.kind)
+    async def run(self, call: Call, uses: PageTools) -> str:
+        hits = await uses.graph.search(self.query, self.kind)
         rows = (f"{row(hit.entry, kind=True)}\n  {' '.join(hit.snippet.split())}" for hit in hits)
         return "\n".join(rows) or "No page matches. Try other words, or fewer."
 
@@ -84,27 +99,27 @@ class CreatePage(Action):
     title: str
     body: str
 
-    async def run(self, call: Call) -> str:
-        index, event = call.services.graph.index, call.work.event
+    async def run(self, call: Call, uses: PageTools) -> str:
+        index, event = uses.graph.index, call.work.event
         fields: dict[str, str | list[str] | None] = {"name" if self.kind is Kind.PERSON else "title": self.title}
-        bindable = event.surface.startswith(("slack:thread:", "linear:issue:", "alert:", "github:pr:"))
+        bindable = event.where in (SurfaceKind.THREAD, SurfaceKind.ISSUE, SurfaceKind.ALERT, SurfaceKind.PULL)
         taken = any(index.task_for(surface) for surface in (event.surface, *event.former, event.room))
         if self.kind is Kind.TASK:
             fields |= {"status": "active", "surfaces": [event.surface] if bindable and not taken else []}
         page = Create(self.kind, fields, stamped(self.body, call.work.effects.reads))
-        entry = (await call.write(self.name, [page], guard=lambda change: self._refuse_race(call, change))).entry
+        entry = (await call.write(self.name, [page], guard=lambda change: self._refuse_race(call, uses, change))).entry
         created = f"Created [[{entry.name}]]" + (f", bound to {entry.surfaces[0]}." if entry.surfaces else ".")
         if self.kind is not Kind.TASK:
             return created
         call.effects.opened.append(entry.name)
         call.effects.done.append(f"Opened the task “{literal(entry.title)}”")
-        hits = await call.services.graph.search(f"{self.title} {entry.summary}", Kind.TASK, 20)
-        past = await past_incidents(call.services.graph, (hit.entry for hit in hits))
+        hits = await uses.graph.search(f"{self.title} {entry.summary}", Kind.TASK, 20)
+        past = await past_incidents(uses.graph, (hit.entry for hit in hits))
         return created + (f" The most similar past incidents:\n{past}" if past else "")
 
-    def _refuse_race(self, call: Call, change: Change) -> None:
+    def _refuse_race(self, call: Call, uses: PageTools, change: Change) -> None:
         """Unbound turns run side by side, so two reports of one incident would open two tasks."""
-        index, work = call.services.graph.index, call.work
+        index, work = uses.graph.index, call.work
         if self.kind is not Kind.TASK or work.outlook.task_count is None:
             return
         appeared = len(index.names(Kind.TASK)) - work.outlook.task_count - len(work.effects.opened)
@@ -158,9 +173,27 @@ class EditPage(Action):
     name: str
     edits: list[Edit] = Field(min_length=1)
 
-    async def run(self, call: Call) -> str:
+    async def run(self, call: Call, uses: PageTools) -> str:
         operations = [edit.operation(stamped(edit.text, call.work.effects.reads)) for edit in self.edits]
         written = await call.write(self.name, operations, guard=_refuse_shortcuts)
         if written.entry.kind is Kind.TASK and _RESOLVED.search(written.diff):
-            return f"Resolved [[{written.entry.name}]]. {await draft_postmortem(call, written.entry)}"
+            return f"Resolved [[{written.entry.name}]]. {await _draft_postmortem(call, uses, written.entry)}"
         return f"Changed [[{written.entry.name}]]." if written.commit else "The page already said that."
+
+
+async def _draft_postmortem(call: Call, uses: PageTools, task: Entry) -> str:
+    """Returns what the model should do with it."""
+    name = postmortem_name(task.name)
+    try:
+        draft = await draft_postmortem(uses.graph, uses.log_folder, task)
+    except RelayError as error:
+        return str(error)
+    if trouble := await call.part("postmortem", f"Draft the post-mortem of {task.name}").record(name, [draft]):
+        return trouble.strip()
+    call.effects.done.append(f"Drafted the post-mortem `{name}`")
+    return (
+        f"Its post-mortem is drafted as [[{name}]], with the timeline. If this was more than a small matter, rewrite "
+        "its Impact, Contributing factors and Action items (as `- [ ]` lines), naming causes and not people. "
+        "Offer the action items as Linear issues, and file them only on a yes. Tell whoever was told of the problem "
+        "and does not yet know that it is over."
+    )

@@ -1,20 +1,34 @@
 """Reviewing a pull request against its task."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from pydantic import BaseModel, ConfigDict, Field
 
-from relay.brain.services import Services
+from relay.acts import code as acts
 from relay.brain.tools.call import Call
-from relay.brain.tools.diffs import diff_of, skipped_in
-from relay.brain.tools.outreach import refuse_quiet
-from relay.brain.tools.tool import Action
+from relay.brain.tools.diffs import Diffs, skipped_in
+from relay.brain.tools.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.events import Audience
-from relay.core.messages import Outgoing
-from relay.core.pulls import LineComment
+from relay.core.pulls import CodeHost, Side
 from relay.core.text import literal
+from relay.graph import Graph
 from relay.incident.decisions import find_source
-from relay.incident.notified import told
-from relay.workspace.config import ActKind
+from relay.incident.notified import notification
+from relay.policy.permits import Proposal
+from relay.policy.surfaces import Surfaces
+
+
+@dataclass(frozen=True)
+class ReviewTools:
+    host: CodeHost
+    diffs: Diffs
+    surfaces: Surfaces
+    graph: Graph
+
+    def tools(self) -> Sequence[type[Tool]]:
+        return [ReviewPull]
 
 
 class Remark(BaseModel):
@@ -35,41 +49,26 @@ class ReviewPull(Action):
     head: str
     comments: list[Remark] = Field(max_length=30)
 
-    @classmethod
-    def available(cls, services: Services) -> bool:
-        return bool(services.pulls and services.config.repos)
-
-    async def run(self, call: Call) -> str:
-        services = call.services
-        assert services.pulls
+    async def run(self, call: Call, uses: ReviewTools) -> str:
         if not self.comments:
             return "Nothing to say, so no review was posted."
-        diff, place = await diff_of(call, self.surface), await services.outbox.place(self.surface)
-        refuse_quiet(call, place)
+        diff, place = await uses.diffs.of(call.work, self.surface), await uses.surfaces.place(self.surface)
         if place.audience is Audience.OUTSIDERS:
             raise RelayError("That repository is public, and a review quotes the task. Tell the asker instead.")
-        if not (task := services.graph.index.task_for(place.surface)):
+        if not (task := uses.graph.index.task_for(place.surface)):
             raise RelayError(f"{place.surface} has no task to be reviewed against. Use bind_surface first.")
-        page, comments, shown = await services.graph.read(task.name), [], []
+        page, comments, shown = await uses.graph.read(task.name), [], []
         for remark in self.comments:
             source = f"\n\n> Source: {find_source(page, remark.source)}"
             body = await call.checked(remark.text, f"{remark.path}:{remark.line}", task.name) + source
-            comments.append(
-                LineComment(
-                    path=remark.path, line=remark.line, side="old" if remark.old else "new", body=_posted(call, body)
-                )
-            )
+            side: Side = "old" if remark.old else "new"
+            comments.append(acts.Remark(path=remark.path, line=remark.line, side=side, markdown=body))
             shown.append(f"{remark.path}:{remark.line}: {remark.text}{source}")
-        await call.permit([ActKind.SEND_MESSAGE], "\n\n".join([f"review {place.surface}", *shown]))
         summary = f"Read against the decisions and diagnosis of “{literal(task.title)}”, and for nothing else."
         summary += f"\n\nNot read: {literal(skipped_in(diff))}" if diff.skipped else ""
-        posted = await services.pulls.review(place.surface, self.head, _posted(call, summary), comments, call.step.act)
-        call.step.batch.log("post", surface=place.surface, url=posted.url, text="\n\n".join([summary, *shown]))
+        review = acts.Review(surface=place.surface, head=self.head, summary=summary, remarks=comments)
+        posted = await call.do(review, uses.host, Proposal("\n\n".join([f"review {place.surface}", *shown])))
         call.effects.done.append(f"Reviewed [the pull request]({posted.url}), with {len(comments)} comment(s)")
-        noted = told(call.began, "", place.surface, f"reviewed: {self.reason}")
-        trouble = await call.record(task.name, [noted]) if call.work.may_note else ""
+        noted = notification(call.began, "", place.surface, f"reviewed: {self.reason}")
+        trouble = await call.record(task.name, [noted]) if call.may_note else ""
         return f"The review is posted, so do not repeat it in a reply there.{trouble}"
-
-
-def _posted(call: Call, markdown: str) -> Outgoing:
-    return Outgoing(call.services.redactor.text(markdown), call.services.directory.label)

@@ -1,16 +1,17 @@
 """Another model's attempt to refute a diagnosis or a fix."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
 
+from relay.brain.checks.references import References
 from relay.brain.desk.excerpts import tagged
-from relay.brain.services import Services
-from relay.brain.thinking import bill
+from relay.brain.thinking import Thinking
 from relay.brain.tools.call import Call
-from relay.brain.tools.diffs import diff_of, skipped_in
-from relay.brain.tools.tool import Action
+from relay.brain.tools.diffs import Diffs, skipped_in
+from relay.brain.tools.tool import Action, Tool
 from relay.brain.work import Round
 from relay.core.citations import CITATION, Citation
 from relay.core.errors import RelayError, Transient
@@ -18,7 +19,8 @@ from relay.core.text import clipped, literal
 from relay.engine.turn import Step
 from relay.graph import Append
 from relay.model.history import Answer, Prompt, from_user
-from relay.policy.permits import permit
+from relay.policy.permits import Permits, Proposal
+from relay.policy.redaction import Redactor
 from relay.workspace.config import ActKind
 
 SECTION = "Second Opinions"
@@ -41,6 +43,19 @@ class _Opinion:
     cost: float = 0
 
 
+@dataclass(frozen=True)
+class OpinionTools:
+    model: str
+    thinking: Thinking
+    permits: Permits
+    references: References
+    diffs: Diffs
+    redactor: Redactor
+
+    def tools(self) -> Sequence[type[Tool]]:
+        return [SecondOpinion]
+
+
 class SecondOpinion(Action):
     """When asked: another model tries to refute a diagnosis or a fix. It sees only the claim, the path:lines cited
     there, and the pull surface's diff."""
@@ -49,25 +64,22 @@ class SecondOpinion(Action):
     claim: str = Field(min_length=1)
     pull: str = ""
 
-    @classmethod
-    def available(cls, services: Services) -> bool:
-        return bool(services.config.model.second)
-
-    async def run(self, call: Call) -> str:
-        work, task, model = call.work, call.task(self.task), call.services.config.model.second or ""
+    async def run(self, call: Call, uses: OpinionTools) -> str:
+        work, task, model = call.work, call.task(self.task), uses.model
         subject = f"{task} {self.pull.lower()}"
         earlier = [one for one in work.effects.rounds if one.subject == subject]
         if len(earlier) >= MOST_ROUNDS or (earlier and earlier[-1].verdict == "agreed"):
             raise RelayError(f"There is no further round. Report the outcome: {earlier[-1].verdict}.")
-        packet = earlier[0].packet if earlier else await self._packet(call, task)
-        permit(work, [ActKind.EDIT_PAGE], call.granted, f"Ask {model}, and note its opinion on {task}:\n{self.claim}")
+        packet = earlier[0].packet if earlier else await self._packet(call, uses, task)
+        wording = f"Ask {model}, and note its opinion on {task}:\n{self.claim}"
+        uses.permits.require(work.event, Proposal(wording, kinds=[ActKind.EDIT_PAGE], granted=call.granted))
         exchange = [tagged("first_round", earlier[0].why), tagged("rebuttal", self.claim)] if earlier else []
         prompt = Prompt(model=model, effort=None, kernel=_CHARGE, tools=[])
         # A step of its own, so that a crash before the page is written does not pay for it again.
         opinion = await work.turn.step(
             f"opinion.{len(work.effects.rounds)}",
             _Opinion,
-            lambda step: _ask(call, step, prompt, "\n\n".join([packet, *exchange])),
+            lambda step: _ask(call, uses, step, prompt, "\n\n".join([packet, *exchange])),
         )
         claim = earlier[0].claim if earlier else self.claim
         call.effects.rounds.append(Round(subject, claim, packet, opinion.verdict, opinion.why, opinion.cost))
@@ -78,49 +90,39 @@ class SecondOpinion(Action):
         again = "\nFor one more round on the same packet, call again with your rebuttal as `claim`."
         return f"{opinion.verdict}: {opinion.why}{trouble}" + again * (not earlier and opinion.verdict == "disputed")
 
-    async def _packet(self, call: Call, task: str) -> str:
+    async def _packet(self, call: Call, uses: OpinionTools, task: str) -> str:
         claim = await call.checked(self.claim, "second opinion", task)
-        evidence, parts = await call.work.evidence(task), []
+        evidence, parts = await uses.references.evidence(call.work, task), []
         for cited in dict.fromkeys(map(Citation.of, CITATION.finditer(self.claim))):
             if read := cited.among(evidence):
-                parts.append(tagged("code", await _lines(call, read)))
+                parts.append(tagged("code", await _lines(call, uses, read)))
         if self.pull:
-            diff = await diff_of(call, self.pull)
+            diff = await uses.diffs.of(call.work, self.pull)
             skipped = [f"Left out: {skipped_in(diff)}"] if diff.skipped else []
             parts.append(tagged("diff", "\n".join([*(file.numbered() for file in diff.files), *skipped])))
         if not parts:
             raise RelayError("There is nothing to judge the claim by. Cite path:lines that you have read, or a pull.")
-        packet = call.services.redactor.text("\n\n".join([tagged("claim", claim), *parts]))
+        packet = uses.redactor.text("\n\n".join([tagged("claim", claim), *parts]))
         if len(packet) > PACKET_CHARS:
             raise RelayError(f"The code and diff are over {PACKET_CHARS:,} characters. Cite only what matters.")
         return packet
 
 
-async def _lines(call: Call, read: Citation) -> str:
-    tree, path = await call.work.code.find(read.path)
-    library = call.services.code.library
-    if not (found := await library.at({tree.name: tree.commit}).commit(read.commit)):
-        raise RelayError(f"{read} was recorded at a commit that is gone: read it again.")
-    [tree] = library.at({tree.name: found[1].sha}).trees
-    lines = call.services.redactor.text("\n".join(await tree.read(path))).split("\n")
+async def _lines(call: Call, uses: OpinionTools, read: Citation) -> str:
+    tree, path = await uses.references.file_of(call.work, read)
+    lines = uses.redactor.text("\n".join(await tree.read(path))).split("\n")
     numbers = range(max(read.start - CONTEXT_LINES, 1), min(read.end + CONTEXT_LINES, len(lines)) + 1)
     return "\n".join([str(read), *(f"{number} {lines[number - 1]}" for number in numbers)])
 
 
-async def _ask(call: Call, step: Step, prompt: Prompt, packet: str) -> _Opinion:
-    work, services = call.work, call.services
-    seconds = services.config.turns.seconds * SHARE_OF_TURN
-    if not services.model:
-        return _Opinion("incomplete", "No model is set up.")
+async def _ask(call: Call, uses: OpinionTools, step: Step, prompt: Prompt, packet: str) -> _Opinion:
+    seconds = uses.thinking.turn_seconds * SHARE_OF_TURN
     try:
-        services.budgets.check(work.turn.id, work.asker, work.spent)
-        asking = services.model.answer(prompt, [from_user(packet)], seconds, lambda: None, may_fall_back=False)
-        answer = await work.turn.unless_stopped(asking)
+        answer = await uses.thinking.ask(call.work, step, prompt, [from_user(packet)], seconds, may_fall_back=False)
     except (RelayError, Transient) as error:
         return _Opinion("incomplete", str(error))
-    bill(work, step, answer)
     verdict, why = _read(answer)
-    return _Opinion(verdict, services.redactor.text(why), answer.usage.counted)
+    return _Opinion(verdict, uses.redactor.text(why), answer.usage.counted)
 
 
 def _read(answer: Answer) -> tuple[str, str]:

@@ -1,16 +1,32 @@
 """What only a task has: surfaces, follow-ups and theories."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from pydantic import Field
 
 from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Address
+from relay.brain.tools.tool import Action, Tool
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
 from relay.core.events import Intent
-from relay.graph import Append, Bind, Kind, Operation, Replace
+from relay.core.surfaces import SurfaceKind, surface_kind
+from relay.graph import Append, Bind, Graph, Kind, Operation, Replace
 from relay.incident import theories
 from relay.incident.chasing import SHORTEST_WAIT, due_time, follow_up, may_wait_for
-from relay.incident.notified import last_told
+from relay.incident.follow_ups import FollowUps
+from relay.incident.notified import last_notified
+from relay.policy.surfaces import Surfaces
+
+
+@dataclass(frozen=True)
+class TaskTools:
+    graph: Graph
+    surfaces: Surfaces
+    follow_ups: FollowUps
+
+    def tools(self) -> Sequence[type[Tool]]:
+        return [BindSurface, SetFollowUp, RecordTheory]
 
 
 class BindSurface(Action):
@@ -18,15 +34,15 @@ class BindSurface(Action):
     page. A surface has one task. A top-level DM cannot be bound."""
 
     task: str
-    surface: Address = ""
+    surface: str = ""
     """Default: this event's"""
 
-    async def run(self, call: Call) -> str:
+    async def run(self, call: Call, uses: TaskTools) -> str:
         task, address = call.task(self.task), self.surface or call.work.event.surface
-        if address.startswith(("terminal:", "timer:", "api:")):
+        if surface_kind(address) in (SurfaceKind.TERMINAL, SurfaceKind.TIMER, SurfaceKind.API):
             raise RelayError("This event has no surface that can be bound. Carry on without.")
-        place = await call.services.outbox.place(address)
-        if place.direct and not place.surface.startswith("slack:thread:"):
+        place = await uses.surfaces.place(address)
+        if place.direct and surface_kind(place.surface) is not SurfaceKind.THREAD:
             raise RelayError("A DM is an open conversation and stays unbound. Just edit the task's page.")
         if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private, so it can only be bound from there.")
@@ -45,14 +61,15 @@ class SetFollowUp(Action):
     """What to do then"""
     waiting_for: str = ""
 
-    async def run(self, call: Call) -> str:
-        index, due = call.services.graph.index, due_time(call, self.when, call.began)
+    async def run(self, call: Call, uses: TaskTools) -> str:
+        index, due = uses.graph.index, due_time(self.when, call.began, may_be_past=call.stored)
         person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
-        if person and not call.step.act.repeat and not may_wait_for(call, call.task(self.task), person):
+        waiting = bool(uses.follow_ups.wait_for(person, call.task(self.task)))
+        if person and not call.step.act.repeat and not may_wait_for(call.work.event, person, waiting=waiting):
             raise RelayError(f"Not needed: {person} is chased for you here, with one nudge and one escalation.")
         if call.work.event.intent is Intent.FOLLOW_UP:
             due = max(due, call.began + SHORTEST_WAIT)  # So that reminders cannot keep each other going all day.
-        await call.write(call.task(self.task), [follow_up(call, due, self.note, person)])
+        await call.write(call.task(self.task), [follow_up(call.work.event, due, self.note, person)])
         call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
         return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."
 
@@ -70,10 +87,10 @@ class RecordTheory(Action):
     number: int = 0
     """To change T2, give 2; claim and disproof then stay"""
 
-    async def run(self, call: Call) -> str:
+    async def run(self, call: Call, uses: TaskTools) -> str:
         task = call.task(self.task)
         await call.checked(self.evidence, f"theory of {task}", task)
-        existing = theories.theories_of(await call.services.graph.read(task))
+        existing = theories.theories_of(await uses.graph.read(task))
         claim, disproof, evidence = (
             " ".join(stamped(text, call.work.effects.reads).split())
             for text in (self.claim, self.disproof, self.evidence)
@@ -94,6 +111,6 @@ class RecordTheory(Action):
         await call.write(task, [operation], theory=True)
         if self.status == "ruled out" and self.number:
             since = theories.first_recorded(existing[self.number])
-            if holders := last_told(await call.services.graph.read(task), since):
+            if holders := last_notified(await uses.graph.read(task), since):
                 return f"Recorded. These were told while it stood. Correct each who holds it, in that place:\n{holders}"
         return f"Recorded on [[{task}]]."

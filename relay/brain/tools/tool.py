@@ -3,18 +3,13 @@
 import inspect
 import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cache
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Protocol
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from relay.brain.services import Services
 from relay.brain.tools.call import Call
-
-Address: TypeAlias = Annotated[
-    str, AfterValidator(lambda text: re.sub(r"^(?=[A-Z][A-Z0-9]*-\d+$)", "linear:issue:", text))
-]
-"""Where to read or write. An issue can go by its bare key."""
 
 
 class Tool(BaseModel):
@@ -23,10 +18,6 @@ class Tool(BaseModel):
     @classmethod
     def tool_name(cls) -> str:
         return re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
-
-    @classmethod
-    def available(cls, services: Services) -> bool:
-        return True
 
     @classmethod
     @cache
@@ -40,8 +31,11 @@ class Tool(BaseModel):
         }
 
     @abstractmethod
-    async def run(self, call: Call) -> str:
-        """The result for the model. A `RelayError` becomes an error result, so it should say how to recover."""
+    async def run(self, call: Call, uses: Any) -> str:
+        """The result for the model. A `RelayError` becomes an error result, so it should say how to recover.
+
+        `uses` is the tool's family.
+        """
 
 
 class Action(Tool):
@@ -50,6 +44,12 @@ class Action(Tool):
     reason: str = Field(min_length=1)
     draft_field: ClassVar[str] = ""
     """The argument that an approver may rewrite."""
+
+
+class Family(Protocol):
+    """Some tools, and as its fields the collaborators that they use. The wiring offers it if those are set up."""
+
+    def tools(self) -> Sequence[type[Tool]]: ...
 
 
 def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from relay.core.events import Event, Surface
+from relay.core.events import Event
+from relay.core.surfaces import Surface
 from relay.core.text import clipped
 
 LULL = timedelta(seconds=2)
@@ -52,7 +53,7 @@ class Storm(BaseModel):
     alerts: int = 0
     firing: int = 0
     repeats: int = 0
-    told: int = 0
+    reported: int = Field(default=0, alias="told")
     """How many of its alerts a digest has covered."""
     over: bool = False
 
@@ -61,9 +62,9 @@ class Storm(BaseModel):
         return self.first.id
 
     def next_digest(self) -> tuple[Digest, datetime] | None:
-        if not self.told:
+        if not self.reported:
             return Digest.OPENING, min(self.changed + LULL, self.began + LONGEST_WAIT)
-        if self.told < self.alerts:
+        if self.reported < self.alerts:
             return Digest.UPDATE, self.began + INTAKE
         return None if self.firing or self.over else (Digest.ALL_CLEAR, self.changed + CALM)
 
@@ -77,7 +78,7 @@ class Storm(BaseModel):
             if kind is Digest.OPENING
             else "More alerts joined this storm. They are grouped by time alone, so some may have another cause."
         )
-        return self.describe(heading, [member for member in members if member.number >= self.told], in_full=IN_FULL)
+        return self.describe(heading, [member for member in members if member.number >= self.reported], in_full=IN_FULL)
 
     def describe(self, heading: str, members: Sequence[Member], *, in_full: int) -> str:
         counts = (

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from relay.core.events import Audience, Event, Ignored, Intent, Sender, Surface
+from relay.core.details import AlertState, StormDigest
+from relay.core.events import Audience, Event, Ignored, Intent, Sender
+from relay.core.surfaces import Surface
 from relay.core.text import clipped
 from relay.engine.journal import KEYS_KEPT, Batch, Journal
 from relay.incident.alerts import bots as bot_alerts
@@ -15,10 +17,6 @@ from relay.policy.marks import audience_of
 REPEATS_WITHIN = timedelta(hours=6)
 """An unresolved alert that is silent for longer has ended unannounced. Senders commonly repeat every four hours."""
 REMEMBERED = timedelta(days=90)
-
-
-def is_digest(event: Event) -> bool:
-    return event.intent is Intent.ALERT and "digest" in event.detail
 
 
 def is_bot_alert(event: Event) -> bool:
@@ -37,7 +35,9 @@ class Storms:
         async with self._lock:
             if not (outcome := self._journal.get("storm-screened", event.id)):
                 batch = self._journal.batch(event)
-                result = self._tell(event, batch) if is_digest(event) else self._take(event, batch)
+                result = (
+                    self._report(event, batch) if isinstance(event.detail, StormDigest) else self._take(event, batch)
+                )
                 outcome = {"why": result.why} if isinstance(result, Ignored) else {"text": result}
                 batch.put("storm-screened", event.id, outcome, keep=KEYS_KEPT)
                 await self._journal.commit(batch)
@@ -52,7 +52,7 @@ class Storms:
                 key=f"storm:{storm.id}:{kind}:{at.isoformat()}",
                 intent=Intent.ALERT,
                 at=at,
-                detail=storm.first.detail | {"storm": storm.id, "digest": kind.value},
+                detail=StormDigest(storm=storm.id, digest=kind.value),
             )
             for storm_id, moment in self._journal.records("storm-due").items()
             if datetime.fromisoformat(moment) <= now and (storm := self._storm(storm_id))
@@ -78,8 +78,8 @@ class Storms:
         return storm.describe("The alerts as they stand.", self._members(storm), in_full=0)
 
     def _take(self, alert: Event, batch: Batch) -> Ignored:
-        if alert.intent is Intent.ALERT:
-            identity, firing = alert.detail["identity"], alert.detail["status"] == "firing"
+        if isinstance(alert.detail, AlertState):
+            identity, firing = alert.detail.identity, alert.detail.status == "firing"
         else:
             identity, firing = bot_alerts.identity_of(alert), not bot_alerts.says_resolved(alert)
         text = clipped(alert.text, ALERT_CHARS)
@@ -130,17 +130,18 @@ class Storms:
         batch.put("storm-intake", circle, storm.id, keep=INTAKE)
         return storm
 
-    def _tell(self, digest: Event, batch: Batch) -> str | Ignored:
-        storm, kind = self._storm(digest.detail["storm"]), Digest(digest.detail["digest"])
+    def _report(self, digest: Event, batch: Batch) -> str | Ignored:
+        due = digest.detail_as(StormDigest)
+        storm, kind = self._storm(due.storm), Digest(due.digest)
         if not storm or storm.next_digest() != (kind, digest.at):
             return Ignored("a digest that a newer alert put off")
         text = storm.digest(kind, self._members(storm))
-        storm.told, storm.over = storm.alerts, kind is Digest.ALL_CLEAR
+        storm.reported, storm.over = storm.alerts, kind is Digest.ALL_CLEAR
         self._save(storm, batch)
         return text
 
     def _save(self, storm: Storm, batch: Batch) -> None:
-        batch.put("storm", storm.id, storm.model_dump(mode="json"), keep=REMEMBERED)
+        batch.put("storm", storm.id, storm.model_dump(mode="json", by_alias=True), keep=REMEMBERED)
         batch.put("storm-on", storm.first.surface, storm.id, keep=REMEMBERED)
         if upcoming := storm.next_digest():
             batch.put("storm-due", storm.id, upcoming[1], keep=REMEMBERED)

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import orjson
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from relay.core.details import AlertState
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.core.text import clipped, literal
 
@@ -71,7 +72,7 @@ class Alert:
             sender=Sender.MACHINE,
             audience=Audience.TEAM,
             url=next(iter(links.values()), ""),
-            detail={"status": status, "identity": identity},
+            detail=AlertState(status="firing" if self.firing else "resolved", identity=identity),
         )
 
 

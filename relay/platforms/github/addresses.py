@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from relay.core.errors import RelayError
-from relay.core.events import Surface
+from relay.core.surfaces import Surface
 
 LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
 _REPOSITORY = re.compile(rf"{LOGIN.pattern}/(?!\.\.?$)[\w.-]{{1,100}}", re.ASCII)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from markdown_it.tree import SyntaxTreeNode
 
+from relay.core.details import PullChange
 from relay.core.events import Event, Ignored, Intent
 from relay.core.text import clipped, literal
 from relay.platforms import bodies
@@ -85,7 +86,8 @@ def changed(address: Address, pull: payloads.Pull, action: str, by: payloads.Use
     if action in ("opened", "edited") and pull.body:
         text += f"\n\n{clipped(text_of(pull.body), DESCRIPTION_CHARS)}"
     keys = dict.fromkeys(key.upper() for key in _ISSUE_KEY.findall(f"{pull.title} {pull.head.ref} {pull.body}"))
-    detail = {"action": action, "head": pull.head.sha, "draft": pull.draft, "issues": list(keys)[:MOST_ISSUES]}
+    merge = pull.merge_commit_sha if action == "merged" else None
+    issues = tuple(keys)[:MOST_ISSUES]
     return Event(
         key=f"{address.surface}:{action}:{at.timestamp():.0f}:{hashlib.sha256(version.encode()).hexdigest()[:12]}",
         surface=address.surface,
@@ -94,7 +96,7 @@ def changed(address: Address, pull: payloads.Pull, action: str, by: payloads.Use
         at=at,
         actor=by.login if by else "",
         url=pull.html_url,
-        detail=detail | ({"merge_commit": pull.merge_commit_sha} if action == "merged" else {}),
+        detail=PullChange(action=action, head=pull.head.sha, draft=pull.draft, issues=issues, merge_commit=merge),
     )
 
 
@@ -112,7 +114,7 @@ def commented(address: Address, comment: payloads.Comment) -> Event:
         actor=comment.user.login,
         thread=address.thread(first) if comment.path else "",
         url=comment.html_url,
-        detail={"comment": f"{kind}/comments/{comment.id}"} | ({"reply_to": first} if comment.path else {}),
+        handle={"comment": f"{kind}/comments/{comment.id}"} | ({"reply_to": first} if comment.path else {}),
     )
 
 
@@ -128,7 +130,6 @@ def reviewed(address: Address, review: payloads.Review) -> Event | None:
         at=review.submitted_at,
         actor=review.user.login,
         url=review.html_url,
-        detail={"review": review.state.lower()},
     )
 
 

@@ -8,9 +8,10 @@ from datetime import datetime
 from aiohttp import web
 
 from relay.core.errors import RelayError
-from relay.core.events import Event, Ignored, Sender, Surface
+from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
+from relay.core.surfaces import Surface
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.github import incoming, payloads
 from relay.platforms.github.addresses import LOGIN, Address
@@ -60,9 +61,9 @@ class GitHubPlatform(GitHubPulls):
         return replace(incoming.addressed_to(me, event), sender=sender, audience=await self.audience(repository))
 
     async def acknowledge(self, event: Event) -> None:
-        if event.addressed and "comment" in event.detail:
+        if event.addressed and "comment" in event.handle:
             root = self._repositories.address(event.surface).root
-            await self._api.call("POST", f"{root}/{event.detail['comment']}/reactions", content="eyes")
+            await self._api.call("POST", f"{root}/{event.handle['comment']}/reactions", content="eyes")
 
     async def dismiss(self, event: Event, act: ActKey) -> None:
         """Nothing on GitHub waits for a reply."""
@@ -74,7 +75,7 @@ class GitHubPlatform(GitHubPulls):
 
     async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         address, body = self._repositories.address(surface), marked(render(message), act)
-        first = answering.detail.get("reply_to") if answering and answering.surface == address.surface else None
+        first = answering.handle.get("reply_to") if answering and answering.surface == address.surface else None
         listed = f"{address.pull}/comments" if first else address.conversation
         comment = await self._earlier(payloads.Comment, listed, act) or await self._api.one(
             payloads.Comment, "POST", f"{listed}/{first}/replies" if first else listed, body=body

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Surface
 from relay.core.messages import ActKey, Outgoing, Posted
 from relay.core.pulls import Diff, FileDiff, LineComment, PullRequest, inert
+from relay.core.surfaces import Surface
 from relay.platforms.github import payloads
 from relay.platforms.github.addresses import Address
 from relay.platforms.github.api import Refused

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from pydantic.alias_generators import to_snake
 
-from relay.core.events import Event, Ignored, Surface
+from relay.core.events import Event, Ignored
+from relay.core.surfaces import Surface
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.identity import Identity

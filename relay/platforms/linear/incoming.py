@@ -9,7 +9,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypedDict, cast
 
-from relay.core.events import Event, Ignored, Intent, Sender, Surface
+from relay.core.events import Event, Ignored, Intent, Sender
+from relay.core.surfaces import Surface
 from relay.platforms.linear.changes import Changes
 from relay.platforms.linear.payloads import (
     ActivityData,
@@ -30,7 +31,7 @@ from relay.platforms.linear.payloads import (
 CREATING = timedelta(minutes=3)
 
 
-class Detail(TypedDict, total=False):
+class Handle(TypedDict, total=False):
     issue: str
     comment: str
     created: bool
@@ -55,12 +56,12 @@ class Detail(TypedDict, total=False):
     stop: bool
 
 
-def detail_of(event: Event) -> Detail:
-    return cast(Detail, event.detail)
+def handle_of(event: Event) -> Handle:
+    return cast(Handle, event.handle)
 
 
-def noted(event: Event, detail: Detail) -> Event:
-    return replace(event, detail=event.detail | dict(detail))
+def noted(event: Event, handle: Handle) -> Event:
+    return replace(event, handle=event.handle | dict(handle))
 
 
 def surface_of(key: str) -> Surface:
@@ -174,7 +175,7 @@ def _issue_of(holder: CommentData | SessionData) -> IssueRef | None:
 
 
 def _event(issue: IssueRef | IssueData, key: str, intent: Intent, text: str, at: datetime) -> Event:
-    detail: dict[str, Any] = {"issue": issue.id}
+    handle: dict[str, Any] = {"issue": issue.id}
     return Event(
         key=key,
         surface=surface_of(issue.identifier),
@@ -184,7 +185,7 @@ def _event(issue: IssueRef | IssueData, key: str, intent: Intent, text: str, at:
         text=text,
         at=at,
         url=issue.url,
-        detail=detail,
+        handle=handle,
     )
 
 

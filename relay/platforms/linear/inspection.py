@@ -3,13 +3,14 @@
 from dataclasses import replace
 from datetime import datetime
 
-from relay.core.events import Audience, Event, Ignored, Intent, Sender, Surface
+from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.core.platforms import Inbox
+from relay.core.surfaces import Surface
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.directory import Directory, profile_of
 from relay.platforms.linear.identity import Identity
-from relay.platforms.linear.incoming import creation_key, detail_of, issue_text, noted, surface_of
+from relay.platforms.linear.incoming import creation_key, handle_of, issue_text, noted, surface_of
 from relay.platforms.linear.recent import Recent
 from relay.platforms.linear.sessions import Sessions
 
@@ -23,28 +24,28 @@ class Inspector:
         self._seen = Recent[tuple[Surface, ...]]()  # The keys that each issue has had.
 
     async def inspect(self, event: Event) -> Event | Ignored:
-        me, detail = await self._directory.me(), detail_of(event)
-        made = detail["issue"] if detail.get("created") else detail.get("comment", "")
-        if me.is_actor(event.actor, detail.get("bot")) or self._directory.created.get(made):
+        me, handle = await self._directory.me(), handle_of(event)
+        made = handle["issue"] if handle.get("created") else handle.get("comment", "")
+        if me.is_actor(event.actor, handle.get("bot")) or self._directory.created.get(made):
             return Ignored("Relay's own echo")
-        if "session" in detail:
+        if "session" in handle:
             read = await self._read_session(event)
-        elif "comment" in detail:
+        elif "comment" in handle:
             read = await self._read_comment(event, me)
         else:
             read = await self._read_issue(event, me)
         return read if isinstance(read, Ignored) else await self._marked(read, me)
 
     async def _read_session(self, event: Event) -> Event | Ignored:
-        detail = detail_of(event)
-        opens = detail.get("opens_session") and "comment" in detail
-        comment = await self._directory.comment(detail["comment"], fresh=True) if opens else None
+        handle = handle_of(event)
+        opens = handle.get("opens_session") and "comment" in handle
+        comment = await self._directory.comment(handle["comment"], fresh=True) if opens else None
         # A mention that was edited in cannot use the comment's key, which its first version spent. The shadow runs.
         edited_in = comment and comment["editedAt"] and datetime.fromisoformat(comment["editedAt"]) <= event.at
-        if "shadow_of" in detail and not edited_in:
+        if "shadow_of" in handle and not edited_in:
             await self._sessions.greet_shadow(event)
             return Ignored("the agent session's message is handled as its comment")
-        if edited_in and "shadow_of" not in detail:
+        if edited_in and "shadow_of" not in handle:
             return Ignored("a mention added by an edit is handled as its agent session")
         if not comment:
             return event
@@ -55,7 +56,7 @@ class Inspector:
     async def _read_comment(self, event: Event, me: Identity) -> Event | Ignored:
         if event.intent != Intent.MESSAGE:
             return event
-        comment, mentioned = detail_of(event)["comment"], me.mentioned_in(event.text)
+        comment, mentioned = handle_of(event)["comment"], me.mentioned_in(event.text)
         event = self._sessions.attach_delivered(event)
         # Linear may have seen a mention that Relay does not, as after Relay is renamed.
         if me.app and (event.thread != comment or ("@" in event.text and not mentioned)):
@@ -65,18 +66,18 @@ class Inspector:
                 if any(prompt["signal"] == "stop" for prompt in prompts["nodes"]):
                     return Ignored("the stop signal is handled as its agent session's event")
                 event = noted(event, {"session": session["id"], "session_thread": event.thread})
-        if mentioned or "session" in event.detail:
+        if mentioned or "session" in event.handle:
             return noted(replace(event, intent=Intent.MENTION), {"may_open_session": me.app})
         return event
 
     async def _read_issue(self, event: Event, me: Identity) -> Event | Ignored:
-        detail = detail_of(event)
-        if me.id in detail.get("handed_to", ()):
-            if detail.get("young"):  # Spend the creation's key on an event that does nothing.
-                spent = {"issue": detail["issue"], "created": True}
-                await self._inbox.accept(replace(event, key=creation_key(detail["issue"]), text="", detail=spent))
+        handle = handle_of(event)
+        if me.id in handle.get("handed_to", ()):
+            if handle.get("young"):  # Spend the creation's key on an event that does nothing.
+                spent = {"issue": handle["issue"], "created": True}
+                await self._inbox.accept(replace(event, key=creation_key(handle["issue"]), text="", handle=spent))
             event = replace(event, intent=Intent.ASSIGNMENT)
-        elif not detail.get("created"):
+        elif not handle.get("created"):
             return event
         elif event.addressed or me.mentioned_in(event.text):
             event = replace(event, intent=Intent.MENTION)
@@ -89,7 +90,7 @@ class Inspector:
         return event
 
     async def _marked(self, event: Event, me: Identity) -> Event | Ignored:
-        issue = await self._directory.issue(detail_of(event)["issue"], fresh=event.addressed)
+        issue = await self._directory.issue(handle_of(event)["issue"], fresh=event.addressed)
         if issue and event.surface not in _surfaces(issue):
             issue = await self._directory.issue(issue["id"], fresh=True)
         if not issue:
@@ -108,26 +109,26 @@ class Inspector:
     async def _worded(self, event: Event, issue: Node, me: Identity) -> Event:
         text, intent = event.text, event.intent
         if intent == Intent.CHANGE:
-            for entity_id, kind in detail_of(event).get("unnamed", {}).items():
+            for entity_id, kind in handle_of(event).get("unnamed", {}).items():
                 text = text.replace(entity_id, await self._directory.name(kind, entity_id))
             return replace(event, text=text)
         if intent == Intent.ASSIGNMENT:
             text = issue_text(issue["title"], issue["description"])
             handed = me.id in (id_of(issue["assignee"]), id_of(issue["delegate"]))
-            if "session" in event.detail and not handed and me.mentioned_in(text):
+            if "session" in event.handle and not handed and me.mentioned_in(text):
                 intent = Intent.MENTION
         return replace(event, intent=intent, text=me.without_mention(text))
 
     async def _threaded(self, event: Event) -> tuple[Event, bool]:
         """Find the comment to reply under, and whether outsiders read along."""
-        detail = detail_of(event)
-        synced = detail.get("synced", False)
-        if not event.thread or event.thread == detail.get("session"):
+        handle = handle_of(event)
+        synced = handle.get("synced", False)
+        if not event.thread or event.thread == handle.get("session"):
             return event, synced
-        top_level = event.thread == detail.get("comment")
-        if top_level and event.intent == Intent.MESSAGE and "author" not in detail:
+        top_level = event.thread == handle.get("comment")
+        if top_level and event.intent == Intent.MESSAGE and "author" not in handle:
             return noted(event, {"parent": event.thread}), synced  # The payload has said all there is.
-        source = detail.get("comment") if detail.get("opens_session") else None
+        source = handle.get("comment") if handle.get("opens_session") else None
         for comment_id in dict.fromkeys(filter(None, (source, event.thread))):
             # Under a deleted comment there is no parent, so the answer goes to the issue and its readers.
             if comment := await self._directory.comment(comment_id, fresh=event.intent == Intent.DELETION):
@@ -137,7 +138,7 @@ class Inspector:
         return event, synced
 
     async def _sender(self, event: Event) -> Sender:
-        if author := detail_of(event).get("author"):
+        if author := handle_of(event).get("author"):
             return Sender(author)
         user = await self._directory.user(event.actor)
         return profile_of(user).sender if user else Sender.GUEST

@@ -8,9 +8,10 @@ from datetime import datetime
 from aiohttp import web
 
 from relay.core.errors import RelayError
-from relay.core.events import Event, Ignored, Sender, Surface
+from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
+from relay.core.surfaces import Surface
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.linear import api, queries
 from relay.platforms.linear.api import Api, Node
@@ -18,7 +19,7 @@ from relay.platforms.linear.catchup import missed_comments, missed_issues
 from relay.platforms.linear.credentials import credentials
 from relay.platforms.linear.directory import Directory, issue_address, no_such_issue, profile_of
 from relay.platforms.linear.history import messages_of
-from relay.platforms.linear.incoming import detail_of, events_of, surface_of
+from relay.platforms.linear.incoming import events_of, handle_of, surface_of
 from relay.platforms.linear.inspection import Inspector
 from relay.platforms.linear.payloads import Envelope, IssueEvent
 from relay.platforms.linear.sessions import Sessions
@@ -76,21 +77,21 @@ class LinearPlatform(LinearTracker):
         return web.Response()
 
     async def inspect(self, event: Event) -> Event | Ignored:
-        return await self._inspector.inspect(event) if "issue" in event.detail else event
+        return await self._inspector.inspect(event) if "issue" in event.handle else event
 
     async def acknowledge(self, event: Event) -> None:
-        detail = detail_of(event := await self._sessions.attach(event))
-        if "session" in detail:
+        handle = handle_of(event := await self._sessions.attach(event))
+        if "session" in handle:
             await self._sessions.greet(event)
-        elif event.addressed and "issue" in detail:
-            target = {"commentId": detail["comment"]} if "comment" in detail else {"issueId": detail["issue"]}
+        elif event.addressed and "issue" in handle:
+            target = {"commentId": handle["comment"]} if "comment" in handle else {"issueId": handle["issue"]}
             values = {"id": api.client_id(f"reaction:{event.key}"), "emoji": "eyes"} | target
             with suppress(RelayError):  # It is there already, or the comment is gone.
                 await self._api.call(queries.CREATE_REACTION, input=values)
 
     async def dismiss(self, event: Event, act: ActKey) -> None:
         event = await self._sessions.attach_to_answer(event)
-        if "session" in event.detail:
+        if "session" in event.handle:
             await self._sessions.close(event, act.key)
 
     async def place(self, address: str) -> Place:
@@ -99,20 +100,20 @@ class LinearPlatform(LinearTracker):
 
     async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         body = await self._directory.markdown(message)
-        if not (answering and "issue" in answering.detail and surface in (answering.surface, *answering.former)):
+        if not (answering and "issue" in answering.handle and surface in (answering.surface, *answering.former)):
             issue = await self._issue_at(surface)
             return await self._comment(surface_of(issue["identifier"]), issue["id"], None, body, act)
         event = await self._sessions.attach_to_answer(answering)
-        detail = detail_of(event)
-        if "session" in detail:
+        handle = handle_of(event)
+        if "session" in handle:
             # An earlier try may have answered with a comment, before the session existed.
-            unsure = act.repeat and detail.get("may_open_session")
+            unsure = act.repeat and handle.get("may_open_session")
             if not (unsure and await self._api.find(queries.COMMENT, api.client_id(act.key))):
                 await self._sessions.respond(event, body, act.key)
-                posted_id = f"session:{detail['session']}:{api.client_id(act.key)}"
-                return Posted(id=posted_id, surface=event.surface, thread=detail["session_thread"], url=event.url)
+                posted_id = f"session:{handle['session']}:{api.client_id(act.key)}"
+                return Posted(id=posted_id, surface=event.surface, thread=handle["session_thread"], url=event.url)
             await self._sessions.close(event, f"{act.key}:close")
-        return await self._comment(event.surface, detail["issue"], detail.get("parent"), body, act)
+        return await self._comment(event.surface, handle["issue"], handle.get("parent"), body, act)
 
     async def edit(self, posted_id: str, message: Outgoing) -> None:
         body = await self._directory.markdown(message)
@@ -146,7 +147,7 @@ class LinearPlatform(LinearTracker):
         events = [event async for event in missed_comments(self._api, me, since, surfaces)]
         # History and webhooks may date a change differently, so only one of them may report it.
         async for event in missed_issues(self._api, me, since, surfaces if self.polling else ()):
-            self._directory.issue_changed(detail_of(event)["issue"])
+            self._directory.issue_changed(handle_of(event)["issue"])
             events.append(event)
         return sorted(events, key=lambda event: event.at)
 

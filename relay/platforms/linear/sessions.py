@@ -8,7 +8,7 @@ from relay.core.events import Event, Ignored
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
 from relay.platforms.linear.directory import Directory
-from relay.platforms.linear.incoming import detail_of, noted, session_events
+from relay.platforms.linear.incoming import handle_of, noted, session_events
 from relay.platforms.linear.payloads import SessionData
 from relay.platforms.linear.recent import Recent
 
@@ -31,19 +31,19 @@ class Sessions:
         self._closed = Recent[bool]()
 
     def note(self, event: Event) -> None:
-        detail = detail_of(event)
-        if "session" in detail and ("comment" in detail or detail["opens_session"]):
-            self._delivered.put(detail.get("comment") or detail["issue"], event)
+        handle = handle_of(event)
+        if "session" in handle and ("comment" in handle or handle["opens_session"]):
+            self._delivered.put(handle.get("comment") or handle["issue"], event)
 
     def attach_delivered(self, event: Event) -> Event:
         """Add the session whose own delivery of this comment the journal dropped, if there was one."""
-        return _joined(event, self._delivered.get(detail_of(event).get("comment", "")))
+        return _joined(event, self._delivered.get(handle_of(event).get("comment", "")))
 
     async def attach(self, event: Event) -> Event:
         """Add the session that a mention opened, even if its webhook is still on the way."""
-        if "session" in event.detail or not detail_of(event).get("may_open_session"):
+        if "session" in event.handle or not handle_of(event).get("may_open_session"):
             return event
-        if "session" not in self.attach_delivered(event).detail:
+        if "session" not in self.attach_delivered(event).handle:
             for opening in await self.opened_since(event.at - _EARLY):
                 if opening.key == event.key:
                     return _joined(event, opening)
@@ -51,7 +51,7 @@ class Sessions:
 
     async def attach_to_answer(self, event: Event) -> Event:
         event = await self.attach(event)
-        if "session" not in event.detail:
+        if "session" not in event.handle:
             self._answered_outside.put(event.key, True)
         return event
 
@@ -86,25 +86,25 @@ class Sessions:
 
     async def greet(self, event: Event) -> None:
         """Send the first activity, once: its id comes from the message, however that was delivered."""
-        detail = detail_of(event)
-        key = f"greeting:{detail['session']}:{detail.get('shadow_of', event.key)}"
-        if not detail.get("stop") and not self._greeted.get(key):
-            self._closed.forget(detail["session"])
-            await self._send(detail["session"], "thought", GREETING, key)
+        handle = handle_of(event)
+        key = f"greeting:{handle['session']}:{handle.get('shadow_of', event.key)}"
+        if not handle.get("stop") and not self._greeted.get(key):
+            self._closed.forget(handle["session"])
+            await self._send(handle["session"], "thought", GREETING, key)
             self._greeted.put(key, True)
 
     async def greet_shadow(self, shadow: Event) -> None:
         await self.greet(shadow)
-        if self._answered_outside.get(detail_of(shadow)["shadow_of"]):
+        if self._answered_outside.get(handle_of(shadow)["shadow_of"]):
             await self.close(shadow, shadow.key)
 
     async def respond(self, event: Event, body: str, key: str) -> None:
         await self.greet(event)  # Spends the greeting's id, so that a late delivery cannot reopen the session.
-        await self.say(detail_of(event)["session"], body, key)
+        await self.say(handle_of(event)["session"], body, key)
 
     async def close(self, event: Event, key: str) -> None:
         await self.greet(event)
-        if not self._closed.get(session := detail_of(event)["session"]):
+        if not self._closed.get(session := handle_of(event)["session"]):
             await self.say(session, FAREWELL, key)
 
     async def say(self, session: str, body: str, key: str) -> None:
@@ -116,16 +116,16 @@ class Sessions:
         await self._api.create(queries.CREATE_ACTIVITY, "agentActivity", queries.ACTIVITY, values)
 
     def _delivered_for_issue(self, event: Event) -> Event | None:
-        opening = self._delivered.get(detail_of(event)["issue"])
+        opening = self._delivered.get(handle_of(event)["issue"])
         return opening if opening and _opened_by(event, opening) else None
 
 
 def _opened_by(event: Event, opening: Event) -> bool:
     same_time = event.at - _EARLY <= opening.at <= event.at + _LATE
-    return opening.queue == event.queue and "comment" not in opening.detail and same_time
+    return opening.queue == event.queue and "comment" not in opening.handle and same_time
 
 
 def _joined(event: Event, twin: Event | None) -> Event:
     if not twin:
         return event
-    return noted(event, {"session": detail_of(twin)["session"], "session_thread": twin.thread})
+    return noted(event, {"session": handle_of(twin)["session"], "session_thread": twin.thread})

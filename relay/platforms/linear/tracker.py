@@ -10,6 +10,7 @@ from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
 from relay.platforms.linear.changes import PRIORITIES, priority_name
 from relay.platforms.linear.directory import Directory, issue_address, no_such_issue
+from relay.platforms.linear.incoming import surface_of
 
 _CLOSED = ("completed", "canceled", "duplicate")
 _SEARCH_RESULTS = 50
@@ -17,6 +18,7 @@ _SEARCH_RESULTS = 50
 
 def issue_of(node: Node) -> Issue:
     return Issue(
+        surface=surface_of(node["identifier"]),
         key=node["identifier"],
         title=node["title"],
         url=node["url"],

@@ -88,5 +88,5 @@ def _command(key: str, press: Press, user: str, text: str) -> Event:
         actor=user,
         room=channel_key(press.channel),
         thread=thread if press.root != press.ts else "",
-        detail={"channel": press.channel, "ts": press.ts, "root": press.root, "direct": press.channel.startswith("D")},
+        handle={"channel": press.channel, "ts": press.ts, "root": press.root, "direct": press.channel.startswith("D")},
     )

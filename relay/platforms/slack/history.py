@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from relay.core.events import Event, Surface
+from relay.core.events import Event
 from relay.core.messages import Message
+from relay.core.surfaces import Surface
 from relay.platforms.slack import inbound, wire
 from relay.platforms.slack.api import PAGE_SIZE, Api, Refused
 from relay.platforms.slack.directory import Directory

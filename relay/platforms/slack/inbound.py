@@ -47,7 +47,7 @@ def message_event(channel: str, message: Message, direct: bool) -> Event | Ignor
         room=channel_key(channel),
         thread=thread if is_reply else "",
         files=tuple(map(file_of, message.files)),
-        detail={
+        handle={
             "channel": channel,
             "ts": message.ts,
             "root": message.root,
@@ -72,7 +72,7 @@ def departure(user: str, seconds: int) -> Event:
 
 def addressed(event: Event, bot_user: str) -> Event:
     """Marks a mention. It is a step of its own because Relay may not know its id yet when the event arrives."""
-    return replace(event, intent=Intent.MENTION) if f"@{bot_user}" in event.detail.get("calls", ()) else event
+    return replace(event, intent=Intent.MENTION) if f"@{bot_user}" in event.handle.get("calls", ()) else event
 
 
 def _edit(channel: str, before: Message | None, after: Message, ts: str, direct: bool) -> Event | Ignored:
@@ -90,10 +90,10 @@ def _edit(channel: str, before: Message | None, after: Message, ts: str, direct:
         intent=Intent.EDIT,
         text=f"Edited a message.\n\n{was}After:\n{quoted(event.text)}",
         at=moment(ts),
-        detail=event.detail
+        handle=event.handle
         | {
-            "references": sorted(earlier.union(event.detail["references"])),
-            "calls": sorted(set(event.detail["calls"]) - earlier),
+            "references": sorted(earlier.union(event.handle["references"])),
+            "calls": sorted(set(event.handle["calls"]) - earlier),
         },
     )
 
@@ -112,5 +112,5 @@ def _deletion(channel: str, deleted: Message | None, ts: str, direct: bool) -> E
         text=f"Deleted their message of {event.at:%Y-%m-%d %H:%M:%S} UTC.",
         files=(),
         at=moment(ts),
-        detail=event.detail | {"references": [], "calls": []},
+        handle=event.handle | {"references": [], "calls": []},
     )

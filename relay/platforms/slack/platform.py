@@ -6,9 +6,10 @@ from datetime import datetime
 
 from aiohttp import web
 
-from relay.core.events import Audience, Event, File, Ignored, Intent, Sender, Surface
+from relay.core.events import Audience, Event, File, Ignored, Intent, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
+from relay.core.surfaces import Surface
 from relay.platforms.slack import files, inbound
 from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.directory import Directory
@@ -64,13 +65,13 @@ class SlackPlatform:
             if await self._directory.sender(event.actor) is not Sender.MEMBER:
                 return Ignored("the deactivated account was not a member's")
             return replace(event, sender=Sender.MACHINE, audience=Audience.TEAM)
-        me, detail = await self._directory.identity(), event.detail
-        if me.wrote(event.actor, detail.get("bot_id", "")):
+        me, handle = await self._directory.identity(), event.handle
+        if me.wrote(event.actor, handle.get("bot_id", "")):
             return Ignored("Relay's own message")
-        sender = Sender.MACHINE if detail.get("bot_id") else await self._directory.sender(event.actor)
-        if detail["direct"] and sender is not Sender.MACHINE:
-            self._directory.remember_dm(event.actor, detail["channel"])
-        own, references = f"@{me.user_id}", detail.get("references", ())
+        sender = Sender.MACHINE if handle.get("bot_id") else await self._directory.sender(event.actor)
+        if handle["direct"] and sender is not Sender.MACHINE:
+            self._directory.remember_dm(event.actor, handle["channel"])
+        own, references = f"@{me.user_id}", handle.get("references", ())
         text = without_mention(event.text, me.user_id) if own in references else event.text
         names = await self._directory.names(reference for reference in references if reference != own)
         return replace(
@@ -79,15 +80,15 @@ class SlackPlatform:
             files=tuple([await files.described(self._api, file) for file in event.files]),
             sender=sender,
             audience=await self._audience(event, sender),
-            url=permalink(me.url, detail["channel"], detail["ts"], detail["root"]),
+            url=permalink(me.url, handle["channel"], handle["ts"], handle["root"]),
         )
 
     async def acknowledge(self, event: Event) -> None:
-        if "ts" not in event.detail:
+        if "ts" not in event.handle:
             return
         try:
             await self._api.call(
-                "reactions.add", channel=event.detail["channel"], timestamp=event.detail["ts"], name="eyes"
+                "reactions.add", channel=event.handle["channel"], timestamp=event.handle["ts"], name="eyes"
             )
         except Refused as refusal:
             if refusal.code not in ("already_reacted", "message_not_found"):
@@ -136,7 +137,7 @@ class SlackPlatform:
 
     async def _audience(self, event: Event, sender: Sender) -> Audience:
         # The event itself may know better than the cache.
-        if sender is Sender.GUEST or event.detail.get("shared"):
+        if sender is Sender.GUEST or event.handle.get("shared"):
             return Audience.OUTSIDERS
         try:
             return (await self._directory.place(event.room)).audience

@@ -2,8 +2,8 @@
 
 import hashlib
 
-from relay.core.events import Surface
 from relay.core.messages import ActKey, Outgoing, Posted
+from relay.core.surfaces import Surface
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.history import History

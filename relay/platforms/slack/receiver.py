@@ -132,7 +132,7 @@ class Receiver:
         if isinstance(event, Ignored):
             return event
         if callback.is_ext_shared_channel:
-            event = replace(event, detail=event.detail | {"shared": True})
+            event = replace(event, handle=event.handle | {"shared": True})
         bot = next((grant.user_id for grant in callback.authorizations if grant.is_bot), self._directory.bot_user)
         return inbound.addressed(event, bot)
 

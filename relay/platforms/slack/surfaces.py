@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from relay.core.errors import RelayError
-from relay.core.events import Surface
+from relay.core.surfaces import Surface
 from relay.platforms.slack.wire import ID, TS
 
 _KEY = re.compile(f"slack:(?:dm:(?P<user>{ID})|channel:(?P<channel>{ID})|thread:(?P<room>{ID}):(?P<ts>{TS}))")

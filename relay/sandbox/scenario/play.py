@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from relay.app import App
+from relay.app.running import App
 from relay.core.errors import RelayError
 from relay.core.waiting import first_of
 from relay.engine.log import Line
@@ -95,16 +95,16 @@ class Play:
         return summarise(results + self._results[""], self.transcript)
 
     async def perform(self) -> None:
-        services = self._relay.services
-        if not services.model:
+        relay = self._relay
+        if not relay.model:
             raise RelayError("--live needs a model: set ANTHROPIC_API_KEY.")
-        services.journal.listeners.append(self._hear)
+        relay.journal.listeners.append(self._hear)
         try:
             while await self._advance():
                 _, step, cue = self._agenda.pop(0)
                 await self._take(step, cue)
         finally:
-            services.journal.listeners.remove(self._hear)
+            relay.journal.listeners.remove(self._hear)
         self._results[""] = await self._judge(self._scenario.checks, Scene(self.transcript, self._opened))
         await self._source.play_ended(self.run.passed)
 
@@ -113,7 +113,7 @@ class Play:
         self.transcript.step = ""
         while True:
             again = await self._relay.timers.fire_due()
-            if self._relay.services.dispatcher.jobs():
+            if self._relay.dispatcher.jobs():
                 await self._settle()
                 continue
             goal = min([self._scenario.end, *(moment for moment, _, _ in self._agenda)])
@@ -122,7 +122,7 @@ class Play:
             self._clock.move_to(min(again, goal))
 
     async def _take(self, step: Step, cue: Said | None) -> None:
-        index = self._relay.services.graph.index
+        index = self._relay.graph.index
         self.transcript.step, before = step.id, set(index.names(Kind.TASK))
         await step.perform(self._stage, cue)
         await self._settle()
@@ -133,7 +133,7 @@ class Play:
         return [Result.of(scene.step or "", check, await check.judge(scene)) for check in checks]
 
     async def _settle(self) -> None:
-        dispatcher = self._relay.services.dispatcher
+        dispatcher = self._relay.dispatcher
         await self.world.settled()
         has_answered = any(turn.of("model") for turn in self.transcript.turns)
         for _ in range(OUTAGE_SECONDS * has_answered):
@@ -194,7 +194,7 @@ class Play:
     def _fail(self, error: Exception) -> None:
         # Paused, the running turn stops at its next step instead of spending on.
         self._failure = self._failure or error
-        self._pausing = self._pausing or asyncio.create_task(self._relay.services.dispatcher.set_paused(True))
+        self._pausing = self._pausing or asyncio.create_task(self._relay.dispatcher.set_paused(True))
 
 
 def _merged(*layers: dict[str, Any]) -> dict[str, Any]:

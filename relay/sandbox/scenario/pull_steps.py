@@ -82,7 +82,7 @@ async def _squash(stage: Stage, login: str, pull: Pull) -> None:
     message = f"{pull.title} (#{pull.number})"
     await storage.commit(pull.base, await storage.tip(pull.base), files, login, stage.clock.now(), message)
     pull.merge_commit, pull.merged_by = await storage.tip(pull.base), login
-    await relay.services.code.library.refresh()
+    await relay.code.library.refresh()
 
 
 async def _read(repository: Repository, commit: str, path: str) -> str:

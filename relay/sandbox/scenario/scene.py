@@ -18,7 +18,7 @@ class Scene:
     @property
     def graph(self) -> Graph:
         assert self.transcript.world.relay
-        return self.transcript.world.relay.services.graph
+        return self.transcript.world.relay.graph
 
     @property
     def sent(self) -> list[Said]:

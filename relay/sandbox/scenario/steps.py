@@ -132,12 +132,12 @@ class Burst(Step):
     async def perform(self, stage: Stage, cue: Said | None) -> None:
         world = stage.transcript.world
         assert world.relay
-        await world.relay.services.dispatcher.set_paused(True)
+        await world.relay.dispatcher.set_paused(True)
         for line in self.messages:
             say = Say.model_construct(id=self.id, who=line.who, text=line.text, channel=self.channel)
             await say.perform(stage, cue)
             await world.settled()
-        await world.relay.services.dispatcher.set_paused(False)
+        await world.relay.dispatcher.set_paused(False)
 
 
 class Reply(Step):

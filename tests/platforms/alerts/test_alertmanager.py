@@ -58,7 +58,7 @@ async def test_forty_alerts_fire_repeat_and_resolve_through_a_passing_fault(tell
         raise Transient("The disk is full.")
 
     def keys(status):
-        return {event.key for event in inbox.events if event.detail["status"] == status}
+        return {event.key for event in inbox.events if event.detail.status == status}
 
     inbox.accept = fail_once
     alerts = [
@@ -72,4 +72,4 @@ async def test_forty_alerts_fire_repeat_and_resolve_through_a_passing_fault(tell
 
     await tell([alert | {"endsAt": datetime.now(UTC).isoformat()} for alert in alerts])
     await until(lambda: len(keys("resolved")) == 40)
-    assert len({event.detail["identity"] for event in inbox.events}) == 40
+    assert len({event.detail.identity for event in inbox.events}) == 40

@@ -44,9 +44,9 @@ async def test_keys_tell_changes_apart_and_the_identity_outlives_an_episode(send
     first, repeat, resolved, again, other = inbox.events
     assert first.key == repeat.key
     assert len({event.key for event in inbox.events}) == 4
-    assert [event.detail["status"] for event in (first, resolved, again)] == ["firing", "resolved", "firing"]
-    assert first.detail["identity"] == resolved.detail["identity"] == again.detail["identity"]
-    assert other.detail["identity"] != first.detail["identity"]
+    assert [event.detail.status for event in (first, resolved, again)] == ["firing", "resolved", "firing"]
+    assert first.detail.identity == resolved.detail.identity == again.detail.identity
+    assert other.detail.identity != first.detail.identity
     assert first.surface != again.surface
 
 
@@ -134,8 +134,8 @@ async def test_sentry_s_rules_and_metric_alerts(sender, inbox):
         await post("metric_alert", action, {"metric_alert": {"id": "4", "title": "Errors", "alert_rule": {"id": "7"}}})
     matched, fixed, *metric = inbox.events
     assert "rule: Many" in matched.text
-    assert matched.detail["identity"] == fixed.detail["identity"] != metric[0].detail["identity"]
-    assert [event.detail["status"] for event in metric] == ["firing", "firing", "resolved"]
+    assert matched.detail.identity == fixed.detail.identity != metric[0].detail.identity
+    assert [event.detail.status for event in metric] == ["firing", "firing", "resolved"]
     assert len({event.key for event in metric}) == 3
 
 

@@ -25,19 +25,19 @@ async def test_a_pull_requests_life_is_told_in_changes(github, repo, pull, heard
     github.mark_ready("marcus", pull)
     await github.merge("marcus", pull)
     events = await heard()
-    assert [event.detail["action"] for event in events] == ["opened", "edited", "pushed", "ready", "merged"]
+    assert [event.detail.action for event in events] == ["opened", "edited", "pushed", "ready", "merged"]
     assert {(e.surface, e.intent, e.sender, e.audience) for e in events} == {
         ("github:pr:acme/shop#1", Intent.CHANGE, Sender.MEMBER, Audience.TEAM)
     }
-    assert events[0].detail["issues"] == ["BG-42", "BG-7", "BG-43"]
-    assert events[1].detail["head"] != events[2].detail["head"] == pull.head
+    assert events[0].detail.issues == ("BG-42", "BG-7", "BG-43")
+    assert events[1].detail.head != events[2].detail.head == pull.head
     assert events[4].text.startswith('Merged pull request #1 "BG-42: retry more"')
-    assert events[4].detail["merge_commit"] == await repo.storage.tip("main")
+    assert events[4].detail.merge_commit == await repo.storage.tip("main")
 
 
 async def test_closing_is_not_merging_and_a_redelivery_is_the_same_event(github, pull, heard):
     github.close_pull("marcus", pull)
-    assert (await heard())[-1].detail["action"] == "closed"
+    assert (await heard())[-1].detail.action == "closed"
     for delivery in github.deliveries:
         await github.deliver(delivery)
     assert await heard() == []

@@ -4,7 +4,7 @@ import sys
 import orjson
 import pytest
 
-from relay.connections import secrets_passed_on
+from relay.app.connections import secrets_passed_on
 from relay.core.errors import RelayError
 from relay.platforms.mcp import McpServers, ServerSettings
 from relay.platforms.mcp.schema import reduced

@@ -4,16 +4,16 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from relay.code import Library, Source, name_of
 from relay.core.errors import RelayError
-from relay.core.events import File
 from relay.core.issues import Tracker
 from relay.core.messages import Outgoing
-from relay.core.platforms import Inbox, Pager, Platform
-from relay.core.pulls import Pulls
+from relay.core.platforms import Chat, Inbox, Pager, Platform, Platforms
+from relay.core.pulls import CodeHost
 from relay.engine.journal import Journal
 from relay.fixer import Fixer, Settings
 from relay.model.model import Model
@@ -24,6 +24,9 @@ from relay.web.health import Watched
 from relay.workspace import Workspace
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
+
+Home: TypeAlias = Callable[[str, str], Awaitable[Outgoing]]
+"""A user's home tab, given the platform and their id there."""
 
 
 def sources_of(workspace: Workspace, config: Config) -> list[tuple[Source, str | None]]:
@@ -59,21 +62,27 @@ class Connections:
     stack: AsyncExitStack
     """Closes whatever is opened here."""
 
-    platforms: dict[str, Platform] = field(default_factory=dict)
+    platforms: Platforms = field(default_factory=Platforms)
     remote: dict[str, Watched] = field(default_factory=dict)
     """The platforms that have a service behind them."""
     polled: set[str] = field(default_factory=set)
     webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = field(default_factory=dict)
     tracker: Tracker | None = None
-    pulls: Pulls | None = None
-    download: Callable[[File, int], Awaitable[bytes]] | None = None
+    code_host: CodeHost | None = None
+
+    def connect(self, journal: Journal, on_reconnect: Callable[[str], None], home: Home) -> None:
+        self.add_local()
+        self.add_slack(on_reconnect, home)
+        self.add_linear()
+        self.add_github()
+        self.add_alerts(journal)
 
     def add_local(self) -> None:
-        self.platforms["terminal"] = Terminal()
+        self.platforms.all[Terminal.name] = Terminal()
         if self.environment["RELAY_API_TOKEN"]:
-            self.platforms["api"] = Api()
+            self.platforms.all[Api.name] = Api()
 
-    def add_slack(self, on_reconnect: Callable[[], None], home: Callable[[str], Awaitable[Outgoing]]) -> None:
+    def add_slack(self, on_reconnect: Callable[[str], None], home: Home) -> None:
         environment = self.environment
         if not environment.slack:
             return
@@ -86,11 +95,11 @@ class Connections:
             app_token=environment["SLACK_APP_TOKEN"],
             api_url=environment["SLACK_API_URL"],
             team_channels=self.config.slack.team_channels,
-            on_reconnect=on_reconnect,
-            home=home,
+            on_reconnect=partial(on_reconnect, SlackPlatform.name),
+            home=partial(home, SlackPlatform.name),
         )
-        self._add_remote(slack)
-        self.webhooks["/slack/events"], self.download = slack.webhook, slack.download
+        self.add_chat(slack)
+        self.webhooks["/slack/events"] = slack.webhook
 
     def add_linear(self) -> None:
         environment = self.environment
@@ -110,6 +119,7 @@ class Connections:
             default_team=self.config.linear.team,
         )
         self._add_remote(linear)
+        self.platforms.tracker = linear.name
         if linear.polling:
             self.polled.add(linear.name)
         else:
@@ -123,7 +133,7 @@ class Connections:
             raise RelayError("GitHub is only half set up: also list `github.repositories` in relay.toml.")
         from relay.platforms.github import GitHubPlatform
 
-        self.pulls = github = GitHubPlatform(
+        self.code_host = github = GitHubPlatform(
             self.inbox,
             token=environment["GITHUB_TOKEN"] or "",
             webhook_secret=environment["GITHUB_WEBHOOK_SECRET"] or "",
@@ -135,7 +145,7 @@ class Connections:
 
     def fixer(self, workspace: Workspace) -> Fixer | None:
         fix, environment = self.config.fix, self.environment
-        if not (fix and self.pulls):
+        if not (fix and self.code_host):
             return None
         if unset := [name for name in fix.environment if name not in environment.variables]:
             raise RelayError(f"`fix.environment` names {unset[0]}, which is not set: set it, or remove it there.")
@@ -165,8 +175,8 @@ class Connections:
             sentry_secret=environment["SENTRY_CLIENT_SECRET"],
         )
         self.webhooks[alerts.ROUTE] = alerts.webhook
-        if (channel := self.config.alerts.channel) and "slack" in self.platforms:
-            self.platforms["alert"] = AlertChannel(self.platforms["slack"], channel, journal)
+        if (channel := self.config.alerts.channel) and self.platforms.chats:
+            self.platforms.all[AlertChannel.name] = AlertChannel(self.platforms.of(channel), channel, journal)
 
     def model(self) -> Model | None:
         if not self.environment["ANTHROPIC_API_KEY"] and self.config.model.provider == "anthropic":
@@ -190,7 +200,11 @@ class Connections:
         self.stack.push_async_callback(toolbox.close)
         return toolbox
 
+    def add_chat(self, chat: Chat) -> None:
+        self._add_remote(chat)
+        self.platforms.chats[chat.name] = chat
+
     def _add_remote(self, platform: Platform) -> None:
         self.stack.push_async_callback(platform.close)
         self.remote[platform.name] = Watched(platform)
-        self.platforms[platform.name] = cast(Platform, self.remote[platform.name])
+        self.platforms.all[platform.name] = cast(Platform, self.remote[platform.name])

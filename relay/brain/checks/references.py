@@ -4,9 +4,14 @@ import re
 from dataclasses import dataclass, field
 
 from relay.brain.work import Work
-from relay.core.citations import CITATION, Citation
+from relay.code.fresh import FreshCode
+from relay.code.tree import Tree
+from relay.core.citations import CITATION, Citation, recorded_in
 from relay.core.errors import RelayError, Transient
+from relay.core.issues import Tracker
 from relay.core.links import LINK
+from relay.graph import Graph, Kind
+from relay.policy.surfaces import Surfaces
 
 _REFERENCE = re.compile(
     rf"(?P<page>{LINK.pattern})|(?P<citation>{CITATION.pattern})"
@@ -43,12 +48,37 @@ class _Verdict:
     problem: str = ""
 
 
-async def check(work: Work, markdown: str, task: str = "") -> Checked:
-    return await _Checker(work, await work.evidence(task)).check(markdown)
+@dataclass(frozen=True)
+class References:
+    graph: Graph
+    code: FreshCode
+    surfaces: Surfaces
+    tracker: Tracker | None
+
+    async def check(self, work: Work, markdown: str, task: str = "") -> Checked:
+        return await _Checker(self, work, await self.evidence(work, task)).check(markdown)
+
+    async def evidence(self, work: Work, task: str) -> list[Citation]:
+        """The code read in this turn, then what its tasks record as read."""
+        found = list(work.effects.reads)
+        for name in dict.fromkeys(filter(None, (work.turn.task, task, *work.effects.tasks))):
+            if (entry := self.graph.index.get(name)) and entry.kind is Kind.TASK:
+                found += sorted(recorded_in((await self.graph.read(name)).text), key=str)
+        return found
+
+    async def file_of(self, work: Work, read: Citation) -> tuple[Tree, str]:
+        """At the commit where it was read."""
+        tree, path = await self.code.at(work.outlook.heads).find(read.path)
+        if not tree.commit.startswith(read.commit):
+            if not (found := await self.code.at({tree.name: tree.commit}).commit(read.commit)):
+                raise RelayError(f"{read} was recorded at a commit that is gone: read it again.")
+            [tree] = self.code.at({tree.name: found[1].sha}).trees
+        return tree, path
 
 
 @dataclass
 class _Checker:
+    known: References
     work: Work
     evidence: list[Citation]
     issues: dict[str, _Verdict] = field(default_factory=dict)
@@ -87,7 +117,7 @@ class _Checker:
         if match["hash"]:
             return await self._commit(match[0], called_a_commit="commit" in before.lower())
         try:
-            self.work.services.graph.index.require(match["target"])
+            self.known.graph.index.require(match["target"])
         except RelayError as error:
             return _Verdict(match[0], problem=str(error))
         return _Verdict(match[0])
@@ -104,11 +134,7 @@ class _Checker:
         return _Verdict(written)
 
     async def _permalink(self, read: Citation) -> _Verdict:
-        library, (tree, path) = self.work.services.code.library, await self.work.code.find(read.path)
-        if not tree.commit.startswith(read.commit):
-            if not (found := await library.at({tree.name: tree.commit}).commit(read.commit)):
-                raise RelayError(read.commit)
-            [tree] = library.at({tree.name: found[1].sha}).trees
+        tree, path = await self.known.file_of(self.work, read)
         url = tree.permalink(path, read.start, read.end)
         return _Verdict(read.place if url else str(read), url)
 
@@ -116,30 +142,33 @@ class _Checker:
         if path.isdigit():
             return False
         try:
-            tree, inner = await self.work.code.find(path)
+            tree, inner = await self.known.code.at(self.work.outlook.heads).find(path)
         except RelayError:
             return False
         return inner in tree.entries
 
     async def _issue(self, key: str) -> _Verdict:
-        tracker = self.work.services.tracker
+        if not (tracker := self.known.tracker):
+            return _Verdict(key)
         try:
-            if not tracker or key.partition("-")[0] not in await tracker.team_keys():
+            if key.partition("-")[0] not in await tracker.team_keys():
                 return _Verdict(key)
             if len(self.issues) < MOST_ISSUES_LOOKED_UP and (issue := await tracker.issue(key)):
                 # An issue's address spells out its title.
-                readable = self.work.may_read(await self.work.services.outbox.place(issue.surface))
+                readable = self.work.may_read(await self.known.surfaces.place(issue.surface))
                 return _Verdict(key, issue.url if readable else None)
         except (RelayError, Transient):
             pass
         else:
             if len(self.issues) < MOST_ISSUES_LOOKED_UP:
                 return _Verdict(key, problem=f"There is no issue {key}.")
-        # Without Linear's word, the issue must at least be one that the model did not make up.
-        return _Verdict(key, problem="" if self._was_given(key) else f"{key} could not be looked up in Linear.")
+        # Without the tracker's word, the issue must at least be one that the model did not make up.
+        return _Verdict(
+            key, problem="" if self._was_given(key) else f"{key} could not be looked up in {tracker.name.capitalize()}."
+        )
 
     async def _commit(self, sha: str, *, called_a_commit: bool) -> _Verdict:
-        if found := await self.work.code.commit(sha):
+        if found := await self.known.code.at(self.work.outlook.heads).commit(sha):
             return _Verdict(sha, found[1].url)
         # Trace ids and the like are hexadecimal too.
         innocent = not called_a_commit and self._was_given(sha)

@@ -1,0 +1,108 @@
+"""What a wired Relay can be asked from outside."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from relay.acts.outbox import Outbox
+from relay.app.connections import Connections
+from relay.code.fresh import FreshCode
+from relay.core.surfaces import SurfaceKind
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Journal
+from relay.engine.log import Line
+from relay.engine.timers import Timers
+from relay.fixer import Fixer
+from relay.graph import Graph, Kind
+from relay.model.model import Model
+from relay.platforms.mcp import McpServers
+from relay.platforms.terminal import terminal_event
+from relay.policy.approvals import Approvals
+from relay.policy.directory import Directory
+from relay.routing.catch_up import CatchUp
+from relay.web.health import NOT_SET_UP, OK, PAUSED
+from relay.web.sources import Sources
+from relay.workspace import Workspace
+from relay.workspace.config import Config
+
+
+@dataclass
+class App:
+    """A wired Relay, as the commands and the sandbox hold it. No part inside is given this."""
+
+    workspace: Workspace
+    config: Config
+    journal: Journal
+    dispatcher: Dispatcher
+    graph: Graph
+    code: FreshCode
+    model: Model | None
+    fixer: Fixer | None
+    directory: Directory
+    approvals: Approvals
+    outbox: Outbox
+    connections: Connections
+    toolbox: McpServers
+    timers: Timers
+    catch_ups: dict[str, CatchUp]
+    start_dispatch: Callable[..., None]
+    url: str = ""
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.workspace, self.graph, self.journal, self.dispatcher, self.approvals, self.health)
+
+    async def converse(self, text: str, person: str, command: bool) -> AsyncIterator[Line]:
+        """Run one event from the terminal, and give its log lines until it ends or has to wait."""
+        if person and not self.directory.person(person):
+            self.graph.index.require(person, Kind.PERSON)
+        event = terminal_event(text, person, self.journal.clock.now(), command=command)
+        lines: asyncio.Queue[Line] = asyncio.Queue()
+        self.journal.listeners.append(lines.put_nowait)
+        try:
+            await self.dispatcher.accept(event)
+            while True:
+                if (line := await lines.get()).get("event") == event.id:
+                    yield line
+                    if line["kind"] in ("outcome", "ignored", "parked", "waiting"):
+                        return
+        finally:
+            self.journal.listeners.remove(lines.put_nowait)
+
+    async def prepare(self, seconds: float) -> None:
+        """Give the repositories and the outside tools that long to be ready for the first turn."""
+        self.toolbox.start()
+        await asyncio.gather(
+            asyncio.wait([self.code.refresh()], timeout=seconds), self.toolbox.settle(min(seconds, 30))
+        )
+
+    def warnings(self) -> Iterator[str]:
+        """What whoever starts Relay should know."""
+        config = self.config
+        if not self.connections.remote:
+            yield "No platform is connected: set the secrets for Slack or Linear."
+        if not self.model:
+            yield "ANTHROPIC_API_KEY is not set, so askers get only a first look, and events wait."
+        if self.connections.environment.alerts and SurfaceKind.ALERT not in self.connections.platforms.all:
+            yield "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml."
+        if (config.github.repositories or config.fix) and not self.connections.code_host:
+            yield "GitHub is off: it needs GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET and `github.repositories`."
+        if not config.named:
+            yield "relay.toml names no admins, so whatever needs approval is denied."
+        if strangers := [name for name in config.named if not self.directory.person(name)]:
+            yield f"relay.toml names {', '.join(strangers)}, but graph/team has no such page."
+        if problems := self.graph.index.problems():
+            yield f"`relay check` finds {len(problems)} problem(s) in the graph."
+        if config.slack.shadow:
+            yield f"Shadow mode is on: see {config.slack.shadow}."
+        if self.dispatcher.paused:
+            yield "Relay is paused: `relay resume` ends that."
+
+    def health(self) -> dict[str, str]:
+        """By part: `ok`, or what is wrong."""
+        parts = {"journal": self.journal.fault or OK}
+        parts["model"] = (self.model.fault or OK) if self.model else NOT_SET_UP
+        parts |= {name: platform.state for name, platform in self.connections.remote.items()}
+        parts |= {f"mcp:{name}": state for name, state in self.toolbox.health().items()}
+        return parts | {"turns": PAUSED if self.dispatcher.paused else OK}

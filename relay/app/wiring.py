@@ -1,0 +1,205 @@
+"""Building every part, from the bottom layer up, and giving each what it uses."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+from functools import partial
+
+from relay.acts.approval_requests import ApprovalRequests
+from relay.acts.outbox import Outbox
+from relay.acts.pages import Pages
+from relay.app.connections import Connections, open_library, secrets_passed_on, sources_of
+from relay.app.running import App
+from relay.brain.brain import Brain
+from relay.brain.checks.references import References
+from relay.brain.desk.attachments import Attachments
+from relay.brain.desk.desk import Desk
+from relay.brain.desk.first_look import FirstLook
+from relay.brain.desk.presenting import Presenter
+from relay.brain.loop import Loop
+from relay.brain.prompts import prompt_for
+from relay.brain.reply import Replies
+from relay.brain.thinking import Thinking
+from relay.brain.tools.call import Editor
+from relay.brain.tools.code import CodeTools
+from relay.brain.tools.diffs import Diffs
+from relay.brain.tools.execution import Tools
+from relay.brain.tools.fix import FixTools
+from relay.brain.tools.issues import IssueTools
+from relay.brain.tools.mcp import McpTools
+from relay.brain.tools.messages import ConversationTools, Silence
+from relay.brain.tools.outreach import Outreach
+from relay.brain.tools.overview import OverviewTools
+from relay.brain.tools.pages import PageTools
+from relay.brain.tools.paging import PagingTools
+from relay.brain.tools.review import ReviewTools
+from relay.brain.tools.second_opinion import OpinionTools
+from relay.brain.tools.status import StatusTools
+from relay.brain.tools.stored_calls import StoredCalls
+from relay.brain.tools.tasks import TaskTools
+from relay.brain.tools.tool import Family
+from relay.code.fresh import FreshCode
+from relay.core.clock import Clock
+from relay.core.events import Intent
+from relay.core.messages import Outgoing
+from relay.engine.dispatcher import Dispatcher
+from relay.engine.journal import Journal
+from relay.engine.timers import Timers
+from relay.fixer.orders import Fixes, FixJobs
+from relay.graph import Graph
+from relay.incident.alerts.storms import Storms
+from relay.incident.follow_ups import FollowUps
+from relay.incident.home import home_of
+from relay.incident.intake import Bookkeeper, Intake
+from relay.incident.people import People
+from relay.incident.pull_news import PullNews
+from relay.incident.schedule import Schedule
+from relay.incident.status import StatusMessages
+from relay.policy.approvals import Approvals
+from relay.policy.budgets import Budgets
+from relay.policy.directory import Directory
+from relay.policy.permits import Permits
+from relay.policy.redaction import Redactor
+from relay.policy.surfaces import Surfaces
+from relay.routing.catch_up import CatchUp
+from relay.routing.commands import Commands
+from relay.routing.router import Router
+from relay.routing.turns import Run, Turns
+from relay.workspace import Workspace
+from relay.workspace.config import load_config
+from relay.workspace.environment import Environment
+
+DRAIN_SECONDS = 25
+"""Under the 30 s that process managers commonly allow after SIGTERM."""
+
+
+@asynccontextmanager
+async def opened(
+    workspace: Workspace, environment: Environment, clock: Clock, *, mirror: bool = True, fetch: bool = False
+) -> AsyncIterator[App]:
+    """Everything built and the workspace held, but nothing running."""
+    config = load_config(workspace.config)
+    workspace.read_kernel()
+    redactor = Redactor([*environment.secrets, *secrets_passed_on(config, environment)])
+    async with AsyncExitStack() as stack:
+        # Storage, and the outside services.
+        stack.enter_context(workspace.held())
+        journal = Journal(workspace.journal, workspace.log, clock, redactor.value)
+        stack.push_async_callback(journal.close)
+        dispatcher = Dispatcher(journal, redactor.text)
+
+        async def home(platform: str, user: str) -> Outgoing:
+            return home_of(platform, user, graph, directory, approvals)
+
+        connections = Connections(environment, config, dispatcher, stack)
+        connections.connect(journal, lambda platform: catch_ups[platform].soon(), home)
+        platforms, tracker, host = connections.platforms, connections.tracker, connections.code_host
+        toolbox, model, fixer = connections.toolbox(workspace), connections.model(), connections.fixer(workspace)
+        code = FreshCode(open_library(workspace, config, environment, mirror=mirror))
+        stack.push_async_callback(code.close)
+        if fetch:
+            code.refresh()  # While the pages are read.
+        graph = await Graph.open(workspace.root, clock)
+        stack.push_async_callback(graph.close)
+        index = graph.index
+
+        # What may happen, and the way out.
+        surfaces, directory = Surfaces(platforms, journal), Directory(graph, config, platforms)
+        permits, budgets = Permits(config, directory), Budgets(journal, config.budget)
+        approvals = Approvals(journal, dispatcher, directory, timedelta(hours=config.approvals.hours))
+        outbox = Outbox(platforms, journal, surfaces, directory, permits, redactor, config.slack.shadow)
+        pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory)
+
+        # The trade.
+        follow_ups, storms = FollowUps(graph), Storms(journal, lambda: timers.reconsider())
+        people = People(index, directory, pages, approvals, follow_ups, outbox, redactor)
+        bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, follow_ups).receive]
+        if host:
+            bookkeepers.append(PullNews(graph, directory, host, dispatcher, config.github.review == "always").receive)
+        sources = {source.name: (source, test) for source, test in sources_of(workspace, config)}
+        fixes = Fixes(fixer, host, sources, config.github.repositories, outbox, surfaces) if fixer and host else None
+
+        # The brain. A family of tools is offered if what it uses is set up.
+        references, diffs = References(graph, code, surfaces, tracker), Diffs(host, surfaces, graph, redactor)
+        first_look = FirstLook(graph, code if config.repos else None, outbox, surfaces, bool(model))
+        thinking = Thinking(model, budgets, first_look, outbox, journal, config.turns.seconds)
+        outreach, pager = Outreach(outbox, surfaces, directory, graph, follow_ups), connections.pager()
+        statuses, second = StatusMessages(journal, surfaces), config.model.second
+        has_agent = bool(config.fix and config.fix.agent)
+        families: list[Family | None] = [
+            PageTools(graph, workspace.log),
+            TaskTools(graph, surfaces, follow_ups),
+            CodeTools(code, index, redactor, diffs) if config.repos else None,
+            outreach,
+            ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
+            IssueTools(tracker, surfaces, directory, index) if tracker else None,
+            StatusTools(statuses, outbox, outreach, surfaces, directory, graph, approvals, requests)
+            if platforms.chats
+            else None,
+            PagingTools(pager, directory) if pager else None,
+            OverviewTools(graph),
+            ReviewTools(host, diffs, surfaces, graph) if host and config.repos else None,
+            FixTools(fixes, has_agent, code, graph, journal, dispatcher, redactor) if fixes else None,
+            OpinionTools(second, thinking, permits, references, diffs, redactor) if second else None,
+            Silence(),
+            McpTools(toolbox),
+        ]
+        editor = Editor(graph, pages, permits, directory, references, attributes_decisions=bool(host))
+        tools = Tools(list(filter(None, families)), outbox, editor, approvals, requests, journal, dispatcher, redactor)
+        presenter = Presenter(bookkeepers, pages, Attachments(surfaces, redactor), directory, redactor)
+        prompt = partial(prompt_for, config.model, workspace, tools)
+        desk = Desk(presenter, prompt, graph, code, storms, surfaces, directory, dispatcher, redactor)
+        loop = partial(Loop, desk, thinking, tools, references, config.turns)
+        replies = Replies(outbox, surfaces, directory, permits, pages, index)
+        brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
+
+        # What wakes it, and what code answers alone.
+        commands = Commands(journal, dispatcher, graph, outbox, surfaces, directory, approvals, budgets, workspace.log)
+        fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
+        by_code: dict[Intent, Run] = {
+            Intent.COMMAND: commands.run,
+            Intent.DEPARTURE: people.see_off,
+            Intent.FIX: fix_jobs.run,
+        }
+        turns = Turns(by_code, brain.run, outbox, surfaces, config.guests)
+        router = Router(
+            index,
+            journal,
+            dispatcher,
+            platforms,
+            surfaces,
+            directory,
+            outbox,
+            redactor,
+            storms,
+            follow_ups,
+            config.guests,
+            config.slack.watch,
+        )
+        weekly = [Schedule(config.overview)] if config.overview else []
+        timers: Timers = Timers(journal, dispatcher, [follow_ups, approvals, storms, *weekly])
+        graph.on_change.append(timers.reconsider)
+        catch_ups: dict[str, CatchUp] = {
+            name: CatchUp(platforms.all[name], journal, dispatcher, graph, polling=name in connections.polled)
+            for name in connections.remote
+        }
+        stack.push_async_callback(dispatcher.drain, DRAIN_SECONDS)
+        start = partial(dispatcher.start, router, turns, workers=config.turns.workers)
+        yield App(
+            workspace,
+            config,
+            journal,
+            dispatcher,
+            graph,
+            code,
+            model,
+            fixer,
+            directory,
+            approvals,
+            outbox,
+            connections,
+            toolbox,
+            timers,
+            catch_ups,
+            start,
+        )

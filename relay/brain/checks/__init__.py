@@ -1,0 +1,1 @@
+"""What code checks of the model's words, before they are sent or written."""

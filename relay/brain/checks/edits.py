@@ -1,0 +1,22 @@
+"""What the model may not do to a page, however it phrases the edit."""
+
+from relay.core.citations import Citation, recorded_in
+from relay.core.errors import RelayError
+from relay.core.events import Event
+from relay.graph import Kind
+from relay.graph.changes import Change
+from relay.incident import theories
+
+
+def refuse_forgery(change: Change, event: Event, evidence: list[Citation], *, may_change_theories: bool) -> None:
+    before, after = change.before, change.after
+    for citation in recorded_in(after.text) - recorded_in(before.text if before else ""):
+        if not citation.among(evidence):
+            raise RelayError(f"You have not read {citation}. Read it, or write it without the @commit.")
+    theories_changed = after.section(theories.SECTION) != (before.section(theories.SECTION) if before else "")
+    if theories_changed and after.entry.kind is Kind.TASK and not may_change_theories:
+        raise RelayError("Leave Theories out of this: only record_theory changes that section.")
+    known = before.entry.follow_ups if before else ()
+    for follow_up in after.entry.follow_ups:
+        if follow_up not in known and (follow_up.sender, follow_up.audience) != (event.sender, event.audience):
+            raise RelayError("Add a follow-up with set_follow_up, not by writing its line.")

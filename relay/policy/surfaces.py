@@ -1,0 +1,64 @@
+"""Looking at surfaces: who can read one, what was said there, and whether Relay is part of it."""
+
+import re
+from dataclasses import replace
+
+from relay.core.errors import RelayError
+from relay.core.events import Event, File, Intent, Sender
+from relay.core.messages import Message, Place
+from relay.core.platforms import Platforms
+from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_on
+from relay.engine.journal import Journal
+from relay.policy.marks import audience_of, is_marked
+
+THREAD = "thread"
+"""The journal's records of the threads that Relay has written in."""
+_ISSUE_KEY = re.compile(r"[A-Z][A-Z0-9]*-\d+")
+
+
+class Surfaces:
+    def __init__(self, platforms: Platforms, journal: Journal) -> None:
+        self._platforms = platforms
+        self._journal = journal
+
+    def is_connected(self, surface: Surface) -> bool:
+        """Whether anything can be read or written there. A timer's surface is not."""
+        return platform_of(surface) in self._platforms.all
+
+    def is_chat(self, surface: Surface) -> bool:
+        return platform_of(surface) in self._platforms.chats
+
+    def address(self, written: str) -> str:
+        """An issue can go by its bare key."""
+        bare = _ISSUE_KEY.fullmatch(written)
+        return surface_on(self._platforms.tracker or "tracker", SurfaceKind.ISSUE, written) if bare else written
+
+    async def place(self, address: str) -> Place:
+        address = self.address(address)
+        place = await self._platforms.of(address).place(address)
+        return replace(place, audience=audience_of(self._journal, place))
+
+    def as_marked(self, event: Event) -> Event:
+        """Its surface may have been marked confidential since it came."""
+        audience = audience_of(self._journal, event)
+        return event if audience is event.audience else replace(event, audience=audience)
+
+    def is_quiet(self, where: Event | Place) -> bool:
+        return is_marked(self._journal, "quiet", where)
+
+    async def read(self, surface: Surface, limit: int) -> list[Message]:
+        """A channel is read without the messages of its confidential threads."""
+        messages = await self._platforms.of(surface).read(surface, limit)
+        return [message for message in messages if not self._journal.get("confidential", message.thread)]
+
+    async def download(self, event: Event, file: File, most_bytes: int) -> bytes:
+        if not (chat := self._platforms.chats.get(event.platform)):
+            raise RelayError(f"Files on {event.surface} cannot be read.")
+        return await chat.download(file, most_bytes)
+
+    def is_in(self, thread: str) -> bool:
+        return bool(self._journal.get(THREAD, thread))
+
+    def is_answered_by(self, event: Event) -> bool:
+        """A teammate replied in a thread that Relay is in."""
+        return event.intent is Intent.MESSAGE and event.sender is Sender.MEMBER and self.is_in(event.thread)

@@ -1,0 +1,67 @@
+"""Who handles a turn: code alone, or the brain. And who hears when it has to be parked."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+from relay.acts.outbox import NOTICE_SECONDS, Outbox
+from relay.core.details import DeferredCall
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Audience, Decision, Intent, answered_in
+from relay.engine.turn import Step, Turn
+from relay.policy.surfaces import Surfaces
+from relay.routing.router import refusal
+from relay.workspace.config import Guests
+
+Run: TypeAlias = Callable[[Turn], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Turns:
+    by_code: Mapping[Intent, Run]
+    brain: Run
+    outbox: Outbox
+    surfaces: Surfaces
+    guests: Guests
+
+    async def run(self, turn: Turn) -> str:
+        event = turn.events[0]
+        if run := self.by_code.get(event.intent):
+            return await run(turn)
+        if not isinstance(event.detail, Decision | DeferredCall) and (line := refusal(event, self.guests)):
+
+            async def decline(step: Step) -> bool:
+                return bool(await self.outbox.reply(step, event, line))
+
+            await turn.step("refusal", bool, decline)
+            return "declined"
+        return await self.brain(turn)
+
+    async def park(self, turn: Turn, error: Exception, occasion: int) -> None:
+        event = self.surfaces.as_marked(answered_in(turn.events))
+        why = str(error) if isinstance(error, RelayError | Transient) else "I ran into a fault of my own."
+        apology = "I could not finish this." + (
+            "" if event.external else f" {why} It is kept as event `{turn.id}`, and an admin can run it again."
+        )
+
+        async def tell_asker(step: Step) -> bool:
+            reply = partial(self.outbox.reply, event=event, markdown=apology)
+            with suppress(RelayError, Transient):
+                waits = event.addressed or event.intent is Intent.FIX or self.surfaces.is_answered_by(event)
+                return waits and bool(await step.retrying(reply, within=NOTICE_SECONDS))
+            return False
+
+        async def tell_admins(step: Step) -> bool:
+            # A service's error can quote what it was sent.
+            cause = "" if event.audience is Audience.CONFIDENTIAL else f"{why} "
+            await self.outbox.tell_admins(
+                step,
+                f"Event `{turn.id}` on `{event.surface}` is parked. {cause}"
+                f"`relay why {turn.id}` shows what happened; `retry {turn.id}` runs it again.",
+            )
+            return True
+
+        await turn.step(f"parked.{occasion}.asker", bool, tell_asker)
+        await turn.step(f"parked.{occasion}.admins", bool, tell_admins)
