@@ -73,9 +73,13 @@ class Graph:
                 self._report(lasting - reported - self.index.faults([problem.path for problem in lasting]))
                 seen, reported = found, lasting
 
+    async def conflicts(self) -> set[Problem]:
+        """What git has left for a person to mend."""
+        return await asyncio.to_thread(_conflicts, self._store, dict(self._loaded))
+
     async def problems(self) -> list[Problem]:
         """What `relay check` lists."""
-        return sorted({*self.index.problems(), *await asyncio.to_thread(_conflicts, self._store, dict(self._loaded))})
+        return sorted({*self.index.problems(), *await self.conflicts()})
 
     async def refresh(self, places: Collection[str] = (GRAPH,)) -> None:
         """Take in hand edits at or below these paths. While git is busy, their commit waits for a later call."""

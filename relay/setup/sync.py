@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
+from relay.core.files import write_whole
 from relay.core.messages import Profile
 from relay.core.retry import retrying
 from relay.graph import ID_KEYS, Graph, Kind, page_name
 from relay.graph.changes import draft
 from relay.graph.names import new_path
+from relay.graph.problems import wait_for
 from relay.graph.repository import Repository, commit_message
 from relay.graph.store import Edit, Overtaken, Store
 from relay.setup.connections import open_library, open_linear, open_slack
@@ -79,6 +81,7 @@ async def sync(workspace: Workspace, sources: Sources, choose: Choose, clock: Cl
     memory, store = Memory.load(memory_file), Store(Repository(workspace.root, clock))
     graph = await Graph.open(workspace.root, clock, read_only=True)
     try:
+        wait_for(await graph.conflicts())
         roster = Roster(graph.index.entries(Kind.PERSON), _remembering(choose, memory, outcome))
         for profiles in sources.accounts:
             roster.add_accounts(profiles)
@@ -150,7 +153,7 @@ def _write(workspace: Workspace, store: Store, edits: Mapping[str, Edit]) -> boo
             except WorkspaceBusy:
                 _save(workspace, store, edits)
                 return True
-            store.commit_hand_edits(list(edits))
+            wait_for(store.commit_hand_edits(list(edits)))
             subject = f"Sync {len(edits)} team page{'s' * (len(edits) > 1)}"
             store.publish(edits, commit_message(subject, {"Step": f"sync/{uuid.uuid4().hex[:12]}"}))
             return False
@@ -161,8 +164,6 @@ def _write(workspace: Workspace, store: Store, edits: Mapping[str, Edit]) -> boo
 def _save(workspace: Workspace, store: Store, edits: Mapping[str, Edit]) -> None:
     if any(store.files.read(path) != edit.before for path, edit in edits.items()):
         raise Overtaken
-    spare = workspace.state / "sync.md"
     for path, edit in edits.items():
-        spare.write_bytes(edit.after or b"")
         (workspace.root / path).parent.mkdir(parents=True, exist_ok=True)
-        spare.replace(workspace.root / path)
+        write_whole(workspace.root / path, edit.after or b"")

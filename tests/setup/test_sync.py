@@ -110,3 +110,14 @@ async def test_while_a_server_holds_the_workspace_only_files_are_written(team, s
     with team.workspace.held():
         assert "running Relay" in (await sync()).stdout
     assert team.git("status", "--porcelain").count("?? graph/team/") == 2
+
+
+@pytest.mark.parametrize("cause", ["detached", "conflict markers"])
+async def test_nothing_is_written_over_what_git_left_undone(team, sync, cause):
+    if cause == "detached":
+        team.git("checkout", "--detach")
+    else:
+        (team.pages / "nora.md").write_text("---\nemail: nora@example.com\n---\n>>>>>>> Stashed changes\n")
+    before = pages(team), team.git("rev-parse", "HEAD")
+    assert cause in str((await sync()).exception)
+    assert (pages(team), team.git("rev-parse", "HEAD")) == before

@@ -5,10 +5,10 @@ import re
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Sender
 from relay.core.messages import Outgoing, Profile
+from relay.platforms.cache import Recent
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node
 from relay.platforms.linear.identity import Identity
-from relay.platforms.linear.recent import Recent
 from relay.platforms.linear.render import people_in, render
 
 _REMEMBER_SECONDS = 300

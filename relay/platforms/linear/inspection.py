@@ -6,12 +6,12 @@ from datetime import datetime
 from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.core.platforms import Inbox
 from relay.core.surfaces import Surface
+from relay.platforms.cache import Recent
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.directory import Directory, profile_of
 from relay.platforms.linear.identity import Identity
 from relay.platforms.linear.incoming import creation_key, handle_of, issue_text, noted, surface_of
-from relay.platforms.linear.recent import Recent
 from relay.platforms.linear.sessions import Sessions
 
 

@@ -5,12 +5,12 @@ from contextlib import aclosing
 from datetime import datetime, timedelta
 
 from relay.core.events import Event, Ignored
+from relay.platforms.cache import Recent
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
 from relay.platforms.linear.directory import Directory
 from relay.platforms.linear.incoming import handle_of, noted, session_events
 from relay.platforms.linear.payloads import SessionData
-from relay.platforms.linear.recent import Recent
 
 GREETING = "Looking into it."
 FAREWELL = "Nothing more to add here."

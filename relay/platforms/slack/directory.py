@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Sender
 from relay.core.messages import Place, Profile
+from relay.platforms.cache import Cache
 from relay.platforms.slack.api import Api, Refused
-from relay.platforms.slack.cache import Cache
 from relay.platforms.slack.surfaces import Address, address_of, channel_key
 from relay.platforms.slack.wire import Channel, Identity, User
 

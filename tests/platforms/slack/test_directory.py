@@ -5,7 +5,7 @@ import pytest
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Sender
 from relay.core.messages import Place, Profile
-from relay.platforms.slack.cache import Cache
+from relay.platforms.cache import Cache
 from relay.sandbox.standin import Fault
 
 
