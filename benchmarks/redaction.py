@@ -114,9 +114,9 @@ def _filled(form: str, filling: int) -> Case:
 
 
 def cases(name: str, *, held_out: bool) -> Iterator[Case]:
-    for form in forms(name):
-        if is_held_out(form) == held_out:
-            yield from (_filled(form, filling) for filling in range(FILLINGS))
+    chosen = [form for form in forms(name) if is_held_out(form) == held_out]
+    for form in chosen if held_out else chosen + forms(f"{name}-tuning"):
+        yield from (_filled(form, filling) for filling in range(FILLINGS))
 
 
 def main() -> None:

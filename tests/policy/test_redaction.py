@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.redaction import cases
 from relay.policy.redaction import Redactor
 
 redact = Redactor().text
@@ -93,8 +94,30 @@ IN_CONTEXT = [
     ("https://§@git.example.com/a.git", HEX),
     ("<password>§</password>", "hunter2"),
     ("- name: DB_PASSWORD\n  value: §", "hunter2"),
+    ('[{"name": "MAIL_TOKEN", "value": "§"}, {"name": "ZONE", "value": "north2"}]', "otter"),
+    ("kind: Secret\nmetadata:\n  name: mail\ndata:\n  url: §\ntype: Opaque", "b3R0ZXI="),
+    ("password: |\n  §\nport: 25", "otter-pond"),
+    ("deploy/.env:12:password=§", "otter"),
+    ("MAIL_PW=§", "otter"),
+    ("TOKEN_MAIL=§", HEX),
+    ("mysqldump -h db -P 3306 -p§ mail", "otter"),
+    ("sshpass -p § ssh -p 2222 mail", "otter"),
+    ("""ssh db "redis-cli -a § info" """, "otter"),
+    ("masterauth §", "otter"),
+    ("CREATE USER mail IDENTIFIED BY '§';", "otter"),
+    ("INSERT INTO users (name, password, team) VALUES ('ann', '§', 'mail');", "otter"),
+    ("Cookie: lang=en; remember=§", "otter"),
+    ("test creds: ann / §", "otter7-pond"),
+    ("I reset her password to § just now and told her", "otter7-pond"),
+    ("sign in as ann with §", "Otter#Pond7"),
 ]
 HARMLESS = [
+    "SHADER_PASS=blur SHOW_PASSWORD=briefly PASSWORD_FILE=/run/mail SORT_KEY=created_at",
+    'caSecret: "mail-root"\nsecret: mail-smtp\nfailed to read secret: deadline-exceeded-after-2500ms',
+    "fencing token: 77120031, next at https://example.com/a?code=CARD_LOST_7731&key=mail/2026/a.eml",
+    "mysql -P 3306 -p mail && mkdir -p /srv/mail2 && docker run -u app -p 8080:80 mail",
+    "kind: Secret\nmetadata:\n  name: mail\n---\nkind: ConfigMap\ndata:\n  zone: north2",
+    "if not password:\n    return\nprivate_key: Ed448PrivateKey\npassword: Buffer | None",
     f"commit {HEX}, request {UUID}, traceparent: 00-{HEX[:32]}-{HEX[:16]}-01 trace_id={HEX[:32]}",
     "<@U0123ABCDEF> in slack:thread:C0123ABCDEF:1700000000.000100, linear:issue:BG-42, github:pr:a/b#12",
     f'{{"key": "slack:C0123ABCDEF:1700000000.000100", "idempotency_key": "{UUID}", "next_page_token": "{HEX}"}}',
@@ -194,12 +217,55 @@ def test_redacting_keeps_the_line_count_and_twice_is_the_same_as_once(text):
     assert len(once.splitlines()) == len(text.splitlines())
 
 
-@pytest.mark.parametrize(
-    "unit",
-    ["a", " ", "\\", "ey" + "J-", "://a:", "token=", 'password="', "secret=“", "curl ", "bearer ", "?key=", BEGIN, END],
-)
-def test_a_megabyte_of_near_misses_takes_linear_time(unit):
-    text = END + unit * (1_000_000 // len(unit))
+NEAR_MISSES = [
+    *[
+        "a",
+        " ",
+        "\\",
+        "\n",
+        '"',
+        '" "',
+        "a!",
+        "ey" + "J-",
+        "://a:",
+        "?key=",
+        "bearer ",
+        "auth ",
+        "creds a ",
+        BEGIN,
+        END,
+    ],
+    *["key", "token=", "token=.", 'password="', "secret=“", "password is ", "password for a ", "key:\n", "token: |\n "],
+    *["curl ", "mysql -p", " -a \\\n", "-u a -p ", "cookie: a=", "name:token value:", "- value: ", "echo a ", "#"],
+    *["kind: Secret\ndata:\n ", "kind:secret data:{a:", "insert into a(key) values("],
+]
+
+
+def cpu_seconds(text):
     started = time.process_time()
     redact(text)
-    assert time.process_time() - started < 5  # Quadratic would take hours.
+    return time.process_time() - started
+
+
+def assert_linear(unit, chars):
+    small, large = (f"{END} kind: Secret name: -a " + unit * (size // len(unit)) for size in (chars // 16, chars))
+    # Sixteen times the text costs 16 times as much if linear, and 256 times if quadratic. Noise passes on a retry.
+    assert any(cpu_seconds(large) < 48 * cpu_seconds(small) + 0.01 for _ in range(3))
+
+
+@pytest.mark.parametrize("unit", NEAR_MISSES)
+def test_near_misses_take_linear_time(unit):
+    assert_linear(unit, 64_000)
+
+
+def test_a_megabyte_of_near_misses_takes_linear_time():
+    assert_linear("".join(unit * 40 for unit in NEAR_MISSES), 1_000_000)
+
+
+@pytest.mark.parametrize(("name", "share"), [("secrets", 0.96), ("ordinary", 0.98)])
+def test_the_benchmarks_tuning_part_does_not_slip(name, share):
+    tried = list(cases(name, held_out=False))
+    results = [(case, redact(case.text)) for case in tried]
+    good = sum(not case.leaks(once) if name == "secrets" else once == case.text for case, once in results)
+    assert good / len(tried) >= share
+    assert [once for case, once in results if redact(once) != once or once.count("\n") != case.text.count("\n")] == []
