@@ -9,12 +9,12 @@ async def say(world, *arguments, **options):
     return message
 
 
-async def click(world, user, ballot, label="Approve"):
-    await world.slack.click(user, ballot, label)
+async def click(world, user, request, label="Approve"):
+    await world.slack.click(user, request, label)
     await world.settled()
 
 
-def ballots(world):
+def approval_requests(world):
     return [post for post in world.slack.posts if any(block["type"] == "actions" for block in post.blocks)]
 
 

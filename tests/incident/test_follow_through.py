@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.people import ballots, click, posted_to, results, say, wait
+from tests.people import approval_requests, click, posted_to, results, say, wait
 from tests.scripts import (
     DANA,
     ENGINEERING,
@@ -221,8 +221,8 @@ async def test_leave_to_write_to_someone_holds_once_their_thread_is_open_and_cha
     again = act("send_message", to="li", task="outage", text="And who deploys it?")
     world.model.script = by_event(blank=[[open_task(), ASK_LI, again], SILENT])
     await say(world, DANA, "The page is blank")
-    for ballot in ballots(world):
-        await click(world, NORA, ballot)
+    for request in approval_requests(world):
+        await click(world, NORA, request)
     assert len(posted_to(world, LI)) == 2
     assert not world.relay.approvals.pending()
 

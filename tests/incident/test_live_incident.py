@@ -12,7 +12,7 @@ from relay.sandbox.model import Fail
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.slack.workspace import SlackFile
 from relay.sandbox.standin import Fault
-from tests.people import ballots, click, posted_to, results, say, wait
+from tests.people import approval_requests, click, posted_to, results, say, wait
 from tests.scripts import (
     DANA,
     ENGINEERING,
@@ -168,19 +168,19 @@ async def test_a_hand_over_briefs_the_new_commander_and_moves_what_the_old_one_h
         MARCUS,
         next(
             post
-            for post in ballots(world)
+            for post in approval_requests(world)
             if post.channel == world.slack.dm_channel(MARCUS) and "hand over" in post.readable
         ),
     )
-    brief, ballot = posted_to(world, LI)
+    brief, request = posted_to(world, LI)
     assert "You are now commander" in brief
     assert "You, by Mon 10:00 UTC: Is the pool raised" in brief
-    assert "BG-41" in ballot
+    assert "BG-41" in request
     assert [item.waiting_for for item in world.relay.graph.index.follow_ups()] == ["li"]
 
-    await click(world, MARCUS, ballots(world)[0])
+    await click(world, MARCUS, approval_requests(world)[0])
     assert world.linear.issues["BG-41"].state.name == "Backlog"
-    await click(world, LI, ballots(world)[-1])
+    await click(world, LI, approval_requests(world)[-1])
     assert world.linear.issues["BG-41"].state.name == "Canceled"
 
 
@@ -213,7 +213,7 @@ async def test_relay_knows_who_is_on_call_and_pages_only_with_approval(unstarted
             assert results(world)[0] == "- Backend, level 1: [[marcus]], marcus@example.com"
             assert not pagerduty.incidents
             world.model.script = moves(SILENT)
-            await click(world, NORA, ballots(world)[0])
+            await click(world, NORA, approval_requests(world)[0])
     assert [incident["title"] for incident in pagerduty.incidents] == ["Webhooks are down"]
 
 
@@ -243,7 +243,7 @@ async def test_outside_tools_take_the_same_path_and_one_that_writes_needs_approv
     assert "needs the approval of Nora Hale" in rollback["content"]
 
     world.model.script = moves("Rolled back.")
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     assert "ops reports that the call failed" in world.model.asked[-1].events[0]["text"]  # As that server's does.
     assert not world.model.refusals
 
@@ -293,7 +293,7 @@ async def test_a_private_channels_alerts_are_not_shown_to_its_tasks_other_turns(
     world.model.script = by_event(alert=[open_task(), SILENT], begin=[BIND[1], SILENT])
     await say(world, "U0BOT", "FIRING: login from Sam's laptop", "C0WAR")
     await wait(world, seconds=3)
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     await say(world, LI, "What now?", ENGINEERING)
     assert world.log("route")[-1]["task"] == "outage"
@@ -309,11 +309,11 @@ async def test_a_hand_over_leaves_an_approval_from_a_confidential_conversation_w
     )
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     await say(world, DANA, "confidential: write it down")
-    await click(world, DANA, ballots(world)[0])
+    await click(world, DANA, approval_requests(world)[0])
     assert "laptop" in posted_to(world, MARCUS)[0]
     await say(world, MARCUS, "Li takes over", ENGINEERING)
-    for ballot in [ballot for ballot in ballots(world) if "hand over" in ballot.readable][:1]:
-        await click(world, MARCUS, ballot)
+    for request in [request for request in approval_requests(world) if "hand over" in request.readable][:1]:
+        await click(world, MARCUS, request)
     assert "You are now commander" in posted_to(world, LI)[0]
     assert "laptop" not in str(world.log()) + str(posted_to(world, LI))
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.people import ballots, click, command, posted_to, results, say
+from tests.people import approval_requests, click, command, posted_to, results, say
 from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, PRIYA, SAM, act, by_event, note, open_task, use
 
 CLOSE = act("update_issue", key="BG-41", state="Done")
@@ -35,26 +35,26 @@ async def test_an_approval_survives_a_restart_counts_only_its_approver_and_runs_
     async with world.serving():
         await request(world, CLOSE)
     async with world.serving():
-        [ballot], [approval] = ballots(world), pending(world)
-        assert "Set BG-41: state Done" in ballot.readable
+        [posted], [approval] = approval_requests(world), pending(world)
+        assert "Set BG-41: state Done" in posted.readable
         world.slack.add_user("U0FAKE", "Nora Hale")
         world.slack.add_user("U0BOT", "Nora Hale", bot=True)
         for user in (MARCUS, "U0FAKE", "U0BOT"):
             await say(world, user, f"approve {approval.id}")
         assert state(world) == "Backlog"
 
-        await asyncio.gather(*(world.slack.click(NORA, ballot, "Approve") for _ in range(3)))
+        await asyncio.gather(*(world.slack.click(NORA, posted, "Approve") for _ in range(3)))
         await world.settled()
         assert "already been decided" in await command(world, f"deny {approval.id}", "nora")
         assert state(world) == "Done"
         assert len(world.log("issue")) == 1
         assert "approved by" in posted_to(world, MARCUS)[-1]
-        assert not ballots(world)
+        assert not approval_requests(world)
 
 
 async def test_a_denied_or_expired_call_never_runs_and_its_task_hears_of_it(world):
     await request(world, open_task(), CLOSE, act("update_issue", key="BG-39", state="canceled"))
-    first, second = ballots(world)
+    first, second = approval_requests(world)
     await click(world, NORA, first, "Deny")
     late = pending(world)[0].id
     world.clock.move_to(world.clock.now() + timedelta(hours=25))
@@ -84,7 +84,7 @@ async def test_approving_works_from_linear_and_the_command_line(world):
 @pytest.mark.settings(ASK_TO_SEND)
 async def test_an_edited_draft_is_what_is_sent_and_nothing_unshown_happens(world):
     await request(world, open_task(), act("send_message", to="li", text="Roll back now"))
-    head, form = world.git("rev-parse", "HEAD"), await world.slack.open_modal(NORA, ballots(world)[0])
+    head, form = world.git("rev-parse", "HEAD"), await world.slack.open_modal(NORA, approval_requests(world)[0])
     assert form.text == "Roll back now"
     await world.slack.submit(form, "Roll back at noon")
     await world.settled()
@@ -99,17 +99,17 @@ async def test_it_asks_again_if_the_recipient_changed_while_it_waited(world):
     page.write_text(page.read_text().replace(LI, "U0OTHER"))
     world.slack.add_user("U0OTHER", "Other")
     await world.relay.graph.refresh()
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     assert not posted_to(world, "U0OTHER")
-    assert "slack:dm:U0OTHER" in ballots(world)[0].readable
+    assert "slack:dm:U0OTHER" in approval_requests(world)[0].readable
 
 
 @pytest.mark.settings('[approvals.rules]\nedit_page = "ask"\n')
 async def test_a_page_gets_the_very_lines_that_were_shown(world):
     await request(world, open_task())
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     await request(world, act("set_follow_up", task="outage", when="4h", note="Look"), note("outage", "- A fact", "Now"))
-    follow_up, fact = ballots(world)
+    follow_up, fact = approval_requests(world)
     [shown] = re.findall(r"^\+(- \[ \].*)", follow_up.readable, re.MULTILINE)
     world.clock.move_to(world.clock.now() + timedelta(hours=1))
     await click(world, NORA, fact)
@@ -124,7 +124,7 @@ async def test_an_approver_who_was_removed_no_longer_counts(unstarted):
         await request(world, CLOSE)
     world.workspace.config.write_text(world.workspace.config.read_text().replace('"nora"', '"priya"'))
     async with world.serving():
-        await click(world, NORA, ballots(world)[0])
+        await click(world, NORA, approval_requests(world)[0])
         assert state(world) == "Backlog"
         assert [approval.approvers for approval in pending(world)] == [["priya"]]
 

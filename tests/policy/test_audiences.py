@@ -5,7 +5,7 @@ import pytest
 from relay.acts.outbox import KEPT_BACK
 from relay.cli.lines import shared_view
 from relay.sandbox.model import Fail
-from tests.people import ballots, click, results, say
+from tests.people import approval_requests, click, results, say
 from tests.scripts import (
     ENGINEERING,
     INGRESS,
@@ -85,7 +85,7 @@ async def test_an_approved_call_tells_nothing_to_outsiders_who_arrived_meanwhile
     world.model.script = by_event(mention=[close, "Asked."], decision=[lambda asked: asked.events[0]["text"]])
     await say(world, MARCUS, "@Relay close it", ENGINEERING)
     await world.slack.share(ENGINEERING)
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     assert "did not run" in world.slack.posts[-1].readable
     assert PRIVATE not in world.model.asked[-1].text
     assert world.linear.issues["BG-41"].state.name == "Backlog"
@@ -99,7 +99,7 @@ async def test_an_outsider_gets_only_the_words_that_were_approved(world):
     channel = world.slack.dm_channel(GUEST)
     assert not [post for post in world.slack.posts if post.channel == channel]
 
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     assert [post.text for post in world.slack.posts if post.channel == channel] == ["About outage and BG-41"]
 
 
@@ -108,7 +108,7 @@ async def test_a_new_issue_that_guests_can_read_needs_approval(world):
     world.model.script = by_event(file=[act("create_issue", team="EXT", title="Hi", description=PRIVATE), "Asked."])
     await say(world, MARCUS, "file it")
     assert "EXT-1" not in world.linear.issues
-    assert "outsiders can read it" in ballots(world)[0].readable
+    assert "outsiders can read it" in approval_requests(world)[0].readable
 
 
 async def test_nothing_leaves_a_private_channel_without_the_askers_click(world):
@@ -121,13 +121,13 @@ async def test_nothing_leaves_a_private_channel_without_the_askers_click(world):
     ]
     world.model.script = by_event(mention=[leaks, f"Asked about: {PRIVATE}"])
     await say(world, PRIYA, f"@Relay {PRIVATE}", PLANNING)
-    assert [ballot.channel for ballot in ballots(world)] == [PLANNING] * 4
+    assert [request.channel for request in approval_requests(world)] == [PLANNING] * 4
 
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
     await say(world, NORA, "backlog")
     assert "Quillfeather" not in said_outside(world, PLANNING) + str(world.log()) + str(world.linear.issues)
 
-    await click(world, PRIYA, ballots(world)[0])
+    await click(world, PRIYA, approval_requests(world)[0])
     assert PRIVATE in world.git("show", "HEAD:graph/team/marcus.md")
     assert "Quillfeather" not in str(world.log())
 
@@ -140,12 +140,12 @@ async def test_other_approvers_see_a_confidential_act_only_after_the_asker_agree
     await say(world, "U0BOT", "@Relay write it down", PLANNING)
     await say(world, PRIYA, "@Relay write it down", PLANNING)
     assert PRIVATE not in said_outside(world, PLANNING)
-    assert "then goes to marcus" in ballots(world)[-1].readable
+    assert "then goes to marcus" in approval_requests(world)[-1].readable
 
-    await click(world, PRIYA, ballots(world)[-1])
+    await click(world, PRIYA, approval_requests(world)[-1])
     assert PRIVATE not in world.git("log", "-p")
-    assert ballots(world)[-1].channel == world.slack.dm_channel(MARCUS)
-    await click(world, MARCUS, ballots(world)[-1])
+    assert approval_requests(world)[-1].channel == world.slack.dm_channel(MARCUS)
+    await click(world, MARCUS, approval_requests(world)[-1])
     assert PRIVATE in world.git("show", "HEAD:graph/runbooks/deal.md")
 
 
@@ -175,7 +175,7 @@ async def test_a_mark_covers_the_turn_that_is_already_running(world):
     gate.opened.set()
     await world.settled()
     assert PRIVATE not in said_outside(world, world.slack.dm_channel(MARCUS))
-    assert len(ballots(world)) == 1
+    assert len(approval_requests(world)) == 1
     assert PRIVATE not in str(list(shared_view(world.log())))
 
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from relay.cli import app
 from relay.core.git import git
 from relay.sandbox.model import Fail
-from tests.people import ballots, click, results, say
+from tests.people import approval_requests, click, results, say
 from tests.scripts import ENGINEERING, MARCUS, NORA, PLANNING, act, by_event, moves, note, open_task, use
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -62,7 +62,7 @@ async def test_a_credential_from_the_model_or_a_hand_written_page_goes_no_furthe
     ]
     world.model.script = by_event(dm=[calls, f"It is {TOKEN}"])
     await say(world, MARCUS, "what is the token?")
-    await click(world, NORA, ballots(world)[0])
+    await click(world, NORA, approval_requests(world)[0])
 
     assert "Then wait." in world.git("show", "HEAD:graph/runbooks/deploy.md")
     assert TOKEN not in str([world.slack.calls, world.linear.calls, world.log()])

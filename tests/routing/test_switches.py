@@ -3,7 +3,7 @@
 import pytest
 
 from relay.sandbox.standin import Fault
-from tests.people import ballots, click, command, posted_to, say
+from tests.people import approval_requests, click, command, posted_to, say
 from tests.scripts import ENGINEERING, LI, MARCUS, NORA, PLANNING, Gate, act, by_event, moves, note, open_task, until
 
 TELL_LI = act("send_message", to="li", text="Roll back")
@@ -75,7 +75,7 @@ async def test_pause_holds_turns_and_approved_calls_across_a_restart_and_loses_n
         await world.slack.say(NORA, "pause")
         await until(lambda: "Paused" in posted_to(world, NORA)[-1])
         gate.opened.set()
-        await click(world, NORA, ballots(world)[0])
+        await click(world, NORA, approval_requests(world)[0])
     async with world.serving():
         await world.settled()
         assert "Relay is paused" in await command(world, "backlog")
@@ -95,8 +95,8 @@ async def test_in_shadow_mode_only_askers_and_the_review_channel_hear_from_relay
     await say(world, MARCUS, "webhooks fail")
     await say(world, MARCUS, "restarting helps", ENGINEERING)
     await say(world, NORA, "restarting helps here too", PLANNING)
-    [ballot] = ballots(world)
-    await click(world, NORA, ballot)
+    [request] = approval_requests(world)
+    await click(world, NORA, request)
 
     assert {post.channel for post in world.slack.posts} == {world.slack.dm_channel(MARCUS), REVIEW}
     review = "\n".join(post.readable for post in world.slack.posts if post.channel == REVIEW)
