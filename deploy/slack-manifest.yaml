@@ -24,6 +24,7 @@ oauth_config:
       - mpim:read
       - chat:write
       - files:read  # Screenshots and snippets
+      - files:write  # Charts. Without it, they are text
       - im:write  # Starting a DM
       - reactions:write
       - users:read  # Names, and who is a guest

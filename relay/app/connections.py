@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from relay.code import Library, Source, name_of
 from relay.core.errors import RelayError
@@ -14,6 +14,7 @@ from relay.core.issues import Tracker
 from relay.core.messages import Outgoing
 from relay.core.platforms import Chat, Inbox, Pager, Platform, Platforms
 from relay.core.pulls import CodeHost
+from relay.core.telemetry import Telemetry
 from relay.engine.journal import Journal
 from relay.fixer import Fixer, Settings
 from relay.model.model import Model
@@ -24,6 +25,9 @@ from relay.web.health import Watched
 from relay.workspace import Workspace
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
+
+if TYPE_CHECKING:
+    from relay.platforms.reader import Reader
 
 Home: TypeAlias = Callable[[str, str], Awaitable[Outgoing]]
 """A user's home tab, given the platform and their id there."""
@@ -69,6 +73,8 @@ class Connections:
     webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = field(default_factory=dict)
     tracker: Tracker | None = None
     code_host: CodeHost | None = None
+    readers: dict[str, "Reader"] = field(default_factory=dict)
+    """The monitoring systems."""
 
     def connect(self, journal: Journal, on_reconnect: Callable[[str], None], home: Home) -> None:
         self.add_local()
@@ -193,6 +199,27 @@ class Connections:
         pager = PagerDuty(key, self.environment["PAGERDUTY_API_URL"])
         self.stack.push_async_callback(pager.close)
         return pager
+
+    def telemetry(self) -> Telemetry:
+        environment = self.environment
+        if not (environment.prometheus or environment.loki or environment.sentry):
+            return Telemetry()
+        from relay.platforms.loki import Loki
+        from relay.platforms.prometheus import Prometheus
+        from relay.platforms.sentry import Sentry
+
+        metrics = logs = errors = None
+        if environment.prometheus:
+            metrics = Prometheus(environment["PROMETHEUS_URL"] or "", environment["PROMETHEUS_TOKEN"])
+        if environment.loki:
+            logs = Loki(environment["LOKI_URL"] or "", environment["LOKI_TOKEN"], environment["LOKI_TENANT"])
+        if environment.sentry:
+            token, organization = environment["SENTRY_AUTH_TOKEN"] or "", environment["SENTRY_ORG"] or ""
+            errors = Sentry(token, organization, environment["SENTRY_URL"])
+        for reader in filter(None, (metrics, logs, errors)):
+            self.stack.push_async_callback(reader.close)
+            self.readers[reader.name.lower()] = reader
+        return Telemetry(metrics, logs, errors)
 
     def toolbox(self, workspace: Workspace) -> McpServers:
         servers = [ServerSettings(**server.model_dump()) for server in self.config.mcp]

@@ -104,5 +104,6 @@ class App:
         parts = {"journal": self.journal.fault or OK}
         parts["model"] = (self.model.fault or OK) if self.model else NOT_SET_UP
         parts |= {name: platform.state for name, platform in self.connections.remote.items()}
+        parts |= {name: reader.fault or OK for name, reader in self.connections.readers.items()}
         parts |= {f"mcp:{name}": state for name, state in self.toolbox.health().items()}
         return parts | {"turns": PAUSED if self.dispatcher.paused else OK}

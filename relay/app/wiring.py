@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from relay.acts.approval_requests import ApprovalRequests
+from relay.acts.charts import Charts
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
 from relay.app.connections import Connections, open_library, secrets_passed_on, sources_of
@@ -37,6 +38,7 @@ from relay.brain.tools.second_opinion import OpinionTools
 from relay.brain.tools.status import StatusTools
 from relay.brain.tools.stored_calls import StoredCalls
 from relay.brain.tools.tasks import TaskTools
+from relay.brain.tools.telemetry import TelemetryTools
 from relay.brain.tools.tool import Family
 from relay.code.fresh import FreshCode
 from relay.core.clock import Clock
@@ -95,6 +97,7 @@ async def opened(
         connections.connect(journal, lambda platform: catch_ups[platform].soon(), home)
         platforms, tracker, host = connections.platforms, connections.tracker, connections.code_host
         toolbox, model, fixer = connections.toolbox(workspace), connections.model(), connections.fixer(workspace)
+        telemetry = connections.telemetry()
         code = FreshCode(open_library(workspace, config, environment, mirror=mirror))
         stack.push_async_callback(code.close)
         if fetch:
@@ -130,6 +133,7 @@ async def opened(
             PageTools(graph, workspace.log),
             TaskTools(graph, surfaces, follow_ups),
             CodeTools(code, index, redactor, diffs) if config.repos else None,
+            TelemetryTools(telemetry, clock, redactor),
             outreach,
             ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
             IssueTools(tracker, surfaces, directory, index) if tracker else None,
@@ -150,7 +154,7 @@ async def opened(
         prompt = partial(prompt_for, config.model, workspace, tools)
         desk = Desk(presenter, prompt, graph, code, storms, surfaces, directory, dispatcher, redactor)
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
-        replies = Replies(outbox, surfaces, directory, permits, pages, index)
+        replies = Replies(outbox, surfaces, directory, permits, pages, index, Charts(outbox, surfaces, journal, None))
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
 
         # What wakes it, and what code answers alone.

@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+from relay.acts.charts import Charts
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
 from relay.brain.loop import Ending
@@ -40,6 +41,7 @@ class Replies:
     permits: Permits
     pages: Pages
     index: Index
+    charts: Charts
 
     async def finish(self, work: Work, ending: Ending, step: Step) -> bool:
         event = work.event
@@ -75,6 +77,9 @@ class Replies:
             posted = await outbox.reply(step, event, text, links)
             if posted and ending.outcome == "replied":
                 await self._record(work, step, posted, ending.text, bind=opens_thread)
+        if posted and work.effects.charts:
+            surface = event.surface if event.where is SurfaceKind.DM else posted.surface
+            await self.charts.show(step.part("chart"), event, surface, work.effects.charts[0])
         return posted is not None
 
     async def _record(self, work: Work, step: Step, posted: Posted, text: str, *, bind: bool) -> None:

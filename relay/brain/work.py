@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from relay.acts.pages import OnBehalf
+from relay.core.charts import Chart
 from relay.core.citations import Citation
 from relay.core.events import Audience, Event, answered_in
 from relay.core.messages import Place
@@ -40,6 +41,8 @@ class Effects:
     """Who was written to or mentioned."""
     approvals: list[str] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    """Of the metrics that showed an onset. The first goes under the reply."""
     warnings: list[str] = field(default_factory=list)
     """The checks that have failed once, and will not hold the model up again."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
+from relay.core.charts import Picture
 from relay.core.errors import RelayError
 from relay.core.events import Event, File, Ignored
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
@@ -98,6 +99,9 @@ class Chat(Platform, Protocol):
     """It has DMs, channels and threads, keyed as `SurfaceKind` says. A post to a DM or channel roots a thread."""
 
     async def download(self, file: File, most_bytes: int) -> bytes: ...
+
+    async def upload(self, surface: Surface, picture: Picture) -> None:
+        """After a `RelayError`, nothing was shown."""
 
 
 @dataclass

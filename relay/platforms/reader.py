@@ -1,8 +1,10 @@
 """Reading JSON from a monitoring system, within a time and a size, and only ever from its configured address."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Mapping
+from datetime import datetime
 from typing import TypeVar
 
 import httpx
@@ -23,7 +25,7 @@ class _Refusal(BaseModel):
     detail: str = ""
 
 
-class Reader:
+class Reader(ABC):
     def __init__(
         self, name: str, url: str, token: str | None, settings: str, headers: Mapping[str, str] | None = None
     ) -> None:
@@ -36,7 +38,14 @@ class Reader:
         sent = dict(headers or {})
         if token:
             sent["Authorization"] = f"Basic {b64encode(token.encode()).decode()}" if ":" in token else f"Bearer {token}"
-        self._client = httpx.AsyncClient(base_url=url, headers=sent, timeout=None)
+        try:
+            self._client = httpx.AsyncClient(base_url=url, headers=sent, timeout=None)
+        except httpx.InvalidURL:
+            raise RelayError(f"{name}'s address is not a URL: check {settings}.") from None
+
+    @abstractmethod
+    async def check(self, now: datetime) -> None:
+        """The cheapest call that needs the address and the token to be right."""
 
     async def close(self) -> None:
         await self._client.aclose()

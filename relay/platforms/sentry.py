@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from pydantic import AliasPath, BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field, RootModel
 
 from relay.core.errors import RelayError
 from relay.core.telemetry import ErrorEvent, Frame, Raised
@@ -76,6 +76,9 @@ class Sentry(Reader):
         self._host = urlsplit(url).hostname or ""
         base = f"{url}/api/0/organizations/{quote(organization, safe='')}"
         super().__init__("Sentry", base, token, "SENTRY_URL, SENTRY_ORG and SENTRY_AUTH_TOKEN (scope event:read)")
+
+    async def check(self, now: datetime) -> None:
+        await self._get("issues/", {"limit": 1}, RootModel[list[Any]])
 
     async def latest(self, issue: str) -> ErrorEvent:
         number = self._number(issue.strip())

@@ -5,6 +5,7 @@ import difflib
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, closing
+from typing import Literal
 
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
@@ -39,8 +40,8 @@ async def examine(workspace: Workspace, environment: Environment, clock: Clock) 
     checks = (doctor.workspace, doctor.graph, doctor.admins, doctor.model, doctor.slack, doctor.linear, doctor.code)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(graph.close)
-        optional = OptionalServices(workspace, config, environment, stack)
-        everything = (*checks, optional.github, optional.alerts, optional.tools)
+        optional = OptionalServices(workspace, config, environment, clock, stack)
+        everything = (*checks, optional.github, optional.alerts, optional.telemetry, optional.tools)
         for task in [asyncio.create_task(findings_of(check)) for check in everything]:
             for finding in await task:
                 yield finding
@@ -187,8 +188,10 @@ def _scopes(granted: set[str] | None) -> Finding:
     if granted is None:
         return Finding("warn", "slack", "Slack did not list the scopes. Compare them with `relay init --manifest`.")
     if missing := sorted(manifest_scopes() - granted):
+        # Without that one, charts are only text.
+        status: Literal["warn", "FAIL"] = "warn" if missing == ["files:write"] else "FAIL"
         fix = "Add them under OAuth & Permissions, and reinstall the app."
-        return Finding("FAIL", "slack", f"The app lacks the scopes {', '.join(missing)}. {fix}")
+        return Finding(status, "slack", f"The app lacks the scopes {', '.join(missing)}. {fix}")
     return Finding("ok", "slack", "The app has every scope.")
 
 

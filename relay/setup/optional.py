@@ -2,8 +2,10 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from importlib.util import find_spec
 
 from relay.app.connections import Connections
+from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.core.limits import SERVICE_SECONDS
 from relay.setup.connections import ClosedInbox
@@ -16,9 +18,12 @@ from relay.workspace.environment import Environment
 class OptionalServices:
     """Each check is named for its part."""
 
-    def __init__(self, workspace: Workspace, config: Config, environment: Environment, stack: AsyncExitStack) -> None:
+    def __init__(
+        self, workspace: Workspace, config: Config, environment: Environment, clock: Clock, stack: AsyncExitStack
+    ) -> None:
         self._workspace = workspace
         self._config = config
+        self._clock = clock
         self._connections = Connections(environment, config, ClosedInbox(), stack)
 
     async def github(self) -> AsyncIterator[Finding]:
@@ -36,6 +41,13 @@ class OptionalServices:
             yield Finding("FAIL", "alerts", "Answers to alerts would go nowhere. Set `alerts.channel` in relay.toml.")
         if pager := self._connections.pager():
             yield await tried("alerts", pager.on_call(), "PAGERDUTY_API_KEY can see who is on call.")
+
+    async def telemetry(self) -> AsyncIterator[Finding]:
+        sources = self._connections.telemetry()
+        for reader in self._connections.readers.values():
+            yield await tried("telemetry", reader.check(self._clock.now()), f"{reader.name} answers.")
+        if (sources.metrics or sources.logs) and self._connections.environment.slack and not find_spec("matplotlib"):
+            yield Finding("warn", "telemetry", "Charts will be text. For pictures: `pip install '.[charts]'`.")
 
     async def tools(self) -> AsyncIterator[Finding]:
         toolbox = self._connections.toolbox(self._workspace)

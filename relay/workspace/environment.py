@@ -19,6 +19,9 @@ SECRETS = (
     "PAGERDUTY_API_KEY",
     "PAGERDUTY_WEBHOOK_SECRET",
     "SENTRY_CLIENT_SECRET",
+    "SENTRY_AUTH_TOKEN",
+    "PROMETHEUS_TOKEN",
+    "LOKI_TOKEN",
     "RELAY_ALERT_TOKEN",
     "RELAY_API_TOKEN",
 )
@@ -64,6 +67,18 @@ class Environment:
         # The token alone is for cloning.
         secret = "GITHUB_WEBHOOK_SECRET"
         return bool(self[secret]) and self._enabled("GitHub", (secret,), ("GITHUB_TOKEN",))
+
+    @property
+    def prometheus(self) -> bool:
+        return self._enabled("Prometheus", ("PROMETHEUS_URL", "PROMETHEUS_TOKEN"), ("PROMETHEUS_URL",))
+
+    @property
+    def loki(self) -> bool:
+        return self._enabled("Loki", ("LOKI_URL", "LOKI_TOKEN", "LOKI_TENANT"), ("LOKI_URL",))
+
+    @property
+    def sentry(self) -> bool:
+        return self._enabled("Sentry", ("SENTRY_AUTH_TOKEN",), ("SENTRY_ORG",))
 
     def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
         """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""

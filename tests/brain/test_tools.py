@@ -23,7 +23,7 @@ def test_the_standing_prompt_stays_small():
     kernel = bundled("kernel.md").read_text()
     assert len(kernel) < 1500
     assert (
-        len(kernel) + len(json.dumps([tool.definition() for tool in built_in_tools()], separators=(",", ":"))) <= 12_000
+        len(kernel) + len(json.dumps([tool.definition() for tool in built_in_tools()], separators=(",", ":"))) <= 14_000
     )
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from relay.app.serving import serving
 from relay.sandbox.pagerduty import PagerDutyStandIn
+from relay.sandbox.telemetry import LokiStandIn, PrometheusStandIn, SentryStandIn
 from relay.workspace.environment import Environment
 
 SETTINGS = """
@@ -98,3 +99,14 @@ async def test_the_optional_services_are_checked_when_they_are_set_up(team, doct
     async with PagerDutyStandIn() as pagerduty:
         result = await doctor(RELAY_ALERT_TOKEN="a-token", PAGERDUTY_API_KEY="wrong", PAGERDUTY_API_URL=pagerduty.url)
     assert_failures(result, "GITHUB_WEBHOOK_SECRET", "alerts.channel", "PAGERDUTY_API_KEY", "logs")
+
+
+async def test_each_monitoring_system_is_called_and_charts_need_no_scope(team, doctor):
+    team.slack.scopes.remove("files:write")
+    async with PrometheusStandIn() as prometheus, LokiStandIn(tenant="shop") as loki, SentryStandIn() as sentry:
+        variables = prometheus.environment() | loki.environment() | sentry.environment()
+        result = await doctor(**variables)
+        assert result.exit_code == 0, result.stdout
+        assert all(f"{name} answers." in result.stdout for name in ("Prometheus", "Loki", "Sentry"))
+        assert_failures(await doctor(**variables | {"LOKI_TENANT": "", "SENTRY_ORG": "x"}), "LOKI_TENANT", "SENTRY_ORG")
+    assert_failures(await doctor(LOKI_TOKEN="a-token"), "also set LOKI_URL")

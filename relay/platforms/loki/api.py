@@ -48,6 +48,9 @@ class Loki(Reader):
             raise RelayError('A query for series counts lines, such as count_over_time({service="api"}[1m]).')
         return (await self._get("query_range", _during(window) | {"query": query, "step": step}, RangeAnswer)).matrix()
 
+    async def check(self, now: datetime) -> None:
+        await self.labels(Window(now - timedelta(minutes=5), now))
+
     async def labels(self, window: Window, selector: str = "") -> list[str]:
         return (await self._get("labels", _during(window) | {"query": selector}, Names)).data or []
 

@@ -1,5 +1,7 @@
 """Prometheus's query API, directly or through Grafana's datasource proxy."""
 
+from datetime import datetime, timedelta
+
 from relay.core import limits
 from relay.core.telemetry import Matrix, Window
 from relay.platforms.prometheus.wire import Names, RangeAnswer, values_path
@@ -15,6 +17,9 @@ class Prometheus(Reader):
         bounds = {"limit": limits.TELEMETRY_SERIES + 1, "timeout": f"{self.seconds:g}"}
         answer = await self._get("query_range", {"query": query, "step": step} | _during(window) | bounds, RangeAnswer)
         return answer.matrix()
+
+    async def check(self, now: datetime) -> None:
+        await self.labels(Window(now - timedelta(minutes=5), now))
 
     async def labels(self, window: Window, selector: str = "") -> list[str]:
         return (await self._get("labels", {"match[]": selector} | _during(window), Names)).data or []

@@ -76,10 +76,15 @@ class Api:
 
     def get(self, url: URL) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         """Sends the token there, and follows no redirect."""
-        proxy = None if proxy_bypass(url.host or "") else self.client.proxy
-        return self._http.get(
-            url, headers={"Authorization": f"Bearer {self._token}"}, allow_redirects=False, proxy=proxy
-        )
+        headers = {"Authorization": f"Bearer {self._token}"}
+        return self._http.get(url, headers=headers, allow_redirects=False, proxy=self._proxy(url))
+
+    def send(self, url: URL, content: bytes) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """An upload's address is its own proof, so no token goes with it."""
+        return self._http.post(url, data=content, allow_redirects=False, proxy=self._proxy(url))
+
+    def _proxy(self, url: URL) -> str | None:
+        return None if proxy_bypass(url.host or "") else self.client.proxy
 
     async def scopes(self) -> set[str] | None:
         """The bot token's, if Slack says."""

@@ -1,12 +1,14 @@
-"""Reading the files that people attach."""
+"""Reading the files that people attach, and uploading pictures."""
 
 from contextlib import suppress
 
 import aiohttp
 from yarl import URL
 
+from relay.core.charts import Picture
 from relay.core.errors import RelayError, Transient
 from relay.core.events import File
+from relay.core.text import cut
 from relay.platforms.slack import wire
 from relay.platforms.slack.api import Api, Refused
 
@@ -45,6 +47,26 @@ async def download(api: Api, file: File, most_bytes: int) -> bytes:
     except (aiohttp.ClientError, TimeoutError) as error:
         raise Transient(f"Slack did not send the file ({type(error).__name__}).") from None
     raise RelayError(_NO_ACCESS)
+
+
+async def upload(api: Api, channel: str, thread_ts: str | None, picture: Picture) -> None:
+    """Nobody sees the file until the last step, so only that one's failure leaves any doubt."""
+    try:
+        ticket = await api.call(
+            "files.getUploadURLExternal",
+            filename="chart.png",
+            length=len(picture.png),
+            alt_txt=cut(picture.description, 900),
+        )
+        if not (url := _within_slack(api, _FILE_HOST, ticket["upload_url"])):
+            raise RelayError("Slack asked for the upload at an address that is not its own.")
+        async with api.send(url, picture.png) as response:
+            if response.status != 200:
+                raise RelayError(f"Slack did not take the file (HTTP {response.status}).")
+    except (Transient, aiohttp.ClientError, TimeoutError) as error:
+        raise RelayError(f"Slack did not take the file ({type(error).__name__}).") from None
+    shared = [{"id": ticket["file_id"], "title": cut(picture.title, 200)}]
+    await api.call("files.completeUploadExternal", files=shared, channel_id=channel, thread_ts=thread_ts)
 
 
 def _within_slack(api: Api, base: URL, address: str) -> URL | None:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from aiohttp import web
 
+from relay.core.charts import Picture
 from relay.core.events import Audience, Event, File, Ignored, Intent, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
@@ -17,7 +18,7 @@ from relay.platforms.slack.history import History
 from relay.platforms.slack.poster import Poster
 from relay.platforms.slack.receiver import Home, Receiver
 from relay.platforms.slack.socket_mode import Socket
-from relay.platforms.slack.surfaces import permalink
+from relay.platforms.slack.surfaces import address_of, permalink
 from relay.platforms.slack.text import named, without_mention
 
 
@@ -121,6 +122,10 @@ class SlackPlatform:
 
     async def download(self, file: File, most_bytes: int) -> bytes:
         return await files.download(self._api, file, most_bytes)
+
+    async def upload(self, surface: Surface, picture: Picture) -> None:
+        address = address_of(surface)
+        await files.upload(self._api, await self._directory.channel_of(address), address.thread_ts, picture)
 
     async def scopes(self) -> set[str] | None:
         return await self._api.scopes()

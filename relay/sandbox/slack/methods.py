@@ -1,9 +1,11 @@
 """The Web API methods that Relay uses. `chat.postMessage` is `chat_postmessage`, and so on."""
 
 import asyncio
+import mimetypes
 import time
 import uuid
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +14,7 @@ import orjson
 from relay.sandbox.slack import rules
 from relay.sandbox.slack.feed import Feed
 from relay.sandbox.slack.rules import SlackError, require
-from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackMessage, Workspace
+from relay.sandbox.slack.workspace import RELAY_USER, TEAM, SlackChannel, SlackFile, SlackMessage, Workspace
 from relay.sandbox.standin import Json
 
 TRIGGER_SECONDS = 3
@@ -29,14 +31,17 @@ class Trigger:
 
 
 class Methods:
-    def __init__(self, workspace: Workspace, feed: Feed, scopes: set[str]) -> None:
+    def __init__(self, workspace: Workspace, feed: Feed, scopes: set[str], site: Callable[[], str]) -> None:
         self._workspace = workspace
         self._feed = feed
         self._scopes = scopes
+        self._site = site
         self.page_size = 50
         """The most that a page holds, whatever the caller asked for."""
         self.enterprise_id: str | None = None
         self.triggers: dict[str, Trigger] = {}
+        self.uploads: dict[str, SlackFile] = {}
+        """Those that were begun and not completed."""
 
     def run(self, method: str, arguments: Json) -> Json:
         needed = rules.METHOD_SCOPES[method]
@@ -130,6 +135,28 @@ class Methods:
         start = max(first, _cursor(arguments, first))
         end = min(last, start + self._size(arguments))
         return _messages([root, *root.replies[start:end]], end if end < last else None, arguments)
+
+    def files_getuploadurlexternal(self, arguments: Json) -> Json:
+        require(arguments.get("filename") and str(arguments.get("length")).isdecimal(), "invalid_arguments")
+        require(rules.length(arguments.get("alt_txt", "")) <= 1_000, "alt_txt_too_large")
+        id = f"F{uuid.uuid4().hex[:10].upper()}"
+        media_type = mimetypes.guess_type(arguments["filename"])[0] or "application/octet-stream"
+        self.uploads[id] = SlackFile(arguments["filename"], b"", media_type, id, f"{self._site()}/files/{id}")
+        return {"file_id": id, "upload_url": f"{self._site()}/upload/{id}"}
+
+    def files_completeuploadexternal(self, arguments: Json) -> Json:
+        channel = self._writable({"channel": arguments.get("channel_id")})
+        named = _decoded(arguments.get("files"), "invalid_arguments")
+        require(
+            named and all(one["id"] in self.uploads and self.uploads[one["id"]].content for one in named),
+            "file_not_found",
+        )
+        self._workspace.files |= {one["id"]: self.uploads.pop(one["id"]) for one in named}
+        files = [self._workspace.files[one["id"]].wire() | one for one in named]
+        root = self._workspace.by_ts.get((channel.id, arguments.get("thread_ts", "")))
+        message = self._workspace.add(channel.id, RELAY_USER, "", root.ts if root else None, [], {"files": files})
+        self._feed.echo(self._feed.said(message))
+        return {"files": named}
 
     def files_info(self, arguments: Json) -> Json:
         require(arguments.get("file") in self._workspace.files, "file_not_found")

@@ -43,11 +43,12 @@ class SlackStandIn(StandIn):
         self.workspace = Workspace(clock)
         self.transport = Transport()
         self._feed = Feed(self.workspace, self.transport, self.scopes)
-        self.api = Methods(self.workspace, self._feed, self.scopes)
+        self.api = Methods(self.workspace, self._feed, self.scopes, lambda: self.url)
         self.messages = self.workspace.messages
         self.posts = self.workspace.posts
         self._app.router.add_route("*", "/api/{method}", self._serve_api)
         self._app.router.add_get("/files/{id}", self._serve_file)
+        self._app.router.add_post("/upload/{id}", self._take_upload)
         self._app.router.add_get("/socket", self.transport.serve_socket)
 
     async def __aexit__(self, *exception: object) -> None:
@@ -228,6 +229,15 @@ class SlackStandIn(StandIn):
             return web.Response(body=file.content, content_type=file.media_type) if file else web.Response(status=404)
 
         return await self._perform(request, Call("download", dict(request.match_info)), operate)
+
+    async def _take_upload(self, request: web.Request) -> web.StreamResponse:
+        async def operate() -> web.Response:
+            if not (file := self.api.uploads.get(request.match_info["id"])):
+                return web.Response(status=404)
+            file.content = await request.read()
+            return web.Response(text=f"OK - {len(file.content)}")
+
+        return await self._perform(request, Call("upload", dict(request.match_info)), operate)
 
     async def _interact(self, kind: str, user: str, **fields: Any) -> Delivery:
         who = {"id": user, "team_id": self.workspace.users[user].team}

@@ -24,6 +24,9 @@ class LokiStandIn(QueryStandIn):
         self.tenant = tenant
         self._lines: list[LogLine] = []
 
+    def environment(self) -> dict[str, str]:
+        return {"LOKI_URL": self.url, "LOKI_TOKEN": self.token, "LOKI_TENANT": self.tenant}
+
     def add(self, at: datetime, labels: Mapping[str, str], text: str) -> None:
         insort(self._lines, LogLine(at, labels, text), key=lambda line: line.at)
 

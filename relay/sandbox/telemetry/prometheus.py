@@ -16,6 +16,9 @@ class PrometheusStandIn(QueryStandIn):
         super().__init__("/api/v1", token, {"query", "start", "end", "step", "limit", "timeout", "match[]"})
         self._series: dict[promql.Labels, list[tuple[float, float]]] = {}
 
+    def environment(self) -> dict[str, str]:
+        return {"PROMETHEUS_URL": self.url, "PROMETHEUS_TOKEN": self.token}
+
     def add(self, name: str, labels: Mapping[str, str], points: Iterable[tuple[datetime, float]]) -> None:
         """Points join those that the series has, in any order."""
         key = frozenset({**labels, METRIC_NAME: name}.items())

@@ -1,4 +1,4 @@
-"""A strict stand-in for the one call of Sentry's API that Relay makes."""
+"""A strict stand-in for the two calls of Sentry's API that Relay makes."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -11,7 +11,7 @@ from relay.sandbox.standin import Call, StandIn
 
 
 class SentryStandIn(StandIn):
-    """Its operation is `latest`. Like Sentry's, its events carry personal data, all of it marked `private`."""
+    """Its operations are `latest` and `issues`. Its events carry personal data, all marked `private`."""
 
     def __init__(self, token: str = "sentry-sandbox-token", organization: str = "acme") -> None:
         super().__init__()
@@ -19,6 +19,10 @@ class SentryStandIn(StandIn):
         self.organization = organization
         self.events: dict[str, dict[str, Any]] = {}
         self._app.router.add_get("/api/0/organizations/{organization}/issues/{issue}/events/latest/", self._handle)
+        self._app.router.add_get("/api/0/organizations/{organization}/issues/", self._handle)
+
+    def environment(self) -> dict[str, str]:
+        return {"SENTRY_URL": self.url, "SENTRY_ORG": self.organization, "SENTRY_AUTH_TOKEN": self.token}
 
     def add(self, issue: str, at: datetime, chain: Sequence[Raised], tags: Mapping[str, str] | None = None) -> str:
         """Returns the issue's URL."""
@@ -45,15 +49,17 @@ class SentryStandIn(StandIn):
         return web.json_response({"detail": "You are attempting to use this endpoint too frequently."}, status=429)
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
+        issue = request.match_info.get("issue")
+
         async def operate() -> web.Response:
             if request.headers.get("Authorization") != f"Bearer {self.token}":
                 return web.json_response({"detail": "Invalid token"}, status=401)
-            event = self.events.get(request.match_info["issue"])
-            if not event or request.match_info["organization"] != self.organization:
+            found = self.events.get(issue) if issue else [{"id": each} for each in self.events]
+            if found is None or request.match_info["organization"] != self.organization:
                 return web.json_response({"detail": "The requested resource does not exist"}, status=404)
-            return web.json_response(event)
+            return web.json_response(found)
 
-        return await self._perform(request, Call("latest", dict(request.match_info)), operate)
+        return await self._perform(request, Call("latest" if issue else "issues", dict(request.match_info)), operate)
 
 
 def _frame(frame: Frame) -> dict[str, Any]:

@@ -1,0 +1,37 @@
+"""A chart as data, so that it can be stored and redacted before it is drawn."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypeAlias
+
+from relay.core.telemetry import Window
+
+Mark: TypeAlias = tuple[datetime, str]
+"""A change, and its label."""
+Marks: TypeAlias = Callable[[Window], Awaitable[Sequence[Mark]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    name: str
+    summary: str
+    values: list[float | None]
+    """Evenly spaced from the chart's start to its end. None is a gap."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    title: str
+    start: datetime
+    end: datetime
+    onset: datetime
+    curves: list[Curve]
+    marks: list[Mark] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture:
+    title: str
+    description: str
+    png: bytes
