@@ -1,8 +1,9 @@
 """What an event says beyond its text, by its intent. These are stored: add fields with defaults, and rename none."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field
 
@@ -15,6 +16,10 @@ class Detail:
     """The task that the event is for, whatever its surface is bound to."""
     asked: bool = False
     """It reports on work that began with someone addressing Relay."""
+
+    def redacted(self, redact: Callable[[str], str]) -> Self:
+        """A detail that holds text from outside is stored without its secrets, as the event's text is."""
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,17 +34,47 @@ class OverviewDue(Detail):
     channel: str
 
 
+AlertSeverity: TypeAlias = Literal["critical", "warning", "info", ""]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlertFacts:
+    """What a source says of an alert. Whatever it does not say is empty."""
+
+    name: str = ""
+    """Its rule's name, which like alerts share; the title, where the source has no such name."""
+    title: str = ""
+    severity: AlertSeverity = ""
+    service: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    query: str = ""
+    """The PromQL expression that fired."""
+    runbook_url: str = ""
+    started: datetime | None = None
+    error_id: str = ""
+    """The id of its issue in the error tracker, which has the stack trace."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class AlertState(Detail):
     status: Literal["firing", "resolved"]
     identity: str
     """The same for every episode of one alert."""
+    facts: AlertFacts = field(default_factory=AlertFacts)
+
+    def redacted(self, redact: Callable[[str], str]) -> Self:
+        texts: dict[str, Any] = {key: redact(text) for key, text in vars(self.facts).items() if isinstance(text, str)}
+        # A label's name can be all that shows its value to be a secret.
+        labels = (redact(f"{name}={value}").partition("=") for name, value in self.facts.labels.items())
+        return replace(self, facts=replace(self.facts, **texts, labels={name: value for name, _, value in labels}))
 
 
 @dataclass(frozen=True, kw_only=True)
 class StormDigest(Detail):
     storm: str
     digest: str
+    alerts: tuple[AlertFacts, ...] = ()
+    """The most severe few that it reports as firing, worst first, and no two alike. Set when it is screened."""
 
 
 @dataclass(frozen=True, kw_only=True)

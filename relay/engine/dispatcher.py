@@ -38,8 +38,9 @@ class Dispatcher:
     async def accept(self, event: Event) -> bool:
         """Returns once the event is on disk: True if it is new."""
         queue = self._roles[0].queue_of(event) if self._roles else event.queue
+        event = replace(event, text=self._redact(event.text), detail=event.detail.redacted(self._redact), queue=queue)
         # Shielded: a sender that hangs up must not leave an event stored but not queued.
-        return await asyncio.shield(self._accept(replace(event, text=self._redact(event.text), queue=queue)))
+        return await asyncio.shield(self._accept(event))
 
     async def _accept(self, event: Event) -> bool:
         if new := await self._journal.accept(event):

@@ -1,16 +1,17 @@
-"""Sends alerts as Alertmanager, Grafana, PagerDuty and Sentry do."""
+"""Sends alerts as each source does."""
 
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlencode
 
 import aiohttp
 import orjson
 
 from relay.sandbox.standin import signature
 
-SOURCES = ("alertmanager", "grafana", "pagerduty", "sentry")
+SOURCES = ("alertmanager", "datadog", "generic", "grafana", "pagerduty", "sentry")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class SampleAlert:
     summary: str = ""
     labels: dict[str, str] = field(default_factory=dict)
     ended: datetime | None = None
+    annotations: dict[str, str] = field(default_factory=dict)
+    query: str = ""
 
 
 class AlertSender:
@@ -51,10 +54,9 @@ class AlertSender:
 
 
 def payload(source: str, *alerts: SampleAlert) -> dict[str, Any]:
-    if source == "pagerduty":
-        return _pagerduty(*alerts)
-    if source == "sentry":
-        return _sentry(*alerts)
+    if single := {"datadog": _datadog, "generic": _generic, "pagerduty": _pagerduty, "sentry": _sentry}.get(source):
+        (only,) = alerts
+        return single(only)
     return {
         "version": "1" if source == "grafana" else "4",
         "status": "resolved" if all(alert.ended for alert in alerts) else "firing",
@@ -64,14 +66,47 @@ def payload(source: str, *alerts: SampleAlert) -> dict[str, Any]:
             {
                 "status": "resolved" if alert.ended else "firing",
                 "labels": {"alertname": alert.name} | alert.labels,
-                "annotations": {"summary": alert.summary},
+                "annotations": {"summary": alert.summary} | alert.annotations,
                 "startsAt": alert.started.isoformat(),
                 "endsAt": alert.ended.isoformat() if alert.ended else "0001-01-01T00:00:00Z",
-                "generatorURL": f"https://{source}.example.com/rules/{_id(alert.name)}",
+                "generatorURL": f"https://{source}.example.com/"
+                + (
+                    f"graph?{urlencode({'g0.expr': alert.query, 'g0.tab': 1})}"
+                    if alert.query
+                    else f"rules/{_id(alert.name)}"
+                ),
                 "fingerprint": _id(alert.name, alert.labels),
             }
             for alert in alerts
         ],
+    }
+
+
+def _generic(alert: SampleAlert) -> dict[str, Any]:
+    return {
+        "id": _id(alert.name, alert.labels),
+        "title": _title(alert),
+        "status": "resolved" if alert.ended else "firing",
+        "url": f"https://generic.example.com/checks/{_id(alert.name)}",
+        "at": (alert.ended or alert.started).isoformat(),
+    } | {name: alert.labels[name] for name in ("service", "severity") if name in alert.labels}
+
+
+def _datadog(alert: SampleAlert) -> dict[str, Any]:
+    """The template in docs/alerts.md, filled in."""
+    state = "Recovered" if alert.ended else "Warn" if alert.labels.get("severity") == "warning" else "Triggered"
+    tags = ",".join(f"{name}:{value}" for name, value in alert.labels.items() if name != "severity")
+    return {
+        "monitor": _id(alert.name),
+        "scope": tags,
+        "cycle": _id(alert.name, tags, alert.started),
+        "transition": state,
+        "title": f"[{state} on {{{tags}}}] {_title(alert)}",
+        "priority": "",
+        "tags": tags,
+        "text": alert.summary,
+        "link": f"https://datadog.example.com/monitors/{_id(alert.name)}",
+        "date": str(int((alert.ended or alert.started).timestamp() * 1000)),
     }
 
 

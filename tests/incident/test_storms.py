@@ -63,7 +63,7 @@ class Rig:
 
     def alert(self, name, *, firing=True, source="alertmanager", episode=None):
         now = self.clock.now()
-        alert = Alert(identity=name, episode=episode or str(now), firing=firing, at=now, title=name, facts={}, links={})
+        alert = Alert(identity=name, episode=episode or str(now), firing=firing, at=now, title=name, notes={}, links={})
         return alert.event(source)
 
     def message(self, text, **changes):

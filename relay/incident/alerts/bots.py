@@ -3,7 +3,10 @@
 import hashlib
 import re
 
+from relay.core.details import AlertFacts
 from relay.core.events import Event
+from relay.core.text import cut
+from relay.incident.alerts.labels import service_in, severity_in, severity_of
 
 _EMOJI = r":[a-z_+-][a-z0-9_+-]*:"
 _RESOLVED = re.compile(rf"(?:{_EMOJI}|[\W_])*+(?:resolved|recovered|ok)\b")
@@ -17,6 +20,26 @@ _VARYING = re.compile(
         | sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b""",
     re.VERBOSE,
 )
+_LABEL = re.compile(r"\b([a-z_]{2,30}) ?[:=] ?([\w./-]+)", re.IGNORECASE)
+_LINK = re.compile(r"\]\([^)\s]*\)|<?https?://\S+")
+_MARKS = re.compile(rf"{_EMOJI}|[\\*`\[\]\"]")
+_SHOUTED = re.compile(r"\b[A-Z][A-Z0-9]+\b|^\w+")
+TITLE_CHARS = 200
+
+
+def facts_of(message: Event) -> AlertFacts:
+    """Only what the bot spells out: `service: api`, `severity=critical`, or a first line with `CRITICAL` or `P1`."""
+    plain = _MARKS.sub("", _LINK.sub(" ", message.text.replace("]", "] ").replace("] (", "](")))
+    title = cut(plain.strip().partition("\n")[0], TITLE_CHARS)
+    labels = {name.lower(): value.rstrip(".") for name, value in _LABEL.findall(plain)}
+    shouted = next(filter(None, map(severity_of, _SHOUTED.findall(title))), "")
+    return AlertFacts(
+        name=title,
+        title=title,
+        severity=severity_in(labels) or severity_of(shouted),
+        service=cut(service_in(labels), TITLE_CHARS),
+        started=message.at,
+    )
 
 
 def identity_of(message: Event) -> str:

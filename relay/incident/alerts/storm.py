@@ -6,9 +6,11 @@ from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
+from relay.core.details import AlertFacts
 from relay.core.events import Event
 from relay.core.surfaces import Surface
 from relay.core.text import clipped
+from relay.incident.alerts.labels import RANK
 
 LULL = timedelta(seconds=2)
 """The opening digest waits for a pause this long, so that it has the whole of a burst,"""
@@ -44,6 +46,7 @@ class Member(BaseModel):
     heard: datetime
     firing: bool = True
     earlier: str = ""
+    facts: AlertFacts = AlertFacts()
 
 
 class Storm(BaseModel):
@@ -92,6 +95,14 @@ class Storm(BaseModel):
         if left_out := len(members) - len(shown):
             parts.append(f"{left_out} more alert(s) are not shown.")
         return "\n\n".join(filter(None, parts))
+
+
+def worst_of(members: Sequence[Member]) -> tuple[AlertFacts, ...]:
+    kinds: dict[tuple[str, str], AlertFacts] = {}
+    for member in sorted(members, key=lambda member: (RANK[member.facts.severity], member.number)):
+        if member.firing and member.facts.name:
+            kinds.setdefault((member.facts.name, member.facts.service), member.facts)
+    return tuple(kinds.values())[:IN_FULL]
 
 
 def _entry(member: Member, text: str) -> str:

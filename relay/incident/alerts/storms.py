@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from relay.core.details import AlertState, StormDigest
+from relay.core.codec import from_json, to_json
+from relay.core.details import AlertFacts, AlertState, StormDigest
 from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.core.surfaces import Surface
 from relay.core.text import clipped
 from relay.engine.journal import KEYS_KEPT, Batch, Journal
 from relay.incident.alerts import bots as bot_alerts
-from relay.incident.alerts.storm import ALERT_CHARS, CALM, INTAKE, Digest, Member, Storm
+from relay.incident.alerts.storm import ALERT_CHARS, CALM, INTAKE, Digest, Member, Storm, worst_of
 from relay.policy.marks import audience_of
 
 REPEATS_WITHIN = timedelta(hours=6)
@@ -38,11 +39,18 @@ class Storms:
                 result = (
                     self._report(event, batch) if isinstance(event.detail, StormDigest) else self._take(event, batch)
                 )
-                outcome = {"why": result.why} if isinstance(result, Ignored) else {"text": result}
+                outcome = (
+                    {"why": result.why}
+                    if isinstance(result, Ignored)
+                    else {"text": result[0], "alerts": [to_json(facts) for facts in result[1]]}
+                )
                 batch.put("storm-screened", event.id, outcome, keep=KEYS_KEPT)
                 await self._journal.commit(batch)
                 self._on_change()
-        return Ignored(outcome["why"]) if "why" in outcome else replace(event, text=outcome["text"])
+        if "why" in outcome:
+            return Ignored(outcome["why"])
+        alerts = tuple(from_json(AlertFacts, facts) for facts in outcome.get("alerts", ()))
+        return replace(event, text=outcome["text"], detail=replace(event.detail_as(StormDigest), alerts=alerts))
 
     def due(self, now: datetime) -> list[Event]:
         """A digest is written when it is screened, so that no alert slips between its text and its sending."""
@@ -108,6 +116,7 @@ class Storms:
                 heard=batch.now,
                 firing=False,
                 earlier=earlier,
+                facts=alert.detail.facts if isinstance(alert.detail, AlertState) else bot_alerts.facts_of(alert),
             )
             storm.alerts += 1
         if firing:
@@ -130,15 +139,16 @@ class Storms:
         batch.put("storm-intake", circle, storm.id, keep=INTAKE)
         return storm
 
-    def _report(self, digest: Event, batch: Batch) -> str | Ignored:
+    def _report(self, digest: Event, batch: Batch) -> tuple[str, tuple[AlertFacts, ...]] | Ignored:
         due = digest.detail_as(StormDigest)
         storm, kind = self._storm(due.storm), Digest(due.digest)
         if not storm or storm.next_digest() != (kind, digest.at):
             return Ignored("a digest that a newer alert put off")
-        text = storm.digest(kind, self._members(storm))
+        members = self._members(storm)
+        text, worst = storm.digest(kind, members), worst_of([each for each in members if each.number >= storm.reported])
         storm.reported, storm.over = storm.alerts, kind is Digest.ALL_CLEAR
         self._save(storm, batch)
-        return text
+        return text, worst
 
     def _save(self, storm: Storm, batch: Batch) -> None:
         batch.put("storm", storm.id, storm.model_dump(mode="json", by_alias=True), keep=REMEMBERED)

@@ -1,4 +1,4 @@
-"""Alert webhooks: Alertmanager, Grafana, PagerDuty and Sentry."""
+"""Alert webhooks: Alertmanager, Datadog, Grafana, PagerDuty, Sentry, and a generic one."""
 
 from relay.platforms.alerts.channel import AlertChannel
 from relay.platforms.alerts.webhook import AlertWebhooks

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
@@ -10,14 +10,17 @@ from urllib.parse import quote
 import orjson
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from relay.core.details import AlertState
+from relay.core.details import AlertFacts, AlertState
 from relay.core.events import Audience, Event, Intent, Sender
-from relay.core.text import clipped, literal
+from relay.core.text import clipped, cut, literal
+from relay.incident.alerts.labels import service_in, severity_in
 
 TITLE_CHARS = 200
 VALUE_CHARS = 600
-FACTS_CHARS = 3000
+NOTES_CHARS = 3000
 URL_CHARS = 1000
+QUERY_CHARS = 2000
+MOST_LABELS = 40
 
 
 class Payload(BaseModel):
@@ -42,22 +45,47 @@ class Alert:
     firing: bool
     at: datetime
     title: str
-    facts: Mapping[str, object]
+    notes: Mapping[str, object]
     links: Mapping[str, str]
+    name: str = ""
+    severity: str = ""
+    """In the source's own word. Like the service, it is otherwise looked for in the labels."""
+    service: str = ""
+    labels: Mapping[str, object] = field(default_factory=dict)
+    query: str = ""
+    runbook_url: str = ""
+    started: datetime | None = None
+    """If not `at`."""
+    error_id: str = ""
+
+    @property
+    def facts(self) -> AlertFacts:
+        labels = {cut(name, TITLE_CHARS): cut(str(value), TITLE_CHARS) for name, value in self.labels.items()}
+        return AlertFacts(
+            name=cut(self.name or self.title, TITLE_CHARS),
+            title=cut(self.title, TITLE_CHARS),
+            severity=severity_in({"severity": self.severity}) or severity_in(labels),
+            service=cut(self.service, TITLE_CHARS) or service_in(labels),
+            labels=dict(list(labels.items())[:MOST_LABELS]),
+            query=self.query if len(self.query) <= QUERY_CHARS else "",  # Part of a query is another query.
+            runbook_url=_web_address(self.runbook_url),
+            started=self.started or self.at,
+            error_id=cut(self.error_id, TITLE_CHARS),
+        )
 
     def event(self, source: str) -> Event:
         status = "firing" if self.firing else "resolved"
         identity = f"{source}:{fingerprint(self.identity)}"
         surface = f"alert:{source}:{fingerprint([self.identity, self.episode])}"
         links = {label: url for label, link in self.links.items() if (url := _web_address(link))}
-        facts = (
+        notes = (
             f"- {literal(clipped(name, TITLE_CHARS))}: {literal(clipped(str(value), VALUE_CHARS))}"
-            for name, value in self.facts.items()
+            for name, value in self.notes.items()
             if value != ""
         )
         lines = [
             f"{literal(clipped(self.title, TITLE_CHARS))} ({source}, {self.at.isoformat(timespec='seconds')})",
-            clipped("\n".join(facts), FACTS_CHARS),
+            clipped("\n".join(notes), NOTES_CHARS),
             *(f"- {label}: <{url}>" for label, url in links.items()),
         ]
         return Event(
@@ -72,12 +100,16 @@ class Alert:
             sender=Sender.MACHINE,
             audience=Audience.TEAM,
             url=next(iter(links.values()), ""),
-            detail=AlertState(status="firing" if self.firing else "resolved", identity=identity),
+            detail=AlertState(status="firing" if self.firing else "resolved", identity=identity, facts=self.facts),
         )
 
 
 def fingerprint(value: object) -> str:
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def pairs(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in values.items())
 
 
 def _without_nulls(value: Any) -> Any:

@@ -10,6 +10,7 @@ from relay.platforms.alerts.alert import Alert, Payload
 from relay.platforms.pagerduty import PAGE_KEY_PREFIX
 
 _FIRING = {"incident.triggered": True, "incident.reopened": True, "incident.resolved": False}
+_URGENCY = {"high": "critical", "low": "warning"}
 
 
 class _Reference(Payload):
@@ -63,7 +64,10 @@ def read(body: dict[str, Any]) -> list[Alert | Ignored]:
         firing=_FIRING[kind],
         at=change.occurred_at,
         title=incident.title,
-        facts={
+        # High urgency is what makes PagerDuty wake someone.
+        severity=_URGENCY.get(incident.urgency, incident.priority.summary),
+        service=incident.service.summary,
+        notes={
             "service": incident.service.summary,
             "incident": incident.number,
             "urgency": incident.urgency,

@@ -1,12 +1,13 @@
 """Alertmanager's payload, which Grafana also sends."""
 
 from typing import Any
+from urllib.parse import parse_qsl
 
 from pydantic import AwareDatetime, Field
 
 from relay.core.events import Ignored
 from relay.core.text import clipped
-from relay.platforms.alerts.alert import Alert, Payload, fingerprint
+from relay.platforms.alerts.alert import Alert, Payload, fingerprint, pairs
 
 
 class _Alert(Payload):
@@ -40,18 +41,20 @@ def _alert(alert: _Alert) -> Alert | Ignored:
     if status not in ("firing", "resolved"):
         return Ignored(f"an alert in the unknown state {clipped(alert.status, 40)}")
     labels, annotations = dict(alert.labels), alert.annotations
-    title = ": ".join(str(part) for part in (labels.pop("alertname", ""), annotations.get("summary")) if part)
+    name = str(labels.pop("alertname", ""))
+    title = ": ".join(str(part) for part in (name, annotations.get("summary")) if part)
     return Alert(
         identity=alert.fingerprint or fingerprint(alert.labels),
         episode=str(alert.starts.timestamp()),
         firing=status == "firing",
         at=alert.starts if status == "firing" else max(alert.starts, alert.ends or alert.starts),
         title=title or "An alert with no name",
+        name=name,
+        labels=labels,
+        query=dict(parse_qsl(alert.generator.partition("?")[2])).get("g0.expr", ""),
+        runbook_url=str(annotations.get("runbook_url") or annotations.get("runbook") or ""),
+        started=alert.starts,
         # Labels first: they are short, and they tell the alerts of one rule apart.
-        facts={"labels": _pairs(labels), "values": _pairs(alert.values)} | annotations,
+        notes={"labels": pairs(labels), "values": pairs(alert.values)} | annotations,
         links={"source": alert.generator, "dashboard": alert.dashboard, "panel": alert.panel},
     )
-
-
-def _pairs(values: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in values.items())

@@ -6,7 +6,7 @@ import hmac
 from collections.abc import Mapping
 
 
-def alertmanager(headers: Mapping[str, str], raw: bytes, secret: str) -> bool:
+def token(headers: Mapping[str, str], raw: bytes, secret: str) -> bool:
     scheme, _, credentials = headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return _same(credentials, secret)
@@ -22,7 +22,7 @@ def grafana(headers: Mapping[str, str], raw: bytes, secret: str) -> bool:
     signature = headers.get("X-Grafana-Alerting-Signature") or headers.get("X-Grafana-Alert-Signature", "")
     timestamp = headers.get("X-Grafana-Alerting-Timestamp")
     signed = _bytes(f"{timestamp}:") + raw if timestamp else raw
-    return alertmanager(headers, raw, secret) or _same(signature, _signature(signed, secret))
+    return token(headers, raw, secret) or _same(signature, _signature(signed, secret))
 
 
 def pagerduty(headers: Mapping[str, str], raw: bytes, secret: str) -> bool:

@@ -1,5 +1,6 @@
 """The webhooks of a Sentry integration. They do not say when a change happened, so its arrival counts."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -39,6 +40,8 @@ class _Error(_Problem):
     issue_id: str
     release: str = ""
     environment: str = ""
+    url: str = ""
+    """`…/projects/<organization>/<project>/events/<id>/`: the one place that has the project's name."""
 
 
 class _IssueChange(Payload):
@@ -54,6 +57,7 @@ class _MetricChange(Payload):
     id: str = Field(validation_alias=AliasPath("data", "metric_alert", "id"))
     rule: str = Field(validation_alias=AliasPath("data", "metric_alert", "alert_rule", "id"))
     title: str = Field("", validation_alias=AliasPath("data", "metric_alert", "title"))
+    projects: list[str] = Field([], validation_alias=AliasPath("data", "metric_alert", "projects"))
     description: str = Field("", validation_alias=AliasPath("data", "description_text"))
     url: str = Field("", validation_alias=AliasPath("data", "web_url"))
 
@@ -69,16 +73,17 @@ def read(body: dict[str, Any], resource: str, now: datetime) -> list[Alert | Ign
     if resource == "metric_alert":
         return [_metric_alert(_MetricChange.model_validate(body), action, firing, now)]
     problem: _Problem
-    facts: dict[str, object]
+    labels: dict[str, str]
     if resource == "issue":
         problem = issue = _IssueChange.model_validate(body).issue
         issue_id, url = issue.id, issue.web_url or issue.permalink
-        facts = {"project": issue.project, "events": issue.count}
+        project, labels, notes = issue.project, {}, {"events": issue.count}
     else:
         match = _RuleMatch.model_validate(body)
         problem = error = match.error
         issue_id, url = error.issue_id, error.web_url
-        facts = {"rule": match.rule, "release": error.release, "environment": error.environment}
+        project = named[1] if (named := re.search(r"/projects/[^/]+/([^/]+)/events/", error.url)) else ""
+        labels, notes = {"release": error.release, "environment": error.environment}, {"rule": match.rule}
     alert = Alert(
         identity=f"issue:{issue_id}",
         # Sentry has no id for one regression of an issue, and Request-ID may change on a retry.
@@ -86,7 +91,12 @@ def read(body: dict[str, Any], resource: str, now: datetime) -> list[Alert | Ign
         firing=firing,
         at=now,
         title=problem.title,
-        facts={"culprit": problem.culprit, "level": problem.level} | facts,
+        # Nearly every issue has the level `error`, so that alone makes nothing critical.
+        severity=problem.level,
+        service=project,
+        labels={name: value for name, value in labels.items() if value},
+        error_id=issue_id,
+        notes={"culprit": problem.culprit, "level": problem.level, "project": project} | notes | labels,
         links={"Sentry": url},
     )
     return [alert]
@@ -100,6 +110,8 @@ def _metric_alert(change: _MetricChange, action: str, firing: bool, now: datetim
         firing=firing,
         at=now,
         title=change.title or "A metric alert with no title",
-        facts={"level": action, "description": change.description},
+        severity=action,
+        service=next(iter(change.projects), ""),
+        notes={"level": action, "description": change.description},
         links={"Sentry": change.url},
     )

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from relay.core.clock import Clock
 from relay.core.events import Ignored
 from relay.core.platforms import Inbox
-from relay.platforms.alerts import pagerduty, prometheus, proofs, sentry
+from relay.platforms.alerts import datadog, generic, pagerduty, prometheus, proofs, sentry
 from relay.platforms.alerts.alert import Alert
 from relay.platforms.bodies import MalformedBody, parse_body
 
@@ -41,7 +41,9 @@ class AlertWebhooks:
         self._clock = clock
         send_token = "send RELAY_ALERT_TOKEN as the bearer token or the basic password"
         self._sources = {
-            "alertmanager": _Source(proofs.alertmanager, token, send_token),
+            "alertmanager": _Source(proofs.token, token, send_token),
+            "datadog": _Source(proofs.token, token, send_token),
+            "generic": _Source(proofs.token, token, send_token),
             "grafana": _Source(proofs.grafana, token, f"{send_token}, or sign with it"),
             "pagerduty": _Source(
                 proofs.pagerduty, pagerduty_secret or token, "set PAGERDUTY_WEBHOOK_SECRET to the subscription's secret"
@@ -72,9 +74,17 @@ class AlertWebhooks:
     def _read(self, name: str, raw: bytes, headers: Mapping[str, str]) -> list[Alert | Ignored]:
         body = parse_body(raw)
         try:
-            if name == "sentry":
-                return sentry.read(body, headers.get("Sentry-Hook-Resource", ""), self._clock.now())
-            return pagerduty.read(body) if name == "pagerduty" else prometheus.read(body)
+            match name:
+                case "sentry":
+                    return sentry.read(body, headers.get("Sentry-Hook-Resource", ""), self._clock.now())
+                case "generic":
+                    return generic.read(body, self._clock.now())
+                case "datadog":
+                    return datadog.read(body, self._clock.now())
+                case "pagerduty":
+                    return pagerduty.read(body)
+                case _:
+                    return prometheus.read(body)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))

@@ -1,15 +1,19 @@
 import asyncio
 import base64
 import hmac
+import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import orjson
 import pytest
 
+from relay.core.details import AlertFacts
 from relay.core.errors import Transient
 from relay.core.events import Audience, Intent, Sender
 from relay.platforms.markdown import parse
+from relay.policy.redaction import Redactor
 from relay.sandbox.alerts import SOURCES, AlertSender, SampleAlert, payload
 
 START = datetime(2026, 3, 2, 3, tzinfo=UTC)
@@ -176,3 +180,66 @@ async def test_a_failing_journal_asks_for_a_redelivery(sender, inbox):
 
     inbox.accept = accept
     assert (await sender.post("alertmanager", body("alertmanager")))[0] == 503
+
+
+@every_source
+async def test_every_source_gives_typed_facts(sender, inbox, source):
+    await sender.send(source, replace(ALERT, labels={"service": "checkout", "severity": "critical"}))
+    facts = inbox.events[0].detail.facts
+    assert (facts.title, facts.service, facts.started) == ("HighLatency: p99 is over 2 s", "checkout", START)
+    assert facts.severity == ("warning" if source == "sentry" else "critical")
+    assert bool(facts.error_id) is (source == "sentry")
+
+
+async def test_prometheus_s_expression_and_runbook_are_facts(sender, inbox):
+    query, runbook = 'rate(errors{job="a&b"}[5m]) > 1e+3', "https://wiki.example.com/errors"
+    labels = {"job": "node", "App": "cart", "severity": "SEV-1"}
+    await sender.send("alertmanager", SampleAlert("Errors", START, "", labels, None, {"runbook_url": runbook}, query))
+    assert inbox.events[0].detail.facts == AlertFacts(
+        name="Errors", title="Errors", severity="critical", service="cart", labels=labels, query=query,
+        runbook_url=runbook, started=START,
+    )  # fmt: skip
+
+
+async def test_facts_are_redacted_like_the_text(sender, inbox):
+    await sender.send("grafana", SampleAlert("Login", START, "password=hunter2-not-real", {"api_key": "hunter2-fake"}))
+    detail = inbox.events[0].detail.redacted(Redactor([]).text)
+    assert "hunter2" not in repr(detail)
+    assert (detail.facts.name, list(detail.facts.labels)) == ("Login", ["api_key"])
+
+
+async def test_a_generic_alert_needs_only_an_id_a_title_and_a_status(sender, inbox):
+    least = {"id": 7, "title": "Backup failed", "status": "Firing"}
+    for more in ({}, {"at": "2026-03-02 02:00", "severity": None}):
+        assert (await sender.post("generic", orjson.dumps(least | more)))[0] == 200
+    assert [event.at for event in inbox.events] == [START, START - timedelta(hours=1)]
+    for name, wrong in (("id", " "), ("status", "open"), ("severity", "bad"), ("at", "soon"), ("title", None)):
+        status, text = await sender.post("generic", orjson.dumps(least | {name: wrong}))
+        assert (status, f" {name}: " in text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("transition", "priority", "status", "severity"),
+    [
+        ("Triggered", "", "firing", "critical"),
+        ("Re-Triggered", "P3", "firing", "warning"),
+        ("Warn", "P1", "firing", "warning"),
+        ("No Data", "", "firing", ""),
+        ("Recovered", "P1", "resolved", "critical"),
+    ],
+)
+async def test_the_documented_datadog_template(sender, inbox, transition, priority, status, severity):
+    template = re.search(r"```json\n(.*?)```", (Path(__file__).parents[3] / "docs/alerts.md").read_text(), re.S)[1]
+    values = {
+        "ALERT_ID": "12",
+        "ALERT_TRANSITION": transition,
+        "ALERT_PRIORITY": priority,
+        "EVENT_TITLE": f"[P1] [{transition} on {{host:a}}] [EU] Disk is full",
+        "TAGS": "monitor,service:files,host:a",
+        "DATE": "1772416800000",
+    }
+    await sender.post("datadog", re.sub(r"\$(\w+)", lambda name: values.get(name[1], ""), template).encode())
+    (event,) = inbox.events
+    facts = event.detail.facts
+    assert (event.detail.status, facts.severity, event.at) == (status, severity, START - timedelta(hours=1))
+    assert (facts.name, facts.service, facts.labels["host"]) == ("[EU] Disk is full", "files", "a")
