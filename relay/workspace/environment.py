@@ -78,7 +78,8 @@ class Environment:
 
     @property
     def sentry(self) -> bool:
-        return self._enabled("Sentry", ("SENTRY_AUTH_TOKEN",), ("SENTRY_ORG",))
+        # Sentry's own tools read SENTRY_ORG too, so alone it means nothing.
+        return bool(self["SENTRY_AUTH_TOKEN"]) and self._enabled("Sentry", ("SENTRY_AUTH_TOKEN",), ("SENTRY_ORG",))
 
     def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
         """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""

@@ -7,8 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from relay.core.telemetry import Frame, Raised
+from relay.sandbox.alerts import AlertSender, SampleAlert
 from relay.sandbox.standin import Fault
 from relay.sandbox.telemetry import LokiStandIn, PrometheusStandIn, SentryStandIn
+from tests.people import wait
 from tests.scripts import DANA, ENGINEERING, SILENT, Gate, moves, until, use
 
 TOKEN = "metrics-token-for-tests"
@@ -167,3 +169,27 @@ async def test_shadow_mode_shows_the_chart_for_review(world):
     assert (reply.channel, review.channel) == (ENGINEERING, "C0PLANNING")
     assert "Would post a chart" in review.readable
     assert "▁█" in review.readable
+
+
+async def test_a_pause_holds_the_chart_and_doubles_nothing(world, no_matplotlib):
+    world.model.script = moves(ERRORS, "Errors rose.")
+    world.slack.faults.append(Fault("slow", "chat.postMessage", seconds=1))
+    await world.slack.say(DANA, "@Relay what broke?", ENGINEERING)
+    await until(lambda: world.slack.calls_to("chat.postMessage"))
+    await world.relay.dispatcher.set_paused(True)
+    await world.settled()
+    assert [post.readable for post in world.slack.posts] == ["Errors rose."]
+    await world.relay.dispatcher.set_paused(False)
+    await world.settled()
+    assert ["▁█" in post.readable for post in world.slack.posts] == [False, True]
+
+
+@pytest.mark.settings('[alerts]\nchannel = "#engineering"\n')
+async def test_an_alerts_chart_goes_in_its_thread(unstarted, production, no_matplotlib):
+    world = unstarted
+    world.model.script = moves(ERRORS, "Errors rose.")
+    async with world.serving(production.variables | {"RELAY_ALERT_TOKEN": TOKEN}) as relay:
+        await AlertSender(relay.url, TOKEN).send("alertmanager", SampleAlert("Errors", world.clock.now()))
+        await wait(world, minutes=2)
+    reply, chart = world.slack.posts
+    assert chart.thread_ts == reply.ts

@@ -40,6 +40,7 @@ _STACK_KEYS = (
     *("err.stack", "error.stack", "error.stack_trace", "exception.stacktrace"),
 )
 _STATUS_KEYS = ("status", "status_code", "http.status_code", "http.response.status_code", "code")
+_REQUEST_KEYS = ("method", "http.method", "route", "http.route", "path", "uri", "url")
 _SERVICE_KEYS = (*SERVICE_LABELS, "service.name")
 _UNSAID = {"time", "timestamp", "ts", "@timestamp", "t", "asctime", *_LEVEL_KEYS, *_SERVICE_KEYS, *_STACK_KEYS}
 _OPAQUE_KEY = re.compile(r"(trace|span|request|correlation)[._]?id$")
@@ -47,7 +48,10 @@ _OPAQUE_KEY = re.compile(r"(trace|span|request|correlation)[._]?id$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PAIR = re.compile(r'(?<!\S)([\w.@-]+)=("(?:[^"\\]|\\.)*"|\S*)')
 _LEVEL_WORD = re.compile(rf"\b({'|'.join(name.upper() for name in _SPELLINGS if name.isalpha())})\b|\[([a-z]{{3,8}})\]")
-_LEADING_TIME = re.compile(r"^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)?\]?\s*")
+_LEVEL_LETTER = re.compile(r"[IWEF]\d{4} \d\d:|panic:")
+_LETTERS = {"I": "info", "W": "warn", "E": "error", "F": "fatal", "p": "fatal"}
+"""As Kubernetes and Go begin their lines."""
+_LEADING_TIME = re.compile(r"^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z| UTC|[+-]\d\d:?\d\d)?\]?\s*")
 _CONTINUES = re.compile(
     r"\s+\S|\s*$|Caused by|Traceback \(|During handling|The above exception|goroutine \d|created by "
 )
@@ -137,7 +141,9 @@ def _entry(line: LogLine, text: str) -> Entry:
     said = text
     if fields:
         parts = [_take(fields, _MESSAGE_KEYS), _take(fields, _ERROR_KEYS)]
-        if (status := _take(fields, _STATUS_KEYS)) not in parts[0]:
+        if not any(parts):
+            parts[0] = " ".join(fields.pop(key) for key in _REQUEST_KEYS if key in fields)
+        if (status := _take(fields, _STATUS_KEYS)) and status not in _STATUS.findall(parts[0]):
             parts.append(f"status={status}")
         said = "\n".join([" | ".join(filter(None, parts)), _first(fields, _STACK_KEYS)])
     first, *rest = [row[: 4 * MESSAGE_CHARS] for row in said.splitlines()] or [""]
@@ -146,12 +152,12 @@ def _entry(line: LogLine, text: str) -> Entry:
         for key, value in fields.items()
         if key not in _UNSAID and not _OPAQUE_KEY.search(key)
     )
-    if fields and not known.keys() & set(_MESSAGE_KEYS):
+    if fields and not known.keys() & {*_MESSAGE_KEYS, *_ERROR_KEYS, *_REQUEST_KEYS}:
         first, others = f"{others} {first}", ""
     causes = [row for row in rest if _RAISED.match(row.removeprefix("Caused by: ")) and row not in first]
     return Entry(
         at=line.at,
-        level=_level(known, first),
+        level=_level(known, first.strip()),
         service=cut(_first(line.labels, SERVICE_LABELS[:-1]) or _first(known, _SERVICE_KEYS), 60),
         message=cut(" | ".join(filter(None, [_LEADING_TIME.sub("", first.strip()), *causes[-1:]])), MESSAGE_CHARS),
         fields=cut(others, 200),
@@ -193,14 +199,11 @@ def _take(fields: dict[str, str], keys: Sequence[str]) -> str:
 
 def _level(fields: Mapping[str, str], text: str) -> str:
     stated = [fields.get(key, "") for key in _LEVEL_KEYS]
-    written = [word for found in _LEVEL_WORD.findall(text[:120]) for word in found]
-    implied = (
-        "fatal"
-        if text.strip().startswith("panic:")
-        else "error"
-        if _RAISED.match(text.strip()) or "Traceback (" in text
-        else ""
-    )
+    written = [word for words in _LEVEL_WORD.findall(text[:120]) for word in words]
+    failed = _RAISED.match(text) or "Traceback (" in text or any(code >= "500" for code in _STATUS.findall(text))
+    implied = "error" if failed else ""
+    if found := _LEVEL_LETTER.match(text):
+        implied = _LETTERS[found[0][0]]
     return next((_SPELLINGS[word.lower()] for word in stated + written if word.lower() in _SPELLINGS), implied)
 
 

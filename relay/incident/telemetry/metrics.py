@@ -63,9 +63,9 @@ class MetricReading:
 async def read_metrics(metrics: Metrics, query: str, window: Window) -> MetricReading:
     """The window should begin well before the trouble, since its opening is the baseline."""
     step = next(step for step in STEPS if window.seconds / step <= limits.TELEMETRY_POINTS)
-    # Points on whole steps, so that asking again gives the same times.
-    end = window.end.timestamp() // step * step
-    start = min(math.ceil(window.start.timestamp() / step) * step, end - step)
+    # On whole minutes, and counted back from the end, so that a long step does not leave out the latest hour.
+    end = window.end.timestamp() // 60 * 60
+    start = end - max(1, window.seconds // step) * step
     aligned = Window(moment(start), moment(end))
     matrix = await metrics.series(query, aligned, step)
     return await asyncio.to_thread(reduce_series, query, matrix, aligned, step)

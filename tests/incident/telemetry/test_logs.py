@@ -58,6 +58,8 @@ def read(lines, onset=ONSET):
         'ts=2026-03-02T09:00:00Z level=error msg="pool is empty"\r\n',
         "2026-03-02 09:00:00,123 ERROR pool is empty",
         "\x1b[31mERROR\x1b[0m pool is empty",
+        "2026-03-02 09:00:00 UTC [206] ERROR:  pool is empty",
+        "E0302 09:00:00.123456  1 pool.go:13] pool is empty",
         "2026/03/02 09:00:00 [error] pool is empty",
     ],
 )
@@ -101,6 +103,15 @@ def test_names_fold_into_a_pattern_but_statuses_do_not():
     lines = [line(1, f"login failed for {name} today") for name in ("ann", "bo", "cy", "di", "ed")]
     lines += [line(2, f'"GET /cart HTTP/1.1" {status} 512') for status in (200, 200, 502)]
     assert sorted(pattern.before for pattern in read(lines).patterns) == [1, 2, 5]
+
+
+def test_an_access_log_groups_by_request_and_a_5xx_is_an_error():
+    records = [
+        {"method": "GET", "path": f"/u/{n + 503}", "user": name, "city": name, "status": 503}
+        for n, name in enumerate("abc")
+    ]
+    (pattern,) = read([line(50, json.dumps(record)) for record in records]).patterns
+    assert (pattern.example.level, pattern.example.message) == ("error", "GET /u/503 | status=503")
 
 
 def test_the_onset_is_found_in_the_errors_when_none_is_given():

@@ -189,7 +189,8 @@ async def test_through_grafana_with_a_token(standin, connect):
 
 async def test_time_size_and_range_are_bounded(standin, connect, monkeypatch):
     prometheus = connect(standin.url)
-    await read_metrics(prometheus, "memory_bytes", Window(START - timedelta(days=7), START))
+    week = await read_metrics(prometheus, "memory_bytes", Window(WINDOW.end - timedelta(days=7), WINDOW.end))
+    assert week.window.end == WINDOW.end
     assert standin.calls[-1].arguments["step"] == "3600"
     with pytest.raises(RelayError, match="at most 7 days"):
         Window(START - timedelta(days=8), START)
