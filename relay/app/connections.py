@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from relay.code import Library, Source, name_of
+from relay.core.changes import ChangeSink
+from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.core.issues import Tracker
 from relay.core.messages import Outgoing
@@ -76,11 +78,12 @@ class Connections:
     readers: dict[str, "Reader"] = field(default_factory=dict)
     """The monitoring systems."""
 
-    def connect(self, journal: Journal, on_reconnect: Callable[[str], None], home: Home) -> None:
+    def connect(self, journal: Journal, changes: ChangeSink, on_reconnect: Callable[[str], None], home: Home) -> None:
         self.add_local()
         self.add_slack(on_reconnect, home)
         self.add_linear()
-        self.add_github()
+        self.add_github(changes)
+        self.add_changes(changes, journal.clock)
         self.add_alerts(journal)
 
     def add_local(self) -> None:
@@ -131,7 +134,7 @@ class Connections:
         else:
             self.webhooks["/linear/webhook"] = linear.webhook
 
-    def add_github(self) -> None:
+    def add_github(self, changes: ChangeSink | None = None) -> None:
         environment = self.environment
         if not environment.github:
             return
@@ -145,9 +148,20 @@ class Connections:
             webhook_secret=environment["GITHUB_WEBHOOK_SECRET"] or "",
             repositories=self.config.github.repositories,
             api_url=environment["GITHUB_API_URL"],
+            changes=changes,
+            deploy_workflows=self.config.changes.workflows,
         )
         self._add_remote(github)
         self.webhooks["/github/webhook"] = github.webhook
+
+    def add_changes(self, changes: ChangeSink, clock: Clock) -> None:
+        token, secret = self.environment["RELAY_ALERT_TOKEN"], self.environment["LAUNCHDARKLY_WEBHOOK_SECRET"]
+        if not (token or secret):
+            return
+        from relay.platforms.changes import ChangeWebhooks
+
+        webhooks = ChangeWebhooks(changes, self.inbox, clock, token=token, launchdarkly_secret=secret)
+        self.webhooks[webhooks.ROUTE] = webhooks.webhook
 
     def fixer(self, workspace: Workspace) -> Fixer | None:
         fix, environment = self.config.fix, self.environment

@@ -15,6 +15,7 @@ from relay.engine.log import Line
 from relay.engine.timers import Timers
 from relay.fixer import Fixer
 from relay.graph import Graph, Kind
+from relay.incident.changes.record import Changes
 from relay.model.model import Model
 from relay.platforms.mcp import McpServers
 from relay.platforms.terminal import terminal_event
@@ -37,6 +38,7 @@ class App:
     dispatcher: Dispatcher
     graph: Graph
     code: FreshCode
+    changes: Changes
     model: Model | None
     fixer: Fixer | None
     directory: Directory

@@ -50,6 +50,7 @@ from relay.engine.timers import Timers
 from relay.fixer.orders import Fixes, FixJobs
 from relay.graph import Graph
 from relay.incident.alerts.storms import Storms
+from relay.incident.changes.record import Changes
 from relay.incident.follow_ups import FollowUps
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
@@ -93,8 +94,9 @@ async def opened(
         async def home(platform: str, user: str) -> Outgoing:
             return home_of(platform, user, graph, directory, approvals)
 
+        changes = Changes(journal, redactor.text, config.changes.production)
         connections = Connections(environment, config, dispatcher, stack)
-        connections.connect(journal, lambda platform: catch_ups[platform].soon(), home)
+        connections.connect(journal, changes, lambda platform: catch_ups[platform].soon(), home)
         platforms, tracker, host = connections.platforms, connections.tracker, connections.code_host
         toolbox, model, fixer = connections.toolbox(workspace), connections.model(), connections.fixer(workspace)
         telemetry = connections.telemetry()
@@ -196,6 +198,7 @@ async def opened(
             dispatcher,
             graph,
             code,
+            changes,
             model,
             fixer,
             directory,

@@ -50,6 +50,15 @@ class Claim(NamedTuple):
     line: int
 
 
+class ServiceFields(NamedTuple):
+    """What a note says of the services that it describes. With no names, the service has the note's."""
+
+    names: tuple[str, ...]
+    repository: str
+    paths: tuple[str, ...]
+    owners: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     name: str
@@ -66,6 +75,7 @@ class Entry:
     links: tuple[Link, ...] = ()
     claims: tuple[Claim, ...] = ()
     hours: Hours | None = None
+    service: ServiceFields | None = None
     problems: tuple[Problem, ...] = ()
     """What is wrong with the page by itself, short of being broken."""
 
@@ -166,6 +176,7 @@ class _Reading:
             links=tuple(links),
             claims=(*surfaces, *ids),
             hours=hours,
+            service=self._service() if self._kind is Kind.NOTE else None,
             problems=tuple(self._problems),
         )
 
@@ -206,6 +217,14 @@ class _Reading:
         except ValueError as why:
             self._report(self._line(next(iter(given))), f"These working hours are ignored, as {why}.")
             return None
+
+    def _service(self) -> ServiceFields | None:
+        def listed(key: str) -> tuple[str, ...]:
+            values = [*texts(self._matter.fields.get(key)), *texts(self._matter.fields.get(f"{key}s"))]
+            return tuple(filter(None, (part.strip() for value in values for part in value.split(","))))
+
+        names, repository, paths = listed("service"), self._field("repository") or self._field("repo"), listed("path")
+        return ServiceFields(names, repository, paths, listed("owner")) if names or repository or paths else None
 
     def _links(self) -> Iterator[Link]:
         line, counted = 1, 0

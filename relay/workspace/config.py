@@ -122,6 +122,17 @@ class Alerts(Table):
     channel: str | None = None
 
 
+class ChangeSettings(Table):
+    production: Names = []
+    workflows: Names = ["*deploy*"]
+
+
+class ServiceSettings(Table):
+    name: str
+    repository: str = ""
+    paths: Names = []
+
+
 class WeeklyOverview(Table):
     channel: str
     day: Annotated[
@@ -204,6 +215,8 @@ class Config(Table):
     fix: Fix | None = None
     graph: GraphSettings = Field(default_factory=GraphSettings)
     alerts: Alerts = Field(default_factory=Alerts)
+    changes: ChangeSettings = Field(default_factory=ChangeSettings)
+    services: list[ServiceSettings] = []
     overview: WeeklyOverview | None = None
     mcp: list[McpServer] = []
     guests: Guests = Field(default_factory=Guests)

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from markdown_it.tree import SyntaxTreeNode
 
+from relay.core.changes import Change
 from relay.core.details import PullChange
 from relay.core.events import Event, Ignored, Intent
 from relay.core.text import clipped, literal
@@ -14,6 +15,7 @@ from relay.platforms import bodies
 from relay.platforms.bodies import MalformedBody, parse_body, validated
 from relay.platforms.github import payloads
 from relay.platforms.github.addresses import Address, Repositories
+from relay.platforms.github.deploys import shipped
 from relay.platforms.markdown import parse
 
 MOST_ISSUES = 50
@@ -38,7 +40,9 @@ def is_signed(raw: bytes, signature: str, secret: str) -> bool:
     return bodies.is_signed(raw, signature, secret, "sha256=")
 
 
-def delivered(kind: str, raw: bytes, repositories: Repositories) -> Event | Ignored:
+def delivered(
+    kind: str, raw: bytes, repositories: Repositories, deploy_workflows: Sequence[str]
+) -> Event | Change | Ignored:
     if raw.startswith(b"payload="):
         raise MalformedBody("The body is a form: set the webhook's content type to application/json.")
     body = parse_body(raw)
@@ -52,11 +56,17 @@ def delivered(kind: str, raw: bytes, repositories: Repositories) -> Event | Igno
             model = payloads.ReviewCommentDelivery
         case "issue_comment", "created":
             model = payloads.CommentDelivery
+        case "deployment_status", "created":
+            model = payloads.DeploymentDelivery
+        case "release", "published" | "released":
+            model = payloads.ReleaseDelivery
+        case "workflow_run", "completed":
+            model = payloads.RunDelivery
         case _:
             return Ignored("a kind of event that Relay does not use")
     delivery = validated(model, body)
     if repository := repositories.find(delivery.repository.full_name):
-        return _event(delivery, repository)
+        return shipped(delivery, repository, deploy_workflows) or _event(delivery, repository)
     return Ignored("a repository that relay.toml does not name")
 
 

@@ -101,3 +101,58 @@ class ReviewCommentDelivery(PullDelivery):
 class CommentDelivery(Delivery):
     issue: Issue
     comment: Comment
+
+
+class Deployment(BaseModel):
+    id: int
+    sha: str
+    ref: Text = ""
+    environment: Text = ""
+    description: Text = ""
+    creator: User | None = None
+    payload: Any = None
+    """Whatever its creator put there."""
+
+
+class DeploymentStatus(BaseModel):
+    state: str
+    created_at: AwareDatetime
+    environment: Text = ""
+    log_url: Text = ""
+    target_url: Text = ""
+
+
+class DeploymentDelivery(Delivery):
+    deployment: Deployment
+    deployment_status: DeploymentStatus
+
+
+class Release(BaseModel):
+    id: int
+    tag_name: str
+    name: Text = ""
+    html_url: str
+    prerelease: bool = False
+    published_at: AwareDatetime | None = None
+
+
+class ReleaseDelivery(Delivery):
+    release: Release
+
+
+class Run(BaseModel):
+    id: int
+    run_attempt: int = 1
+    name: Text = ""
+    path: Text = ""
+    display_title: Text = ""
+    event: Text = ""
+    conclusion: Text = ""
+    head_branch: Text = ""
+    head_sha: str
+    html_url: str
+    updated_at: AwareDatetime
+
+
+class RunDelivery(Delivery):
+    workflow_run: Run

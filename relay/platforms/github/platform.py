@@ -7,6 +7,7 @@ from datetime import datetime
 
 from aiohttp import web
 
+from relay.core.changes import Change, ChangeSink
 from relay.core.errors import RelayError
 from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
@@ -27,11 +28,21 @@ class GitHubPlatform(GitHubPulls):
     name = "github"
 
     def __init__(
-        self, inbox: Inbox, *, token: str, webhook_secret: str, repositories: Iterable[str], api_url: str | None = None
+        self,
+        inbox: Inbox,
+        *,
+        token: str,
+        webhook_secret: str,
+        repositories: Iterable[str],
+        api_url: str | None = None,
+        changes: ChangeSink | None = None,
+        deploy_workflows: Sequence[str] = (),
     ) -> None:
         super().__init__(token, repositories, api_url)
         self._inbox = inbox
         self._webhook_secret = webhook_secret
+        self._changes = changes
+        self._deploy_workflows = deploy_workflows
 
     async def start(self) -> None:
         await self._me()
@@ -43,15 +54,25 @@ class GitHubPlatform(GitHubPulls):
                 status=401, text="X-Hub-Signature-256 does not match: give the webhook GITHUB_WEBHOOK_SECRET as secret."
             )
         try:
-            event = incoming.delivered(request.headers.get("X-GitHub-Event", ""), raw, self._repositories)
+            event = incoming.delivered(
+                request.headers.get("X-GitHub-Event", ""), raw, self._repositories, self._deploy_workflows
+            )
         except MalformedBody as error:
             return web.Response(status=400, text=str(error))
         try:
-            await (self._inbox.accept(event) if isinstance(event, Event) else self._inbox.ignore(self.name, event.why))
+            await self._store(event)
         except Exception:
             logger.exception("A GitHub event could not be stored. GitHub does not send it again by itself.")
             return web.Response(status=503, text="The event could not be stored: send it again.")
         return web.Response()
+
+    async def _store(self, news: Event | Change | Ignored) -> None:
+        if isinstance(news, Event):
+            await self._inbox.accept(news)
+        elif isinstance(news, Ignored):
+            await self._inbox.ignore(self.name, news.why)
+        elif self._changes:
+            await self._changes.add(news)
 
     async def inspect(self, event: Event) -> Event | Ignored:
         me, repository = await self._me(), self._repositories.address(event.surface).repository

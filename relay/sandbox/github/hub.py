@@ -133,6 +133,27 @@ class Hub:
         self._on_line(reply)
         return reply
 
+    def deploy(self, by: str, repository: Repository, sha: str, environment: str, state: str = "success") -> None:
+        deployment = {"id": next(self._ids), "sha": sha, "ref": repository.default_branch, "task": "deploy"}
+        deployment |= {"environment": environment, "description": None, "creator": user_json(by), "payload": {}}
+        status = {"id": next(self._ids), "state": state, "environment": environment, "created_at": self._clock.now()}
+        self._announce(by, repository, "deployment_status", "created", deployment=deployment, deployment_status=status)
+
+    def release(self, by: str, repository: Repository, tag: str, *, prerelease: bool = False) -> None:
+        release = {"id": next(self._ids), "tag_name": tag, "name": None, "prerelease": prerelease}
+        release |= {"html_url": f"https://github.com/{repository.name}/releases/tag/{tag}"}
+        release |= {"target_commitish": repository.default_branch, "published_at": self._clock.now()}
+        for action in ("created", "published", "prereleased" if prerelease else "released"):
+            self._announce(by, repository, "release", action, release=release)
+
+    def run_workflow(self, by: str, repository: Repository, name: str, sha: str, **changed: object) -> None:
+        number = next(self._ids)
+        run = {"id": number, "run_attempt": 1, "name": name, "path": ".github/workflows/main.yml", "event": "push"}
+        run |= {"head_sha": sha, "head_branch": repository.default_branch, "conclusion": "success"}
+        run |= {"html_url": f"https://github.com/{repository.name}/actions/runs/{number}"}
+        run |= {"updated_at": self._clock.now()}
+        self._announce(by, repository, "workflow_run", "completed", workflow_run=run | changed)
+
     async def deliver(self, delivery: Delivery) -> None:
         body = orjson.dumps(delivery.payload)
         headers = {
@@ -158,7 +179,10 @@ class Hub:
 
     def _send(self, by: str, pull: Pull, event: str, action: str, /, **parts: object) -> None:
         pull.updated = self._clock.now()
-        payload = {"action": action, "repository": pull.repository.json(), "sender": user_json(by), **parts}
+        self._announce(by, pull.repository, event, action, **parts)
+
+    def _announce(self, by: str, repository: Repository, event: str, action: str, /, **parts: object) -> None:
+        payload = {"action": action, "repository": repository.json(), "sender": user_json(by), **parts}
         self.deliveries.append(delivery := Delivery(event, payload))
         if self.webhook_url:
             self._sending.start(self.deliver(delivery))
