@@ -37,7 +37,7 @@ class ChangeWebhooks:
         self._inbox = inbox
         self._clock = clock
         self._sources = {
-            "generic": _Source(generic.read, proofs.alertmanager, token, "send RELAY_ALERT_TOKEN as the bearer token"),
+            "generic": _Source(generic.read, proofs.token, token, "send RELAY_ALERT_TOKEN as the bearer token"),
             "launchdarkly": _Source(
                 launchdarkly.read,
                 lambda headers, raw, secret: is_signed(raw, headers.get("X-LD-Signature", ""), secret),
@@ -76,4 +76,4 @@ class ChangeWebhooks:
 def _unleash_proves(headers: Mapping[str, str], raw: bytes, secret: str) -> bool:
     """Unleash sends the header as it was typed into its form, with or without a scheme."""
     bare = {"Authorization": f"Bearer {headers.get('Authorization', '')}"}
-    return proofs.alertmanager(headers, raw, secret) or proofs.alertmanager(bare, raw, secret)
+    return proofs.token(headers, raw, secret) or proofs.token(bare, raw, secret)
