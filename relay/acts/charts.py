@@ -70,7 +70,7 @@ class Charts:
     outbox: Outbox
     surfaces: Surfaces
     journal: Journal
-    marks: Marks | None
+    marks: Marks
 
     async def show(self, step: Step, event: Event, surface: Surface, chart: Chart) -> None:
         """A chart only illustrates a reply, so whatever holds it back or fails is let go."""
@@ -78,7 +78,7 @@ class Charts:
         if not self.surfaces.is_chat(surface) or (charted and now - charted < REST.total_seconds()):
             return
         try:
-            marks = await self.marks(Window(chart.start, chart.end)) if self.marks else ()
+            marks = self.marks(Window(chart.start, chart.end))
             nearest = sorted(marks, key=lambda mark: abs(mark[0] - chart.onset))[:MOST_MARKS]
             post = PostChart(surface=surface, chart=replace(chart, marks=sorted(nearest)))
             with suppress(Rehearsed):

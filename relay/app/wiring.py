@@ -58,6 +58,7 @@ from relay.incident.people import People
 from relay.incident.pull_news import PullNews
 from relay.incident.schedule import Schedule
 from relay.incident.status import StatusMessages
+from relay.incident.telemetry.chart import marks_of
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
@@ -156,7 +157,8 @@ async def opened(
         prompt = partial(prompt_for, config.model, workspace, tools)
         desk = Desk(presenter, prompt, graph, code, storms, surfaces, directory, dispatcher, redactor)
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
-        replies = Replies(outbox, surfaces, directory, permits, pages, index, Charts(outbox, surfaces, journal, None))
+        charts = Charts(outbox, surfaces, journal, partial(marks_of, changes))
+        replies = Replies(outbox, surfaces, directory, permits, pages, index, charts)
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
 
         # What wakes it, and what code answers alone.

@@ -1,6 +1,6 @@
 """A chart as data, so that it can be stored and redacted before it is drawn."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeAlias
@@ -9,7 +9,7 @@ from relay.core.telemetry import Window
 
 Mark: TypeAlias = tuple[datetime, str]
 """A change, and its label."""
-Marks: TypeAlias = Callable[[Window], Awaitable[Sequence[Mark]]]
+Marks: TypeAlias = Callable[[Window], Sequence[Mark]]
 
 
 @dataclass(frozen=True, kw_only=True)

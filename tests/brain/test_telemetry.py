@@ -1,11 +1,13 @@
 """The tools that read production, and the chart that follows a reply. The model is scripted."""
 
+import re
 import sys
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 
+from relay.core.changes import Change, ChangeKind
 from relay.core.telemetry import Frame, Raised
 from relay.sandbox.alerts import AlertSender, SampleAlert
 from relay.sandbox.standin import Fault
@@ -108,6 +110,17 @@ async def test_one_chart_follows_the_reply_and_the_next_waits(world):
     await ask(world, ERRORS, "Still up.", thread=asked.ts)
     assert len(world.slack.posts) == 3
     assert len(world.model.asked) == 4
+
+
+async def test_the_changes_nearest_to_the_onset_are_marked(world, no_matplotlib):
+    for ago in (400, 170, 25, 24, 23, 22, 5):
+        at = world.clock.now() - timedelta(minutes=ago)
+        await world.relay.changes.add(Change(kind=ChangeKind.DEPLOY, service="cart", at=at, summary=f"v{ago} @here"))
+    await ask(world, ERRORS, "Errors rose.")
+    chart = world.slack.posts[-1]
+    assert re.findall(r"deploy cart: v(\d+)", chart.readable) == ["25", "24", "23", "22", "5"]
+    assert "Change at 08:35" in chart.readable
+    assert not world.slack.pinged(chart)
 
 
 async def test_a_flat_metric_gets_no_chart(world):

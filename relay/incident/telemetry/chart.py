@@ -1,6 +1,8 @@
 """The chart of a reading that shows an onset."""
 
-from relay.core.charts import Chart, Curve
+from relay.core.charts import Chart, Curve, Mark
+from relay.core.telemetry import Window
+from relay.incident.changes.record import Changes
 from relay.incident.telemetry.metrics import MetricReading, SeriesReading
 
 MOST_CURVES = 3
@@ -13,6 +15,13 @@ def chart_of(reading: MetricReading) -> Chart | None:
     curves = [_curve(series, reading) for series in shifted[:MOST_CURVES]]
     window = reading.window
     return Chart(title=reading.query, start=window.start, end=window.end, onset=reading.onset, curves=curves)
+
+
+def marks_of(changes: Changes, window: Window) -> list[Mark]:
+    return [
+        (change.at, f"{change.kind} {change.service}".strip() + f": {change.summary}")
+        for change in changes.between(window.start, window.end)
+    ]
 
 
 def _curve(series: SeriesReading, reading: MetricReading) -> Curve:
