@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 import relay
-from relay.acts import code, messages, operations
+from relay.acts import charts, code, messages, operations
 from relay.acts.act import Act, Cause, Overtaken, Rehearsed
+from relay.core.charts import Chart
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.core.issues import IssueChange, Tracker
@@ -45,6 +46,7 @@ SAMPLES = [
     messages.Rewrite(surface=CHANNEL, message="1", markdown=SECRET),
     messages.Acknowledge(surface=CHANNEL, event=EVENT),
     messages.Dismiss(surface=CHANNEL, event=EVENT),
+    charts.PostChart(surface=CHANNEL, chart=Chart(title=SECRET, start=MONDAY, end=MONDAY, onset=MONDAY, curves=[])),
     operations.CreateIssue(team=None, title="T", description=SECRET, links=Links.TITLES, change=IssueChange()),
     operations.UpdateIssue(surface="linear:issue:BG-41", issue="BG-41", change=IssueChange(), summary=""),
     operations.PagePerson(email="a@example.com", text=SECRET, requester=""),
