@@ -8,7 +8,7 @@ from relay.acts.act import Act, Render
 from relay.core.errors import RelayError
 from relay.core.events import Event
 from relay.core.messages import ActKey, ApprovalRequest, Links, Posted
-from relay.core.platforms import Platforms
+from relay.core.platforms import Platforms, ShowsProgress
 from relay.engine.journal import Batch
 from relay.policy.surfaces import THREAD
 from relay.workspace.config import ActKind
@@ -68,6 +68,23 @@ class Acknowledge(Act[Platforms, None]):
 
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
         await via.of(self.surface).acknowledge(self.event)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowProgress(Act[Platforms, None]):
+    """Show that Relay is still on it, without a message."""
+
+    kind = ActKind.SEND_MESSAGE
+    needs_plan = False
+
+    event: Event
+
+    async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
+        if isinstance(platform := via.of(self.surface), ShowsProgress):
+            await platform.show_progress(self.event, key)
+
+    def log(self, receipt: None, batch: Batch) -> None:
+        batch.log("progress", surface=self.surface)
 
 
 @dataclass(frozen=True, kw_only=True)

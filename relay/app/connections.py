@@ -20,6 +20,7 @@ from relay.core.telemetry import Telemetry
 from relay.engine.journal import Journal
 from relay.fixer import Fixer, Settings
 from relay.model.model import Model
+from relay.model.provider import missing_key
 from relay.platforms.api import Api
 from relay.platforms.mcp import McpServers, ServerSettings
 from relay.platforms.terminal import Terminal
@@ -199,7 +200,7 @@ class Connections:
             self.platforms.all[AlertChannel.name] = AlertChannel(self.platforms.of(channel), channel, journal)
 
     def model(self) -> Model | None:
-        if not self.environment["ANTHROPIC_API_KEY"] and self.config.model.provider == "anthropic":
+        if missing_key(self.config, self.environment):
             return None
         model = Model(self.config, self.environment)
         self.stack.push_async_callback(model.close)

@@ -17,6 +17,7 @@ from relay.fixer import Fixer
 from relay.graph import Graph, Kind
 from relay.incident.changes.record import Changes
 from relay.model.model import Model
+from relay.model.provider import missing_key
 from relay.platforms.mcp import McpServers
 from relay.platforms.terminal import terminal_event
 from relay.policy.approvals import Approvals
@@ -85,7 +86,8 @@ class App:
         if not self.connections.remote:
             yield "No platform is connected: set the secrets for Slack or Linear."
         if not self.model:
-            yield "ANTHROPIC_API_KEY is not set, so askers get only a first look, and events wait."
+            key = missing_key(config, self.connections.environment)
+            yield f"{key} is not set, so askers get only a first look, and events wait."
         if self.connections.environment.alerts and SurfaceKind.ALERT not in self.connections.platforms.all:
             yield "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml."
         if (config.github.repositories or config.fix) and not self.connections.code_host:

@@ -18,6 +18,7 @@ from relay.brain.desk.desk import Desk
 from relay.brain.desk.first_look import FirstLook
 from relay.brain.desk.presenting import Presenter
 from relay.brain.loop import Loop
+from relay.brain.progress import Progress
 from relay.brain.prompts import prompt_for
 from relay.brain.reply import Replies
 from relay.brain.thinking import Thinking
@@ -59,6 +60,7 @@ from relay.incident.pull_news import PullNews
 from relay.incident.schedule import Schedule
 from relay.incident.status import StatusMessages
 from relay.incident.telemetry.chart import marks_of
+from relay.model.provider import missing_key
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
@@ -128,7 +130,8 @@ async def opened(
         # The brain. A family of tools is offered if what it uses is set up.
         references, diffs = References(graph, code, surfaces, tracker), Diffs(host, surfaces, graph, redactor)
         first_look = FirstLook(graph, code if config.repos else None, outbox, surfaces, bool(model))
-        thinking = Thinking(model, budgets, first_look, outbox, journal, config.turns.seconds)
+        key, progress = missing_key(config, connections.environment), Progress(outbox, surfaces)
+        thinking = Thinking(model, key, budgets, first_look, progress, outbox, journal, config.turns.seconds)
         outreach, pager = Outreach(outbox, surfaces, directory, graph, follow_ups), connections.pager()
         statuses, second = StatusMessages(journal, surfaces), config.model.second
         has_agent = bool(config.fix and config.fix.agent)

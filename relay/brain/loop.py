@@ -14,11 +14,14 @@ from relay.brain.desk.desk import Desk, Opening
 from relay.brain.desk.presenting import Shown
 from relay.brain.thinking import Thinking
 from relay.brain.tools.execution import Result, Tools
+from relay.brain.tools.tool import Action
 from relay.brain.work import Work
+from relay.core import limits
 from relay.core.details import ToolCall
 from relay.core.events import Event
+from relay.core.text import clipped, literal
 from relay.engine.turn import Step
-from relay.model.history import Answer, Block, History, from_user
+from relay.model.history import Answer, Block, History, from_user, json_chars, request_chars
 from relay.workspace.config import Turns as TurnLimits
 
 MOST_REPEATS = 3
@@ -26,17 +29,23 @@ MOST_CALLS_AT_ONCE = 25
 MOST_FALSE_STARTS = 2
 MOST_HOLDS = 2
 """How often news may hold back a reply or an outward act, so that a lively thread cannot put them off for ever."""
+STEPS_WHEN_FULL = 3
+RESULT_CHARS_WHEN_FULL = 500
 
+_FULL = "This turn has no room for more reading. Record what matters, and reply with what you have."
+_GARBLED = "The arguments were not a valid JSON object, so nothing was run. Make the call again."
 _TRY_AGAIN = {
     "max_tokens": "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
     "schema_enforcement_failed": "Your last response did not fit the tool's schema, and nothing in it was run.",
     "empty": "You gave no reply. Write one, or call stay_silent.",
+    "unknown": "Your last response did not arrive whole, and nothing in it was run. Give it again.",
 }
 _GIVE_UP = {
     "refusal": "the model declined to work on it",
     "model_context_window_exceeded": "it needs more reading than fits in one turn",
     "out_of_time": "I ran out of time",
     "max_tokens": "my answers kept getting cut off",
+    "rejected": "the model rejected the request",
 }
 
 
@@ -58,6 +67,10 @@ class Loop:
         self._setbacks: Counter[str] = Counter()
 
     async def run(self, news: str) -> Ending:
+        async with self._thinking.progress.shown(self._work):
+            return await self._run(news)
+
+    async def _run(self, news: str) -> Ending:
         opening = await self._turn.step(
             self._name("desk"), Opening, lambda step: self._desk.lay(self._work, step, news)
         )
@@ -68,57 +81,71 @@ class Loop:
                 return Ending("unfinished", _GIVE_UP["out_of_time"])
             name = self._name("model", number)
             self._tell("This just arrived.", await self._arrivals(name))
+            size = request_chars(opening.prompt, self._history)
+            if size > limits.REQUEST_CHARS or (size > limits.READING_CHARS and not self._may("full", STEPS_WHEN_FULL)):
+                return Ending("unfinished", _GIVE_UP["model_context_window_exceeded"])
             answer = await self._thinking.answer(self._work, name, opening.prompt, self._history)
-            if ending := await self._follow(answer, number):
+            if ending := await self._follow(answer, number, limits.READING_CHARS - size):
                 return ending
         return Ending("unfinished", f"I reached my limit of {self._limits.steps} steps")
 
-    async def _follow(self, answer: Answer, number: int) -> Ending | None:
+    async def _follow(self, answer: Answer, number: int, room: int) -> Ending | None:
         match answer.stop_reason:
             # Some compatible endpoints end a turn of tool calls with `end_turn`.
-            case "tool_use" | "end_turn" if answer.calls:
-                return await self._use_tools(answer, number)
+            case "tool_use" | "end_turn" | "stop_sequence" | "pause_turn" if answer.calls:
+                return await self._use_tools(answer, number, room - json_chars(answer.content))
             case "end_turn" | "stop_sequence" if answer.text:
                 return await self._conclude(answer, number)
-            case "pause_turn":
+            case "pause_turn" if answer.message["content"]:
                 self._history.append(answer.message)
                 return None
-            case "rejected":
+            case "rejected" if not self._work.restarted:
                 return Ending("rejected")
-        reason = "empty" if answer.stop_reason in ("end_turn", "stop_sequence", "tool_use") else answer.stop_reason
+        ended = answer.stop_reason in ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+        reason = "empty" if ended else answer.stop_reason
         if reason == "empty" and not self._work.event.addressed:
             return Ending("silent")
-        if reason in _TRY_AGAIN and self._may("false start", MOST_FALSE_STARTS):
-            self._say(_TRY_AGAIN[reason])
+        if (reason in _TRY_AGAIN or reason not in _GIVE_UP) and self._may("false start", MOST_FALSE_STARTS):
+            self._say(_TRY_AGAIN.get(reason, _TRY_AGAIN["unknown"]))
             return None
-        why = _GIVE_UP.get(reason, f"the model gave no usable answer ({reason})")
-        return Ending("unfinished", why + (f" ({answer.category})" if answer.category else ""))
+        why = _GIVE_UP.get(reason, f"the model gave no usable answer ({literal(reason)})")
+        detail = "" if self._work.event.external else literal(answer.category)
+        return Ending("unfinished", f"{why} ({detail})" if detail else why)
 
-    async def _use_tools(self, answer: Answer, number: int) -> Ending | None:
+    async def _use_tools(self, answer: Answer, number: int, room: int) -> Ending | None:
+        """`room` is how many characters the results may take before reading ends."""
         blocks: list[Block] = []
         for position, call in enumerate(answer.calls, 1):
-            result = await self._use_tool(call, number, position)
-            blocks.append(
-                {"type": "tool_result", "tool_use_id": call["id"], "content": result.text, "is_error": result.error}
-            )
+            veto = _FULL if room <= 0 and self._reads(call["name"]) else ""
+            result = await self._use_tool(call, number, position, _GARBLED if call["id"] in answer.garbled else veto)
+            text = result.text if room > 0 else clipped(result.text, RESULT_CHARS_WHEN_FULL)
+            blocks.append({"type": "tool_result", "tool_use_id": call["id"], "content": text, "is_error": result.error})
+            room -= json_chars(blocks[-1])
         look = self._name("look", number)
         news = await self._overtaking(number, look) if self._turn.joined(look) else []
         if any(call["name"] == "stay_silent" for call in answer.calls) and not any(b["is_error"] for b in blocks):
             return Ending("silent")
         if self._setbacks["repeat"] > MOST_REPEATS:
             return Ending("unfinished", "I was going round in circles")
-        if number == self._limits.steps - 2:
+        if room <= 0:
+            blocks.append({"type": "text", "text": _FULL})
+        elif number == self._limits.steps - 2:
             blocks.append({"type": "text", "text": "You have two steps left. Reply with what you have."})
         self._history += [answer.message, {"role": "user", "content": blocks}]
         self._tell("This just arrived.", news)
         return None
 
-    async def _use_tool(self, call: Block, number: int, position: int) -> Result:
+    def _reads(self, tool: str) -> bool:
+        offered = self._tools.offered(self._work.event)
+        return tool in offered and tool != "stay_silent" and not issubclass(offered[tool][0], Action)
+
+    async def _use_tool(self, call: Block, number: int, position: int, unfit: str) -> Result:
+        """`unfit` says why the call cannot be run, if that is known already."""
         request = ToolCall(call["name"], call["input"] if isinstance(call["input"], dict) else {})
         essence = {name: value for name, value in request.arguments.items() if name != "reason"}
         signature = orjson.dumps([request.tool, essence], option=orjson.OPT_SORT_KEYS)
-        veto = f"Make at most {MOST_CALLS_AT_ONCE} calls at once." if position > MOST_CALLS_AT_ONCE else ""
-        if self._calls[signature] >= MOST_REPEATS:
+        veto = f"Make at most {MOST_CALLS_AT_ONCE} calls at once." if position > MOST_CALLS_AT_ONCE else unfit
+        if not unfit and self._calls[signature] >= MOST_REPEATS:
             veto = "You have already made this very call. Use its result, or do something else."
             self._setbacks["repeat"] += 1
 
@@ -137,7 +164,7 @@ class Loop:
         result, seconds = await self._turn.step(self._name("tool", number, position), tuple[Result, float], timed)
         # An act that went through is not done twice, even when the model asks for it.
         acted = "reason" in request.arguments and request.tool != "stay_silent" and not result.error
-        self._calls[signature] += MOST_REPEATS if acted else 1
+        self._calls[signature] += MOST_REPEATS if acted else int(not unfit)
         self._work.seconds += seconds
         self._work.effects.add(result.effects)
         self._work.seen += [] if result.error else [result.text]  # An error repeats the model's own mistake.

@@ -1,51 +1,50 @@
 """One model call as a step: the budgets before it, the bill after it, and a first look if it cannot be made."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, timedelta
 
 from relay.acts.outbox import Outbox
 from relay.brain.desk.first_look import FirstLook
+from relay.brain.progress import Progress
 from relay.brain.work import Work
 from relay.core.errors import Held, RelayError, Transient
-from relay.core.waiting import first_of
-from relay.engine.journal import Journal
+from relay.core.limits import SERVICE_SECONDS
+from relay.core.usage import Usage
+from relay.engine.journal import Batch, Journal
 from relay.engine.spend import record_spend
 from relay.engine.turn import Paused, Step, Stopped
-from relay.model.history import Answer, History, Prompt, Rejected
-from relay.model.model import Model
+from relay.model.history import Answer, History, Prompt, Rejected, from_user
+from relay.model.model import Model, Tries
+from relay.model.provider import MISCONFIGURED_SECONDS
 from relay.policy.budgets import Budgets, OverBudget, TurnOverBudget
 
 SILENCE_SECONDS = 8
-"""How long the model's endpoint may say nothing before the asker gets a first look."""
-NO_MODEL = "No model is set up: set ANTHROPIC_API_KEY."
+"""How long the model's endpoint may send nothing before the asker gets a first look."""
 
 
 @dataclass(frozen=True)
 class Thinking:
     model: Model | None
+    missing_key: str
+    """The variable to set, if there is no model."""
     budgets: Budgets
     first_look: FirstLook
+    progress: Progress
     outbox: Outbox
     journal: Journal
     turn_seconds: float
 
     async def answer(self, work: Work, name: str, prompt: Prompt, history: History) -> Answer:
         async def call(step: Step) -> Answer:
-            opened = asyncio.Event()
-            watching = asyncio.create_task(self._break_silence(work, opened))
             try:
-                return await self.ask(work, step, prompt, history, self.turn_seconds - work.seconds, opened.set)
+                return await self.ask(work, step, prompt, history, self.turn_seconds - work.seconds)
             except Rejected as error:
                 if work.restarted:
-                    raise
+                    await self._hold_if_all_is_rejected(work, step, prompt.model)
                 step.batch.log("rejected", error=str(error))
-                return Answer(stop_reason="rejected")
-            finally:
-                opened.set()
-                await watching
+                return Answer(stop_reason="rejected", category=error.detail)
 
         try:
             answer = await work.turn.step(name, Answer, call)
@@ -54,36 +53,59 @@ class Thinking:
             if isinstance(error, OverBudget):
                 await self._announce(work, error)
             raise
+        if answer.stop_reason == "rejected" and work.restarted and not work.event.external:
+            await self.first_look.send(work, "The model rejected the request.", queued=False)
         work.own_cost += answer.usage.counted
         work.seconds += answer.usage.seconds
         return answer
 
     async def ask(
-        self,
-        work: Work,
-        step: Step,
-        prompt: Prompt,
-        history: History,
-        seconds: float,
-        opened: Callable[[], None] = lambda: None,
-        *,
-        may_fall_back: bool = True,
+        self, work: Work, step: Step, prompt: Prompt, history: History, seconds: float, *, may_fall_back: bool = True
     ) -> Answer:
         if not self.model:
-            raise Held(NO_MODEL, retry_after=3600)
+            raise Held(f"No model is set up: set {self.missing_key}.", retry_after=3600)
         self.budgets.check(work.turn.id, work.asker, work.spent)
-        asking = self.model.answer(prompt, history, seconds, opened, may_fall_back=may_fall_back)
-        answer = await work.turn.unless_stopped(asking)
-        today = self.journal.clock.now().astimezone(UTC).date()
-        record_spend(step.batch, work.turn.id, today, answer.model, work.asker, answer.usage)
-        step.batch.log("model", model=answer.model, stop=answer.stop_reason, **asdict(answer.usage))
+        looking: list[asyncio.Task[None]] = []
+
+        def silent(seconds: float) -> None:
+            if seconds >= SILENCE_SECONDS and not looking:
+                looking.append(asyncio.create_task(self._break_silence(work)))
+
+        tries = Tries(silent)
+        try:
+            asking = self.model.answer(prompt, history, seconds, tries, may_fall_back=may_fall_back)
+            answer = await work.turn.unless_stopped(asking)
+        finally:
+            await asyncio.gather(*looking)
+            await self._charge_for_waste(work, tries)
+        self._charge(work, step.batch, answer.model, answer.stop_reason, answer.usage)
         return answer
 
-    async def _break_silence(self, work: Work, opened: asyncio.Event) -> None:
-        await first_of(opened.wait(), timeout=SILENCE_SECONDS)
-        if not opened.is_set():
-            with suppress(Transient, RelayError, Paused, Stopped):  # The call goes on, and its answer is paid for.
-                await self.first_look.send(work, "The model is not answering.")
+    def _charge(self, work: Work, batch: Batch, model: str, stop: str, usage: Usage) -> None:
+        record_spend(batch, work.turn.id, self.journal.clock.now().astimezone(UTC).date(), model, work.asker, usage)
+        batch.log("model", model=model, stop=stop, **asdict(usage))
+
+    async def _charge_for_waste(self, work: Work, tries: Tries) -> None:
+        """Apart from the step, which may never end: answers that keep breaking off must run into the budgets too."""
+        if tries.wasted:
+            batch = self.journal.batch(work.turn.events[0])
+            for model, usage in tries.wasted:
+                self._charge(work, batch, model, "broke_off", usage)
+            with suppress(Transient):  # An answer that has been paid for is not given up over this.
+                await self.journal.commit(batch)
+
+    async def _hold_if_all_is_rejected(self, work: Work, step: Step, model: str) -> None:
+        """An endpoint that takes no request at all is an outage. A request that it will never take must not wait."""
+        bare = Prompt(model=model, effort=None, kernel="", tools=[])
+        try:
+            await self.ask(work, step, bare, [from_user("Say OK.")], SERVICE_SECONDS, may_fall_back=False)
+        except Rejected as error:
+            why = f"The model rejects every request ({error.detail})."
+            raise Held(why, retry_after=MISCONFIGURED_SECONDS) from None
+
+    async def _break_silence(self, work: Work) -> None:
+        with suppress(Transient, RelayError, Paused, Stopped):  # The call goes on, and its answer is paid for.
+            await self.first_look.send(work, "The model is not answering.")
 
     async def _announce(self, work: Work, error: OverBudget) -> None:
         """Once per limit and day, however many events run into it."""

@@ -50,7 +50,7 @@ class _Screen:
             case "outcome":
                 unanswered = line["outcome"] == "no model" and self._model_failed
                 self.exit_code = int(unanswered or line["outcome"] in ("refused", "declined", "unfinished"))
-            case "tool" | "approval" | "check" | "waiting" | "ignored":
+            case "tool" | "approval" | "check" | "progress" | "waiting" | "ignored":
                 print(f"  · {describe(line)}", file=sys.stderr, flush=True)
 
 

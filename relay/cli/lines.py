@@ -12,6 +12,7 @@ _TEMPLATES = {
     "ignored": "ignored: {why}",
     "waiting": "waiting: {why}",
     "first_look": "first look: {why}",
+    "progress": "still working",
     "desk": "laid the desk",
     "commit": "committed {commit:.10} to {page}: {reason}",
     "post": "posted on {surface}: {text}",

@@ -8,6 +8,10 @@ FILE_CHARS = 12_000
 TURN_EVENTS = 50
 TURN_CHARS = 100_000
 """Of all the events in one turn, with their files. The largest message fits, and most of a model's context is left."""
+REQUEST_CHARS = 500_000
+"""Of one request to the model, as JSON: about 150,000 tokens."""
+READING_CHARS = 350_000
+"""Once a request is this large, the model is told to finish. The rest is for its answer and for events that join."""
 PAGE_BYTES = 1_000_000
 PAGE_RESERVE_BYTES = 100_000
 """What a full page's front matter and follow-ups may add, so that its task can still be run and resolved."""

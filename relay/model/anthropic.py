@@ -1,112 +1,85 @@
-"""The Messages API: one streamed call, with its failures sorted into those that pass and those that do not."""
+"""The Messages API, at Anthropic, Bedrock or Vertex."""
 
-import asyncio
+import json
 import re
-import time
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import anthropic
-import httpx2
-from anthropic.lib.streaming import AsyncMessageStream
-from anthropic.types import Message
 
-from relay.core.errors import Held, RelayError
-from relay.core.usage import Usage
-from relay.model.history import Answer, History, Prompt, Rejected
-from relay.model.prices import priced
+from relay.core.errors import Held
+from relay.model.draft import Draft, brief
+from relay.model.history import Block, History, Prompt, Rejected
+from relay.model.provider import Provider, refusal
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
-
-MISCONFIGURED_SECONDS = 300
-"""A wrong key or a spending cap does not pass by itself, so events wait, and the endpoint is asked only rarely."""
 
 Client: TypeAlias = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 # A spending cap can come as a 400 or a 429, and not every endpoint gives it a code.
 _OUT_OF_CREDIT = re.compile("spend_limit|credit balance|usage limit")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+_TOKENS = {
+    "input_tokens": "input",
+    "output_tokens": "output",
+    "cache_read_input_tokens": "cache_read",
+    "cache_creation_input_tokens": "cache_write",
+}
+_DELTAS = {
+    "text_delta": ("text", "text", "text"),
+    "thinking_delta": ("thinking", "thinking", "thinking"),
+    "signature_delta": ("thinking", "signature", "signature"),
+    "input_json_delta": ("tool_use", "partial_json", "input"),
+}
+"""The type of block that each adds to, its own field, and the block's."""
 
 
-def _client(provider: str, environment: Environment) -> Client:
-    options: dict[str, Any] = {"max_retries": 0, "timeout": anthropic.Timeout(120, connect=5)}
-    try:
-        if provider == "bedrock":
-            return anthropic.AsyncAnthropicBedrock(base_url=environment["ANTHROPIC_BEDROCK_BASE_URL"], **options)
-        if provider == "vertex":
-            return anthropic.AsyncAnthropicVertex(base_url=environment["ANTHROPIC_VERTEX_BASE_URL"], **options)
-    except (ValueError, ImportError, anthropic.AnthropicError) as error:
-        raise RelayError(f'model.provider = "{provider}" is not set up: {error}') from None
-    key, url = environment["ANTHROPIC_API_KEY"], environment["ANTHROPIC_BASE_URL"]
-    return anthropic.AsyncAnthropic(api_key=key, base_url=url, **options)
+def connect(config: Config, environment: Environment) -> Provider:
+    # The SDK's time limits would also run out while it is Relay's own machine that is slow.
+    options: dict[str, Any] = {"max_retries": 0, "timeout": None}
+    client: Client
+    if config.model.provider == "bedrock":
+        client = anthropic.AsyncAnthropicBedrock(base_url=environment["ANTHROPIC_BEDROCK_BASE_URL"], **options)
+    elif config.model.provider == "vertex":
+        client = anthropic.AsyncAnthropicVertex(base_url=environment["ANTHROPIC_VERTEX_BASE_URL"], **options)
+    else:
+        key, url = environment["ANTHROPIC_API_KEY"], environment["ANTHROPIC_BASE_URL"]
+        client = anthropic.AsyncAnthropic(api_key=key, base_url=url, **options)
+    return Messages(client, config.model.max_tokens)
 
 
-async def _whole(stream: AsyncMessageStream[Any]) -> Message:
-    """Some compatible endpoints ignore `stream`, and answer with the finished message."""
-    if "json" not in stream.response.headers.get("content-type", ""):
-        return await stream.get_final_message()
-    try:
-        return Message.model_validate_json(await stream.response.aread())
-    except (ValueError, httpx2.HTTPError):
-        raise RuntimeError("It sent neither a stream nor a whole message.") from None
-
-
-class Endpoint:
-    def __init__(self, config: Config, environment: Environment) -> None:
-        self._config = config
-        self._client = _client(config.model.provider, environment)
-        self._resting: dict[str, tuple[float, str]] = {}
-        """The models that must not be called before a certain time, and why."""
+class Messages:
+    def __init__(self, client: Client, max_tokens: int) -> None:
+        self._client, self._max_tokens = client, max_tokens
+        self._create = client.messages.create  # Imported on first use, which must not be on the event loop.
+        self._in_cloud = not isinstance(client, anthropic.AsyncAnthropic)
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def call(
-        self, model: str, prompt: Prompt, history: History, seconds: float, opened: Callable[[], None]
-    ) -> Answer:
-        until, why = self._resting.get(model, (0, ""))
-        if (remaining := until - time.monotonic()) > 0:
-            raise Held(why, retry_after=remaining)
-        started = time.monotonic()
+    async def call(self, prompt: Prompt, history: History, draft: Draft) -> None:
         try:
-            async with self._client.messages.stream(**self._request(model, prompt, history)) as stream:
-                opened()
-                try:
-                    async with asyncio.timeout(seconds):
-                        message = await _whole(stream)
-                except TimeoutError:
-                    message = stream.current_message_snapshot
-                    stop_reason: str | None = "out_of_time"
-                else:
-                    stop_reason = message.stop_reason
+            async with await self._create(**self._request(prompt, history), stream=True) as stream:
+                response, reader = stream.response, _Reader(draft)
+                draft.received = lambda: response.num_bytes_downloaded
+                # Some compatible endpoints ignore `stream`, and answer with the finished message.
+                if "json" in response.headers.get("content-type", ""):
+                    return reader.whole(json.loads(await response.aread()))
+                async for event in stream:
+                    reader.take(event.to_dict(warnings=False) if isinstance(event, anthropic.BaseModel) else event)
         except anthropic.APIStatusError as error:
-            raise self._sorted(model, error) from None
+            raise self._refusal(prompt.model, error) from None
         except anthropic.APIConnectionError:
-            raise self._outage(model, "The model cannot be reached.") from None
-        except (anthropic.AnthropicError, AssertionError, RuntimeError, ImportError) as error:
-            # How the SDK reports missing cloud credentials, and an endpoint that does not speak its protocol.
-            raise self._outage(model, f"The model's endpoint gave no usable answer. {error}".strip()) from None
-        if not stop_reason:
-            raise self._outage(model, "The model's answer broke off.")
-        usage = Usage(
-            input=message.usage.input_tokens or 0,
-            output=message.usage.output_tokens or 0,
-            cache_read=message.usage.cache_read_input_tokens or 0,
-            cache_write=message.usage.cache_creation_input_tokens or 0,
-            seconds=round(time.monotonic() - started, 3),
-        )
-        return Answer(
-            stop_reason=stop_reason,
-            content=[block.to_dict(mode="json") for block in message.content],
-            model=message.model,
-            usage=await priced(usage, (message.model, model), self._config.prices),
-            category=str((message.stop_details and message.stop_details.category) or ""),
-        )
+            raise Held("The model cannot be reached.") from None
+        except Exception as error:
+            # botocore and google-auth raise exceptions of their own, before anything is sent.
+            if self._in_cloud and not draft.received:
+                raise Held(f"Signing in to the model's cloud failed: {brief(str(error))}") from None
+            raise
 
-    def _request(self, model: str, prompt: Prompt, history: History) -> dict[str, Any]:
+    def _request(self, prompt: Prompt, history: History) -> dict[str, Any]:
         # Two cache marks: after the kernel, which all turns share, and after this turn so far.
         *earlier, last = history
         last = last | {"content": [*last["content"][:-1], last["content"][-1] | _CACHED]}
-        request = {"model": model, "max_tokens": self._config.model.max_tokens, "tools": prompt.tools}
+        request = {"model": prompt.model, "max_tokens": self._max_tokens, "tools": prompt.tools}
         request["messages"] = [*earlier, last if last["role"] == "user" else history[-1]]
         if prompt.kernel:
             request["system"] = [{"type": "text", "text": prompt.kernel} | _CACHED]
@@ -114,24 +87,91 @@ class Endpoint:
             request["output_config"] = {"effort": prompt.effort}
         return request
 
-    def _sorted(self, model: str, error: anthropic.APIStatusError) -> Exception:
-        status, detail = error.status_code, error.api_message or f"HTTP {error.status_code}"
-        if status == 402 or _OUT_OF_CREDIT.search(f"{error.error_code} {detail}"):
-            return self._outage(model, f"The model's account is out of credit: {detail}", MISCONFIGURED_SECONDS)
-        if status in (401, 403):
-            key = "ANTHROPIC_API_KEY" if self._config.model.provider == "anthropic" else "the cloud credentials"
-            return self._outage(model, f"The model refused the key: check {key}.", MISCONFIGURED_SECONDS)
-        if status == 404:
-            fix = "check the model's name in relay.toml, and that ANTHROPIC_BASE_URL has no /v1"
-            return self._outage(model, f"The endpoint does not know {model}: {fix}.", MISCONFIGURED_SECONDS)
-        # An error in mid-stream comes with status 200.
-        if status in (408, 409, 429) or status >= 500 or (status == 200 and error.type != "invalid_request_error"):
-            wait = error.response.headers.get("retry-after", "")
-            seconds = float(wait) if wait.replace(".", "", 1).isdecimal() else None
-            return self._outage(model, f"The model is unavailable ({detail}).", seconds)
-        return Rejected(f"The model rejected the request: {detail}")
+    def _refusal(self, model: str, error: anthropic.APIStatusError) -> Held | Rejected:
+        status, detail = error.status_code, brief(error.api_message)
+        if _OUT_OF_CREDIT.search(f"{error.error_code} {detail}"):
+            status = 402
+        elif status == 200 and error.type == "invalid_request_error":  # An error in mid-stream comes with status 200.
+            status = 400
+        fix = "check the model's name in relay.toml, and that ANTHROPIC_BASE_URL has no /v1"
+        return refusal(
+            status,
+            detail,
+            error.response.headers.get("retry-after", ""),
+            key="the cloud credentials" if self._in_cloud else "ANTHROPIC_API_KEY",
+            unknown_model=f"The endpoint does not know {model}: {fix}.",
+        )
 
-    def _outage(self, model: str, why: str, seconds: float | None = None) -> Held:
-        if seconds:
-            self._resting[model] = time.monotonic() + seconds, why
-        return Held(why, retry_after=seconds)
+
+class _Reader:
+    """Not the SDK's accumulator, which trusts every field, and takes half of a tool call's JSON for the whole."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._open: dict[object, Block] = {}
+
+    def whole(self, message: object) -> None:
+        draft = self._draft
+        match message:
+            case {"content": list(blocks)}:
+                draft.blocks = [block for block in blocks if isinstance(block, dict)]
+            case {"content": str(text)}:
+                draft.blocks = [{"type": "text", "text": text}]
+        if isinstance(message, dict):
+            draft.model, draft.written = message.get("model"), len(str(draft.blocks))
+            self._count(message.get("usage"))
+            self._end(message)
+            self._stop()
+
+    def take(self, event: object) -> None:
+        """Passes over what it does not know, and raises where a part of the answer would be lost."""
+        if not isinstance(event, dict):
+            return
+        draft, index = self._draft, event.get("index")
+        match event:
+            case {"type": "message_start", "message": dict(message)}:
+                draft.model = message.get("model")
+                self._count(message.get("usage"))
+                draft.tokens.pop("output", None)  # Only a placeholder so far.
+            case {"type": "content_block_start", "content_block": dict(block)} if not draft.stop_reason:
+                draft.blocks.append(block)
+                draft.written += len(str(block))
+                self._open[index] = block
+            case {"type": "content_block_delta", "delta": dict(delta)} if index in self._open:
+                self._add(self._open[index], delta)
+            case {"type": "content_block_start" | "content_block_delta"}:
+                draft.stop_reason = ""
+                raise ValueError("its events are incomplete or out of order")
+            case {"type": "content_block_stop"}:
+                self._open.pop(index, None)
+            case {"type": "message_delta"}:
+                self._count(event.get("usage"))
+                self._end(event.get("delta"))
+            case {"type": "message_stop"}:
+                self._stop()
+        draft.thinking = any(block.get("type") == "thinking" for block in self._open.values())
+
+    def _add(self, block: Block, delta: Block) -> None:
+        kind, source, target = _DELTAS.get(brief(delta.get("type")), ("", "", ""))
+        if kind == block.get("type") and isinstance(piece := delta.get(source), str):
+            self._draft.written += len(piece) or 1
+            if piece:
+                block[target] = so_far + piece if isinstance(so_far := block.get(target), str) else piece
+
+    def _count(self, usage: object) -> None:
+        if isinstance(usage, dict):
+            self._draft.tokens |= {ours: usage[theirs] for theirs, ours in _TOKENS.items() if usage.get(theirs)}
+
+    def _end(self, ending: object) -> None:
+        match ending:
+            case {"stop_reason": str(reason)} if reason.strip():
+                self._draft.stop_reason = reason
+                self._open.clear()
+        match ending:
+            case {"stop_details": {"category": category}}:
+                self._draft.category = category
+
+    def _stop(self) -> None:
+        """An answer whose blocks are all complete is whole, even if it gives no reason for ending."""
+        if self._draft.blocks and not self._open:
+            self._draft.stop_reason = self._draft.stop_reason or "end_turn"

@@ -3,12 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import orjson
+
 from relay.core.errors import RelayError
 from relay.core.usage import Usage
 from relay.workspace.config import Effort
 
 Block: TypeAlias = dict[str, Any]
 History: TypeAlias = list[dict[str, Any]]
+
+IMAGE_CHARS = 6_000
+"""An image takes about as much of the context as this much text, whatever its size in bytes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +34,9 @@ class Answer:
     model: str = ""
     usage: Usage = field(default_factory=Usage)
     category: str = ""
-    """What kind of request the model refused."""
+    """What kind of request the model refused, or why the API rejected it."""
+    garbled: list[str] = field(default_factory=list)
+    """The ids of the calls whose arguments could not be read."""
 
     @property
     def text(self) -> str:
@@ -48,6 +55,20 @@ class Answer:
 
 class Rejected(RelayError):
     """The API found fault with the request itself."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"The model rejected the request: {detail}")
+        self.detail = detail
+
+
+def json_chars(value: object) -> int:
+    return len(orjson.dumps(value).decode())
+
+
+def request_chars(prompt: Prompt, history: History) -> int:
+    blocks = (block for message in history for block in message["content"])
+    said = sum(IMAGE_CHARS if block["type"] == "image" else json_chars(block) for block in blocks)
+    return json_chars([prompt.kernel, prompt.tools]) + said
 
 
 def from_user(text: str, *files: Block) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +46,17 @@ class Fail:
     message: str = ""
 
 
-Move: TypeAlias = Say | Fail | Use | Sequence[Use] | str
+@dataclass(frozen=True)
+class Tampered:
+    """An answer that goes wrong on the wire. `send` is given its events, and makes the body."""
+
+    move: Say | Use | Sequence[Use] | str
+    send: Callable[[list[Json]], bytes | AsyncIterator[bytes]]
+    content_type: str = "text/event-stream"
+    status: int = 200
+
+
+Move: TypeAlias = Say | Fail | Tampered | Use | Sequence[Use] | str
 
 
 @dataclass(frozen=True)
@@ -147,19 +158,22 @@ class ModelStandIn(StandIn):
             raise Refusal("anthropic-version: header is required")
         check_request(body)
         last = body["messages"][-1]
-        if last["role"] == "assistant" and last["content"][0]["signature"] not in self._paused:
+        if last["role"] == "assistant" and last["content"][0].get("signature") not in self._paused:
             raise Refusal("This model does not support prefill")
 
     def _respond(self, body: Json, move: Move) -> web.Response:
         if isinstance(move, Fail) and move.status != 200:
             return _refuse(move.status, move.type, move.message or move.type, move.error_code)
+        if isinstance(move, Tampered):
+            sent = move.send(list(_stream(self._message(body, _as_said(move.move)))))
+            return web.Response(body=sent, content_type=move.content_type, status=move.status)
         message = self._message(body, Say() if isinstance(move, Fail) else _as_said(move))
         if not (self.streams and body.get("stream")):
             return web.json_response(message)
         events = list(_stream(message))
         if isinstance(move, Fail):
             events[1:] = [_error(move.type, move.type)]
-        frames = [b"event: %b\ndata: %b\n\n" % (event["type"].encode(), orjson.dumps(event)) for event in events]
+        frames = list(map(frame, events))
         stream = _stalling(frames, move.stall) if isinstance(move, Say) and move.stall else b"".join(frames)
         return web.Response(body=stream, content_type="text/event-stream")
 
@@ -204,6 +218,11 @@ class ModelStandIn(StandIn):
             self._cached.popitem(last=False)
         sizes = {"input": known[-1][1] - reach, "cache_read_input": read, "cache_creation_input": reach - read}
         return {f"{name}_tokens": size // CHARS_PER_TOKEN for name, size in sizes.items()}
+
+
+def frame(event: Json) -> bytes:
+    """Not with orjson, which refuses some of what an endpoint can send."""
+    return f"event: {event.get('type')}\ndata: {json.dumps(event)}\n\n".encode(errors="replace")
 
 
 def _as_said(move: Say | Use | Sequence[Use] | str) -> Say:

@@ -20,6 +20,8 @@ _FIELDS = {
     "cache_control",
 }
 _KEYWORDS = {"type", "description", "properties", "required", "items", "enum", "anyOf", "additionalProperties"}
+_BLOCKS = {"text", "image", "thinking", "redacted_thinking", "tool_use", "tool_result"}
+_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 MOST_CACHE_MARKS = 4
 
 
@@ -53,7 +55,7 @@ def check_request(body: Json) -> None:
     _require(body.get("model") and body.get("max_tokens") and body.get("messages"), "A required field is missing")
     _require(body.get("tool_choice", {}).get("type", "auto") in ("auto", "none"), "tool_choice cannot be forced")
     for tool in body.get("tools", ()):
-        _require(re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), "tools: a name does not match the pattern")
+        _require(_NAME.fullmatch(tool["name"]), "tools: a name does not match the pattern")
         _check_schema(tool["input_schema"])
     messages = body["messages"]
     _require(messages[0]["role"] == "user", "messages: the first must be the user's")
@@ -61,6 +63,12 @@ def check_request(body: Json) -> None:
     _require(sum("cache_control" in block for block in [body, *blocks]) <= MOST_CACHE_MARKS, "Too many cache marks")
     _require(all(message["content"] for message in messages), "messages: content must not be empty")
     _require(all(block["text"].strip() for block in blocks if block["type"] == "text"), "Text must not be empty")
+    _require(all(block["type"] in _BLOCKS for block in blocks), "messages: a block's type is not known")
+    calls = [block for block in blocks if block["type"] == "tool_use"]
+    _require(len({call["id"] for call in calls}) == len(calls), "messages: tool_use ids must be unique")
+    for call in calls:
+        _require(_NAME.fullmatch(call["id"]) and call["name"], "tool_use: the id or the name is not valid")
+        _require(isinstance(call["input"], dict), "tool_use.input: Input should be a valid dictionary")
     _check_history(messages, [digest for digest, _ in prefixes(body)])
 
 

@@ -15,7 +15,7 @@ from relay.core.platforms import Platforms
 from relay.engine.store import open_store
 from relay.graph import Graph, Kind
 from relay.model.history import Prompt, from_user
-from relay.model.model import Model
+from relay.model.model import Model, Tries
 from relay.platforms.slack import SlackPlatform
 from relay.policy.directory import Directory
 from relay.setup.connections import open_library, open_linear, open_slack
@@ -108,7 +108,7 @@ class _Doctor:
         try:
             for name in dict.fromkeys(filter(None, names)):
                 prompt = Prompt(model=name, effort=None, kernel="", tools=[])
-                answer = model.answer(prompt, [from_user("Hi")], SERVICE_SECONDS, lambda: None)
+                answer = model.answer(prompt, [from_user("Hi")], SERVICE_SECONDS, Tries())
                 yield await tried("model", answer, f"{name} answers.")
         finally:
             await model.close()

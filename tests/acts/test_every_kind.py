@@ -19,7 +19,7 @@ from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.core.issues import IssueChange, Tracker
 from relay.core.messages import ActKey, Links
-from relay.core.platforms import Chat, Pager, Toolbox
+from relay.core.platforms import Chat, Pager, ShowsProgress, Toolbox
 from relay.core.pulls import CodeHost, GitRemote
 from relay.engine.turn import Paused, Step
 from relay.policy.permits import Proposal
@@ -45,6 +45,7 @@ SAMPLES = [
     messages.Post(surface=CHANNEL, markdown=SECRET),
     messages.Rewrite(surface=CHANNEL, message="1", markdown=SECRET),
     messages.Acknowledge(surface=CHANNEL, event=EVENT),
+    messages.ShowProgress(surface=CHANNEL, event=EVENT),
     messages.Dismiss(surface=CHANNEL, event=EVENT),
     charts.PostChart(surface=CHANNEL, chart=Chart(title=SECRET, start=MONDAY, end=MONDAY, onset=MONDAY, curves=[])),
     operations.CreateIssue(team=None, title="T", description=SECRET, links=Links.TITLES, change=IssueChange()),
@@ -212,7 +213,7 @@ NAMESAKES = {
 
 
 def test_nothing_but_an_act_writes_to_a_service():
-    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, Toolbox)
+    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, ShowsProgress, Toolbox)
     methods = {name for one in protocols for name, _ in inspect.getmembers(one, inspect.isfunction) if name[0] != "_"}
     writes, root = methods - READS | {"perform"}, Path(relay.__file__).parent
 

@@ -4,9 +4,11 @@ import pytest
 import pytest_asyncio
 
 from relay.core.clock import Clock
-from relay.sandbox.model import Fail, Say
+from relay.sandbox.model import Fail, Say, Tampered
 from relay.sandbox.world import open_world
-from tests.scripts import ENGINEERING, NORA, SILENT, act, use
+from tests.model.wire import joined, replacing
+from tests.people import posted_to
+from tests.scripts import ENGINEERING, LI, NORA, SILENT, act, use
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -43,6 +45,8 @@ async def ask(world, *answers):
         Say(uses=[READ], stop_reason="end_turn"),
         Say("\n\n", uses=[READ]),
         Say("Broken o", stop_reason=None),
+        Say("Hm", stop_reason="invented_later"),
+        Say(uses=[READ], stop_reason="pause_turn"),
         Fail(200, "overloaded_error"),
         use("no_such_tool"),
         use("read_pages", nonsense=1),
@@ -60,12 +64,11 @@ async def test_a_false_start_still_ends_in_one_whole_answer(world, first):
         ([Say(stop_reason="model_context_window_exceeded")], 1, "more reading than fits"),
         ([Say("And", stop_reason="max_tokens")], 3, "kept getting cut off"),
         ([Say()], 3, "no usable answer (empty)"),
-        ([Say("Hm", stop_reason="invented_later")], 1, "no usable answer (invented_later)"),
+        ([Say("Hm", stop_reason="invented_later")], 3, "no usable answer (invented_later)"),
         ([Say("Hm", stop_reason="pause_turn")], 8, "limit of 8 steps"),
         ([use("search_pages", query=f"word{n}") for n in range(9)], 8, "limit of 8 steps"),
         ([READ], 7, "going round in circles"),
         ([Say("Too late.", stall=60)], 1, "ran out of time"),
-        ([REJECTED], 2, "The model rejected the request"),
     ],
 )
 async def test_the_asker_is_told_why_a_turn_could_not_finish(world, answers, calls, words):
@@ -116,3 +119,37 @@ async def test_an_endpoint_that_does_not_stream_is_understood(world, monkeypatch
     monkeypatch.setattr(world.model, "streams", False)
     assert await ask(world, READ, "Marcus owns it.") == ["Marcus owns it."]
     assert len(world.model.calls) == 2
+
+
+async def test_broken_json_in_a_call_is_an_error_that_the_model_can_mend(world):
+    tell = act("send_message", to="li", text="Whole message.")
+    cut_short = Tampered(tell, replacing(rb" message.\"}", rb"\""))
+    [said] = await ask(world, cut_short, tell, "Told.")
+    assert said.startswith("Told.")
+    broken, mended = world.model.asked[-1].results
+    assert (broken["is_error"], mended["is_error"]) == (True, False)
+    assert "not a valid JSON object" in broken["content"]
+    assert [text for text in posted_to(world, LI) if text.startswith("Whole")] == ["Whole message."]
+
+
+@pytest.mark.parametrize("same_id", ["toolu_1", None, "not an id"])
+async def test_calls_with_one_id_or_none_each_get_their_own_result(world, same_id):
+    def send(events):
+        for event in events:
+            if event.get("content_block", {}).get("type") == "tool_use":
+                event["content_block"]["id"] = same_id
+        return joined(events)
+
+    both = Tampered([READ, use("read_pages", names=["li"])], send)
+    assert await ask(world, both, both, "Read.") == ["Read."]
+    assert len({result["tool_use_id"] for result in world.model.asked[-1].results}) == 4
+
+
+@pytest.mark.parametrize("status", [400, 413])
+async def test_a_request_that_is_always_rejected_ends_with_a_first_look_and_the_reason(world, status):
+    rejected = Fail(status, "invalid_request_error", message="Too odd")
+    look, said = await ask(world, rejected, rejected, "OK.")
+    assert "First look" in look
+    assert "queued" not in look
+    assert "the model rejected the request (Too odd)" in said
+    assert world.log("outcome")[-1]["outcome"] == "unfinished"

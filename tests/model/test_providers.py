@@ -4,13 +4,16 @@ import base64
 import struct
 import zlib
 from functools import partial
+from unittest.mock import Mock
 
 import anthropic
 import orjson
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
+from botocore.exceptions import ProfileNotFound, TokenRetrievalError
 
+from relay.core.errors import RelayError
 from tests.people import posted_to, say
 from tests.scripts import MARCUS
 
@@ -78,3 +81,29 @@ async def test_a_cloud_provider_answers_and_gets_only_its_own_token(unstarted, m
     assert headers["Authorization"] == "Bearer cloud-token"
     assert "x-api-key" not in headers
     assert not world.model.calls
+
+
+def failing_bedrock(world, monkeypatch, method, error):
+    monkeypatch.setenv("AWS_REGION", "here")
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "cloud-token")
+    monkeypatch.setattr(anthropic.AsyncAnthropicBedrock, method, Mock(side_effect=error))
+    return world.serving(world.environment() | {"ANTHROPIC_BEDROCK_BASE_URL": world.model.url})
+
+
+@pytest.mark.settings('[model]\nprovider = "bedrock"\n')
+async def test_a_failed_cloud_sign_in_holds_the_event_and_is_named(unstarted, monkeypatch):
+    world, expired = unstarted, TokenRetrievalError(provider="sso", error_msg="expired")
+    async with failing_bedrock(world, monkeypatch, "_prepare_request", expired) as relay:
+        await say(world, MARCUS, "hello")
+        assert relay.health()["model"] == f"Signing in to the model's cloud failed: {expired}"
+    [look] = posted_to(world, MARCUS)
+    assert "First look" in look
+    assert str(expired) in look
+    assert not world.log("failed", "parked", "outcome")
+
+
+@pytest.mark.settings('[model]\nprovider = "bedrock"\n')
+async def test_a_cloud_profile_that_is_missing_stops_the_start_by_name(unstarted, monkeypatch):
+    with pytest.raises(RelayError, match=r"is not set up: .*oncall"):
+        async with failing_bedrock(unstarted, monkeypatch, "__init__", ProfileNotFound(profile="oncall")):
+            pass

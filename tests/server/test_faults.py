@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import timedelta
+from random import Random
 
 import pytest
 
@@ -12,9 +13,11 @@ from relay.brain.tools.execution import Tools
 from relay.core import retry
 from relay.core.errors import Transient
 from relay.core.git import git
-from relay.sandbox.model import Fail
+from relay.sandbox.model import Fail, Tampered
 from relay.sandbox.standin import Fault
-from tests.scripts import ENGINEERING, LI, MARCUS, NORA, Gate, act, by_event, moves, note, open_task, until
+from tests.model.wire import joined, mutated
+from tests.people import say
+from tests.scripts import ENGINEERING, LI, MARCUS, NORA, Gate, act, by_event, moves, note, open_task, until, use
 
 
 @pytest.fixture(autouse=True)
@@ -122,6 +125,38 @@ async def test_an_account_out_of_credit_holds_events_and_is_not_asked_again(worl
     assert all("out of credit" in text for text in said(world))
     assert len(world.model.calls) == 1
     assert not world.log("parked")
+
+
+async def test_an_endpoint_that_rejects_every_request_holds_events_until_it_is_mended(world):
+    world.model.script = moves(Fail(400, "invalid_request_error", message="Data retention is off"))
+    await say(world, NORA, "Hello")
+    world.model.script = moves("Back.")
+    await say(world, NORA, "Try now")
+    first_look, answer = said(world)
+    assert "rejects every request (Data retention is off)" in first_look
+    assert answer == "Back."
+    assert not world.log("failed", "parked")
+
+
+@pytest.mark.settings("[budget]\nperson = 0.1")
+async def test_answers_that_keep_breaking_off_run_into_the_budget(world):
+    world.model.script = moves(Tampered("Word. " * 1000, lambda events: joined(events[:-2])))
+    await world.slack.say(MARCUS, "Hello")
+    await until(lambda: "budget of $0.10 is used up" in str(said(world, NORA)), 60)
+    assert [line["stop"] for line in world.log("model")] == ["broke_off"] * len(world.model.calls)
+
+
+async def test_no_mutation_of_an_answer_fails_a_turn(world):
+    for seed in range(25):
+        send = mutated(Random(seed))
+        answers = [Tampered([use("read_pages", names=["li"]), use("search_pages", query="x")], send)]
+        answers.append(Tampered("Done.", send))
+        world.model.script = lambda asked, answers=answers: answers.pop(0) if answers else "Done."
+        await world.slack.say(NORA, "@Relay why?", ENGINEERING)
+        await until(lambda seed=seed: len(world.log("outcome", "parked")) > seed, 60)
+    assert [line["outcome"] for line in world.log("outcome")] == ["replied"] * 25
+    assert not world.log("failed")
+    assert all("signature" in refusal for refusal in world.model.refusals)
 
 
 async def test_an_event_that_fails_three_times_is_parked_and_can_be_run_again(world, monkeypatch):

@@ -33,7 +33,7 @@ class FirstLook:
     surfaces: Surfaces
     has_model: bool
 
-    async def send(self, work: Work, why: str) -> None:
+    async def send(self, work: Work, why: str, *, queued: bool = True) -> None:
         event, first = work.event, work.turn.events[0]
         opens_storm = isinstance(event.detail, StormDigest) and event.detail.digest == Digest.OPENING
         if not (event.addressed or opens_storm):
@@ -43,15 +43,16 @@ class FirstLook:
 
         async def post(step: Step) -> bool:
             step.batch.log("first_look", why=why, configured=self.has_model)
-            return bool(await self.outbox.reply(step, event, await self._report(work, event, why), Links.TITLES))
+            report = await self._report(work, event, why, queued)
+            return bool(await self.outbox.reply(step, event, report, Links.TITLES))
 
         await work.turn.step(f"first-look.{event.id}", bool, post)
 
-    async def _report(self, work: Work, event: Event, why: str) -> str:
+    async def _report(self, work: Work, event: Event, why: str, queued: bool) -> str:
         in_terminal = event.where is SurfaceKind.TERMINAL
         if work.event.external:
             return "I cannot answer just now. Your message is queued, and I will reply when I can."
-        later = "" if in_terminal else " Your message is queued, and I will answer it when I can."
+        later = "" if in_terminal or not queued else " Your message is queued, and I will answer it when I can."
         # A digest of alerts opens with a paragraph of Relay's own words.
         report = event.text.partition("\n\n")[2] if event.intent is Intent.ALERT else event.text
         sections = await asyncio.gather(

@@ -83,9 +83,19 @@ class LinearPlatform(LinearTracker):
         handle = handle_of(event := await self._sessions.attach(event))
         if "session" in handle:
             await self._sessions.greet(event)
-        elif event.addressed and "issue" in handle:
+        else:
+            await self._react(event, "eyes", f"reaction:{event.key}")
+
+    async def show_progress(self, event: Event, act: ActKey) -> None:
+        if "session" in (event := await self._sessions.attach(event)).handle:
+            await self._sessions.show_progress(event, act.key)
+        else:
+            await self._react(event, "mag", act.key)
+
+    async def _react(self, event: Event, emoji: str, key: str) -> None:
+        if event.addressed and "issue" in (handle := handle_of(event)):
             target = {"commentId": handle["comment"]} if "comment" in handle else {"issueId": handle["issue"]}
-            values = {"id": api.client_id(f"reaction:{event.key}"), "emoji": "eyes"} | target
+            values = {"id": api.client_id(key), "emoji": emoji} | target
             with suppress(RelayError):  # It is there already, or the comment is gone.
                 await self._api.call(queries.CREATE_REACTION, input=values)
 

@@ -13,6 +13,7 @@ from relay.platforms.linear.incoming import handle_of, noted, session_events
 from relay.platforms.linear.payloads import SessionData
 
 GREETING = "Looking into it."
+PROGRESS = "Still working on it."
 FAREWELL = "Nothing more to add here."
 
 # How far from a mention or a delegation its session may be dated.
@@ -97,6 +98,11 @@ class Sessions:
         await self.greet(shadow)
         if self._answered_outside.get(handle_of(shadow)["shadow_of"]):
             await self.close(shadow, shadow.key)
+
+    async def show_progress(self, event: Event, key: str) -> None:
+        # A thought would reopen a session that a first look has answered.
+        if not self._closed.get(session := handle_of(event)["session"]):
+            await self._send(session, "thought", PROGRESS, key)
 
     async def respond(self, event: Event, body: str, key: str) -> None:
         await self.greet(event)  # Spends the greeting's id, so that a late delivery cannot reopen the session.

@@ -85,11 +85,17 @@ class SlackPlatform:
         )
 
     async def acknowledge(self, event: Event) -> None:
+        await self._react(event, "eyes")
+
+    async def show_progress(self, event: Event, act: ActKey) -> None:
+        await self._react(event, "mag")
+
+    async def _react(self, event: Event, emoji: str) -> None:
         if "ts" not in event.handle:
             return
         try:
             await self._api.call(
-                "reactions.add", channel=event.handle["channel"], timestamp=event.handle["ts"], name="eyes"
+                "reactions.add", channel=event.handle["channel"], timestamp=event.handle["ts"], name=emoji
             )
         except Refused as refusal:
             if refusal.code not in ("already_reacted", "message_not_found"):

@@ -9,7 +9,7 @@ from typing import Any
 from aiohttp import web
 
 from relay.core.errors import RelayError
-from relay.sandbox.model import Asked, ModelStandIn, Say
+from relay.sandbox.model import Asked, ModelStandIn, Say, frame
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.scenario.document import Document
 from relay.sandbox.scenario.event_folder import EventFolder, write
@@ -18,12 +18,12 @@ from relay.sandbox.scenario.sources import Source
 from relay.sandbox.scenario.transcript import Turn
 
 POLL_SECONDS = 0.05
-PING_SECONDS = 20
+THOUGHT_SECONDS = 1
 WEEK_SECONDS = 7 * 24 * 3600
 
 
 class _PatientEndpoint(ModelStandIn):
-    """It opens the stream at once and keeps it alive, as a model that thinks for long does."""
+    """It opens the stream at once and keeps thinking, so that a slow answer is not taken for a stall."""
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         await request.read()
@@ -31,8 +31,12 @@ class _PatientEndpoint(ModelStandIn):
         await stream.prepare(request)
         answering = asyncio.create_task(super()._serve(request))
         with suppress(ConnectionError):
-            while not (await asyncio.wait([answering], timeout=PING_SECONDS))[0]:
-                await stream.write(b'event: ping\ndata: {"type": "ping"}\n\n')
+            await stream.write(
+                frame({"type": "content_block_start", "index": 0, "content_block": {"type": "thinking"}})
+            )
+            thought = {"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": ""}}
+            while not (await asyncio.wait([answering], timeout=THOUGHT_SECONDS))[0]:
+                await stream.write(frame(thought))
             answer = answering.result()
             assert isinstance(answer, web.Response) and isinstance(answer.body, bytes)
             await stream.write(answer.body if answer.status == 200 else b"event: error\ndata: %b\n\n" % answer.body)

@@ -1,0 +1,72 @@
+"""What a provider does: one try at one call. Retries, time limits, repairs and the bill are the same for all."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Protocol, cast
+
+from relay.core.errors import Held, RelayError
+from relay.model.draft import Draft, brief
+from relay.model.history import History, Prompt, Rejected
+from relay.workspace.config import Config
+from relay.workspace.environment import Environment
+
+MISCONFIGURED_SECONDS = 300
+"""A wrong key or a spending cap does not pass by itself, so events wait, and the endpoint is asked only rarely."""
+LONGEST_WAIT_SECONDS = 3600
+
+
+class Provider(Protocol):
+    async def call(self, prompt: Prompt, history: History, draft: Draft) -> None:
+        """Fill in the draft as the answer arrives, with no time limit: a call that takes too long is cancelled.
+
+        It raises `Rejected` or `Held` for what it can name. Any other exception counts as an unusable answer.
+        """
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class _Known:
+    module: str
+    """It has `connect(config, environment) -> Provider`."""
+    key: str = ""
+    """The variable without which there is no model."""
+
+
+_PROVIDERS = {
+    "anthropic": _Known("relay.model.anthropic", "ANTHROPIC_API_KEY"),
+    "bedrock": _Known("relay.model.anthropic"),
+    "vertex": _Known("relay.model.anthropic"),
+}
+
+
+def missing_key(config: Config, environment: Environment) -> str:
+    """The variable that the chosen provider needs and lacks, if any."""
+    key = _PROVIDERS[config.model.provider].key
+    return key if key and not environment[key] else ""
+
+
+def connect(config: Config, environment: Environment) -> Provider:
+    """It blocks: an SDK takes over a second to import."""
+    name = config.model.provider
+    try:
+        return cast(Provider, import_module(_PROVIDERS[name].module).connect(config, environment))
+    except Exception as error:  # Also a cloud SDK's own, for a profile or a file that it cannot find.
+        raise RelayError(f'model.provider = "{name}" is not set up: {error}') from None
+
+
+def refusal(status: int, detail: str, retry_after: str, *, key: str, unknown_model: str) -> Held | Rejected:
+    """What an HTTP status means. `key` and `unknown_model` tell an admin where to look."""
+    detail = brief(detail) or f"HTTP {status}"
+    if status in (400, 413, 422):
+        return Rejected(detail)
+    lasting = {
+        401: f"The model refused the key: check {key}.",
+        402: f"The model's account is out of credit: {detail}",
+        403: f"The model refused the key: check {key}.",
+        404: unknown_model,
+    }
+    if status in lasting:
+        return Held(lasting[status], retry_after=MISCONFIGURED_SECONDS)
+    seconds = min(float(retry_after), LONGEST_WAIT_SECONDS) if retry_after.replace(".", "", 1).isdecimal() else None
+    return Held(f"The model is unavailable ({detail}).", retry_after=seconds)

@@ -1,0 +1,59 @@
+"""Watching a call: how long its endpoint has been silent, and when to stop waiting."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from relay.core.errors import Held
+from relay.core.limits import REQUEST_CHARS
+from relay.model.draft import Draft
+
+TICK_SECONDS = 0.1
+"""Waiting is counted in ticks of the event loop, so the time for which Relay itself could not listen is left out."""
+STALL_SECONDS = 60
+"""With no content, whatever keep-alives come."""
+THINKING_SECONDS = 300
+"""The same for hidden thoughts, of which keep-alives are the only sign."""
+LINGER_SECONDS = 1
+"""For the end of a stream whose answer is whole. Reading to the end keeps the connection for the next call."""
+
+
+class Stalled(Held):
+    def __init__(self) -> None:
+        super().__init__("The model is not answering.")
+
+
+async def watch(call: Coroutine[Any, Any, None], draft: Draft, seconds: float, silent: Callable[[float], None]) -> None:
+    """Run the call. It has `seconds` from its endpoint's first word. `silent` is told how long nothing has come."""
+    calling = asyncio.create_task(call)
+    # Before it sends anything, an SDK needs a thread, and those may all be busy with Relay's own work.
+    had_thread = asyncio.get_running_loop().run_in_executor(None, lambda: None)
+    received, written, silence, idle, deadline = None, 0, 0.0, 0.0, None
+    try:
+        while not (await asyncio.wait([calling], timeout=TICK_SECONDS))[0]:
+            if not (had_thread.done() or draft.received):
+                continue
+            silence = silence + TICK_SECONDS if received == (received := draft.received and draft.received()) else 0
+            idle = idle + TICK_SECONDS if written == (written := draft.written) else 0
+            if draft.received:
+                deadline = deadline or time.monotonic() + seconds
+            if draft.stop_reason:
+                if idle >= LINGER_SECONDS:
+                    return
+            elif deadline and time.monotonic() >= deadline:
+                draft.stop_reason = "out_of_time"
+                return
+            elif written > REQUEST_CHARS:  # It could never be sent back.
+                draft.stop_reason = "max_tokens"
+                return
+            elif silence >= STALL_SECONDS or idle >= (THINKING_SECONDS if draft.thinking else STALL_SECONDS):
+                raise Stalled
+            else:
+                silent(silence)
+        # What goes wrong after the answer is whole does not matter.
+        if (error := calling.exception()) and not draft.stop_reason:
+            raise error
+    finally:
+        calling.cancel()
+        await asyncio.gather(calling, return_exceptions=True)
