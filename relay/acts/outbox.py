@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from relay.acts.act import Act, Away, Cause, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
 from relay.acts.messages import Dismiss, Post
@@ -100,8 +100,7 @@ class Outbox:
             raise Overtaken
         if self.rehearses(event) and not (cause.reply and event.asked):
             wording, draft = (proposal.wording, proposal.draft) if proposal else (cause.reason, act.words)
-            await self.show_for_review(step.part("shown"), event, f"**Would {wording}**\n\n{draft}".strip())
-            raise Rehearsed
+            await self.rehearse(step, event, wording, draft)
         person = None if tried else cause.disturbs
         if person and person.hours and (until := person.hours.next_start(self._journal.clock.now())):
             raise Away(person, until)
@@ -151,9 +150,11 @@ class Outbox:
     async def dismiss(self, step: Step, event: Event) -> None:
         await self.send(step, Dismiss(surface=event.surface, event=event), None)
 
-    async def tell_admins(self, step: Step, markdown: str) -> None:
+    async def tell_admins(self, step: Step, markdown: str, about: Event | None = None) -> None:
         """Best effort: what goes wrong here must not hide what it was meant to report."""
         logger.warning("%s", self._redactor.text(markdown))
+        if about and about.where is SurfaceKind.TERMINAL:
+            return  # Whoever ran the command has been told, and nobody else hears of a rehearsal.
 
         async def tell(admin: Entry, step: Step) -> None:
             await self.send(step, Post(surface=await self._directory.dm(admin), markdown=markdown), None)
@@ -175,6 +176,10 @@ class Outbox:
         if review.audience is Audience.OUTSIDERS:
             raise RelayError("Outsiders can read the channel that `slack.shadow` names. Choose another in relay.toml.")
         return review.surface
+
+    async def rehearse(self, step: Step, event: Event, wording: str, draft: str = "") -> NoReturn:
+        await self.show_for_review(step.part("shown"), event, f"**Would {wording}**\n\n{draft}".strip())
+        raise Rehearsed
 
     async def show_for_review(self, step: Step, event: Event, markdown: str) -> None:
         if event.audience is Audience.CONFIDENTIAL:

@@ -64,6 +64,7 @@ from relay.model.provider import missing_key
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
+from relay.policy.loss import fail_closed_after_loss
 from relay.policy.permits import Permits
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
@@ -92,6 +93,7 @@ async def opened(
         stack.enter_context(workspace.held())
         journal = Journal(workspace.journal, workspace.log, clock, redactor.value)
         stack.push_async_callback(journal.close)
+        await fail_closed_after_loss(journal, workspace)
         dispatcher = Dispatcher(journal, redactor.text)
 
         async def home(platform: str, user: str) -> Outgoing:
@@ -158,7 +160,7 @@ async def opened(
         tools = Tools(list(filter(None, families)), outbox, editor, approvals, requests, journal, dispatcher, redactor)
         presenter = Presenter(bookkeepers, pages, Attachments(surfaces, redactor), directory, redactor)
         prompt = partial(prompt_for, config.model, workspace, tools)
-        desk = Desk(presenter, prompt, graph, code, storms, surfaces, directory, dispatcher, redactor)
+        desk = Desk(presenter, prompt, graph, code, storms, surfaces, directory, dispatcher, redactor, clock)
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
         charts = Charts(outbox, surfaces, journal, partial(marks_of, changes))
         replies = Replies(outbox, surfaces, directory, permits, pages, index, charts)

@@ -48,7 +48,7 @@ class Replies:
         charge_to_task(step.batch, work.turn.id, work.task)
         replied = ending.outcome != "silent" and await self._reply(work, step, ending)
         if ending.outcome == "unfinished" and not replied:
-            await self.outbox.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.")
+            await self.outbox.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.", event)
         if work.effects.commits and self.outbox.rehearses(event):
             recorded = "\n".join(f"- {commit}" for commit in work.effects.commits)
             await self.outbox.show_for_review(step.part("recorded"), event, f"**Recorded in the graph**\n\n{recorded}")
@@ -100,9 +100,7 @@ class Replies:
             private = (await self.surfaces.place(event.surface)).private
             what = "answered, from the task as it stood" if private else _gist(text)
             surface = event.surface if event.where is SurfaceKind.DM else posted.surface
-            operations: list[Operation] = [
-                notification(work.turn.began, speaker.name if speaker else "", surface, what)
-            ]
+            operations: list[Operation] = [notification(step.batch.now, speaker.name if speaker else "", surface, what)]
             operations += [Bind(posted.surface)] * (bind and not self.index.task_for(posted.surface))
             await self.pages.write(
                 step.part("told"), task.name, operations, f"Note the reply to {work.asker}", work.behalf

@@ -1,7 +1,7 @@
 """What a turn has seen and done. It is rebuilt from the results of its steps, so it survives a crash."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -85,7 +85,11 @@ class Work:
     @property
     def event(self) -> Event:
         """The event that the turn answers."""
-        return self.as_marked(answered_in(self.turn.events))
+        events = list(map(self.as_marked, self.turn.events))
+        event = answered_in(events)
+        # Threads of one channel can share a turn, and any of them may have been marked since.
+        tainted = event.audience is Audience.TEAM and any(one.audience is Audience.CONFIDENTIAL for one in events)
+        return replace(event, audience=Audience.CONFIDENTIAL) if tainted else event
 
     @property
     def asker(self) -> str:

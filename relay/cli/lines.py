@@ -1,9 +1,10 @@
 """The decision log's lines, as people read them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from relay.engine.log import Line, without_content
+from relay.engine.log import Line
+from relay.policy.secrecy import marks_in, shared
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _TEMPLATES = {
@@ -67,11 +68,7 @@ def describe(line: Line, *, whole: bool = False) -> str:
     return text if len(text) <= 220 else f"{text[:219]}…"
 
 
-def shared_view(lines: Iterable[Line]) -> Iterator[Line]:
-    """Without the content of surfaces that are marked confidential now, though they were not at the time."""
+def shared_view(lines: Iterable[Line]) -> list[Line]:
+    """Without the content of surfaces that are marked confidential, though they were not at the time."""
     lines = list(lines)
-    marks = {line["scope"]: line["kind"] for line in lines if line.get("mark") == "confidential"}
-    marked = {scope for scope, kind in marks.items() if kind == "marked"}
-    routes = (line for line in lines if line["kind"] == "route")
-    hidden = {line["event"] for line in routes if marked & {line["surface"], line["room"]}}
-    return (without_content(line) if line.get("event") in hidden else line for line in lines)
+    return shared(lines, lines, marks_in(lines))

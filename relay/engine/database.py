@@ -19,6 +19,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 _Query: TypeAlias = tuple[str | None, int | None]
 
+INCOMPLETE = "incomplete"
+"""The record that says that the journal has lost something, until the next start has dealt with that."""
 CACHE_BYTES = 4_000_000
 _BYTES_PER_ENTRY = 400
 VERIFY_AT_START_SECONDS = 0.3
@@ -120,7 +122,7 @@ class Database:
                 "Look there for events that were accepted and have no outcome.",
                 *(stored + 1, logged),
             )
-            self.call(self._store.write, [NumberLinesAfter(logged)])
+            self.call(self._store.write, [NumberLinesAfter(logged), PutRecord(INCOMPLETE, "", b"true")])
         self._write_log()
 
     async def _commit_waiting(self) -> None:

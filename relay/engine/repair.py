@@ -7,6 +7,7 @@ from pathlib import Path
 
 import orjson
 
+from relay.engine.database import INCOMPLETE
 from relay.engine.journal import KEYS_KEPT
 from relay.engine.log import Line, read_log
 from relay.engine.store.protocol import (
@@ -26,7 +27,7 @@ _LOSSES = {
     "events": "Some events could not be read. Those that the decision log shows as handled will not run again.",
     "steps": "Some steps are lost, so a turn that was under way will ask the model again, and may act differently.",
     "log": "The latest lines of the decision log may be lost.",
-    "records": "Some switches, approvals or `confidential` and `quiet` marks are lost. Set them again.",
+    "records": "Some switches, approvals or marks are lost. Those that the log shows come back at the next start.",
     "spend": _SPEND,
     "daily_spend": _SPEND,
 }
@@ -53,7 +54,7 @@ def repair(journal: Path, log_folder: Path, now: datetime) -> list[str]:
         ]
         _separate_turns(store, steps_lost="steps" in incomplete)
         if report:
-            store.write([PutRecord("paused", "", orjson.dumps(True))])
+            store.write([PutRecord(kind, "", orjson.dumps(True)) for kind in ("paused", INCOMPLETE)])
             report.append("Relay is paused. Start it, see to the above, then run `relay resume`.")
     for suffix in ("-wal", "-shm"):
         Path(f"{journal}{suffix}").unlink(missing_ok=True)

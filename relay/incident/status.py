@@ -1,7 +1,8 @@
 """A task's one status message: where it belongs, and which message it is."""
 
+import re
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from relay.core.codec import from_json, to_json
 from relay.core.errors import RelayError
@@ -46,3 +47,18 @@ class StatusMessages:
         if place.audience is Audience.OUTSIDERS:
             raise RelayError(f"Outsiders can read {place.surface}, so the status cannot go there.")
         return place
+
+
+def status_rows(impact: str, commander: Entry | None, theory: str, doing: str, next_update: datetime | None) -> str:
+    facts = {
+        "Impact": impact,
+        "Commander": f"[[{commander.name}]]" if commander else "nobody yet",
+        "Theory": theory,
+        "Doing": doing,
+        "Next update": f"{next_update:%a %H:%M} UTC" if next_update else "when something changes",
+    }
+    return "\n".join(f"- **{title}:** {' '.join(text.split())}" for title, text in facts.items())
+
+
+def with_commander(rows: str, commander: Entry) -> str:
+    return re.sub(r"(?m)(?<=^- \*\*Commander:\*\* ).*", lambda _: f"[[{commander.name}]]", rows)

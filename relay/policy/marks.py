@@ -1,17 +1,53 @@
 """What people have said about a surface: that Relay must keep quiet there, or that it is confidential."""
 
+import re
+import unicodedata
+from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
 from relay.core.events import Audience, Event
 from relay.core.messages import Place
-from relay.core.surfaces import SurfaceKind, surface_kind
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Batch, Journal
+from relay.policy.secrecy import STILL
 
 Mark: TypeAlias = Literal["quiet", "confidential"]
 
 
-def set_mark(batch: Batch, mark: Mark, surface: str, *, on: bool) -> None:
-    batch.put(mark, surface, True) if on else batch.delete(mark, surface)
+_ENDED = "confidential until"
+
+_MARKER = re.compile(
+    r"""(?: :[\w+-]{1,40}: | [\W_] )*+
+    (?i: (?:this\ is\ )? (?:strictly\ |highly\ |very\ |private\ (?:and|&)\ )? )
+    (?: CONFIDENTIAL (?=\s)  # In capitals it needs no punctuation,
+      | (?i:confidential(?:ly)?) [^\S\n]*+  # but otherwise it is an adjective: "Confidential data is exposed".
+        (?: $ | \n | [^\w\s./'`-] | [./'`_-]++(?!\w) ) )""",
+    re.VERBOSE,
+)
+
+
+def has_marker(text: str) -> bool:
+    """Whether it opens with `confidential:`, in any emphasis, brackets or punctuation."""
+    return bool(_MARKER.match(unicodedata.normalize("NFKC", text[:200]).replace("\\", "")))
+
+
+def set_mark(batch: Batch, mark: Mark, scope: Surface, *, on: bool, by: str, at: datetime) -> None:
+    """`by` is the event that says so."""
+    if on:
+        batch.put(mark, scope, by)
+    else:
+        batch.delete(mark, scope)
+        if mark == "confidential":
+            batch.put(_ENDED, scope, at.astimezone(UTC).isoformat())
+
+
+def marked_until(journal: Journal) -> dict[Surface, str]:
+    """Taking a mark off does not disclose what was said under it."""
+    return journal.records(_ENDED) | dict.fromkeys(journal.records("confidential"), STILL)
+
+
+def was_confidential(journal: Journal, scope: Surface, at: datetime) -> bool:
+    return bool(ended := journal.get(_ENDED, scope)) and at <= datetime.fromisoformat(ended)
 
 
 def scope_of(where: Event | Place) -> str:

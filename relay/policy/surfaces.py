@@ -1,18 +1,20 @@
 """Looking at surfaces: who can read one, what was said there, and whether Relay is part of it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from relay.core.errors import RelayError
-from relay.core.events import Event, File, Intent, Sender
+from relay.core.events import Audience, Event, File, Intent, Sender
 from relay.core.messages import Message, Place
 from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_on
 from relay.engine.journal import Journal
-from relay.policy.marks import audience_of, is_marked
+from relay.policy.marks import audience_of, has_marker, is_marked, was_confidential
 
 THREAD = "thread"
 """The journal's records of the threads that Relay has written in."""
+_MENTION = re.compile(r"^@\S+")
 _ISSUE_KEY = re.compile(r"[A-Z][A-Z0-9]*-\d+")
 
 
@@ -46,10 +48,21 @@ class Surfaces:
     def is_quiet(self, where: Event | Place) -> bool:
         return is_marked(self._journal, "quiet", where)
 
-    async def read(self, surface: Surface, limit: int) -> list[Message]:
-        """A channel is read without the messages of its confidential threads."""
-        messages = await self._platforms.of(surface).read(surface, limit)
-        return [message for message in messages if not self._journal.get("confidential", message.thread)]
+    async def read(self, surface: Surface, room: Surface, limit: int, reader: Event) -> list[Message]:
+        """Without what is confidential in it: a channel's marked threads, and all that was said under a former mark."""
+        confided = reader.audience is Audience.CONFIDENTIAL
+        readable, withheld = [], False
+        for message in await self._platforms.of(surface).read(surface, limit):
+            if message.thread and self._journal.get("confidential", message.thread):
+                continue
+            scopes = filter(None, (message.thread, surface, room))
+            withheld = not confided and (
+                any(was_confidential(self._journal, scope, message.at) for scope in scopes)
+                # Relay's answer can come after the mark has ended, and a marker can be read before its event is.
+                or (withheld if message.own else has_marker(_MENTION.sub("", message.text)))
+            )
+            readable += [] if withheld else [message]
+        return readable
 
     async def download(self, event: Event, file: File, most_bytes: int) -> bytes:
         if not (chat := self._platforms.chats.get(event.platform)):
@@ -62,3 +75,8 @@ class Surfaces:
     def is_answered_by(self, event: Event) -> bool:
         """A teammate replied in a thread that Relay is in."""
         return event.intent is Intent.MESSAGE and event.sender is Sender.MEMBER and self.is_in(event.thread)
+
+
+def sources_of(surface: Surface, room: Surface, messages: Iterable[Message]) -> list[Surface]:
+    """For the log: should one of these be marked later, the turn that read them is hidden too."""
+    return list(dict.fromkeys(filter(None, (surface, room, *(message.thread for message in messages)))))

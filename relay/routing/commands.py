@@ -18,6 +18,7 @@ from relay.graph import Graph, Provenance
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
+from relay.policy.loss import LOST, is_paused_by_loss
 from relay.policy.surfaces import Surfaces
 from relay.routing.switches import Switches
 from relay.routing.undo import undo
@@ -137,7 +138,8 @@ class Commands:
         lines += [f"- Parked: `{job.id}` on `{job.events[0].surface}`" for job in self.journal.jobs("parked")]
         for approval in self.approvals.pending():
             lines.append(f"- Approval `{approval.id}`, for {' or '.join(approval.approvers)}, because {approval.why}")
-        return ("Relay is paused.\n\n" if self.dispatcher.paused else "") + ("\n".join(lines) or "Nothing is waiting.")
+        paused = LOST if is_paused_by_loss(self.journal) else "Relay is paused." * self.dispatcher.paused
+        return "\n\n".join(filter(None, (paused, "\n".join(lines) or "Nothing is waiting.")))
 
     async def _lift(self, turn: str | None = None) -> str:
         batch = self.journal.batch()

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from relay.acts.messages import Acknowledge, Dismiss
+from relay.acts.act import Cause, Rehearsed
+from relay.acts.messages import Acknowledge, Dismiss, Post
 from relay.acts.outbox import Outbox
 from relay.core import limits
 from relay.core.details import OverviewDue, PullChange
@@ -26,10 +27,11 @@ from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.incident.follow_ups import FollowUps
 from relay.policy.directory import Directory
 from relay.policy.loop_limits import count_turn, over_loop_limit
-from relay.policy.marks import scope_of, set_mark
+from relay.policy.marks import has_marker, scope_of, set_mark
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 from relay.routing.commands import as_command
+from relay.routing.switches import NOW_CONFIDENTIAL
 from relay.workspace.config import Guests
 
 logger = logging.getLogger(__name__)
@@ -76,15 +78,9 @@ class Router:
         if isinstance(inspected, Ignored):
             return inspected
         event = replace(inspected, text=self.redactor.text(inspected.text))
-        if event.sender is Sender.MEMBER and event.addressed and event.text.lower().startswith("confidential:"):
-            batch = self.journal.batch(event)
-            set_mark(batch, "confidential", scope_of(event), on=True)
-            batch.log("marked", scope=scope_of(event), surface=event.surface, mark="confidential")
-            await self.journal.commit(batch)
-        event = self.surfaces.as_marked(event)
         # Its own job is the one that is always there.
         busy = len(self.dispatcher.jobs(event.queue or event.surface)) > 1
-        if command := as_command(event, busy=busy):
+        if command := as_command(self.surfaces.as_marked(event), busy=busy):
             if event.sender is Sender.MEMBER:
                 return command
             if event.addressed and not busy:
@@ -92,6 +88,13 @@ class Router:
             return Ignored("only a teammate can give a command")
         if self.surfaces.is_chat(event.surface) and self._watched is None:
             self._watched = {surface for name in self.watch if (surface := await self._channel(name))}
+        if (
+            event.sender is Sender.MEMBER
+            and has_marker(event.text)
+            and (busy or self._reason_to_wake(event, self.task_of(event)))
+        ):
+            await self._mark_confidential(event)
+        event = self.surfaces.as_marked(event)
         if is_bot_alert(event) and event.room in (self._watched or ()):
             return await self.storms.absorb(event)
         await self._acknowledge(event)
@@ -167,6 +170,22 @@ class Router:
         if event.intent is Intent.MESSAGE and event.room in (self._watched or ()):
             return "watched channel"
         return None
+
+    async def _mark_confidential(self, event: Event) -> None:
+        """Only the message that sets the mark is answered with the news, also if it is screened again."""
+        scope, batch = scope_of(event), self.journal.batch(event)
+        if not (marked_by := self.journal.get("confidential", scope)):
+            set_mark(batch, "confidential", scope, on=True, by=event.id, at=event.at)
+            batch.log("marked", scope=scope, surface=event.surface, mark="confidential")
+            await self.journal.commit(batch)
+        if marked_by in (None, event.id):
+            step = Step(ActKey(f"{event.id}/marked", repeat=bool(marked_by)), self.journal.batch(event))
+            cause = Cause(
+                replace(event, audience=Audience.CONFIDENTIAL) if event.audience is Audience.TEAM else event, reply=True
+            )
+            with suppress(RelayError, Rehearsed):
+                await self.outbox.send(step, Post(surface=event.surface, markdown=NOW_CONFIDENTIAL), cause)
+            await self.journal.commit(step.batch)
 
     async def _screen_internal(self, event: Event) -> Event | Ignored:
         if event.intent is Intent.ALERT:

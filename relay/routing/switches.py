@@ -12,6 +12,11 @@ from relay.policy.directory import Directory
 from relay.policy.marks import Mark, scope_of, set_mark
 from relay.policy.surfaces import Surfaces
 
+NOW_CONFIDENTIAL = (
+    "This is now confidential: nothing from here is recorded or passed on unless the asker approves it. "
+    "`not confidential` ends that."
+)
+
 
 @dataclass
 class Switches:
@@ -36,17 +41,18 @@ class Switches:
             scope = self.command.room  # Said at the top of a channel, it is meant for the channel.
         batch = self.journal.batch(self.command)
         for surface in (scope, *(() if on else former)):
-            set_mark(batch, mark, surface, on=on)
-        batch.log("marked" if on else "unmarked", scope=scope, surface=where.surface, mark=mark)
+            if not (on or self.journal.get(mark, surface)):
+                continue
+            set_mark(batch, mark, surface, on=on, by=self.command.id, at=self.command.at)
+            batch.log("marked" if on else "unmarked", scope=surface, surface=where.surface, mark=mark)
         await self.journal.commit(batch)
         if mark == "quiet" and on:
             await self._halt({scope, *former})
         return {
             ("quiet", True): f"I will keep quiet {'there' if address else 'here'} until someone tells me `unquiet`.",
             ("quiet", False): "I am listening again.",
-            ("confidential", True): "This is now confidential: nothing from here is recorded or passed on unless the "
-            "asker approves it. `not confidential` ends that.",
-            ("confidential", False): "The confidential mark is off.",
+            ("confidential", True): NOW_CONFIDENTIAL,
+            ("confidential", False): "The confidential mark is off. What was said until now stays confidential.",
         }[mark, on]
 
     async def pause(self, *, paused: bool) -> str:

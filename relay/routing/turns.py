@@ -60,6 +60,7 @@ class Turns:
                 step,
                 f"Event `{turn.id}` on `{event.surface}` is parked. {cause}"
                 f"`relay why {turn.id}` shows what happened; `retry {turn.id}` runs it again.",
+                event,
             )
             return True
 

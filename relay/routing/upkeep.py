@@ -13,6 +13,7 @@ from relay.core.waiting import first_of
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
 from relay.graph import Graph, Problem
+from relay.policy.loss import LOST, is_paused_by_loss
 from relay.workspace.config import GraphSettings
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,13 @@ class Upkeep:
 
     @property
     def loops(self) -> list[Callable[[], Awaitable[None]]]:
-        return [self._prune, self._report, self._sync]
+        return [self._announce_loss, self._prune, self._report, self._sync]
+
+    async def _announce_loss(self) -> None:
+        if is_paused_by_loss(self._journal):
+            batch = self._journal.batch()
+            await self._outbox.tell_admins(Step(ActKey(f"loss/{batch.now.isoformat()}"), batch), LOST)
+            await self._journal.commit(batch)
 
     async def _prune(self) -> None:
         while True:

@@ -1,13 +1,13 @@
 """The decision log as the team may see it. It is read backwards, a block at a time, off the event loop.
 
-Every line leaves through `_shared`, so no view or stream can show what was said on a confidential surface.
+Every line leaves through `shared`, so no view or stream can show what was said on a confidential surface.
 """
 
 import asyncio
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import islice
@@ -15,14 +15,14 @@ from pathlib import Path
 
 import orjson
 
-from relay.core.events import Audience
 from relay.engine.journal import Journal
-from relay.engine.log import Line, log_files, without_content
+from relay.engine.log import Line, log_files
+from relay.policy.marks import marked_until
+from relay.policy.secrecy import ORIGINS, shared, tells_provenance
 
 logger = logging.getLogger(__name__)
 
 BLOCK_BYTES = 256 * 1024
-_ORIGINS = ("route", "accepted")
 _IN_A_SUMMARY = ("route", "post", "issue", "commit", "model", "outcome", "parked", "waiting", "retried")
 
 
@@ -70,44 +70,46 @@ class Decisions:
     async def latest(self, limit: int, before: int | None = None, kind: str | None = None) -> list[Line]:
         """Newest first."""
 
-        def read(marked: Collection[str]) -> list[Line]:
+        def read(marked: Mapping[str, str]) -> list[Line]:
             lines = self._backwards(holding=f'"kind":"{kind}"' if kind else "", before=before)
             found = list(islice((line for line in lines if kind in (None, line["kind"])), limit))
-            return _shared(found, self._origins(found), marked)
+            return shared(found, self._origins(found), marked)
 
         return await asyncio.to_thread(read, self._marked())
 
     async def turn(self, event_id: str) -> Turn | None:
         """The turn that the event began or joined."""
 
-        def read(marked: Collection[str]) -> Turn | None:
+        def read(marked: Mapping[str, str]) -> Turn | None:
             lines = self._about(event_id)
             turn_id = next((line["turn"] for line in lines if line["kind"] == "route"), event_id)
             if turn_id != event_id:
                 lines = sorted({x["seq"]: x for x in lines + self._about(turn_id)}.values(), key=lambda x: x["seq"])
-            return Turn(turn_id, _shared(lines, lines, marked)) if lines else None
+            return Turn(turn_id, shared(lines, lines, marked)) if lines else None
 
         return await asyncio.to_thread(read, self._marked()) if re.fullmatch("[0-9a-f]{12}", event_id) else None
 
     async def turns(self, first: date, last: date, wanted: Callable[[Turn], bool], limit: int) -> list[Turn]:
         """Those that began on these days, newest first, with only the lines that say what was asked and done."""
 
-        def read(marked: Collection[str]) -> Iterator[Turn]:
+        def read(marked: Mapping[str, str]) -> Iterator[Turn]:
             unfinished: defaultdict[str, list[Line]] = defaultdict(list)
             # A turn can run past midnight.
             for line in self._backwards(days=(first, last + timedelta(days=1))):
-                if line["kind"] in _IN_A_SUMMARY and "event" in line:
+                if (line["kind"] in _IN_A_SUMMARY or "drew_on" in line) and "event" in line:
                     unfinished[line.get("turn") or line["event"]].append(line)
                     if line["kind"] == "route" and line["turn"] == line["event"]:
                         lines = unfinished.pop(line["turn"])[::-1]
-                        turn = Turn(line["turn"], _shared(lines, lines, marked))
+                        turn = Turn(
+                            line["turn"], shared((x for x in lines if x["kind"] in _IN_A_SUMMARY), lines, marked)
+                        )
                         if line["at"][:10] <= last.isoformat() and wanted(turn):
                             yield turn
 
         return await asyncio.to_thread(list, islice(read(self._marked()), limit))
 
-    def _marked(self) -> Collection[str]:
-        return self._journal.records("confidential").keys()
+    def _marked(self) -> Mapping[str, str]:
+        return marked_until(self._journal)
 
     def _about(self, event_id: str) -> list[Line]:
         lines = []
@@ -119,13 +121,13 @@ class Decisions:
         return lines[::-1]
 
     def _origins(self, lines: list[Line]) -> list[Line]:
-        """The lines that say where these lines' events happened, however far back they are."""
-        origins = [line for line in lines if line["kind"] in _ORIGINS]
-        unknown = {line["event"] for line in lines if "event" in line} - {line["event"] for line in origins}
-        for line in self._backwards(before=lines[0]["seq"]) if unknown else ():
-            if line["kind"] in _ORIGINS and line["event"] in unknown:
+        """The lines that say where these lines' events happened and what their turns read, however far back."""
+        events = {line["event"] for line in lines if "event" in line}
+        unknown, origins = set(events), []
+        for line in self._backwards(before=lines[0]["seq"] + 1) if events else ():
+            if tells_provenance(line) and not events.isdisjoint((line["event"], line.get("turn"))):
                 origins.append(line)
-                unknown.remove(line["event"])
+                unknown -= {line["event"]} if line["kind"] in ORIGINS else set()
                 if not unknown:
                     break
         return origins
@@ -163,15 +165,3 @@ def _parsed(path: Path, rows: Iterable[bytes]) -> Iterator[Line]:
             yield orjson.loads(row)
         except orjson.JSONDecodeError:
             logger.warning("%s has a line that is not JSON, and is left out. `relay log` names it.", path)
-
-
-def _shared(lines: list[Line], origins: Iterable[Line], marked: Collection[str]) -> list[Line]:
-    """An event's lines keep their content only if it is known to come from a surface that is not confidential now."""
-    known, hidden = set[str | None]([None]), set[str | None]()
-    for origin in origins:
-        if origin["kind"] in _ORIGINS:
-            private = origin.get("audience") == Audience.CONFIDENTIAL
-            is_marked = origin["surface"] in marked or origin.get("room") in marked
-            (hidden if private or is_marked else known).add(origin["event"])
-    shown = known - hidden
-    return [line if line.get("event") in shown else without_content(line) | {"confidential": True} for line in lines]

@@ -1,8 +1,9 @@
 """Where things are in a workspace, and the lock by which one process holds it."""
 
 import fcntl
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from relay.core.errors import RelayError
@@ -33,6 +34,8 @@ class Workspace:
         self.journal = self.state / "journal.db"
         self.mirrors = self.state / "code"
         self.fixes = self.state / "fixes"
+        self.witness = self.root / ".git" / "relay-has-run"
+        """Says that there was a journal, also after `git clean` has removed both it and the log."""
         self.control = self.state / "control.json"
 
     @classmethod
@@ -59,9 +62,12 @@ class Workspace:
     @contextmanager
     def held(self) -> Iterator[None]:
         self.state.mkdir(mode=0o700, exist_ok=True)
-        with (self.state / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise WorkspaceBusy(f"Another Relay process holds {self.root}. Stop it first.") from None
+        with ExitStack() as stack:
+            # The folder itself, which outlives `.relay/`; and the file, which is all that earlier releases lock.
+            for path, flags in ((self.root, os.O_RDONLY), (self.state / "lock", os.O_WRONLY | os.O_CREAT)):
+                stack.callback(os.close, lock := os.open(path, flags, 0o600))
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise WorkspaceBusy(f"Another Relay process holds {self.root}. Stop it first.") from None
             yield

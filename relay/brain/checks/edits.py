@@ -20,3 +20,8 @@ def refuse_forgery(change: Change, event: Event, evidence: list[Citation], *, ma
     for follow_up in after.entry.follow_ups:
         if follow_up not in known and (follow_up.sender, follow_up.audience) != (event.sender, event.audience):
             raise RelayError("Add a follow-up with set_follow_up, not by writing its line.")
+
+
+def adds_follow_up(change: Change) -> bool:
+    known = {one.id for one in change.before.entry.follow_ups} if change.before else set()
+    return any(one.id not in known for one in change.after.entry.follow_ups)

@@ -8,9 +8,10 @@ from relay.brain.desk.excerpts import excerpt, row, tagged, transcript
 from relay.brain.desk.presenting import Presenter, Shown
 from relay.brain.work import Outlook, Work
 from relay.code.fresh import FreshCode
+from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent
-from relay.core.surfaces import SurfaceKind
+from relay.core.surfaces import Surface, SurfaceKind
 from relay.core.text import clipped
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.turn import Step
@@ -20,7 +21,7 @@ from relay.incident.memory import past_incidents
 from relay.model.history import Prompt
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
-from relay.policy.surfaces import Surfaces
+from relay.policy.surfaces import Surfaces, sources_of
 
 PAGE_CHARS, ALERTS_CHARS = 6000, 2000
 MOST_FILES = 8
@@ -46,6 +47,7 @@ class Desk:
     directory: Directory
     dispatcher: Dispatcher
     redactor: Redactor
+    clock: Clock
 
     async def lay(self, work: Work, step: Step, news: str = "") -> Opening:
         """`news` stands in for the text of an event that reports on a stored call."""
@@ -53,7 +55,7 @@ class Desk:
         presented = [await self.events.present(work, step, event, news) for event in events]
         parts, said = [shown.text for shown in presented], " ".join(event.text[:500] for event in events)
         heads = {} if external else await self.code.heads()
-        history = await self._history(work)
+        history, drew_on = await self._history(work)
         listed: list[str] = []
         if not external:
             speaker = self.directory.speaker(work.event)
@@ -69,7 +71,7 @@ class Desk:
             listed += [entry.name for entry in entries if kind is Kind.TASK]
         parts.append(tagged("notes", notes) if (notes := "\n".join(self._notes(work, heads))) else "")
         desk = self.redactor.text("\n\n".join(filter(None, parts)))
-        step.batch.log("desk", text=desk, code=heads)
+        step.batch.log("desk", text=desk, code=heads, drew_on=drew_on)
         files = [block for shown in presented for block in shown.files][-MOST_FILES:]
         whole = Shown(desk, files, [name for shown in presented for name in shown.unread])
         return Opening(self.prompt(work.event), whole, Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed))
@@ -100,17 +102,18 @@ class Desk:
         )
         return past and tagged("similar_past_incidents", f"{past}\nIf the same cause is back, reopen that task.")
 
-    async def _history(self, work: Work) -> str:
+    async def _history(self, work: Work) -> tuple[str, list[Surface]]:
+        """With the surfaces that it comes from."""
         event = work.event
         # An outsider in a synced thread sees that thread, not the issue around it.
         if not self.surfaces.is_connected(event.surface) or (event.external and event.where is SurfaceKind.ISSUE):
-            return ""
+            return "", []
         try:
             # In an incident channel, the conversation is the channel.
             surface = event.room if event.room and event.queue == event.room and not event.thread else event.surface
-            messages = await self.surfaces.read(surface, MESSAGES)
+            messages = await self.surfaces.read(surface, event.room, MESSAGES, event)
         except (RelayError, Transient) as error:
-            return tagged("earlier_here", f"[could not be read: {error}]")
+            return tagged("earlier_here", f"[could not be read: {error}]"), []
         # What is still in the queue will come as an event of its own.
         queued = {event.key for job in self.dispatcher.jobs(event.queue or event.surface) for event in job.all_events}
         earlier = [message for message in messages if message.event_key not in queued]
@@ -119,13 +122,8 @@ class Desk:
             if len(messages) >= MESSAGES and not event.external
             else ""
         )
-        return (
-            tagged(
-                "earlier_here", transcript(self.directory, self.redactor, event.platform, earlier, MESSAGE_CHARS) + more
-            )
-            if earlier
-            else ""
-        )
+        text = transcript(self.directory, self.redactor, event.platform, earlier, MESSAGE_CHARS)
+        return text and tagged("earlier_here", text + more), sources_of(surface, event.room, earlier)
 
     def _notes(self, work: Work, heads: dict[str, str]) -> list[str]:
         event = work.event
@@ -134,7 +132,7 @@ class Desk:
                 "People outside the team can read this. You have only this conversation: no wiki, code or messaging. "
                 "A teammate who needs those can ask you in a DM or an internal channel."
             ]
-        notes = [f"It is now {work.turn.began:%a %Y-%m-%dT%H:%MZ}."]
+        notes = [f"It is now {self.clock.now():%a %Y-%m-%dT%H:%MZ}."]
         if heads:
             notes.append(f"Repositories: {', '.join(heads)}.")
         notes += [f"{name} could not be fetched, so it may be stale or missing." for name in self.code.problems]

@@ -4,14 +4,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from typing import NoReturn
 
 from relay.acts.act import Act, Cause, Receipt, Via
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
-from relay.brain.checks.edits import refuse_forgery
+from relay.brain.checks.edits import adds_follow_up, refuse_forgery
 from relay.brain.checks.references import References
 from relay.brain.work import Effects, Work
 from relay.core.errors import RelayError
+from relay.core.surfaces import Surface, SurfaceKind
 from relay.engine.turn import Step
 from relay.graph import Entry, Graph, Kind, Operation
 from relay.graph.changes import Change, Written
@@ -45,6 +47,8 @@ class Editor:
         def judge(change: Change) -> None:
             guard(change)
             refuse_forgery(change, work.event, evidence, may_change_theories=theory)
+            if work.event.where is SurfaceKind.TERMINAL and adds_follow_up(change):
+                raise RelayError("A follow-up would wake you for real, and this is a rehearsal. Leave it out.")
             if change.diff:
                 # The page may change elsewhere while an approval waits.
                 lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
@@ -63,14 +67,17 @@ class Call:
     step: Step
     reason: str
     began: datetime
-    """When the turn that made the call began, so that it writes the same whenever it runs."""
+    """When the call was made. A stored call keeps that, so that it writes what its approver was shown."""
+    now: datetime
     bound_task: str
-    """That turn's task."""
+    """The task of the turn that made it."""
     granted: Sequence[str]
     stored: bool
     """It runs from an approval or after an outage, so no model is there to correct it."""
     overtaken: Callable[[], Awaitable[bool]]
     effects: Effects = field(default_factory=Effects)
+    drew_on: list[Surface] = field(default_factory=list)
+    """The conversations that its result quotes."""
 
     def task(self, name: str) -> str:
         """The task that was named, or else the turn's own. Empty if there is neither."""
@@ -111,6 +118,9 @@ class Call:
 
     async def do(self, act: Act[Via, Receipt], via: Via, proposal: Proposal) -> Receipt:
         return await self._outbox.do(self.step, act, via, self.cause(proposal))
+
+    async def only_show(self, wording: str) -> NoReturn:
+        await self._outbox.rehearse(self.step, self.work.event, wording)
 
     async def write(
         self,

@@ -69,13 +69,14 @@ class Tools:
         overtaken: Callable[[], Awaitable[bool]] = never,
     ) -> Result:
         started, offered = time.monotonic(), self.offered(work.event)
-        began, task = request.began or work.turn.began, request.task if stored else work.turn.task
+        now = self.journal.clock.now()
+        began, task = request.began or now, request.task if stored else work.turn.task
         request = replace(request, arguments=self.redactor.value(request.arguments), began=began, task=task)
         arguments = dict(request.arguments)
         reason = str(arguments.pop("reason", ""))
         if step.act.repeat and self.approvals.was_requested(step.part("approval").act):
             overtaken = never  # The approvers have it, so the model must hear that.
-        call = Call(self.outbox, self.editor, work, step, reason, began, task, request.granted, stored, overtaken)
+        call = Call(self.outbox, self.editor, work, step, reason, began, now, task, request.granted, stored, overtaken)
         try:
             if veto:
                 raise RelayError(veto)
@@ -99,6 +100,7 @@ class Tools:
             ok=not failed,
             result=clipped(text, 300),
             seconds=round(time.monotonic() - started, 3),
+            **({"drew_on": call.drew_on} if call.drew_on else {}),
         )
         return Result(text, failed, call.effects)
 

@@ -15,7 +15,7 @@ from relay.core.surfaces import platform_of
 from relay.incident.people import People
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
-from relay.policy.surfaces import Surfaces
+from relay.policy.surfaces import Surfaces, sources_of
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class ReadSurface(Tool):
             place = await uses.surfaces.place(place.shown_in)
         if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
-        messages = await uses.surfaces.read(place.surface, 30)
+        messages = await uses.surfaces.read(place.surface, place.room, 30, call.work.event)
+        call.drew_on += sources_of(place.surface, place.room, messages)
         chars_each = max(limits.TOOL_OUTPUT_CHARS // (len(messages) + 1) - 80, 400)
         return (
             transcript(uses.directory, uses.redactor, platform_of(place.surface), messages, chars_each)

@@ -48,7 +48,7 @@ class Outreach:
         post = replace(post, surface=place.surface, markdown=post.markdown + f"\n\n{REPLY_HERE}" * opens_thread)
         with self.outbox.sending(place.room or place.surface):
             posted = await self.outbox.send(call.step, post, cause)
-            sent = notification(call.work.turn.began, person, posted.surface, call.reason)
+            sent = notification(call.now, person, posted.surface, call.reason)
             trouble = await call.record(task, [sent, *[Bind(posted.surface)] * opens_thread, *also]) if task else ""
         return (
             f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.{trouble}"
@@ -124,7 +124,7 @@ class SendMessage(Action):
             if self.reply_by:
                 raise RelayError("reply_by needs a task, where the follow-up is kept.")
             return None
-        event, start = call.work.event, call.work.turn.began
+        event, start = call.work.event, call.now
         asked_by = chasing.due_time(self.reply_by, start, may_be_past=call.stored) if self.reply_by else None
         waiting = bool(person and uses.follow_ups.wait_for(person.name, task))
         return chasing.answer_due(event, person, self.text, start, asked_by, waiting=waiting, urgent=self.urgent)

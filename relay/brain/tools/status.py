@@ -19,7 +19,7 @@ from relay.core.text import literal
 from relay.graph import Bind, CloseFollowUp, Entry, Graph, Operation, Page, SetField, SetSection
 from relay.incident import chasing
 from relay.incident.handover import hand_over
-from relay.incident.status import Published, StatusMessages
+from relay.incident.status import Published, StatusMessages, status_rows, with_commander
 from relay.policy.approvals import Approvals
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
@@ -61,53 +61,53 @@ class SetStatus(Action):
 
     async def run(self, call: Call, uses: StatusTools) -> str:
         page = await uses.graph.read(call.task(self.task))
-        latest = uses.messages.latest(page.entry.name)
-        if call.stored and not call.granted and latest and latest.as_of > call.began.timestamp():
-            return "A newer status was set while this one waited, and it stands."
-        task, old = page.entry, uses.directory.person(str(page.fields.get("commander") or ""))
+        task, latest = page.entry, uses.messages.latest(page.entry.name)
+        old = uses.directory.person(str(page.fields.get("commander") or ""))
         new = uses.directory.reachable(self.commander) if self.commander else old
-        due = (
-            chasing.due_time(self.next_update, call.work.turn.began, may_be_past=call.stored)
-            if self.next_update
-            else None
-        )
-        facts = {
-            "Impact": self.impact,
-            "Commander": f"[[{new.name}]]" if new else "nobody yet",
-            "Theory": self.theory,
-            "Doing": self.doing,
-            "Next update": f"{due:%a %H:%M} UTC" if due else "when something changes",
-        }
-        rows = "\n".join(f"- **{title}:** {' '.join(text.split())}" for title, text in facts.items())
-        status = await call.checked(rows, f"status of {task.name}", task.name)
-        place = await uses.messages.place(task, call.work.event.surface)
         handing = (old, new, await _where_to_brief(uses, new)) if old and new and old.name != new.name else None
-        ceded_by = old.name if handing and old and uses.approvals.held_by(old.name, task.name) else ""
-        kinds = [ActKind.EDIT_PAGE, *call.reaching([handing[1].name] if handing else [])]
-        act = f"set the status of {task.name} on {place.surface}"
-        act += f", and hand over from {handing[0].title} to {handing[1].title}" if handing else ""
-        proposal = Proposal(f"{act}:\n" + "\n".join(rows.splitlines()[:-1]), kinds=kinds, ceded_by=ceded_by)
+        # Only a hand-over that someone approved outlives a newer status, and then it changes only the commander.
+        newer = latest if call.stored and latest and latest.as_of > call.began.timestamp() else None
+        if newer and not (handing and call.granted):
+            return "A newer status was set while this one waited, and it stands."
+        due = chasing.due_time(self.next_update, call.now, may_be_past=call.stored) if self.next_update else None
+        rows = status_rows(self.impact, new, self.theory, self.doing, due)
+        if newer and new:
+            status = with_commander(page.section("Status"), new)
+        else:
+            status = await call.checked(rows, f"status of {task.name}", task.name)
+        place = await uses.messages.place(task, call.work.event.surface)
         earlier = latest.posted if latest and latest.place == place.surface else None
         post = Post(surface=place.surface, markdown=f"**{literal(task.title)}**\n{status}", replaces=earlier)
         post = uses.outbox.planned(call.step, Post) or post
+        proposal = self._proposal(call, uses, task.name, place, rows, handing)
         posted = await uses.outbox.send(call.step, post, call.cause(proposal))
-        uses.messages.remember(task.name, Published(post.surface, posted, call.began.timestamp()), call.step.batch)
-        thread = posted.surface
+        as_of = newer.as_of if newer else call.began.timestamp()
+        uses.messages.remember(task.name, Published(post.surface, posted, as_of), call.step.batch)
         # The page comes last: until it names the new commander, a repeat of this call still hands over.
-        operations: list[Operation] = await self._brief(call, uses, page, handing, status) if handing else []
+        operations = await self._brief(call, uses, page, handing, status) if handing else []
         operations += [SetSection("Status", status), SetField("commander", new.name if new else None)]
-        operations += [Bind(thread)] * (
-            surface_kind(place.surface) is SurfaceKind.ALERT and not uses.graph.index.task_for(thread)
-        )
-        operations += [CloseFollowUp(item.id, "updated") for item in task.follow_ups if item.note == _UPDATE]
-        operations += [chasing.follow_up(call.work.event, due, _UPDATE)] if due else []
+        if surface_kind(place.surface) is SurfaceKind.ALERT and not uses.graph.index.task_for(posted.surface):
+            operations.append(Bind(posted.surface))
+        if not newer:
+            operations += [CloseFollowUp(item.id, "updated") for item in task.follow_ups if item.note == _UPDATE]
+            operations += [chasing.follow_up(call.work.event, due, _UPDATE)] if due else []
         briefed = (
-            f" [[{handing[1].name}]] has been sent the status, Now, theories, decisions and what is owed."
-            if handing
-            else ""
+            handing and f" [[{handing[1].name}]] has been sent the status, Now, theories, decisions and what is owed."
         )
         trouble = await call.record(task.name, operations)
-        return f"The status is on {place.surface}; do not repeat it there.{briefed}{trouble}"
+        return f"The status is on {place.surface}; do not repeat it there.{briefed or ''}{trouble}"
+
+    def _proposal(
+        self, call: Call, uses: StatusTools, task: str, place: Place, rows: str, handing: _Handing | None
+    ) -> Proposal:
+        wording, kinds, ceded_by = f"set the status of {task} on {place.surface}", [ActKind.EDIT_PAGE], ""
+        if handing:
+            old, new, _ = handing
+            wording += f", and hand over from {old.title} to {new.title}"
+            kinds += call.reaching([new.name])
+            ceded_by = old.name if uses.approvals.held_by(old.name, task) else ""
+        # Without the next update's time, which depends on when it is approved.
+        return Proposal(f"{wording}:\n" + rows.rpartition("\n")[0], kinds=kinds, ceded_by=ceded_by)
 
     async def _brief(
         self, call: Call, uses: StatusTools, page: Page, handing: _Handing, status: str

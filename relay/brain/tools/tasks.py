@@ -69,6 +69,8 @@ class SetFollowUp(Action):
             raise RelayError(f"Not needed: {person} is chased for you here, with one nudge and one escalation.")
         if call.work.event.intent is Intent.FOLLOW_UP:
             due = max(due, call.began + SHORTEST_WAIT)  # So that reminders cannot keep each other going all day.
+        if call.work.event.where is SurfaceKind.TERMINAL:  # Its turn would run in the server, for real.
+            await call.only_show(f"set a follow-up on {call.task(self.task)} for {due:%a %d %b %H:%M} UTC: {self.note}")
         await call.write(call.task(self.task), [follow_up(call.work.event, due, self.note, person)])
         call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
         return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."

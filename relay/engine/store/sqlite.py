@@ -100,11 +100,21 @@ class SqliteStore:
             self._writer = _connect(path)
             # In WAL mode a reader never waits.
             self._reader = _connect(path)
+        self._file = self._file_id()
 
     def write(self, writes: Sequence[Write]) -> list[bool]:
+        # SQLite would go on writing to the deleted file, and all of that would be gone at the next start.
+        if self._file_id() != self._file:
+            raise Damaged(f"The journal {self._path} was deleted or replaced while Relay ran. Restart Relay.")
         with self._translated(), self._writer:
             self._writer.execute("BEGIN IMMEDIATE")
             return [self._apply(write) for write in writes]
+
+    def _file_id(self) -> int | None:
+        try:
+            return self._path.stat().st_ino
+        except FileNotFoundError:
+            return None
 
     def knows(self, event_id: str) -> bool:
         return bool(self._read("SELECT 1 FROM events WHERE id = ?", event_id))

@@ -1,0 +1,159 @@
+"""Marking a conversation, and every way by which its text might still show."""
+
+import shutil
+
+import pytest
+
+from relay.cli.lines import shared_view
+from relay.core.errors import RelayError
+from relay.policy.marks import has_marker
+from tests.people import command, posted_to, say, wait
+from tests.scripts import (
+    DANA,
+    ENGINEERING,
+    MARCUS,
+    NORA,
+    SAM,
+    SILENT,
+    Gate,
+    act,
+    by_event,
+    moves,
+    note,
+    open_task,
+    until,
+    use,
+)
+
+VENDOR = "we are dropping the vendor"
+MARKERS = [
+    *("confidential:", "**Confidential:**", "*Confidential*:", "_confidential_", "**confidential**", "`confidential`"),
+    *("[confidential]", r"\[Confidential\]", "(confidential)", "<confidential>", "{confidential}", "#confidential:"),
+    *("CONFIDENTIAL -", "CONFIDENTIAL", "Confidential :", "Confidential —", "confidential–", "Confidential,"),
+    *("Confidential.", "Confidential!", "Confidential\n", "> Confidential:", "Confidential：", ":lock: confidential:"),
+    *("🔒 Confidential 🔒", "Strictly confidential:", "This is confidential:", "Confidentially,", r"\_confidential\_"),
+]
+ORDINARY = [
+    "Confidential data is in the logs",
+    "confidential-api is down",
+    "confidential_key is unset",
+    "CONFIDENTIAL_API_URL is wrong",
+    "confidential.pdf will not open",
+    "confidentiality matters",
+    "not confidential: go ahead",
+]
+
+
+def test_every_usual_spelling_is_a_marker_and_the_adjective_is_not():
+    assert [marker for marker in MARKERS if not has_marker(f"{marker} {VENDOR}")] == []
+    assert list(filter(has_marker, ORDINARY)) == []
+
+
+async def shown(world):
+    """All that the board, the API and `relay log` can show of the log."""
+    decisions, today = world.relay.sources.decisions, world.clock.now().date()
+    turns = [await decisions.turn(line["event"]) for line in world.log("route")]
+    by_kind = [await decisions.latest(1, line["seq"] + 1, line["kind"]) for line in world.log()]
+    listed = await decisions.turns(today, today, lambda turn: True, 50)
+    return str([await decisions.latest(500), turns, by_kind, listed, shared_view(world.log())])
+
+
+@pytest.mark.parametrize("marker", ["*Confidential:*", "[confidential]", "CONFIDENTIAL -", "Confidential :"])
+async def test_a_marker_marks_and_relay_says_so_once(world, marker):
+    world.model.script = moves(open_task(body=VENDOR), "Noted.")
+    await say(world, DANA, f"{marker} {VENDOR}")
+    await say(world, DANA, f"{marker} again")
+    assert sum("This is now confidential" in text for text in posted_to(world, DANA)) == 1
+    assert VENDOR not in str(world.log())
+    assert not world.relay.graph.index.get("outage")
+
+
+async def test_a_marker_in_a_followed_thread_needs_no_mention(world):
+    world.model.script = by_event(down=[open_task(), "On it."], vendor=[note("outage", VENDOR), SILENT])
+    root = await say(world, DANA, "@Relay it is down", ENGINEERING)
+    await say(world, MARCUS, f"Confidential: {VENDOR}", ENGINEERING, root.ts)
+    assert "This is now confidential" in world.slack.posts[1].readable
+    assert VENDOR not in (await world.relay.graph.read("outage")).text
+
+
+async def test_taking_the_mark_off_discloses_nothing_that_was_said(world):
+    world.model.script = by_event(vendor=[f"So {VENDOR}."], lunch=["Pizza."])
+    await say(world, DANA, f"Between us, {VENDOR}")
+    await say(world, DANA, "confidential")
+    await say(world, DANA, f"Again, {VENDOR}")
+    await wait(world, minutes=1)
+    await say(world, DANA, "not confidential")
+    await wait(world, minutes=1)
+    await say(world, DANA, "What is for lunch?")
+    assert VENDOR not in world.model.asked[-1].desk
+    assert VENDOR not in (everything := await shown(world))
+    assert "Pizza." in everything
+
+
+async def test_a_later_mark_hides_the_turns_that_read_the_thread(world):
+    root = await say(world, MARCUS, f"FYI {VENDOR}", ENGINEERING)
+    thread = f"slack:thread:{ENGINEERING}:{root.ts}"
+    channel = [open_task(), act("bind_surface", task="outage", surface="#engineering"), SILENT]
+    quote = f"I read that {VENDOR}."
+    world.model.script = by_event(
+        read=[use("read_surface", surface=thread), quote], bind=channel, news=[quote], hi=["Hello."]
+    )
+    await say(world, DANA, "Please read it")
+    await say(world, NORA, "bind it")
+    await say(world, SAM, "@Relay any news?", ENGINEERING)
+    await say(world, NORA, "hi")
+    assert VENDOR in await shown(world)
+    await say(world, MARCUS, "@Relay confidential", ENGINEERING, root.ts)
+    assert VENDOR not in (everything := await shown(world))
+    assert "Hello." in everything
+
+
+async def test_a_mark_on_a_thread_that_joined_a_turn_covers_that_turn(world):
+    gate = Gate(use("search_pages", query="x"))
+    later = Gate(note("outage", VENDOR))
+    bind = [open_task(), act("bind_surface", task="outage", surface="#engineering"), SILENT]
+    world.model.script = by_event(bind=bind, slow=[gate, later, SILENT])
+    await say(world, NORA, "bind it")
+    await world.slack.say(SAM, "@Relay why is it slow?", ENGINEERING)
+    await until(gate.reached.is_set)
+    aside = await world.slack.say(MARCUS, f"Because {VENDOR}", ENGINEERING)
+    gate.opened.set()
+    await until(later.reached.is_set)
+    await world.slack.say(MARCUS, "@Relay confidential", ENGINEERING, aside.ts)
+    await until(lambda: world.log("marked"))
+    later.opened.set()
+    await world.settled()
+    assert VENDOR in world.model.asked[-1].text
+    assert VENDOR not in (await world.relay.graph.read("outage")).text
+    assert VENDOR not in await shown(world)
+
+
+@pytest.mark.parametrize("deleted", [[".relay"], [".relay", "log"]])
+async def test_a_deleted_journal_pauses_relay_and_the_logged_marks_come_back(unstarted, deleted):
+    world = unstarted
+    world.model.script = moves("Noted.")
+    async with world.serving():
+        await say(world, DANA, "confidential")
+    for folder in deleted:
+        shutil.rmtree(world.workspace.root / folder)
+    for _ in range(2):  # A restart does not end it.
+        async with world.serving():
+            await say(world, DANA, VENDOR)
+            await until(lambda: any("journal" in text for text in posted_to(world, NORA)))
+            assert "was deleted" in await command(world, "backlog")
+            assert not world.model.calls
+    async with world.serving():
+        await command(world, "resume")
+        assert posted_to(world, DANA)[-1] == "Noted."
+    assert "log" in deleted or VENDOR not in str(world.log())
+    async with world.serving() as relay:
+        assert not relay.dispatcher.paused
+
+
+async def test_deleting_the_journal_under_a_running_relay_frees_no_lock_and_takes_no_event(world):
+    shutil.rmtree(world.workspace.state)
+    with pytest.raises(RelayError, match="Another Relay process"), world.workspace.held():
+        pass
+    await world.slack.say(DANA, "Hello")
+    assert "deleted" in world.relay.health()["journal"]
+    assert not world.log("accepted")
