@@ -1,5 +1,6 @@
 """The references in docs/ are held to the code."""
 
+import importlib
 import re
 from pathlib import Path
 from typing import get_args
@@ -9,6 +10,8 @@ import typer
 from relay.cli import app
 from relay.workspace.config import ActKind, Config, Table
 from relay.workspace.environment import SECRETS
+from tests.people import results, say
+from tests.scripts import DANA, act, moves
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,3 +55,31 @@ def test_no_link_between_pages_is_dead():
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"
             assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
+
+
+def example(heading, folder, monkeypatch):
+    section = (ROOT / "docs/contributing.md").read_text().partition(f"\n## {heading}\n")[2]
+    name = heading.lower().replace(" ", "_")
+    (folder / f"{name}.py").write_text(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1])
+    monkeypatch.syspath_prepend(folder)
+    return importlib.import_module(name)
+
+
+async def test_the_example_tool_runs(unstarted, monkeypatch, tmp_path):
+    tools = example("Add a tool", tmp_path, monkeypatch)
+    monkeypatch.setattr("relay.app.wiring.IssueTools", lambda tracker, *_: tools.LabelTools(tracker))
+    unstarted.model.script = moves(act("mark_urgent", key="BG-41"), "Done.")
+    async with unstarted.serving():
+        await say(unstarted, DANA, "It is urgent")
+    assert (results(unstarted), unstarted.linear.issues["BG-41"].priority) == (["It is urgent."], 1)
+
+
+def test_the_example_alert_source_reads(monkeypatch, tmp_path):
+    source = example("Add an alert source", tmp_path, monkeypatch)
+    [alert] = source.read({"name": "api", "up": False, "since": "2026-03-02T09:00:00Z"})
+    assert alert.event("uptime").detail.status == "firing"
+
+
+def test_the_files_of_an_event_s_way_exist():
+    named = [row[0][0] for row in rows("how-it-works.md", "The code") if row[0][0].endswith(".py")]
+    assert named and all((ROOT / "relay" / path).is_file() for path in named)
