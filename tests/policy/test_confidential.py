@@ -151,7 +151,7 @@ async def test_a_deleted_journal_pauses_relay_and_the_logged_marks_come_back(uns
 
 
 async def test_deleting_the_journal_under_a_running_relay_frees_no_lock_and_takes_no_event(world):
-    shutil.rmtree(world.workspace.state)
+    world.workspace.state.rename(world.workspace.root.with_name("trash"))  # At once: the mirrors are being written.
     with pytest.raises(RelayError, match="Another Relay process"), world.workspace.held():
         pass
     await world.slack.say(DANA, "Hello")
