@@ -2,8 +2,8 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from datetime import UTC, timedelta
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta
 
 from relay.acts.outbox import Outbox
 from relay.brain.desk.first_look import FirstLook
@@ -11,6 +11,7 @@ from relay.brain.progress import Progress
 from relay.brain.work import Work
 from relay.core.errors import Held, RelayError, Transient
 from relay.core.limits import SERVICE_SECONDS
+from relay.core.surfaces import SurfaceKind
 from relay.core.usage import Usage
 from relay.engine.journal import Batch, Journal
 from relay.engine.spend import record_spend
@@ -22,6 +23,7 @@ from relay.policy.budgets import Budgets, OverBudget, TurnOverBudget
 
 SILENCE_SECONDS = 8
 """How long the model's endpoint may send nothing before the asker gets a first look."""
+STALE_CLOCK = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,13 @@ class Thinking:
 
     async def answer(self, work: Work, name: str, prompt: Prompt, history: History) -> Answer:
         async def call(step: Step) -> Answer:
+            now, known = step.batch.now, work.told_time or work.outlook.at
+            told_time = now if known and now - known > STALE_CLOCK else None
             try:
-                return await self.ask(work, step, prompt, history, self.turn_seconds - work.seconds)
+                answer = await self.ask(
+                    work, step, prompt, history + _clock(told_time), self.turn_seconds - work.seconds
+                )
+                return replace(answer, told_time=told_time)
             except Rejected as error:
                 if work.restarted:
                     await self._hold_if_all_is_rejected(work, step, prompt.model)
@@ -50,11 +57,13 @@ class Thinking:
             answer = await work.turn.step(name, Answer, call)
         except (Held, TurnOverBudget) as error:
             await self.first_look.send(work, str(error))
-            if isinstance(error, OverBudget):
+            if isinstance(error, OverBudget) and work.event.where is not SurfaceKind.TERMINAL:
                 await self._announce(work, error)
             raise
         if answer.stop_reason == "rejected" and work.restarted and not work.event.external:
             await self.first_look.send(work, "The model rejected the request.", queued=False)
+        history += _clock(answer.told_time)
+        work.told_time = answer.told_time or work.told_time
         work.own_cost += answer.usage.counted
         work.seconds += answer.usage.seconds
         return answer
@@ -120,3 +129,7 @@ class Thinking:
             return bool(first)
 
         await work.turn.step(f"announce.{error.limit}", bool, announce)
+
+
+def _clock(now: datetime | None) -> History:
+    return [from_user(f"This turn was held up. It is now {now:%a %Y-%m-%dT%H:%MZ}.")] if now else []

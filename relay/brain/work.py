@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -58,6 +59,7 @@ class Outlook:
     heads: dict[str, str] = field(default_factory=dict)
     task_count: int | None = None
     listed_tasks: list[str] = field(default_factory=list)
+    at: datetime | None = None
 
 
 @dataclass
@@ -73,6 +75,8 @@ class Work:
     """The API rejected the first attempt, as it does for an image that is too large."""
     unread: list[str] = field(default_factory=list)
     """The attached files that it could not be shown."""
+    told_time: datetime | None = None
+    """The time that the model was last told, if not the desk's."""
     own_cost: float = 0
     """Of the loop's model calls."""
     seconds: float = 0

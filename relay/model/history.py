@@ -1,6 +1,7 @@
 """What is said to the model and by it, in the Messages API's shapes."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, TypeAlias
 
 import orjson
@@ -37,6 +38,8 @@ class Answer:
     """What kind of request the model refused, or why the API rejected it."""
     garbled: list[str] = field(default_factory=list)
     """The ids of the calls whose arguments could not be read."""
+    told_time: datetime | None = None
+    """Set if the request ended by telling the time, which the history then keeps."""
 
     @property
     def text(self) -> str:

@@ -27,7 +27,7 @@ def shared(lines: Iterable[Line], context: Iterable[Line], marked_until: Mapping
 
     def is_marked(line: Line) -> bool:
         surfaces = (line.get("surface", ""), line.get("room", ""), *line.get("drew_on", ()))
-        return any(line["at"] < marked_until[surface] for surface in surfaces if surface in marked_until)
+        return any(line.get("at", "") < marked_until.get(surface, "") for surface in surfaces)
 
     known, hidden = set[str | None]([None]), set[str | None]()
     for line in filter(tells_provenance, context):

@@ -37,6 +37,8 @@ async def test_a_held_turn_goes_by_the_time_at_which_it_runs(world):
     await world.settled()
     assert not posted_to(world, MARCUS)
     assert [f"{one.due:%d %H:%M}" for one in world.relay.graph.index.follow_ups()] == ["02 12:30", "03 08:00"]
+    assert world.model.asked[-1].text.count("It is now Mon 2026-03-02T12:00Z") == 1
+    assert not world.model.refusals
 
 
 async def ask(world, *steps):

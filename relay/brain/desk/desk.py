@@ -74,7 +74,11 @@ class Desk:
         step.batch.log("desk", text=desk, code=heads, drew_on=drew_on)
         files = [block for shown in presented for block in shown.files][-MOST_FILES:]
         whole = Shown(desk, files, [name for shown in presented for name in shown.unread])
-        return Opening(self.prompt(work.event), whole, Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed))
+        return Opening(
+            self.prompt(work.event),
+            whole,
+            Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now),
+        )
 
     async def _page(self, work: Work, name: str) -> str:
         try:
