@@ -55,7 +55,7 @@ def suspects(
         _print_json([_as_json(suspect) for suspect in findings.suspects])
         return
     if not findings.strength:
-        print("No change explains this: nothing ties these commits to the report.\n")
+        print("No change explains this: little ties these commits to the report.\n")
     for place, suspect in enumerate(findings.suspects):
         commit, pull = suspect.commit, suspect.pull_request
         print(printable(f"{commit.sha[:10]}  {suspect.score:4.0%}  {commit.subject}"))

@@ -5,12 +5,13 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
-from relay.code.locate.rank import WEIGHTS, Candidate, candidates, gather, read
+from relay.code.locate.rank import WEIGHTS, WEIGHTS_IN_WINDOW, Candidate, candidates, gather, read
 from relay.code.locate.report import Report
 from relay.code.locate.signals import Signals
 from relay.code.locate.terms import symbol
@@ -18,12 +19,13 @@ from relay.code.suspects.clues import Clues
 from relay.code.suspects.edits import Edits
 from relay.code.suspects.rank import Lineup, Strength, Suspect
 from relay.code.suspects.scope import Scope
-from relay.code.suspects.window import landings
+from relay.code.suspects.window import Windows
 from relay.code.symbols import Definition, find, names_in
 from relay.code.tree import Tree
 from relay.core.errors import RelayError
 
 REPORT_CHARS = 200_000
+CORPORA = 3
 DEFINING_FILES = 200
 
 T = TypeVar("T")
@@ -47,8 +49,9 @@ class Ranker:
         self._cache = cache
         self._thread = ThreadPoolExecutor(1, "locate")
         self._index = Index(cache)
+        self._windows = Windows()
         self._edits = Edits()
-        self._corpus: Corpus | None = None
+        self._corpora: dict[tuple[Tree, ...], Corpus] = {}
 
     async def rank(self, trees: list[Tree], report: str, scope: Scope, files: int) -> Findings:
         if not report.strip():
@@ -61,7 +64,9 @@ class Ranker:
         return await self._run(lambda: self._definitions(trees, name)[:limit])
 
     async def warm(self, trees: list[Tree]) -> None:
-        await self._run(lambda: self._index.prune({file.blob.id for file in self._corpus_of(trees).files}))
+        await self._run(partial(self._renew, trees))
+        for tree in trees:  # One at a time, so that a question can come between.
+            await self._run(partial(self._read_history, tree))
 
     def close(self) -> None:
         self._index.stop()
@@ -76,13 +81,22 @@ class Ranker:
             raise RelayError(f"The locate index failed ({error}): {advice}.") from None
 
     def _rank(self, trees: list[Tree], report: Report, scope: Scope, files: int) -> Findings:
-        window = landings(trees, scope)
+        window = self._windows.landings(trees, scope)
         corpus = self._corpus_of(trees)
         signals = Signals(corpus, report)
-        tally = gather(signals, WEIGHTS)
-        lineup = Lineup(self._edits.in_window(window), Clues(corpus, report, signals, tally, scope), scope)
+        tally = gather(signals, WEIGHTS_IN_WINDOW if scope.since else WEIGHTS)
+        lineup = Lineup(self._edits.in_window(window), Clues(corpus, report, signals, tally, scope))
         tally.add("suspects", lineup.files())
         return Findings(lineup.suspects(), candidates(signals, tally, files))
+
+    def _renew(self, trees: list[Tree]) -> None:
+        corpus = self._corpus_of(trees)
+        if self._index.prune({file.blob.id for file in corpus.files}):
+            self._corpora = {tuple(trees): corpus}
+
+    def _read_history(self, tree: Tree) -> None:
+        self._edits.in_window(self._windows.landings([tree], Scope()))
+        _ = tree.past
 
     def _definitions(self, trees: list[Tree], name: str) -> list[tuple[Tree, Definition]]:
         corpus, term = self._corpus_of(trees), symbol(names_in(name)[-1])
@@ -92,6 +106,7 @@ class Ranker:
         return [(file.tree, definition) for file in files for definition in find(file.path, lines[file], name)]
 
     def _corpus_of(self, trees: list[Tree]) -> Corpus:
-        if self._corpus is None or self._corpus.trees != trees:
-            self._corpus = Corpus(trees, self._index)
-        return self._corpus
+        """The default branches and what is deployed are asked about in turn, so a few are kept."""
+        corpus = self._corpora.pop(tuple(trees), None) or Corpus(trees, self._index)
+        self._corpora = dict([*self._corpora.items(), (tuple(trees), corpus)][-CORPORA:])
+        return corpus

@@ -9,6 +9,7 @@ from io import BytesIO
 
 from relay.code import symbols
 from relay.code.history import BlameRun, Commit, History
+from relay.code.locate.past import Past
 from relay.code.objects import Entry, Objects, lines_of
 from relay.code.owners import CODEOWNERS_FILES, COMMITS_CONSIDERED, Ownership, declared_owners, recent_authors
 from relay.code.sources import Website
@@ -106,6 +107,10 @@ class Tree:
         """The files whose content may be shown. Every route to content starts here."""
         self._withheld.study(self.commit)
         return {path: entry for path, entry in self.entries.items() if not (entry.obstacle or path in self._withheld)}
+
+    @cached_property
+    def past(self) -> Past:
+        return Past(self.objects, self.commit)
 
     def withholds(self, path: str) -> bool:
         self._withheld.study(self.commit)

@@ -208,7 +208,7 @@ async def test_files_are_ranked_across_repositories(shop, new_repo, snapshot_of)
 
 async def test_only_new_content_is_indexed_even_after_a_restart(shop, new_library, tmp_path, monkeypatch):
     indexed, extract = [], index._extract
-    monkeypatch.setattr(index, "_extract", lambda objects, blobs: indexed.append(len(blobs)) or extract(objects, blobs))
+    monkeypatch.setattr(index, "_extract", lambda *batch: indexed.append(len(batch[1])) or extract(*batch))
     for change in ({}, {"shop/new.py": "chargeback = 1\n", "shop/copy.py": "half = 1\n"}):
         shop.commit(change)
         library = new_library(shop.source(), cache=tmp_path / "cache")

@@ -4,26 +4,32 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from relay.code.locate.index import Blob, Index
 from relay.code.locate.terms import words
+from relay.code.objects import Entry
 from relay.code.tree import Tree
 
 K1, B = 1.2, 0.75  # BM25's usual constants.
 
 _LEFT_OUT = re.compile(
     r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|\.yarn|Pods)/"
-    r"|^dist/|[.-]min\.(js|css)$|\.(map|lock|svg|po|pot|snap|png|jpe?g|gif|ico|pdf|woff2?|ttf|mo|gz|zip|jar)$"
+    r"|^dist/|[.-](min|\d+\.\d+\.\d+)\.(js|css)$"
+    r"|\.(map|lock|svg|po|pot|snap|png|jpe?g|gif|ico|pdf|woff2?|ttf|mo|gz|zip|jar)$"
     r"|(^|/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$"
 )
 _SUPPORTING = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|docs?|benchmarks?|benches)/"
     r"|^(?!.*\bsrc/)(.*/)?(examples?|samples?)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)\.\w+$|Tests?\.\w+$"
     r"|\.(md|mdx|rst|txt|adoc|csv|tsv|log|ipynb|d\.ts|pyi|pb\.go)$|(^|/)[A-Z][A-Z_-]+$|(^|/)(CHANGE|HISTORY|NEWS|README|LICENSE)"
+    r"|(^|/)(changelog[^/]*|\.changeset|\.github|\.circleci|\.buildkite)/|\.[1-8]$|\.stories\.\w+$"
+    r"|(^|/)(locales?|i18n|l10n|lang|translations?)/(.*/)?([^/]*\.(json|ya?ml|ini|toml|properties|xlf)|translations\.\w+)$"
 )
-_SETTINGS = re.compile(r"\.(ya?ml|toml|json|ini|cfg|conf|xml|properties|html?|css)$|(^|/)\.?[^./]+$")
+_SETTINGS = re.compile(r"\.(ya?ml|toml|json|ini|cfg|conf|xml|properties|mod)$|(^|/)\.?[^./]+$")
 _STANDS_FOR_FOLDER = ("__init__", "index", "mod")
 
 
@@ -45,7 +51,7 @@ class File:
 class Corpus:
     def __init__(self, trees: Sequence[Tree], index: Index) -> None:
         self.trees = list(trees)
-        self.files = [file for tree in trees for file in _files(tree, index)]
+        self.files = _files(trees, index)
         average = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
         self.damping = {file.blob.id: K1 * (1 - B + B * file.blob.length / average) for file in self.files}
         self.by_name_word: dict[str, dict[File, float]] = defaultdict(dict)  # With the word's part in the name.
@@ -96,17 +102,30 @@ class Corpus:
         return [file for file, length in shared.items() if length == longest], longest
 
 
+@lru_cache(maxsize=50_000)
 def is_left_out(path: str) -> bool:
     return bool(_LEFT_OUT.search(path))
 
 
+@lru_cache(maxsize=50_000)
 def prior_of(path: str) -> float:
-    """Tests, docs and examples repeat a report's words, and are seldom its cause."""
+    """Tests, docs, examples and translations repeat a report's words, and are seldom its cause."""
     return 0.5 if _SUPPORTING.search(path) else 0.75 if _SETTINGS.search(path) else 1
 
 
-def _files(tree: Tree, index: Index) -> list[File]:
-    entries = {path: entry for path, entry in tree.readable.items() if not is_left_out(path)}
-    blobs = index.blobs(tree.objects, {entry.blob: entry.size or 0 for entry in entries.values()})
-    files = (File(tree, path, blobs[entry.blob], prior_of(path)) for path, entry in entries.items())
-    return [file for file in files if file.blob.length]
+def _files(trees: Sequence[Tree], index: Index) -> list[File]:
+    def entries(tree: Tree) -> dict[str, Entry]:
+        return {path: entry for path, entry in tree.readable.items() if not is_left_out(path)}
+
+    with ThreadPoolExecutor(1) as pool:  # The next repository is listed while this one is indexed.
+        listings = {tree: pool.submit(entries, tree) for tree in trees}
+        blobs = index.blobs(
+            (tree.objects, {entry.blob: entry.size or 0 for entry in listing.result().values()})
+            for tree, listing in listings.items()
+        )
+    return [
+        File(tree, path, blobs[entry.blob], prior_of(path))
+        for tree, listing in listings.items()
+        for path, entry in listing.result().items()
+        if blobs[entry.blob].length
+    ]

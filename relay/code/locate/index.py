@@ -6,10 +6,10 @@ import sqlite3
 import subprocess
 import sys
 import zlib
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,34 +17,30 @@ from relay.code.locate import terms
 from relay.code.objects import Objects
 from relay.core.errors import RelayError
 
-BATCH_BYTES = 1_500_000
+BATCH_BYTES = 2_500_000
+BATCH_BLOBS = 2048  # A batch owns this many ids, so its postings can be written whole: one row for each term.
 WORKERS = min(4, os.cpu_count() or 1)
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 PRAGMA cache_size = -16000;
-CREATE TABLE IF NOT EXISTS blobs (id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT UNIQUE, length INTEGER, imports TEXT);
-CREATE TABLE IF NOT EXISTS postings (term TEXT, blob INTEGER, count INTEGER, PRIMARY KEY (term, blob)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT);
+CREATE TABLE IF NOT EXISTS blobs (id INTEGER PRIMARY KEY, hash TEXT UNIQUE, length INTEGER, imports TEXT);
+CREATE TABLE IF NOT EXISTS postings (term TEXT, batch INTEGER, counts TEXT, PRIMARY KEY (term, batch)) WITHOUT ROWID;
 """
 # SQLite unpacks and packs the JSON, so the bulk of the work runs without Python's lock.
 _ADD_BLOBS = """
-INSERT OR IGNORE INTO blobs (hash, length, imports)
-SELECT key, json_extract(value, '$.length'), json_extract(value, '$.imports') FROM json_each(?)
+INSERT OR IGNORE INTO blobs
+SELECT json_extract(value, '$[0]'), key, json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?)
 """
-_ADD_POSTINGS = """
-INSERT OR IGNORE INTO postings
-SELECT term.key, blobs.id, term.value
-FROM json_each(?) AS file CROSS JOIN blobs ON hash = file.key CROSS JOIN json_each(file.value, '$.terms') AS term
-ORDER BY 1, 2
-"""
+_ADD_POSTINGS = "INSERT INTO postings SELECT key, ?, value FROM json_each(?)"
 _BLOBS = """
 SELECT json_group_object(hash, json_array(id, length, imports)) FROM blobs
 WHERE hash IN (SELECT value FROM json_each(?))
 """
 _POSTINGS = """
-SELECT term, json_group_array(blob), json_group_array(count) FROM postings
-WHERE term IN (SELECT value FROM json_each(?)) GROUP BY term
+SELECT term, group_concat(counts) FROM postings WHERE term IN (SELECT value FROM json_each(?)) GROUP BY term
 """
 
 
@@ -68,33 +64,40 @@ class Index:
         db.executescript(_SCHEMA)
         return db
 
-    def blobs(self, objects: Objects, sizes: Mapping[str, int]) -> dict[str, Blob]:
-        """Look these blobs up, first indexing those that are new."""
-        known = self._known(sizes)
-        batches = _batches({blob: size for blob, size in sizes.items() if blob not in known})
+    def blobs(self, repositories: Iterable[tuple[Objects, Mapping[str, int]]]) -> dict[str, Blob]:
+        """Look these blobs up, first indexing those that are new. Each repository comes with its blobs' sizes."""
+        known: dict[str, Blob] = {}
+        new: set[str] = set()
+        running: deque[tuple[int, Future[str]]] = deque()
         with ThreadPoolExecutor(WORKERS) as pool:
-            running = [pool.submit(_extract, objects, batch) for batch in islice(batches, WORKERS)]
+            for objects, sizes in repositories:
+                known |= self._known(sizes)
+                for batch in _batches({blob: sizes[blob] for blob in sizes if blob not in known and blob not in new}):
+                    new.update(batch)
+                    with self._db:
+                        number = self._db.execute("INSERT INTO batches DEFAULT VALUES").lastrowid or 0
+                    running.append((number, pool.submit(_extract, objects, batch, number * BATCH_BLOBS)))
+                    if len(running) > WORKERS:
+                        self._store(*running.popleft())
             while running:
-                extracted = running.pop(0).result()
-                if self._stopping:
-                    raise RelayError("Relay is shutting down: ask again once it is back.")
-                running += [pool.submit(_extract, objects, batch) for batch in islice(batches, 1)]
-                with self._db:
-                    self._db.execute(_ADD_BLOBS, [extracted])
-                    self._db.execute(_ADD_POSTINGS, [extracted])
-        return known | self._known(sizes.keys() - known.keys())
+                self._store(*running.popleft())
+        return known | self._known(new)
 
     def postings(self, wanted: Iterable[str]) -> Iterator[tuple[str, dict[int, int]]]:
-        for term, blobs, counts in self._db.execute(_POSTINGS, [json.dumps(list(wanted))]).fetchall():
-            yield term, dict(zip(json.loads(blobs), json.loads(counts), strict=True))
+        for term, counts in self._db.execute(_POSTINGS, [json.dumps(list(wanted))]).fetchall():
+            numbers = json.loads(f"[{counts}]")
+            yield term, dict(zip(numbers[::2], numbers[1::2], strict=True))
 
-    def prune(self, live: Collection[int]) -> None:
-        """Forget old versions of files, once they outnumber the current ones."""
-        if self._db.execute("SELECT count(*) FROM blobs").fetchone()[0] > 2 * len(live):
-            keep = [json.dumps(list(live))]
-            with self._db:
-                self._db.execute("DELETE FROM postings WHERE blob NOT IN (SELECT value FROM json_each(?))", keep)
-                self._db.execute("DELETE FROM blobs WHERE id NOT IN (SELECT value FROM json_each(?))", keep)
+    def prune(self, live: Collection[int]) -> bool:
+        """Forget old versions of files, once they outnumber the current ones. Returns whether it did."""
+        if self._db.execute("SELECT count(*) FROM blobs").fetchone()[0] <= 2 * len(live):
+            return False
+        blobs, batches = json.dumps(list(live)), json.dumps(list({blob // BATCH_BLOBS for blob in live}))
+        with self._db:
+            self._db.execute("DELETE FROM postings WHERE batch NOT IN (SELECT value FROM json_each(?))", [batches])
+            self._db.execute("DELETE FROM blobs WHERE id NOT IN (SELECT value FROM json_each(?))", [blobs])
+            self._db.execute("DELETE FROM batches")
+        return True
 
     def stop(self) -> None:
         """Any thread may call this. Indexing ends after the batch that it is on."""
@@ -103,6 +106,14 @@ class Index:
     def close(self) -> None:
         if db := vars(self).pop("_db", None):
             db.close()
+
+    def _store(self, batch: int, extracting: Future[str]) -> None:
+        blobs, _, postings = extracting.result().partition("\n")
+        if self._stopping:
+            raise RelayError("Relay is shutting down: ask again once it is back.")
+        with self._db:
+            self._db.execute(_ADD_BLOBS, [blobs])
+            self._db.execute(_ADD_POSTINGS, [batch, postings])
 
     def _known(self, blobs: Iterable[str]) -> dict[str, Blob]:
         (found,) = self._db.execute(_BLOBS, [json.dumps(list(blobs))]).fetchone()
@@ -124,13 +135,13 @@ def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
     for blob, size in sizes.items():
         batch.append(blob)
         total += size
-        if total >= BATCH_BYTES:
+        if total >= BATCH_BYTES or len(batch) == BATCH_BLOBS:
             yield batch
             batch, total = [], 0
     if batch:
         yield batch
 
 
-def _extract(objects: Objects, blobs: list[str]) -> str:
-    command = [sys.executable, "-I", "-S", terms.__file__]
+def _extract(objects: Objects, blobs: list[str], first_id: int) -> str:
+    command = [sys.executable, "-I", "-S", terms.__file__, str(first_id)]
     return subprocess.run(command, input=objects.batch(blobs), stdout=subprocess.PIPE, check=True).stdout.decode()

@@ -7,27 +7,34 @@ from dataclasses import dataclass
 
 from relay.code.locate.corpus import File
 from relay.code.locate.passages import Text
-from relay.code.locate.signals import Evidence, Signals
-from relay.code.locate.terms import unpack
+from relay.code.locate.signals import Evidence, Signals, relative
+from relay.code.locate.terms import definitions, unpack
 from relay.code.objects import lines_of
 from relay.code.tree import Tree
 
 WEIGHTS = {
     "frames": 3,
-    "messages": 2,
-    "definitions": 2,
-    "paths": 2,
+    "messages": 3,
+    "paths": 3,
     "passage": 2,
-    "words": 1,
+    "words": 2,
+    "definitions": 1.5,
     "file names": 1,
+    "imports": 1,
+    "suspects": 0.75,
+    "functions": 0.7,
+    "history": 0.7,
     "strings": 0.5,
-    "imports": 0.5,
-    "suspects": 2,
 }
+# When the cause is known to be in a window, its edits lead. Their odds already count a file's words.
+_BY_WORDS = ("passage", "words", "definitions", "file names", "imports", "functions", "history")
+WEIGHTS_IN_WINDOW = WEIGHTS | {signal: WEIGHTS[signal] / 8 for signal in _BY_WORDS} | {"suspects": 8}
+_SPELT_OUT = ("frames", "messages", "paths", "definitions", "strings")
 FILES_READ = 20
 LEADERS = 5
 PASSAGE_WORDS = 20
-WORTH_SAYING = 0.05  # Of a file's score.
+REASONS = 3
+WORTH_SAYING = 0.025  # Of a file's score.
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,10 @@ class Tally:
         return {file: self._scores[file] for file in order}
 
     def reasons(self, file: File) -> list[Evidence]:
-        strongest_first = sorted(self._evidence[file].values(), key=lambda pair: -pair[0])
-        return [evidence for points, evidence in strongest_first if points >= WORTH_SAYING * self._scores[file]]
+        """What the report spells out comes before what is only alike."""
+        own, least = self._evidence[file], WORTH_SAYING * self._scores[file]
+        order = sorted(own, key=lambda signal: (signal not in _SPELT_OUT, -own[signal][0]))
+        return [own[signal][1] for signal in order if own[signal][0] >= least]
 
 
 def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:
@@ -81,17 +90,23 @@ def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:
 
 def candidates(signals: Signals, tally: Tally, limit: int) -> list[Candidate]:
     finalists = list(tally.best(max(FILES_READ, limit)))
-    texts = {file: Text(lines, signals.telling_words(file, PASSAGE_WORDS)) for file, lines in read(finalists).items()}
-    densest = max((text.density * file.prior for file, text in texts.items()), default=0) or 1
-    tally.add("passage", (Evidence(file, text.density / densest, "") for file, text in texts.items()))
+    contents = read(finalists)
+    texts = {file: Text(lines, signals.telling_words(file, PASSAGE_WORDS)) for file, lines in contents.items()}
+    tally.add("passage", relative([Evidence(file, text.density, "") for file, text in texts.items()]))
+    tally.add("functions", signals.functions({file: _defined(lines) for file, lines in contents.items()}))
+    tally.add("history", signals.history(finalists))
 
     found = []
     for file, score in tally.best(limit).items():
         reasons = tally.reasons(file)
         ranges = texts[file].ranges([each.anchor for each in reasons if each.anchor])
-        why = [each.why for each in reasons if each.why]
+        why = list(dict.fromkeys(each.why for each in reasons if each.why))[:REASONS]
         found.append(Candidate(file.tree, file.path, round(score, 3), ranges, why))
     return found
+
+
+def _defined(lines: list[str]) -> dict[str, int]:
+    return {name: line for line, name in definitions("\n".join(lines))}
 
 
 def read(files: list[File]) -> dict[File, list[str]]:

@@ -5,24 +5,24 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from relay.code.locate.places import Place, places_in
 from relay.code.locate.terms import IDENTIFIER, parts_of, phrases, quoted, symbol, words, words_of
+from relay.code.locate.vocabulary import COMMONPLACE, SMALL_TALK, related
 
 TITLE_STRESS = 3
 TITLE_CHARS = 200
+RELATED_STRESS = 0.7  # Of a word in the title.
+ASIDE_STRESS = 0.4
+BRIEF_WORDS = 30
 MOST_WORDS = 300
 MOST_PLACES = 200
 
-# These are rare in code, so they would pass for telling words and favour whichever file has the most comments.
-_SMALL_TALK = words("""
-    a about after again all also am an and any are as at be because been before being bug but by can cannot could did
-    do does doing for from get got had has have he hello here hi how however if in into is issue it its just like may
-    me might more much must my need no not now of on once one only or other our out please problem really same see
-    seems she should since so some still such than thanks that the their them then there these they thing think this
-    those though to too try us use very want was way we well were what when where whether which while who why will
-    with without work would yet you your actual behavior behaviour describe expected reproduce steps
-""")
+# As in "…, desktop is fine": the fault is probably elsewhere.
+_WHAT_WORKS = re.compile(
+    r"(?:[,;.]|\bbut\b)[^,;.]*\b(?:fine|ok|okay|unaffected|(?<!not )(?<!n't )(?<!longer )works?)\s*(?=[,;.]|$)", re.I
+)
 _TEMPLATE_OR_VERSION = re.compile(r"<!--(?s:(?!<!--).){0,2000}?-->|\n[\w.-]+[:= ]+\d+\.\d+\.\d\S* *(?=\n)")
 _LOOKS_LIKE_CODE = re.compile(r"_|.[A-Z]")
 _USED_AS_CODE = re.compile(r"(?:[.`#@]|::)(\w+)|\b(\w++)(?:[(`]|\.\w|::)")
@@ -46,19 +46,19 @@ class Report:
     def parse(cls, text: str) -> "Report":
         text = _TEMPLATE_OR_VERSION.sub("", "\n".join(text.splitlines())).strip()
         title = text.partition("\n")[0][:TITLE_CHARS]
-        in_title = words(title)
-        stress = {
-            word: 1 + math.log(count) + TITLE_STRESS * (word in in_title)
-            for word, count in words(text).items()
-            if word not in _SMALL_TALK
-        }
+        complaint = _WHAT_WORKS.sub(" ", title)
+        implied = related(complaint) | _joined(complaint)
+        stress = _stress(text, title, complaint)
+        need = min(1, BRIEF_WORDS / max(len(stress), 1)) ** 2  # A long report has the code's words already.
+        stress = dict.fromkeys(implied, RELATED_STRESS * (1 + TITLE_STRESS) * need) | stress
         identifiers = sorted(Counter(IDENTIFIER.findall(text)), key=len, reverse=True)
         frames, mentions = places_in(text)
         return cls(
             words={word: stress[word] for word in sorted(stress, key=lambda word: -stress[word])[:MOST_WORDS]},
             symbols=_symbols(text, 1) | _symbols(title, TITLE_STRESS),
             strings=_strings(text, 1) | _strings(title, TITLE_STRESS),
-            spellings={
+            spellings=implied
+            | {
                 words_of(name)[-1]: name
                 for whole in identifiers
                 for name in (*parts_of(whole), whole)
@@ -72,10 +72,31 @@ class Report:
     def topics(self, words: Iterable[str]) -> str:
         """The first few of these words, as the report spells them."""
         spelt: list[str] = []
-        for spelling in (self.spellings.get(word, word) for word in words):
+        for spelling in (self.spellings.get(word, word) for word in sorted(words, key=COMMONPLACE.__contains__)):
             if len(spelt) < 3 and not any(spelling.lower() in other.lower() for other in spelt):
                 spelt = [*(other for other in spelt if other.lower() not in spelling.lower()), spelling]
         return listing([f'"{spelling}"' for spelling in spelt])
+
+
+def _stress(text: str, title: str, complaint: str) -> dict[str, float]:
+    in_title = words(title)
+    asides = COMMONPLACE.keys() | (in_title.keys() - words(complaint).keys())
+    return {
+        word: (1 + math.log(count) + TITLE_STRESS * (word in in_title)) * (ASIDE_STRESS if word in asides else 1)
+        for word, count in words(text).items()
+        if word not in SMALL_TALK
+    }
+
+
+def _joined(text: str) -> dict[str, str]:
+    """Two words in a row may be one name in the code: "room list" is roomList."""
+    pairs = pairwise(re.findall(r"[a-z]+", text.lower()))
+    return {
+        first + ending: f"{first} {second}"
+        for first, second in pairs
+        if words(f"{first} {second}").keys() - SMALL_TALK.keys() and min(len(first), len(second)) > 2
+        for ending in (second, second.removesuffix("s"))
+    }
 
 
 def listing(items: Sequence[str]) -> str:

@@ -4,12 +4,14 @@ import heapq
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from textwrap import shorten
 from typing import NamedTuple
 
 from relay.code.locate.corpus import Corpus, File
 from relay.code.locate.report import Report
+from relay.code.locate.terms import words_of
 
 WORDS_SCORED = 100
 FILES_BY_WORDS = 200
@@ -22,6 +24,12 @@ class Evidence(NamedTuple):
     anchor: int | str | None = None  # The line that it is about, or a term on that line.
 
 
+def relative(found: Sequence[Evidence]) -> list[Evidence]:
+    """Scaled so that the best has a strength of 1."""
+    best = max((each.strength * each.file.prior for each in found), default=0) or 1
+    return [each._replace(strength=each.strength / best) for each in found]
+
+
 class Signals:
     def __init__(self, corpus: Corpus, report: Report) -> None:
         self._corpus = corpus
@@ -30,6 +38,10 @@ class Signals:
         held = (word for word in report.words if word in self._holders)
         weights = {word: report.words[word] * corpus.rarity(len(self._holders[word])) for word in held}
         self.weights = dict(sorted(weights.items(), key=lambda pair: -pair[1]))
+
+    def rarity(self, term: str) -> float:
+        """A term that today's code lacks is as rare as can be: a commit may have just removed it."""
+        return self._corpus.rarity(len(self._holders[term])) if term in self._holders else 1
 
     def telling_words(self, file: File, among: int) -> dict[str, float]:
         """Of the report's most telling words, those that the file has."""
@@ -103,6 +115,22 @@ class Signals:
                 strength = score / max(leaders.values()) / math.sqrt(len(files))
                 yield Evidence(file, strength, f"is imported by {leader.path}")
 
+    def functions(self, defined: Mapping[File, Mapping[str, int]]) -> list[Evidence]:
+        """Of the names that each file defines, with their lines, the one that says most of what the report says."""
+
+        def fit(name: str) -> float:
+            parts = set(words_of(name))
+            return math.fsum(self.weights.get(word, 0) for word in parts) / math.pow(len(parts) or 1, 0.25)
+
+        best = {file: max(names, key=fit) for file, names in defined.items() if names}
+        return relative(
+            [Evidence(file, fit(name), f"defines {name}", defined[file][name]) for file, name in best.items()]
+        )
+
+    def history(self, files: Iterable[File]) -> list[Evidence]:
+        found = ((file, *file.tree.past.about(file.path, self._report.words)) for file in files)
+        return relative([Evidence(file, fit, f'was changed for "{_brief(subject)}"') for file, fit, subject in found])
+
     def _share(self, term: str) -> float:
         """A clue is split among the files that have it. Tests that repeat it hardly count."""
         return 1 / max(sum(file.prior**2 for file in self._corpus.files_of(self._holders[term])), 1)
@@ -124,3 +152,7 @@ class Signals:
             if files := [file for file in files if file.tree is importer.tree]:
                 return files if len(files) == 1 else []
         return []
+
+
+def _brief(subject: str) -> str:
+    return shorten(subject, 60, placeholder="…")

@@ -4,11 +4,12 @@ Run as a script, it turns the output of `git cat-file --batch` into JSON. Indexi
 it cannot hold up the server's event loop, so this file imports nothing of Relay's.
 """
 
+import gc
 import json
 import os
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -19,7 +20,11 @@ MINIFIED_LINE_CHARS = 300
 
 IDENTIFIER = re.compile(r"[^\W\d]\w{1,80}(?:-[^\W\d]\w{0,40}){0,8}")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
-_SUFFIX = re.compile(r"(?<=...)(?:ations?|ates?|ated|ating|ings?|ions?|ies|ied|ers?|ors?|ed|es|e|y|(?<!s)s)$")
+_SUFFIX = re.compile(
+    r"(?<=...)(?:(?:(?<=([bgmnpt]))\1)?(?:ings?|ed|ers?)|(?:er|or)(?:ings?|ed|ies|y)|at(?:ions?|es?|ed|ing|ors?)"
+    r"|ions?|ies|ied|ors?|es|e|y|(?<!s)s)$"
+)
+_BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
 _WORD = re.compile(r"[^\W\d_]+")
 _STRING = re.compile(r""""([^"\n]{0,300})"|'([^'\n]{0,300})'|`([^`\n]{0,300})`""")
 _DEFINITION = re.compile(
@@ -31,12 +36,12 @@ _DEFINITION = re.compile(
             |protocol|message|rpc|service|macro_rules!|\#define)
         [ ](?:\([^)\n]{0,80}\)[ ])?(?:\w+(?:\.|::))*(\w++)(?![ ][a-z]+[ ][a-z]+[ ][a-z])
       # A function given a name.
-      | (?:export[ ])?(?:(?:const|let|var|static)[ ])?(?:\w++\.){0,3}(\w++)[ ]?[=:][ ]?(?:async[ ])?
-        (?:function\b|(?:\([^)\n]{0,200}\)|\w++)(?::[^=\n]{1,80})?[ ]=>)
+      | (?:(?:export|public|private|protected|readonly|const|let|var|static)[ ]){0,3}(?:\w++\.){0,3}(\w++)
+        [ ]?[=:][ ]?(?:async[ ])?(?:function\b|(?:\([^)\n]{0,200}\)|\w++)(?::[^=\n]{1,80})?[ ]=>)
       # A top-level constant or setting.
       | (?<=\n)(?:(?:export|pub)[ ])?(?:(?:const|let|var|static)[ ])?(\w++)(?::[^=\n]{1,80})?[ ]=[ ]
       # A method in a language with braces.
-      | (?:public|private|protected)[ ](?:[\w<>\[\],?.]{1,60}+[ ]){0,6}(\w++)\(
+      | (?:public|private|protected|async(?![ ](?:with|for)\b))[ ](?:[\w<>\[\],?.]{1,60}+[ ]){0,6}(\w++)\(
       | (?!(?:if|for|while|switch|catch|return|else|new|await|throw|match|with|using|func|go|defer)\b)
         (?:[\w<>\[\],?*&:]{1,60}+[ ]){0,6}\*?(?:\w++::)?(\w++)\([^()\n;]{0,300}+\)[^(){};=\n]{0,80}+\s{0,20}\{\r?$
     )""",
@@ -57,8 +62,13 @@ _IMPORT = re.compile(
 def words_of(identifier: str) -> tuple[str, ...]:
     """The stems of an identifier's parts, then the whole: retryCount and retry_count give the same terms."""
     parts = [part.lower() for part in _PART.findall(identifier)]
-    stems = [_SUFFIX.sub("", part) for part in parts if len(part) > 1]
+    stems = [_stem(part) for part in parts if len(part) > 1]
     return (*stems, "".join(parts)) if len(parts) > 1 else tuple(stems)
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    return _SUFFIX.sub("", word)
 
 
 def parts_of(identifier: str) -> list[str]:
@@ -66,11 +76,17 @@ def parts_of(identifier: str) -> list[str]:
 
 
 def words(text: str) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for identifier, count in Counter(IDENTIFIER.findall(text)).items():
-        for word in words_of(identifier):
+    """Splitting bytes is several times faster than a pattern, which then sees each distinct token once."""
+    counts: dict[str, int] = {}
+    for token, count in Counter(text.encode(errors="replace").translate(_BREAKS).split()).items():
+        for word in _words_in(token):
             counts[word] = counts.get(word, 0) + count
-    return counts
+    return Counter(counts)
+
+
+@lru_cache(maxsize=50_000)
+def _words_in(token: bytes) -> tuple[str, ...]:
+    return tuple(word for identifier in IDENTIFIER.findall(token.decode()) for word in words_of(identifier))
 
 
 def symbol(name: str) -> str:
@@ -107,12 +123,19 @@ def marked_terms(text: str) -> list[str]:
     return found
 
 
-def extract(content: bytes) -> dict[str, object]:
-    left_out = b"\0" in content[:8000] or len(content) > 2000 + MINIFIED_LINE_CHARS * content.count(b"\n")
-    text = "" if left_out else content.decode("utf-8-sig", errors="replace")
-    counts = words(text)
-    imports = " ".join(map("".join, _IMPORT.findall(f"\n{text}")))
-    return {"length": counts.total(), "imports": imports, "terms": {**counts, **dict.fromkeys(marked_terms(text), 1)}}
+def extract(batch: bytes, first_id: int) -> tuple[dict[str, tuple[int, int, str]], dict[str, str]]:
+    """Each blob's id, length and imports, and for each term "id,count,id,count…"."""
+    blobs, postings = {}, defaultdict(list)
+    for number, (blob, content) in enumerate(unpack(batch), first_id):
+        left_out = b"\0" in content[:8000] or len(content) > 2000 + MINIFIED_LINE_CHARS * content.count(b"\n")
+        text = "" if left_out else content.decode("utf-8-sig", errors="replace")
+        counts, once = words(text), f"{number},1"
+        blobs[blob] = number, counts.total(), " ".join(map("".join, _IMPORT.findall(f"\n{text}")))
+        for word, count in counts.items():
+            postings[word].append(once if count == 1 else f"{number},{count}")
+        for term in set(marked_terms(text)):
+            postings[term].append(once)
+    return blobs, {term: ",".join(postings[term]) for term in sorted(postings)}
 
 
 def unpack(batch: bytes) -> Iterator[tuple[str, bytes]]:
@@ -126,5 +149,6 @@ def unpack(batch: bytes) -> Iterator[tuple[str, bytes]]:
 
 if __name__ == "__main__":
     os.nice(5)
-    indexed = {blob: extract(content) for blob, content in unpack(sys.stdin.buffer.read())}
-    sys.stdout.buffer.write(json.dumps(indexed, ensure_ascii=False).encode())
+    gc.disable()  # Many small objects and no cycles, in a process that lives for a moment.
+    for part in extract(sys.stdin.buffer.read(), int(sys.argv[1])):
+        sys.stdout.buffer.write(f"{json.dumps(part, ensure_ascii=False)}\n".encode())

@@ -1,103 +1,158 @@
-"""What ties a commit, or its edit of one file, to a report. Each clue has a strength, and says why."""
+"""What ties a commit, or its edit of one file, to a report. Each clue has a strength, and keeps what it rests on."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from relay.code.history import covers
 from relay.code.locate.corpus import Corpus, is_left_out, prior_of
 from relay.code.locate.rank import Tally
-from relay.code.locate.report import Report, listing
+from relay.code.locate.report import ASIDE_STRESS, Report
 from relay.code.locate.signals import Signals
-from relay.code.locate.terms import words
-from relay.code.suspects.edits import Edit
+from relay.code.locate.terms import words, words_of
+from relay.code.suspects.edits import Edit, Patch
 from relay.code.suspects.scope import Scope
 from relay.code.suspects.window import Landing
 
 MESSAGE_CHARS = 2000
 NEAR_LINES = 10
+SHORTEST_RUN = 2  # Of three-word phrases: four words in a row.
 
-_VERBS = {"A": "adds", "D": "deletes", "R": "moves"}
+_words_of_line = lru_cache(maxsize=20_000)(words)
 
 
 class Clue(NamedTuple):
     strength: float
-    why: str = ""
+    parts: Mapping[str, float] = {}  # The words, names or facts behind it, each with its share.
+
+    @property
+    def basis(self) -> list[str]:
+        return sorted(self.parts, key=lambda part: (-self.parts[part], part))
 
 
-def verb(edit: Edit) -> str:
-    return _VERBS.get(edit.status, "changes")
+def not_code(path: str) -> float:
+    """1 for tests, docs and lock files, a half for settings."""
+    return 1 if is_left_out(path) else 2 - 2 * prior_of(path)
 
 
 class Clues:
     def __init__(self, corpus: Corpus, report: Report, signals: Signals, tally: Tally, scope: Scope) -> None:
         self.corpus = corpus
-        self._report = report
+        self.report = report
+        self.scope = scope
+        self._signals = signals
         self._tally = tally
-        self._scope = scope
-        # A word that today's code lacks may be just what a commit removed.
-        self._weights = {word: signals.weights.get(word, stress) for word, stress in report.words.items()}
-        self._norm = math.hypot(*self._weights.values()) or 1
         self._service = set(words(re.sub(r"(?i)service|svc", " ", scope.service)))
+        service = self._service | set(words(scope.service))
+        self._weights = _weights(report, signals, service)
+        # Names that are written like code: max_connections matches maxConnections and MAX_CONNECTIONS.
+        self._names = {
+            word: spelling
+            for word, spelling in report.spellings.items()
+            if word in report.words and word not in service and re.search(r"[^\W_]_|[a-z][A-Z]", spelling)
+        }
+        marked = (term for term, stress in (report.symbols | report.strings).items() if stress >= 1)
+        self._marks = {term for term in marked if term[1:] != scope.service}
+        self._phrases = set(report.phrases)
 
-    def of_commit(self, landing: Landing) -> dict[str, Clue]:
-        title = landing.pull_request.title if landing.pull_request else ""
-        message = f"{landing.commit.subject}\n{title}\n{landing.commit.body[:MESSAGE_CHARS]}"
-        return {"message": self._about(words(message), 20, "its message speaks of")}
+    def of_commit(self, landing: Landing, edits: Sequence[Edit]) -> dict[str, Clue]:
+        commit, pull = landing.commit, landing.pull_request
+        title = pull.title if pull and pull.title not in commit.subject else ""
+        notes = [edit.patch.words for edit in edits if not_code(edit.path) == 1]
+        shared: Counter[str] = Counter()
+        for counts in notes:
+            shared.update({word: counts[word] for word in self._weights.keys() & counts.keys()})
+        return {
+            "message": self._about(_words_of_line(f"{commit.subject}\n{title}\n{commit.body[:MESSAGE_CHARS]}"), 20),
+            "tests and notes": self._about(shared, 200, sum(counts.total() for counts in notes)),
+            "breadth": Clue(math.log(len(edits) - len(notes) or 1)),
+        }
 
     def of_edit(self, landing: Landing, edit: Edit) -> dict[str, Clue]:
         patch, path = edit.patch, edit.path
-        file = self.corpus.by_path.get((landing.tree, path))
-        known = self._tally.of(file) if file else {}
         clues = {
             "size": Clue(math.log(2 + patch.added + patch.removed)),
-            "not code": Clue(1 if is_left_out(path) else 2 - 2 * prior_of(path)),
-            "path": self._about(words(path), 6, f"{verb(edit)} {path}, which is named for"),
-            "diff": self._about(patch.words, 100, f"the lines that it changes in {path} deal with"),
-            "names": self._names(edit),
+            "rewrites": Clue(patch.removed > 0),
+            "not code": Clue(not_code(path)),
+        }
+        if not_code(path) == 1:  # Its words have counted for the commit.
+            return clues
+        clues |= {
+            "path": self._about(_words_of_line(path), 6),
+            "lines": self._about(patch.words, 100),
+            "surroundings": self._about(patch.nearby, 150),
+            "names": self._named(patch),
+            "text": self._quoted(patch),
             "service": self._in_service(landing, path),
         }
-        if found := known.get("words"):
-            clues["file"] = Clue(found.strength, f"{verb(edit)} {path}, which {found.why}")
-        if direct := [known[signal] for signal in ("frames", "paths", "messages") if signal in known]:
-            best = max(direct, key=lambda evidence: evidence.strength)
-            clues["pointed at"] = Clue(best.strength, f"{verb(edit)} {path}, which {best.why}")
-        frame = known.get("frames")
-        if (
-            frame
-            and isinstance(line := frame.anchor, int)
-            and any(abs(at - line) <= NEAR_LINES for at, _ in patch.lines)
-        ):
-            clues["at the frame"] = Clue(frame.strength, f"its change is at or near line {line}")
+        file = self.corpus.by_path.get((landing.tree, path))
+        for signal, evidence in (self._tally.of(file) if file else {}).items():
+            if signal in ("frames", "paths", "messages", "words"):
+                clues[f"file's {signal}"] = Clue(evidence.strength, {evidence.why: 1})
+            line = evidence.anchor
+            if (
+                signal == "frames"
+                and isinstance(line, int)
+                and any(abs(n - line) <= NEAR_LINES for n, _ in patch.lines)
+            ):
+                clues["at the frame"] = Clue(evidence.strength, {str(line): 1})
         return clues
 
-    def _about(self, counts: Counter[str], usual_length: int, why: str) -> Clue:
-        damping = 1.2 * (0.5 + 0.5 * counts.total() / usual_length)
+    def _about(self, counts: Counter[str], usual_length: int, length: int = 0) -> Clue:
+        """BM25."""
         shared = self._weights.keys() & counts.keys()
-        points = {word: self._weights[word] * counts[word] / (counts[word] + damping) for word in sorted(shared)}
-        topics = self._report.topics(_strongest_first(points))
-        return Clue(sum(points.values()) / self._norm, f"{why} {topics}")
+        damping = 0.6 + 0.6 * (length or counts.total()) / usual_length if shared else 0
+        points = {word: self._weights[word] * counts[word] / (counts[word] + damping) for word in shared}
+        return Clue(math.fsum(points.values()), points)
 
-    def _names(self, edit: Edit) -> Clue:
-        marks = edit.patch.marks
-        said = [phrase for phrase in self._report.phrases if phrase in marks]
-        named = [term for term, stress in (self._report.symbols | self._report.strings).items() if stress >= 1]
-        found = [term[1:] for term in named if term in marks]
-        if found:
-            return Clue(1, f"changes {listing(found[:3])} in {edit.path}, which the report names")
-        return Clue(min(len(said) / 3, 1), f'changes the text "{said[0][1:]}" in {edit.path}' if said else "")
+    def _named(self, patch: Patch) -> Clue:
+        """The functions, settings, routes and codes of the report that the patch touches."""
+        rarity = self._signals.rarity
+        found = {self._names[word]: rarity(word) for word in self._names.keys() & patch.words.keys()}
+        for term in self._marks & patch.marks:
+            found.setdefault(term[1:], min(rarity(term), rarity((words_of(term[1:]) or (term,))[-1])))
+        return Clue(1 - math.prod(1 - 0.8 * min(share, 1) ** 2 for share in found.values()), found)
+
+    def _quoted(self, patch: Patch) -> Clue:
+        """The longest run of the report's words in a string that the patch adds or removes."""
+        if len(shared := self._phrases & patch.marks) < SHORTEST_RUN:
+            return Clue(0)
+        runs: list[list[str]] = [[]]
+        for phrase in filter(shared.__contains__, self.report.phrases):
+            three = phrase[1:].split()
+            if runs[-1][-2:] == three[:2]:
+                runs[-1].append(three[2])
+            else:
+                runs.append(three)
+        longest = max(runs, key=len)
+        return Clue(min((len(longest) - 3) / 2, 1), {" ".join(longest[:14]): 1})
 
     def _in_service(self, landing: Landing, path: str) -> Clue:
-        whose = self._scope.service or "the service"
-        if self._scope.paths:
+        if self.scope.paths:
             forms = (path, f"{landing.tree.name}/{path}")
-            inside = any(covers(own.strip("/"), form) for own in self._scope.paths for form in forms)
-            return Clue(inside, f"is in the code of {whose}")
-        share = len(self._service & words(path).keys()) / max(len(self._service), 1)
-        return Clue(share, f"is in code that is named like {whose}")
+            return Clue(any(covers(own.strip("/"), form) for own in self.scope.paths for form in forms))
+        if not self._service:
+            return Clue(0)
+        own = _words_of_line(f"{landing.tree.name}/{path}")
+        return Clue(
+            sum(any(_begins_alike(word, other) for other in own) for word in self._service) / len(self._service) / 2
+        )
 
 
-def _strongest_first(points: Mapping[str, float]) -> Iterable[str]:
-    return sorted(points, key=lambda word: -points[word])
+def _weights(report: Report, signals: Signals, service: set[str]) -> dict[str, float]:
+    """Scaled so that long and short reports give like figures."""
+    # A word that today's code lacks may be what a commit removed. The service's name has a clue of its own.
+    weights = {
+        word: signals.weights.get(word, stress / 2) * (ASIDE_STRESS**2 if word in service else 1)
+        for word, stress in report.words.items()
+    }
+    held = [weights[word] for word in signals.weights]
+    norm = max(math.hypot(*held), sum(held) / 4, math.hypot(*weights.values()) / 2)
+    return {word: weight / norm for word, weight in weights.items()}
+
+
+def _begins_alike(word: str, other: str) -> bool:
+    return word == other or (len(word) > 3 and other.startswith(word))

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import IO
 
 from relay.code.locate.corpus import is_left_out
-from relay.code.locate.terms import marked_terms, words
+from relay.code.locate.terms import definitions, marked_terms, symbol, words
 from relay.code.objects import decode, literal
 from relay.code.suspects.window import Landing
 from relay.code.tree import Tree
@@ -50,7 +50,11 @@ class Patch:
     @cached_property
     def marks(self) -> set[str]:
         """The strings that it changes, and the definitions that it changes or is inside."""
-        return {*marked_terms(self.text), *marked_terms("\n".join(self.headings))}
+        return {*marked_terms(self.text), *map(symbol, self.functions)}
+
+    @cached_property
+    def functions(self) -> list[str]:
+        return list(dict.fromkeys(name for _, name in definitions("\n".join(self.headings))))
 
 
 @dataclass(eq=False)

@@ -10,31 +10,19 @@ from enum import IntEnum
 from relay.code.history import Commit
 from relay.code.locate.corpus import File
 from relay.code.locate.signals import Evidence
-from relay.code.suspects.clues import Clue, Clues, verb
+from relay.code.suspects.clues import Clue, Clues
 from relay.code.suspects.edits import Edit
-from relay.code.suspects.scope import Scope
+from relay.code.suspects.reasons import reasons
 from relay.code.suspects.window import Landing, PullRequest
 from relay.code.tree import Tree
 
 # In log odds, for each unit of a clue's strength.
-WEIGHTS = {
-    "pointed at": 3,
-    "at the frame": 2,
-    "names": 2,
-    "service": 1.5,
-    "message": 2,
-    "path": 2,
-    "diff": 2,
-    "file": 1.5,
-    "size": 0.5,
-    "not code": -3,
-    "files": -0.4,
-    "age": -0.5,
-}
-DIRECT = ("pointed at", "at the frame", "names")
-TOPICAL = ("message", "path", "diff", "file")
+DIRECT = {"file's frames": 4, "at the frame": 2, "file's paths": 3, "file's messages": 2, "names": 3, "text": 2}
+TOPICAL = {"message": 5, "tests and notes": 2, "path": 2, "lines": 2.5, "surroundings": 2.5, "file's words": 2}
+CIRCUMSTANTIAL = {"service": 2.5, "size": 0.35, "rewrites": 0.7, "not code": -3.5, "breadth": -0.3, "age": -0.8}
+WEIGHTS: dict[str, float] = DIRECT | TOPICAL | CIRCUMSTANTIAL
 NO_EDITS = -8
-REASONS = 3
+STRONG_FROM, WEAK_FROM = 1.9, 2  # Points from direct clues, and from those and topical ones.
 
 
 class Strength(IntEnum):
@@ -58,14 +46,13 @@ class Suspect:
 
 
 class Lineup:
-    def __init__(self, window: Mapping[Landing, list[Edit]], clues: Clues, scope: Scope) -> None:
-        self._corpus = clues.corpus
+    def __init__(self, window: Mapping[Landing, list[Edit]], clues: Clues) -> None:
+        self._clues, scope = clues, clues.scope
         self._live = {landing: scope.went_live(landing.commit.sha) for landing in window}
         self._late = {each for each in window if scope.onset and (self._live[each] or each.at) > scope.onset}
         ages = self._ages()
         self.commit_clues = {
-            landing: clues.of_commit(landing)
-            | {"files": Clue(math.log(len(edits) or 1)), "age": Clue(math.log(1 + ages.get(landing, 0)))}
+            landing: clues.of_commit(landing, edits) | {"age": Clue(math.log(1 + ages.get(landing, 0)))}
             for landing, edits in window.items()
         }
         self.edit_clues = {
@@ -90,7 +77,7 @@ class Lineup:
         edits: dict[File, list[tuple[float, Landing, Edit]]] = defaultdict(list)
         for landing, own in self._odds.items():
             for edit, odds in own.items():
-                if landing not in self._late and (file := self._corpus.by_path.get((landing.tree, edit.path))):
+                if landing not in self._late and (file := self._clues.corpus.by_path.get((landing.tree, edit.path))):
                     edits[file].append((odds / self._sum, landing, edit))
         for file, shares in edits.items():
             _, landing, edit = max(shares, key=lambda share: share[0])
@@ -110,16 +97,19 @@ class Lineup:
 
     def _suspect(self, landing: Landing) -> Suspect:
         edits = sorted(self._odds[landing], key=lambda edit: -self._odds[landing][edit])
-        clues = self.commit_clues[landing] | (self.edit_clues[landing][edits[0]] if edits else {})
         late, live = landing in self._late, self._live[landing]
-        strength = Strength.NONE if late else _strength(clues)
-        why = _reasons(clues)
+        strength = Strength.NONE
         if late:
             why = [f"{'went live' if live else 'landed'} after the trouble began"]
-        elif not edits and len(landing.commit.parents) > 1:
-            why = ["merges commits that are listed on their own"]
-        elif not why:
-            why = [f"{verb(edits[0])} {edits[0].path}; nothing ties it to the report" if edits else "changes no file"]
+        elif edits:
+            clues = self.commit_clues[landing] | self.edit_clues[landing][edits[0]]
+            points = {name: WEIGHTS[name] * clue.strength for name, clue in clues.items()}
+            strength, why = (
+                _strength(clues, points),
+                reasons(edits[0], clues, points, self._clues.report, self._clues.scope),
+            )
+        else:
+            why = ["merges commits that are listed on their own" if landing.commit.parents[1:] else "shows no change"]
         score = 0 if late else round(self._totals[landing] / self._sum, 4)
         paths = [edit.path for edit in edits]
         return Suspect(
@@ -131,14 +121,11 @@ def _points(clues: Mapping[str, Clue]) -> float:
     return sum(WEIGHTS[name] * clue.strength for name, clue in clues.items())
 
 
-def _strength(clues: Mapping[str, Clue]) -> Strength:
-    if clues.get("not code", Clue(1)).strength >= 1:
+def _strength(clues: Mapping[str, Clue], points: Mapping[str, float]) -> Strength:
+    if clues["not code"].strength == 1:
         return Strength.NONE
-    if any(clues[name].strength >= 0.5 for name in DIRECT if name in clues):
-        return Strength.STRONG
-    return Strength.WEAK if _points({name: clues[name] for name in TOPICAL if name in clues}) >= 2 else Strength.NONE
-
-
-def _reasons(clues: Mapping[str, Clue]) -> list[str]:
-    points = {name: WEIGHTS[name] * clue.strength for name, clue in clues.items() if clue.why}
-    return [clues[name].why for name in sorted(points, key=lambda name: -points[name])[:REASONS] if points[name] > 0.3]
+    absolute = TOPICAL.keys() - {"file's words"}  # Some file always fits best, however badly.
+    direct, topical = (math.fsum(points.get(name, 0) for name in kind) for kind in (DIRECT, absolute))
+    return (
+        Strength.STRONG if direct >= STRONG_FROM else Strength.WEAK if direct + topical >= WEAK_FROM else Strength.NONE
+    )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from relay.code.history import Commit
 from relay.code.objects import decode
@@ -36,19 +37,26 @@ class Landing:
     pull_request: PullRequest | None
 
 
-def landings(trees: Sequence[Tree], scope: Scope) -> list[Landing]:
-    found: list[Landing] = []
-    for tree, since in _starts(trees, scope).items():
-        start = since or _start_by_time(tree, scope)
-        commits = tree.history.between(start, MOST_COMMITS + 1)
-        if len(commits) > MOST_COMMITS and (since or scope.after):
-            raise RelayError(f"That window holds over {MOST_COMMITS:,} commits of {tree.name}: start it later.")
-        found += (
+class Windows:
+    """Remembers the windows that were last asked for."""
+
+    def __init__(self) -> None:
+        self._window = lru_cache(maxsize=16)(_window)
+
+    def landings(self, trees: Sequence[Tree], scope: Scope) -> list[Landing]:
+        return [
             landing
-            for landing in _landed(tree, {commit.sha: commit for commit in commits})
+            for tree, since in _starts(trees, scope).items()
+            for landing in self._window(tree, since, scope.after, scope.before or scope.onset)
             if not scope.before or landing.at <= scope.before
-        )
-    return found
+        ]
+
+
+def _window(tree: Tree, since: str | None, after: datetime | None, end: datetime | None) -> list[Landing]:
+    commits = tree.history.between(since or _start_by_time(tree, after, end), MOST_COMMITS + 1)
+    if len(commits) > MOST_COMMITS and (since or after):
+        raise RelayError(f"That window holds over {MOST_COMMITS:,} commits of {tree.name}: start it later.")
+    return list(_landed(tree, {commit.sha: commit for commit in commits}))
 
 
 def _starts(trees: Sequence[Tree], scope: Scope) -> dict[Tree, str | None]:
@@ -71,12 +79,11 @@ def _unknown(repository: str, revision: str) -> RelayError:
     return RelayError(f"There is no branch, tag or commit {revision[:80]!r} in {repository}: name one that exists.")
 
 
-def _start_by_time(tree: Tree, scope: Scope) -> str | None:
+def _start_by_time(tree: Tree, after: datetime | None, end: datetime | None) -> str | None:
     """The newest step of the branch that is too old for the window."""
-    if scope.after:
-        too_old = [f"--min-age={max(int(scope.after.timestamp()) - 1, 0)}"]
+    if after:
+        too_old = [f"--min-age={max(int(after.timestamp()) - 1, 0)}"]
     else:
-        end = scope.before or scope.onset
         too_old = [f"--skip={LATEST}", *([f"--min-age={max(int(end.timestamp()), 0)}"] if end else [])]
     output = tree.objects.run("rev-list", "--first-parent", "--max-count=1", *too_old, tree.commit)
     return decode(output).strip() or None
