@@ -7,13 +7,20 @@ from datetime import timedelta
 from relay.acts.act import Act, Render
 from relay.core.errors import RelayError
 from relay.core.events import Event
-from relay.core.messages import ActKey, ApprovalRequest, Links, Posted
+from relay.core.messages import ActKey, ApprovalRequest, Links, Place, Posted
 from relay.core.platforms import Platforms, ShowsProgress
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Batch
 from relay.policy.surfaces import THREAD
 from relay.workspace.config import ActKind
 
 THREADS_KEPT = timedelta(days=30)
+
+
+def room_of(place: Place) -> Surface:
+    """A post in a thread is answered in that thread. One at the top of a room opens a thread whose key is not known."""
+    surface = place.shown_in or place.surface
+    return surface if surface_kind(surface) is SurfaceKind.THREAD else place.room or surface
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +34,14 @@ class Post(Act[Platforms, Posted]):
     answering: Event | None = None
     replaces: Posted | None = None
     """An earlier message, which is edited instead if it is still there."""
+    room: Surface = ""
+    """Where replies to it would come. They wait until it is known to be Relay's: see `Outbox.is_sending`."""
 
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> Posted:
         message = replace(render(self.markdown, self.links), approval=self.approval)
         if self.replaces:
             with suppress(RelayError):
-                await via.of(self.surface).edit(self.replaces.id, message)
+                await via.of(self.surface).edit(self.replaces.id, message, key)
                 return self.replaces
         return await via.of(self.surface).post(self.surface, message, key, self.answering)
 
@@ -54,7 +63,7 @@ class Rewrite(Act[Platforms, None]):
     markdown: str
 
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
-        await via.of(self.surface).edit(self.message, render(self.markdown, Links.TITLES))
+        await via.of(self.surface).edit(self.message, render(self.markdown, Links.TITLES), key)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,25 +2,26 @@
 
 import asyncio
 import logging
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from relay.acts.act import Act, Away, Cause, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
-from relay.acts.messages import Dismiss, Post
+from relay.acts.messages import Dismiss, Post, room_of
+from relay.acts.tries import Tries
+from relay.core import limits
 from relay.core.codec import from_json, to_json
+from relay.core.details import DeferredCall
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event
-from relay.core.messages import Links, Posted
+from relay.core.events import Audience, Event, Intent, Notice, Sender
+from relay.core.messages import ActKey, Links, Posted
 from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind
+from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
-from relay.engine.turn import Step
-from relay.graph import Entry
+from relay.engine.turn import Step, Turn
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits
 from relay.policy.redaction import Redactor
@@ -32,8 +33,6 @@ logger = logging.getLogger(__name__)
 PLANS_KEPT = timedelta(days=14)
 """Of acts that never ended. Longer than an outage can hold an event."""
 NOTICE_SECONDS = 5
-UNSURE_SECONDS = 5
-"""How long a send that failed still counts as under way: it may have got through, and will be tried again."""
 KEPT_BACK = "People outside the team can now read this, so I have kept my answer back. Ask me in a DM."
 
 A = TypeVar("A", bound=Act[Any, Any])
@@ -44,6 +43,7 @@ class Outbox:
         self,
         platforms: Platforms,
         journal: Journal,
+        dispatcher: Dispatcher,
         surfaces: Surfaces,
         directory: Directory,
         permits: Permits,
@@ -52,12 +52,13 @@ class Outbox:
     ) -> None:
         self._platforms = platforms
         self._journal = journal
+        self._dispatcher = dispatcher
         self._surfaces = surfaces
         self._directory = directory
         self._permits = permits
         self._redactor = redactor
         self._shadow_channel = shadow_channel
-        self._sending: Counter[Surface] = Counter()
+        self._tries = Tries(journal)
 
     async def do(self, step: Step, act: Act[Via, Receipt], via: Via, cause: Cause | None) -> Receipt:
         """An act with no cause is Relay's own notice, such as a request for approval, and nothing holds it back."""
@@ -74,14 +75,18 @@ class Outbox:
                 plan = self._journal.batch()
                 plan.put("plan", step.act.key, to_json(act), keep=PLANS_KEPT)
                 await self._journal.commit(plan)
-            receipt = await act.perform(via, step.act, self._directory.outgoing)
+            receipt = await act.perform(via, self._tries.guard(step.act), self._directory.outgoing)
         except RelayError:
-            step.batch.delete("plan", step.act.key)
+            self._forget(step)
             raise
         if act.needs_plan:
-            step.batch.delete("plan", step.act.key)
+            self._forget(step)
         act.log(receipt, step.batch)
         return receipt
+
+    def _forget(self, step: Step) -> None:
+        step.batch.delete("plan", step.act.key)
+        self._tries.forget(step.act, step.batch)
 
     def planned(self, step: Step, kind: type[A]) -> A | None:
         """What an earlier try of the step set out to do. It may have got through, so every later try does the same."""
@@ -136,6 +141,8 @@ class Outbox:
         cause = Cause(event, reply=True, reason=f"reply on {event.url or event.surface}")
         try:
             if self._surfaces.is_connected(event.surface):
+                if event.internal:  # Unlike the answer to a message, it may open a thread.
+                    post = replace(post, room=room_of(await self._surfaces.place(event.surface)))
                 return await self.send(step, post, cause)
         except Rehearsed:
             return None
@@ -151,19 +158,51 @@ class Outbox:
         await self.send(step, Dismiss(surface=event.surface, event=event), None)
 
     async def tell_admins(self, step: Step, markdown: str, about: Event | None = None) -> None:
-        """Best effort: what goes wrong here must not hide what it was meant to report."""
         logger.warning("%s", self._redactor.text(markdown))
         if about and about.where is SurfaceKind.TERMINAL:
             return  # Whoever ran the command has been told, and nobody else hears of a rehearsal.
-
-        async def tell(admin: Entry, step: Step) -> None:
-            await self.send(step, Post(surface=await self._directory.dm(admin), markdown=markdown), None)
-
         for admin in self._directory.admins():
-            try:
-                await step.part(admin.name).retrying(partial(tell, admin), within=NOTICE_SECONDS)
-            except (RelayError, Transient) as error:
-                logger.warning("The admin %s could not be told: %s", admin.name, error)
+            await self.notify(step.part(admin.name), Notice(markdown=markdown, admin=admin.name))
+
+    async def notify(self, step: Step, notice: Notice) -> None:
+        """It holds nothing up for long: if its service is away, it waits in the journal as an event of its own."""
+        late = _late(replace(notice, markdown=self._redactor.text(notice.markdown)), step)
+        # After a crash it may be waiting already. And it must not overtake an earlier one.
+        if not self._journal.knows(late) and not self._dispatcher.jobs(late.queue):
+            with suppress(Transient, TimeoutError):
+                async with asyncio.timeout(limits.SERVICE_SECONDS):
+                    return await step.retrying(partial(self._give, notice), within=NOTICE_SECONDS)
+        await self._dispatcher.accept(late)
+        return None
+
+    async def give_late(self, turn: Turn) -> str:
+        notice = turn.events[0].detail_as(Notice)
+
+        async def give(step: Step) -> bool:
+            await self._give(notice, replace(step, act=ActKey(notice.act, repeat=True)))
+            return True
+
+        await turn.step("notice", bool, give)
+        return "done"
+
+    async def _give(self, notice: Notice, step: Step) -> None:
+        """A refusal is only logged: it must not hide what the notice was meant to report."""
+        event, markdown = notice.answering, notice.markdown
+        try:
+            if not event:
+                surface = await self._directory.dm(self._directory.reachable(notice.admin))
+                await self.send(step, Post(surface=surface, markdown=markdown), None)
+            elif not markdown:
+                await self.dismiss(step, event)
+            elif notice.as_reply:
+                await self.reply(step, event, markdown)
+            else:
+                post = Post(surface=event.surface, markdown=markdown, links=Links.AS_TYPED, answering=event)
+                await self.send(step, post, None)
+        except RelayError as error:
+            logger.warning("A notice for %s could not be given: %s", event.surface if event else notice.admin, error)
+            if event and markdown:
+                step.batch.log("unsent", surface=event.surface, error=str(error), text=markdown)
 
     def rehearses(self, event: Event) -> bool:
         """Whether this event's turn only shows its acts: in the terminal, or in shadow mode."""
@@ -186,22 +225,29 @@ class Outbox:
             markdown = "Held back an act of a confidential conversation."
         await self.send(step, Post(surface=await self.review_surface(event), markdown=markdown), None)
 
-    @contextmanager
-    def sending(self, room: Surface) -> Iterator[None]:
-        """Spans a post and the binding of its thread, which a quick reply can beat."""
+    def is_sending(self, event: Event) -> bool:
+        """Whether the event may answer a post that Relay has yet to record. A plan lasts until that is done."""
+        plans = self._journal.records("plan")
+        keys = [key for key, plan in plans.items() if plan.get("room") in {event.room, event.surface} - {""}]
+        if not keys:
+            return False
+        behind = self._dispatcher.jobs(event.queue or event.surface)
+        # The plan of a turn that was stopped or parked is left behind, and must hold nothing up.
+        jobs = [job for job in self._dispatcher.jobs() if job not in behind]
+        acts = [job.events[0].detail.act if isinstance(job.events[0].detail, DeferredCall) else job.id for job in jobs]
+        return any(key.startswith(tuple(acts)) for key in keys)
 
-        def end() -> None:
-            self._sending -= Counter([room])
 
-        self._sending[room] += 1
-        try:
-            yield
-        except Transient:
-            self._sending[room] += 1
-            asyncio.get_running_loop().call_later(UNSURE_SECONDS, end)
-            raise
-        finally:
-            end()
-
-    def is_sending(self, room: Surface) -> bool:
-        return room in self._sending
+def _late(notice: Notice, step: Step) -> Event:
+    about = notice.answering
+    return Event(
+        key=f"notice:{step.act.key}",
+        surface=f"{SurfaceKind.TIMER}:notice",
+        queue=f"notice:{about.surface if about else notice.admin}",
+        intent=Intent.NOTICE,
+        text="",
+        at=step.batch.now,
+        sender=Sender.MACHINE,
+        audience=about.audience if about else Audience.TEAM,
+        detail=replace(notice, act=step.act.key, answering=about and replace(about, text="")),
+    )

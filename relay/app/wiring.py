@@ -117,7 +117,7 @@ async def opened(
         surfaces, directory = Surfaces(platforms, journal), Directory(graph, config, platforms)
         permits, budgets = Permits(config, directory), Budgets(journal, config.budget)
         approvals = Approvals(journal, dispatcher, directory, timedelta(hours=config.approvals.hours))
-        outbox = Outbox(platforms, journal, surfaces, directory, permits, redactor, config.slack.shadow)
+        outbox = Outbox(platforms, journal, dispatcher, surfaces, directory, permits, redactor, config.slack.shadow)
         pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory)
 
         # The trade.
@@ -173,6 +173,7 @@ async def opened(
             Intent.COMMAND: commands.run,
             Intent.DEPARTURE: people.see_off,
             Intent.FIX: fix_jobs.run,
+            Intent.NOTICE: outbox.give_late,
         }
         turns = Turns(by_code, brain.run, outbox, surfaces, config.guests)
         router = Router(

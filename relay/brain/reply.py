@@ -2,7 +2,7 @@
 
 import logging
 import re
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -71,15 +71,10 @@ class Replies:
         # A reply is no way round the limit on how many people one turn may ping.
         pinged = {*work.effects.recipients, *self.directory.mentioned(text)} - {work.asker}
         links = Links.TITLES if self.permits.are_many(pinged) else Links.MENTIONS
-        # The answer to an alert opens a thread, which has yet to be bound.
-        opens_thread = event.where is SurfaceKind.ALERT and self.surfaces.is_connected(event.surface)
-        with outbox.sending((await self.surfaces.place(event.surface)).room) if opens_thread else nullcontext():
-            posted = await outbox.reply(step, event, text, links)
-            if posted and ending.outcome == "replied":
-                await self._record(work, step, posted, ending.text, bind=opens_thread)
-        if posted and work.effects.charts:
-            surface = event.surface if event.where is SurfaceKind.DM else posted.surface
-            await self.charts.show(step.part("chart"), event, surface, work.effects.charts[0])
+        posted = await outbox.reply(step, event, text, links)
+        if posted and ending.outcome == "replied":
+            # The answer to an alert opens a thread, which has yet to be bound.
+            await self._record(work, step, posted, ending.text, bind=event.where is SurfaceKind.ALERT)
         return posted is not None
 
     async def _record(self, work: Work, step: Step, posted: Posted, text: str, *, bind: bool) -> None:

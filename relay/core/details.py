@@ -107,6 +107,8 @@ class DeferredCall(Detail):
     act: str
     """The key that the call had, and keeps."""
     not_before: float
+    wait: float = 0
+    """The seconds that the service asked for. More than that is left only if the clock was set back."""
 
 
 @dataclass(frozen=True)

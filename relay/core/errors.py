@@ -1,5 +1,7 @@
 """The failures that Relay expects. Anything else is a bug."""
 
+import math
+
 
 class RelayError(Exception):
     """Trying again will not help. The message says what is wrong and how to fix it, to a person or the model."""
@@ -8,9 +10,15 @@ class RelayError(Exception):
 class Transient(Exception):
     """A service is down, slow or rate limiting. The act may have happened all the same."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+    def __init__(self, message: str, *, retry_after: float | None = None, retry_within: float = math.inf) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+        self.retry_within = retry_within
+        """When the wait is known to be over, so that no backoff need outlast it."""
+
+
+class Unanswered(Transient):
+    """The request was sent and nobody refused it, so the service may yet act on it."""
 
 
 class Held(Transient):

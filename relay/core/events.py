@@ -55,6 +55,7 @@ class Intent(StrEnum):
     DEFERRED = "deferred"  # A tool call that had to wait for its service.
     FIX = "fix"  # The job that makes a fix or a revert. No model sees it.
     REPORT = "report"  # How such a job ended, or what happened on a task's public pull request.
+    NOTICE = "notice"  # A notice that had to wait for its service. It skips the queue, as a command does.
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
 
 
@@ -112,7 +113,7 @@ class Event:
     @property
     def internal(self) -> bool:
         """Relay made it, as it does the digest of a storm of alerts. No platform waits for its answer."""
-        waited = (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT)
+        waited = (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT, Intent.NOTICE)
         return self.intent in (Intent.ALERT, Intent.SCHEDULE, *waited)
 
     @property
@@ -188,6 +189,19 @@ class Decision(Detail):
     by: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Notice(Detail):
+    """Relay's own word, to an admin or in answer to an event. With no words, it only dismisses that event."""
+
+    markdown: str = ""
+    admin: str = ""
+    answering: Event | None = None
+    as_reply: bool = False
+    """What holds back a reply holds it back too, such as being told to keep quiet."""
+    act: str = ""
+    """The key that it had, and keeps."""
+
+
 _DETAILS: dict[str, list[tuple[type[Detail], str]]] = {
     Intent.FOLLOW_UP: [(FollowUpDue, "follow_up")],
     Intent.SCHEDULE: [(OverviewDue, "channel")],
@@ -195,6 +209,7 @@ _DETAILS: dict[str, list[tuple[type[Detail], str]]] = {
     Intent.CHANGE: [(PullChange, "action")],
     Intent.DECISION: [(Decision, "verdict")],
     Intent.DEFERRED: [(DeferredCall, "call")],
+    Intent.NOTICE: [(Notice, "act")],
     Intent.FIX: [(FixOrdered, "order")],
     Intent.REPORT: [(FixEnded, "ends_job")],
 }

@@ -20,6 +20,8 @@ TOOL_OUTPUT_CHARS = 16_000
 CODE_FILE_BYTES = 1_000_000
 SEARCH_SECONDS = 10
 SERVICE_SECONDS = 15
+WRITE_SECONDS = 45
+"""How long a post may take to land. Until then Relay waits for its answer, and does not send it again."""
 TELEMETRY_DAYS = 7
 TELEMETRY_QUERY_CHARS = 4_000
 TELEMETRY_ANSWER_BYTES = 8_000_000

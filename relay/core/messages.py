@@ -1,6 +1,7 @@
 """What Relay reads from a platform and writes to it."""
 
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -16,6 +17,13 @@ class ActKey:
     key: str
     repeat: bool = False
     """An earlier try may have got through."""
+    since: datetime | None = field(default=None, compare=False)
+    """When the first try was sent, by Relay's clock, if that is known."""
+    writing: Callable[[str], AbstractAsyncContextManager[object]] = field(default=nullcontext, compare=False)
+    """Where the service enforces no key, this spans the request that writes the named part, after the look-up.
+
+    It raises `Transient` while an unanswered try of that part may still land.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ LONGEST_DELAY = 30
 def delay(failures: int, error: Exception | None = None) -> float:
     """The service's own reset time if it gave one, and never less than a jittered, doubling backoff."""
     backoff = min(FIRST_DELAY * 2.0 ** min(failures - 1, 16), LONGEST_DELAY) * random.uniform(0.8, 1.2)
-    return max(backoff, error.retry_after or 0) if isinstance(error, Transient) else backoff
+    return max(min(backoff, error.retry_within), error.retry_after or 0) if isinstance(error, Transient) else backoff
 
 
 async def retrying(attempt: Callable[[bool], Awaitable[T]], *, within: float, tries: int | None = 4) -> T:

@@ -23,7 +23,6 @@ class Dispatcher:
         self._workers = Workers(0)
         self._queues: dict[str, Queue] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._interrupted: set[str] = set()
         self._only: str | None = None
 
     def start(self, router: Router, handler: Handler, *, workers: int, only: str | None = None) -> None:
@@ -32,8 +31,6 @@ class Dispatcher:
         self._apply_pause()
         for job in () if only else self._journal.jobs("pending"):
             self._enqueue(job)
-            if job.begun:
-                self._interrupted.add(job.id)
 
     async def accept(self, event: Event) -> bool:
         """Returns once the event is on disk: True if it is new."""
@@ -109,13 +106,6 @@ class Dispatcher:
     @property
     def held(self) -> dict[str, str]:
         return {job: why for queue in self._queues.values() for job, why in queue.held.items()}
-
-    @property
-    def recovering(self) -> bool:
-        """Turns that a crash interrupted have yet to catch up with what they had done."""
-        if self._interrupted:
-            self._interrupted &= {job.id for job in self.jobs()} - self.held.keys()
-        return bool(self._interrupted)
 
     async def idle(self) -> None:
         """Wait until all that can run now has run."""

@@ -15,7 +15,7 @@ from relay.core.events import Event, Ignored, Intent, Sender
 from relay.core.limits import FILE_CHARS, MESSAGE_FILES, TURN_CHARS, TURN_EVENTS
 from relay.core.retry import delay
 from relay.core.waiting import first_of
-from relay.engine.failures import PARKED, STOPPED, record_failure
+from relay.engine.failures import record_failure
 from relay.engine.journal import KEYS_KEPT, Batch, Job, Journal
 from relay.engine.roles import Handler, Route, Router
 from relay.engine.turn import Paused, Stopped, Turn
@@ -57,7 +57,7 @@ class Queue:
             await asyncio.wait([previous])
         if not job.begun and await self._persist(job, self._screen_once, at_head=False):
             return False
-        if job.events[0].intent is Intent.COMMAND:
+        if job.events[0].intent in (Intent.COMMAND, Intent.NOTICE):
             await self._persist(job, self._obey, at_head=False)
             return False
         self.wake()
@@ -71,7 +71,7 @@ class Queue:
 
     async def _obey(self, job: Job) -> str:
         if not (resumed := job.begun):
-            await self._begin(job, Route("a command skips the queue", alone=True))
+            await self._begin(job, Route(f"a {job.events[0].intent} skips the queue", alone=True))
         return await self._handle(Turn(job, "", self._journal, None, resumed=resumed))
 
     async def run(self) -> None:
@@ -79,11 +79,10 @@ class Queue:
         try:
             while self._entries:
                 entry = self._entries[0]
-                outcome = await entry.screening and await self._persist(entry.job, self._take_turn, at_head=True)
+                if await entry.screening:
+                    await self._persist(entry.job, self._take_turn, at_head=True)
                 self._entries.popleft()
                 self.stopped.clear()
-                if isinstance(outcome, Ignored) or outcome in (STOPPED, PARKED):
-                    await self._release(entry.job)
         finally:
             for entry in self._entries:
                 entry.screening.cancel()
@@ -132,6 +131,7 @@ class Queue:
                     break
                 route = self._router.route(event, joining=True)
                 if isinstance(route, Ignored):
+                    await self._router.release(event)
                     batch.finish(entry.job, route)
                 elif route.alone:
                     break
@@ -178,15 +178,23 @@ class Queue:
     ) -> str | Ignored | None:
         """Try until the attempt returns, or the job is stopped or parked. An outcome finishes the job."""
         started, waits = time.monotonic(), 0
+
+        async def release() -> None:
+            """Before the job's end is stored, so that a crash leaves it to be done again."""
+            if at_head:
+                await self._release(job)
+
         while True:
             try:
                 if (outcome := await attempt(job)) is not None:
+                    if isinstance(outcome, Ignored):
+                        await release()
                     batch = self._journal.batch()
                     batch.finish(job, outcome, seconds=round(time.monotonic() - started, 3))
                     await self._journal.commit(batch)
                 return outcome
             except Exception as error:
-                if ending := await record_failure(self._journal, self._handler, job, error):
+                if ending := await record_failure(self._journal, self._handler, job, error, release):
                     return ending
                 waits += 1
                 await self._wait(job, error, waits, at_head=at_head)
@@ -213,7 +221,7 @@ class Queue:
 
     async def _release(self, job: Job) -> None:
         awaited = [event for event in job.all_events if event.addressed]
-        if awaited and self._entries:
+        if awaited:
             # A command's confirmation goes first, since it may be the very answer that is awaited.
             await asyncio.wait([self._entries[-1].screening], timeout=STOPPING_SECONDS)
         for event in awaited:

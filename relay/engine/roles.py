@@ -23,7 +23,7 @@ class Router(Protocol):
         """Runs as soon as the event is stored, however long its queue is. A command is carried out right after."""
 
     async def settle(self, event: Event) -> None:
-        """Wait, briefly, for whatever might still change the event's route."""
+        """Wait for whatever might still change the event's route. A long wait is a `Transient`."""
 
     def task_of(self, event: Event) -> str: ...
 
@@ -36,7 +36,7 @@ class Router(Protocol):
         """The event enters a turn, when `batch` is committed."""
 
     async def release(self, event: Event) -> None:
-        """The event was ignored, stopped or parked, so nothing may be left waiting for its answer. Never raises."""
+        """The event is being ignored, stopped or parked, so nothing may go on waiting for its answer. Never raises."""
 
 
 class Handler(Protocol):

@@ -28,7 +28,7 @@ class Local:
     async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         return Posted(id=act.key, surface=surface)
 
-    async def edit(self, posted_id: str, message: Outgoing) -> None: ...
+    async def edit(self, posted_id: str, message: Outgoing, act: ActKey) -> None: ...
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         return []

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from relay.core import limits
-from relay.core.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient, Unanswered
 from relay.core.messages import ActKey
 from relay.core.platforms import OnCall, Paged
 from relay.core.text import clipped
@@ -18,6 +18,7 @@ SERVICE = "Relay"
 """A page is an incident, and an incident needs a service."""
 PAGE_KEY_PREFIX = "relay-page-"
 TITLE_CHARS = 250
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
 class PagerDuty:
@@ -63,10 +64,13 @@ class PagerDuty:
                 "body": {"type": "incident_body", "details": clipped(details, limits.TOOL_OUTPUT_CHARS)},
                 "assignments": [{"assignee": {"id": user["id"], "type": "user_reference"}}],
             }
+            headers = {"From": author["email"].encode()}
+            wait = httpx.Timeout(limits.SERVICE_SECONDS, read=limits.WRITE_SECONDS)
             try:
-                answer = await self._call(
-                    "POST", "incidents", json={"incident": incident}, headers={"From": author["email"].encode()}
-                )
+                async with act.writing("incident"):
+                    answer = await self._call(
+                        "POST", "incidents", json={"incident": incident}, headers=headers, timeout=wait
+                    )
             except RelayError:
                 # A slow earlier try may have landed since the look-up.
                 if earlier := await self._paged(key):
@@ -102,13 +106,14 @@ class PagerDuty:
         try:
             response = await self._client.request(method, path, **request)
         except httpx.HTTPError as error:
-            raise Transient(f"PagerDuty cannot be reached ({type(error).__name__}).") from None
+            failure = Transient if isinstance(error, _NEVER_SENT) else Unanswered
+            raise failure(f"PagerDuty cannot be reached ({type(error).__name__}).") from None
         status = response.status_code
         if status == 429:
             seconds = response.headers.get("ratelimit-reset", "")
             raise Transient("PagerDuty is rate limiting.", retry_after=int(seconds) if seconds.isdecimal() else None)
         if status >= 500 or status == 408:
-            raise Transient(f"PagerDuty answered {status}.")
+            raise (Unanswered if status == 504 else Transient)(f"PagerDuty answered {status}.")
         if status == 401:
             raise RelayError("PagerDuty refused the key: set PAGERDUTY_API_KEY to a REST API key.")
         if status == 403:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import logging
 import math
+import time
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -13,7 +14,7 @@ from relay.core.retry import retrying
 from relay.core.surfaces import platform_of
 from relay.core.waiting import first_of
 from relay.engine.dispatcher import Dispatcher
-from relay.engine.journal import Journal
+from relay.engine.journal import KEYS_KEPT, Journal
 from relay.graph import Graph, Kind
 from relay.policy.surfaces import THREAD
 
@@ -22,8 +23,9 @@ logger = logging.getLogger(__name__)
 EVERY = timedelta(hours=1)
 POLL = timedelta(seconds=30)
 """For a platform that has no webhook."""
-OVERLAP = timedelta(minutes=2)
-"""For clocks that disagree. The journal drops what it has seen."""
+OVERLAP = timedelta(minutes=6)
+"""For clocks that disagree: Slack's signatures let five minutes pass unnoticed. The journal drops what it has seen."""
+SET_BACK = timedelta(minutes=5)
 FURTHEST_BACK = timedelta(days=3)
 MOST_SURFACES = 200
 
@@ -45,7 +47,9 @@ class CatchUp:
     async def mark_first_start(self) -> None:
         """What was said before Relay first ran is not for it to answer."""
         if not self._journal.get("first start", self._platform.name):
-            await self._mark("first start", self._journal.clock.now())
+            batch = self._journal.batch()
+            batch.put("first start", self._platform.name, batch.now.isoformat())
+            await self._journal.commit(batch)
 
     async def run(self) -> None:
         while True:
@@ -56,12 +60,21 @@ class CatchUp:
                 await retrying(partial(self._fetch, started), within=math.inf, tries=None)
             except RelayError as error:
                 logger.warning("Relay could not catch up with %s: %s", self._platform.name, error)
-            await first_of(self._wanted.wait(), self._journal.clock.sleep_until(started + self._every))
+            await first_of(
+                self._wanted.wait(),
+                self._journal.clock.sleep_until(started + self._every),
+                timeout=self._every.total_seconds(),
+            )
 
     async def _fetch(self, now: datetime, repeat: bool) -> None:
         name = self._platform.name
         first = datetime.fromisoformat(self._journal.get("first start", name))
         last = datetime.fromisoformat(self._journal.get("caught up", name) or first.isoformat())
+        lead = self._journal.clock.now().timestamp() - time.monotonic()
+        set_back = max(last - now, timedelta(seconds=(self._journal.get("clock lead", name) or lead) - lead))
+        # The clock had been ahead, so what it called caught up may not be. One that was days ahead has also pruned the
+        # keys by which old events are recognised.
+        last = first if SET_BACK < set_back < KEYS_KEPT - FURTHEST_BACK else min(last, now)
         tasks, _ = self._graph.index.shortlist(Kind.TASK, "", MOST_SURFACES)
         followed = itertools.chain(
             self._journal.records(THREAD, MOST_SURFACES // 2).values(), *(task.surfaces for task in tasks)
@@ -70,9 +83,7 @@ class CatchUp:
         for event in await self._platform.missed(max(first, last - OVERLAP, now - FURTHEST_BACK), surfaces):
             if not self._journal.knows(event):
                 await self._dispatcher.accept(event)
-        await self._mark("caught up", now)
-
-    async def _mark(self, kind: str, moment: datetime) -> None:
         batch = self._journal.batch()
-        batch.put(kind, self._platform.name, moment.isoformat())
+        batch.put("caught up", name, now.isoformat())
+        batch.put("clock lead", name, lead)
         await self._journal.commit(batch)

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from relay.acts.messages import Post
-from relay.acts.outbox import NOTICE_SECONDS, Outbox
-from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event, Intent
-from relay.core.messages import Links
+from relay.acts.outbox import Outbox
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Event, Intent, Notice
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
@@ -90,15 +87,9 @@ class Commands:
         outcome, answer, dropped = await turn.step("obey", tuple[str, str, list[Event]], obey)
 
         async def confirm(step: Step) -> bool:
-            post = Post(surface=event.surface, markdown=answer, links=Links.AS_TYPED, answering=event)
-            # Best effort, because the next command here waits for this one.
-            try:
-                await step.retrying(lambda step: self.outbox.send(step, post, None), within=NOTICE_SECONDS)
-            except (RelayError, Transient) as error:
-                step.batch.log("unsent", surface=event.surface, error=str(error), text=answer)
+            await self.outbox.notify(step, Notice(markdown=answer, answering=event))
             for other in dropped:
-                with suppress(RelayError, Transient):
-                    await self.outbox.dismiss(step.part(other.id), other)
+                await self.outbox.notify(step.part(other.id), Notice(answering=other))
             return True
 
         await turn.step("confirm", bool, confirm)

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from relay.acts.act import Cause, Rehearsed
-from relay.acts.messages import Acknowledge, Dismiss, Post
+from relay.acts.messages import Acknowledge, Post
 from relay.acts.outbox import Outbox
 from relay.core import limits
 from relay.core.details import OverviewDue, PullChange
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event, Ignored, Intent, Sender
+from relay.core.events import Audience, Event, Ignored, Intent, Notice, Sender
 from relay.core.messages import ActKey
 from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind
@@ -36,8 +36,8 @@ from relay.workspace.config import Guests
 
 logger = logging.getLogger(__name__)
 
-BINDING_SECONDS = 10
-"""How long a reply waits for its thread to be bound."""
+BINDING_SECONDS = 5
+"""How long a reply watches for its thread to be bound. After that it is held, and looks again later."""
 ACKNOWLEDGING_SECONDS = 8
 
 
@@ -83,7 +83,7 @@ class Router:
         if command := as_command(self.surfaces.as_marked(event), busy=busy):
             if event.sender is Sender.MEMBER:
                 return command
-            if event.addressed and not busy:
+            if not busy:
                 await self.release(event)
             return Ignored("only a teammate can give a command")
         if self.surfaces.is_chat(event.surface) and self._watched is None:
@@ -107,10 +107,12 @@ class Router:
     async def settle(self, event: Event) -> None:
         deadline = time.monotonic() + BINDING_SECONDS
         while event.thread and not self.task_of(event) and not self.surfaces.is_in(event.thread):
-            sending = self.outbox.is_sending(event.room or event.surface) or self.dispatcher.recovering
-            if not sending or time.monotonic() > deadline:
-                await self.journal.flushed()  # A send that has just ended is still storing its thread.
+            if not self.outbox.is_sending(event):
                 return
+            if time.monotonic() > deadline:
+                if event.intent is Intent.MENTION:  # It is answered anyway, and may be in some other thread.
+                    return
+                raise Transient("It may answer a post whose fate Relay does not know yet.")
             await asyncio.sleep(0.02)
 
     def task_of(self, event: Event) -> str:
@@ -147,8 +149,11 @@ class Router:
         count_turn(self.journal, event, self.task_of(event), batch)
 
     async def release(self, event: Event) -> None:
+        if not event.addressed:
+            return
+        step = Step(ActKey(f"{event.id}/release"), self.journal.batch())
         try:
-            await self._signal(Dismiss(surface=event.surface, event=event), f"{event.id}/release")
+            await self.outbox.notify(step, Notice(answering=event))
         except Exception as error:
             logger.warning("Event %s could not be dismissed: %s", event.id, error)
 
@@ -218,15 +223,13 @@ class Router:
             return
 
         async def acknowledge() -> None:
+            step = Step(ActKey(f"{event.id}/acknowledge"), self.journal.batch())
+            act = Acknowledge(surface=event.surface, event=event)
             with suppress(RelayError, Transient):  # A courtesy: the answer matters, not this.
-                await self._signal(Acknowledge(surface=event.surface, event=event), f"{event.id}/acknowledge")
+                await step.retrying(lambda step: self.outbox.send(step, act, None), within=ACKNOWLEDGING_SECONDS)
 
         task = asyncio.create_task(acknowledge())
         self._acknowledging.add(task)
         task.add_done_callback(self._acknowledging.discard)
         # It should show before the answer does, but not hold the answer up.
         await asyncio.wait([task], timeout=1)
-
-    async def _signal(self, act: Acknowledge | Dismiss, key: str) -> None:
-        step = Step(ActKey(key), self.journal.batch())
-        await step.retrying(lambda step: self.outbox.send(step, act, None), within=ACKNOWLEDGING_SECONDS)

@@ -1,15 +1,13 @@
 """Who handles a turn: code alone, or the brain. And who hears when it has to be parked."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias
 
-from relay.acts.outbox import NOTICE_SECONDS, Outbox
+from relay.acts.outbox import Outbox
 from relay.core.details import DeferredCall
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Decision, Intent, answered_in
+from relay.core.events import Audience, Decision, Intent, Notice, answered_in
 from relay.engine.turn import Step, Turn
 from relay.policy.surfaces import Surfaces
 from relay.routing.router import refusal
@@ -41,17 +39,17 @@ class Turns:
 
     async def park(self, turn: Turn, error: Exception, occasion: int) -> None:
         event = self.surfaces.as_marked(answered_in(turn.events))
+        if event.intent is Intent.NOTICE:  # Or each would lead to another.
+            return
         why = str(error) if isinstance(error, RelayError | Transient) else "I ran into a fault of my own."
         apology = "I could not finish this." + (
             "" if event.external else f" {why} It is kept as event `{turn.id}`, and an admin can run it again."
         )
 
         async def tell_asker(step: Step) -> bool:
-            reply = partial(self.outbox.reply, event=event, markdown=apology)
-            with suppress(RelayError, Transient):
-                waits = event.addressed or event.intent is Intent.FIX or self.surfaces.is_answered_by(event)
-                return waits and bool(await step.retrying(reply, within=NOTICE_SECONDS))
-            return False
+            if waits := event.addressed or event.intent is Intent.FIX or self.surfaces.is_answered_by(event):
+                await self.outbox.notify(step, Notice(markdown=apology, answering=event, as_reply=True))
+            return waits
 
         async def tell_admins(step: Step) -> bool:
             # A service's error can quote what it was sent.

@@ -15,12 +15,18 @@ Json: TypeAlias = dict[str, Any]
 
 @dataclass
 class Fault:
-    kind: Literal["down", "slow", "rate_limit", "drop_answer"]
+    kind: Literal["down", "slow", "rate_limit", "drop_answer", "slow_answer", "drop_request"]
+    """`slow` waits and then acts, `slow_answer` acts and then waits. `drop_request` hangs up without acting."""
     operation: str | None = None
     """None matches every operation."""
     times: int | None = 1
     """None lasts until the fault is removed."""
     seconds: float = 1
+    until: asyncio.Event | None = None
+    """Ends a slow one's wait, in place of `seconds`."""
+
+    async def wait(self) -> None:
+        await (self.until.wait() if self.until else asyncio.sleep(self.seconds))
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class StandIn(ABC):
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.faults: list[Fault] = []
+        self.choose_fault: Callable[[Call], Fault | None] = self._take_fault
         self.observer: Callable[[Literal["before", "after"], Call], None] = lambda moment, call: None
         """Told just before an operation takes effect, and after it has but before the caller hears."""
         self._app = web.Application(client_max_size=32 * 2**20)
@@ -62,28 +69,39 @@ class StandIn(ABC):
         self, request: web.Request, call: Call, operate: Callable[[], Awaitable[web.StreamResponse]]
     ) -> web.StreamResponse:
         self.calls.append(call)
-        fault = self._take_fault(call.operation)
+        fault = self.choose_fault(call)
         match fault:
             case Fault("down"):
                 return self._down()
             case Fault("rate_limit", seconds=seconds):
                 return self._rate_limited(seconds)
-            case Fault("slow", seconds=seconds):
-                await asyncio.sleep(seconds)
+            case Fault("drop_request"):
+                _hang_up(request)
+                return self._down()
+            case Fault("slow"):
+                await fault.wait()
         self.observer("before", call)
         response = await operate()
         self.observer("after", call)
-        if fault and fault.kind == "drop_answer" and request.transport:
-            request.transport.abort()
+        match fault:
+            case Fault("drop_answer"):
+                _hang_up(request)
+            case Fault("slow_answer"):
+                await fault.wait()
         return response
 
-    def _take_fault(self, operation: str) -> Fault | None:
+    def _take_fault(self, call: Call) -> Fault | None:
         for fault in self.faults:
-            if fault.operation in (None, operation) and fault.times != 0:
+            if fault.operation in (None, call.operation) and fault.times != 0:
                 if fault.times is not None:
                     fault.times -= 1
                 return fault
         return None
+
+
+def _hang_up(request: web.Request) -> None:
+    if request.transport:
+        request.transport.abort()
 
 
 def signature(secret: str, body: bytes) -> str:

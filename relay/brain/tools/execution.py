@@ -164,7 +164,7 @@ def _validated(kind: type[Tool], request: ToolCall) -> Tool:
 def _deferred(call: Call, request: ToolCall, seconds: float = 0) -> Event:
     work, key = call.work, call.step.act.key
     detail = DeferredCall(
-        task=work.task, asked=work.event.asked, call=request, act=key, not_before=time.time() + seconds
+        task=work.task, asked=work.event.asked, call=request, act=key, not_before=time.time() + seconds, wait=seconds
     )
     queue = f"deferred:{work.turn.id}"
     return replace(

@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import Field
 
 from relay.acts.act import Away, Cause
-from relay.acts.messages import Post
+from relay.acts.messages import Post, room_of
 from relay.acts.outbox import Outbox
 from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action, Tool
@@ -46,10 +46,9 @@ class Outreach:
         """Send it, and record that on the task. A new thread is bound to the task."""
         opens_thread = bool(task) and surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL)
         post = replace(post, surface=place.surface, markdown=post.markdown + f"\n\n{REPLY_HERE}" * opens_thread)
-        with self.outbox.sending(place.room or place.surface):
-            posted = await self.outbox.send(call.step, post, cause)
-            sent = notification(call.now, person, posted.surface, call.reason)
-            trouble = await call.record(task, [sent, *[Bind(posted.surface)] * opens_thread, *also]) if task else ""
+        posted = await self.outbox.send(call.step, replace(post, room=room_of(place)), cause)
+        sent = notification(call.now, person, posted.surface, call.reason)
+        trouble = await call.record(task, [sent, *[Bind(posted.surface)] * opens_thread, *also]) if task else ""
         return (
             f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.{trouble}"
         )

@@ -51,7 +51,7 @@ class StoredCalls:
             raise Stopped
         if work.event.external:
             return _UNSEEN
-        if (remaining := deferred.not_before - time.time()) > 0:
+        if 0 < (remaining := deferred.not_before - time.time()) <= deferred.wait:
             raise Transient("The service asked Relay to wait.", retry_after=remaining)
         request = deferred.call
         result = await self._run(work, request, ActKey(deferred.act, repeat=True))

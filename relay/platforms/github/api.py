@@ -9,13 +9,14 @@ from pydantic import BaseModel, ValidationError
 from yarl import URL
 
 from relay.core import limits
-from relay.core.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient, Unanswered
 
 Model = TypeVar("Model", bound=BaseModel)
 
 API_URL = "https://api.github.com"
 MOST_PAGES = 50
 _REDIRECTS = 3
+_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
 class Refused(RelayError):
@@ -60,19 +61,20 @@ class Api:
 
     async def _send(self, method: str, url: URL, body: object) -> tuple[Any, URL | None]:
         """The answer, and the address of its next page."""
-        self._session = self._session or aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=limits.SERVICE_SECONDS)
-        )
+        self._session = self._session or aiohttp.ClientSession()
+        seconds = limits.WRITE_SECONDS if method == "POST" else limits.SERVICE_SECONDS
+        timeout = aiohttp.ClientTimeout(seconds, connect=limits.SERVICE_SECONDS)
         for _ in range(_REDIRECTS + 1):
             if _origin(url) != _origin(URL(self._url)):
                 raise RelayError(f"GitHub pointed to {url.host}, where Relay sends no token: check GITHUB_API_URL.")
             try:
                 async with self._session.request(
-                    method, url, json=body, headers=self._headers, allow_redirects=False
+                    method, url, json=body, headers=self._headers, allow_redirects=False, timeout=timeout
                 ) as response:
                     raw = await response.read()
             except (aiohttp.ClientError, TimeoutError) as error:
-                raise Transient(f"GitHub did not answer ({type(error).__name__}).") from None
+                failure = Transient if isinstance(error, _NEVER_SENT) else Unanswered
+                raise failure(f"GitHub did not answer ({type(error).__name__}).") from None
             if response.status not in (301, 302, 307, 308):
                 following = response.links.get("next")
                 return _answer(response, raw), URL(following["url"]) if following else None
@@ -94,7 +96,7 @@ def _parsed(model: type[Model], value: object) -> Model:
 def _answer(response: aiohttp.ClientResponse, raw: bytes) -> Any:
     status, headers = response.status, response.headers
     if status >= 500:
-        raise Transient(f"GitHub answered {status}.")
+        raise (Unanswered if status == 504 else Transient)(f"GitHub answered {status}.")
     spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (spent or "retry-after" in headers or b"rate limit" in raw)):
         until_reset = float(headers.get("x-ratelimit-reset", 0)) - time.time() if spent else 60

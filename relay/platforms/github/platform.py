@@ -98,9 +98,10 @@ class GitHubPlatform(GitHubPulls):
         address, body = self._repositories.address(surface), marked(render(message), act)
         first = answering.handle.get("reply_to") if answering and answering.surface == address.surface else None
         listed = f"{address.pull}/comments" if first else address.conversation
-        comment = await self._earlier(payloads.Comment, listed, act) or await self._api.one(
-            payloads.Comment, "POST", f"{listed}/{first}/replies" if first else listed, body=body
-        )
+        if not (comment := await self._earlier(payloads.Comment, listed, act)):
+            async with act.writing("comment"):
+                path = f"{listed}/{first}/replies" if first else listed
+                comment = await self._api.one(payloads.Comment, "POST", path, body=body)
         return Posted(
             id=f"PATCH {address.root}/{'pulls' if first else 'issues'}/comments/{comment.id} {act.key}",
             surface=address.surface,
@@ -108,7 +109,7 @@ class GitHubPlatform(GitHubPulls):
             url=comment.html_url,
         )
 
-    async def edit(self, posted_id: str, message: Outgoing) -> None:
+    async def edit(self, posted_id: str, message: Outgoing, act: ActKey) -> None:
         method, path, key = posted_id.split(" ", 2)
         await self._api.call(method, path, body=marked(render(message), ActKey(key)))
 

@@ -50,9 +50,10 @@ class GitHubPulls(Client):
                 for c in comments
             ]
             body = marked(render(summary), act)
-            review = await self._api.one(
-                payloads.Review, "POST", path, commit_id=diff.head, event="COMMENT", body=body, comments=placed
-            )
+            async with act.writing("review"):
+                review = await self._api.one(
+                    payloads.Review, "POST", path, commit_id=diff.head, event="COMMENT", body=body, comments=placed
+                )
         return Posted(id=f"PUT {path}/{review.id} {act.key}", surface=address.surface, url=review.html_url)
 
     async def open_draft(

@@ -125,7 +125,7 @@ class LinearPlatform(LinearTracker):
             await self._sessions.close(event, f"{act.key}:close")
         return await self._comment(event.surface, handle["issue"], handle.get("parent"), body, act)
 
-    async def edit(self, posted_id: str, message: Outgoing) -> None:
+    async def edit(self, posted_id: str, message: Outgoing, act: ActKey) -> None:
         body = await self._directory.markdown(message)
         kind, entity_id, *_ = posted_id.split(":")
         if kind == "session":  # Activities cannot be edited, so the new text follows the old.

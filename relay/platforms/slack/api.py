@@ -1,5 +1,6 @@
 """Calling Slack's Web API: one try, and every failure sorted into `Transient` or `RelayError`."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
 from functools import cached_property
@@ -14,11 +15,12 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from relay.core import limits
-from relay.core.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient, Unanswered
 from relay.platforms.slack.wire import Json
 
 PAGE_SIZE = 200
 
+_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 _PASSING = {"fatal_error", "internal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 _BAD_TOKEN = {
     "invalid_auth",
@@ -67,7 +69,8 @@ class Api:
 
     @property
     def _http(self) -> aiohttp.ClientSession:
-        self._session = self._session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(limits.SERVICE_SECONDS))
+        timeout = aiohttp.ClientTimeout(limits.WRITE_SECONDS, connect=limits.SERVICE_SECONDS)
+        self._session = self._session or aiohttp.ClientSession(timeout=timeout)
         return self._session
 
     async def close(self) -> None:
@@ -76,8 +79,8 @@ class Api:
 
     def get(self, url: URL) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         """Sends the token there, and follows no redirect."""
-        headers = {"Authorization": f"Bearer {self._token}"}
-        return self._http.get(url, headers=headers, allow_redirects=False, proxy=self._proxy(url))
+        headers, timeout = {"Authorization": f"Bearer {self._token}"}, aiohttp.ClientTimeout(limits.SERVICE_SECONDS)
+        return self._http.get(url, headers=headers, allow_redirects=False, proxy=self._proxy(url), timeout=timeout)
 
     def send(self, url: URL, content: bytes) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         """An upload's address is its own proof, so no token goes with it."""
@@ -95,15 +98,21 @@ class Api:
     async def call(self, method: str, **arguments: Any) -> Json:
         return cast(Json, (await self._respond(method, **arguments)).data)
 
-    async def _respond(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+    async def write(self, method: str, **arguments: Any) -> Json:
+        """For a call that must not be made twice, whose answer is worth a long wait."""
+        return cast(Json, (await self._respond(method, patient=True, **arguments)).data)
+
+    async def _respond(self, method: str, *, patient: bool = False, **arguments: Any) -> AsyncSlackResponse:
         try:
-            response: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
+            async with asyncio.timeout(None if patient else limits.SERVICE_SECONDS):
+                response: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
             raise _failure(method, error.response) from None
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
             raise RelayError(f"{self.url!r} is not a web address: {_WRONG_URL}.") from None
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Transient(f"Slack did not answer {method} ({type(error).__name__}).") from None
+            failure = Transient if isinstance(error, _NEVER_SENT) else Unanswered
+            raise failure(f"Slack did not answer {method} ({type(error).__name__}).") from None
         except AttributeError as error:
             if not isinstance(error.obj, str | list):
                 raise
@@ -132,7 +141,8 @@ def _failure(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse)
         wait = response.headers.get("Retry-After", "")
         return Transient(f"Slack is rate limiting {method}.", retry_after=int(wait) if wait.isdecimal() else None)
     if status >= 500 or code in _PASSING or (status in (200, 408) and not code):
-        return Transient(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
+        failure = Unanswered if status == 504 else Transient  # A gateway gave up, but what is behind it works on.
+        return failure(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
     if method == "apps.connections.open" and code in {*_BAD_TOKEN, "missing_scope"}:
         return RelayError(
             f"Slack rejected SLACK_APP_TOKEN ({code}): set it to an app-level token (xapp-…) with connections:write."

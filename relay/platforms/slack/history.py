@@ -1,7 +1,7 @@
-"""Reading conversations back: for context, for posts that may have got through, and to catch up."""
+"""Reading conversations back: for context, and to catch up."""
 
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,7 +16,6 @@ from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.surfaces import address_of, thread_key, threads_by_channel
 from relay.platforms.slack.text import Text, named
 
-RESEND_WINDOW = timedelta(days=1)
 # A channel's history lists threads by their start, so new replies are found by looking back for roots.
 DM_THREAD_AGE = timedelta(days=7)
 CHANNEL_THREAD_AGE = timedelta(days=1)
@@ -35,7 +34,7 @@ class History:
         address = address_of(surface)
         channel = await self._directory.channel_of(address)
         if address.thread_ts:
-            thread = [message async for message in self._messages(channel, address.thread_ts) if message.spoken]
+            thread = [message async for message in self.messages(channel, address.thread_ts) if message.spoken]
             replies = [message for message in thread if message.ts != message.root]
             chosen = [message for message in thread if message.ts == message.root] + replies[::-1][:limit][::-1]
         else:
@@ -56,19 +55,6 @@ class History:
             )
             for message, text in zip(chosen, texts, strict=True)
         ]
-
-    async def own_posts(self, channel: str, thread_ts: str | None) -> dict[str, str]:
-        """The `ts` of Relay's posts by metadata id: in the whole thread, or the channel's last day of activity."""
-        me = await self._directory.identity()
-        posts: dict[str, str] = {}
-        newest = None
-        async for message in self._messages(channel, thread_ts, include_all_metadata=True):
-            newest = newest or wire.moment(message.ts)
-            if newest - wire.moment(message.ts) > RESEND_WINDOW:
-                break
-            if me.wrote(message.author, message.bot_id):
-                posts[str(message.metadata.event_payload.get("id"))] = message.ts
-        return posts
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         me = await self._directory.identity()
@@ -96,7 +82,7 @@ class History:
         """Kept until the catch-up ends: one that needs more calls than the rate limit allows must not start over."""
         key = (channel, thread_ts)
         if key not in self._progress or self._progress[key][0] > since:
-            listing = self._messages(channel, thread_ts, oldest=f"{max(since.timestamp(), 0):.6f}", inclusive=True)
+            listing = self.messages(channel, thread_ts, oldest=f"{max(since.timestamp(), 0):.6f}", inclusive=True)
             try:
                 self._progress[key] = (since, [message async for message in listing])
             except Refused as refusal:
@@ -107,13 +93,13 @@ class History:
 
     async def _latest(self, channel: str, limit: int) -> list[wire.Message]:
         latest: list[wire.Message] = []
-        async for message in self._messages(channel, None, limit=min(limit + 1, PAGE_SIZE)):
+        async for message in self.messages(channel, None, limit=min(limit + 1, PAGE_SIZE)):
             latest += [message] if message.spoken else []
             if len(latest) >= limit:
                 break
         return latest[:limit][::-1]
 
-    async def _messages(self, channel: str, thread_ts: str | None, **options: Any) -> AsyncIterator[wire.Message]:
+    async def messages(self, channel: str, thread_ts: str | None, **options: Any) -> AsyncGenerator[wire.Message]:
         """A thread oldest first, or a channel newest first."""
         if thread_ts:
             listing = self._api.each("conversations.replies", "messages", channel=channel, ts=thread_ts, **options)

@@ -110,8 +110,8 @@ class SlackPlatform:
     async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
         return await self._poster.post(surface, message, act, is_answer=answering is not None)
 
-    async def edit(self, posted_id: str, message: Outgoing) -> None:
-        await self._poster.edit(posted_id, message)
+    async def edit(self, posted_id: str, message: Outgoing, act: ActKey) -> None:
+        await self._poster.edit(posted_id, message, act)
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         return await self._history.read(surface, limit)

@@ -1,11 +1,13 @@
 """Writing to Slack, so that a second try never makes a second message."""
 
 import hashlib
+from dataclasses import replace
 
 from relay.core.messages import ActKey, Outgoing, Posted
 from relay.core.surfaces import Surface
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.directory import Directory
+from relay.platforms.slack.earlier import EarlierPosts
 from relay.platforms.slack.history import History
 from relay.platforms.slack.layout import Part, lay_out
 from relay.platforms.slack.surfaces import address_of, permalink, thread_key
@@ -16,7 +18,7 @@ class Poster:
     def __init__(self, api: Api, directory: Directory, history: History) -> None:
         self._api = api
         self._directory = directory
-        self._history = history
+        self._earlier = EarlierPosts(directory, history)
 
     async def post(self, surface: Surface, message: Outgoing, act: ActKey, *, is_answer: bool) -> Posted:
         address, parts = address_of(surface), list(enumerate(lay_out(message)))
@@ -36,31 +38,29 @@ class Poster:
             url=permalink(me.url, channel, sent[0], root),
         )
 
-    async def edit(self, posted_id: str, message: Outgoing) -> None:
+    async def edit(self, posted_id: str, message: Outgoing, act: ActKey) -> None:
         channel, root, ts = posted_id.split(":")
         parts = list(enumerate(lay_out(message)))
         await self._api.call("chat.update", channel=channel, ts=ts, **_content(parts[0][1]))
-        await self._send(channel, root, parts[1:], ActKey(f"{posted_id}:{message.markdown}", repeat=True))
+        await self._send(channel, root, parts[1:], replace(act, key=f"{posted_id}:{message.markdown}", repeat=True))
 
     async def _send(self, channel: str, thread_ts: str | None, parts: list[tuple[int, Part]], act: ActKey) -> list[str]:
-        earlier = await self._history.own_posts(channel, thread_ts) if act.repeat and parts else {}
-        sent = []
-        for number, part in parts:
-            # Hashed, since every app in the workspace can read metadata.
-            key = f"{hashlib.sha256(act.key.encode()).hexdigest()[:24]}-{number}"
-            sent.append(earlier.get(key) or await self._send_part(channel, thread_ts, part, key))
-        return sent
+        # Hashed, since every app in the workspace can read metadata.
+        keyed = {f"{hashlib.sha256(act.key.encode()).hexdigest()[:24]}-{number}": part for number, part in parts}
+        earlier = await self._earlier.find(channel, thread_ts, keyed, act.since) if act.repeat and parts else {}
+        return [earlier.get(key) or await self._send_part(channel, thread_ts, keyed[key], key, act) for key in keyed]
 
-    async def _send_part(self, channel: str, thread_ts: str | None, part: Part, key: str) -> str:
-        answer = await self._api.call(
-            "chat.postMessage",
-            channel=channel,
-            thread_ts=thread_ts,
-            metadata={"event_type": "relay_post", "event_payload": {"id": key}},
-            unfurl_links=False,
-            unfurl_media=False,
-            **_content(part),
-        )
+    async def _send_part(self, channel: str, thread_ts: str | None, part: Part, key: str, act: ActKey) -> str:
+        async with act.writing(key):
+            answer = await self._api.write(
+                "chat.postMessage",
+                channel=channel,
+                thread_ts=thread_ts,
+                metadata={"event_type": "relay_post", "event_payload": {"id": key}},
+                unfurl_links=False,
+                unfurl_media=False,
+                **_content(part),
+            )
         return str(answer["ts"])
 
 

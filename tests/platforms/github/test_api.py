@@ -22,7 +22,7 @@ async def test_a_post_whose_answer_was_lost_is_found_again_even_after_an_edit(gi
     with pytest.raises(Transient):
         await platform.post(pull.surface, Outgoing("Hello"), ActKey("a b"))
     posted = await platform.post(pull.surface, Outgoing("Hello"), ActKey("a b", repeat=True))
-    await platform.edit(posted.id, Outgoing("Changed"))
+    await platform.edit(posted.id, Outgoing("Changed"), ActKey("edit"))
     assert await platform.post(pull.surface, Outgoing("Hello"), ActKey("a b", repeat=True)) == posted
     history = await platform.read(pull.surface, 5)
     assert [(m.text, m.own) for m in history[1:]] == [("First", False), ("Changed", True)]
@@ -102,7 +102,7 @@ async def test_a_review_is_checked_whole_and_then_posted_once(github, pull, plat
     assert not github.calls_to("create_review")
     posted = await review(at(14), at(10, "old"))
     assert await review(at(14), at(10, "old"), repeat=True) == posted
-    await platform.edit(posted.id, Outgoing("Two doubts."))
+    await platform.edit(posted.id, Outgoing("Two doubts."), ActKey("edit"))
     assert [(each.state, each.body[:3]) for each in pull.reviews] == [("COMMENTED", "Two")]
     assert [comment.spot for comment in pull.comments] == [Spot("app.py", 14), Spot("app.py", 10, "LEFT")]
 

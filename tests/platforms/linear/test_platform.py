@@ -42,7 +42,7 @@ async def test_only_a_linked_person_is_pinged(world):
     posted = await world.platform.post(SURFACE, message, ActKey("post"))
     [post] = world.linear.posts
     assert (post.pinged, post.readable) == ((world.marcus,), "@marcus, not @nora or nora or Gone")
-    await world.platform.edit(posted.id, Outgoing("Never mind."))
+    await world.platform.edit(posted.id, Outgoing("Never mind."), ActKey("edit"))
     assert post.comment.body == "Never mind."
 
 

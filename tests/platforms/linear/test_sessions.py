@@ -205,7 +205,7 @@ async def test_editing_a_response_adds_the_new_text_once(agent):
     await mention(agent)
     posted = await agent.answer(await agent.event(), "Approve?")
     for _ in range(2):
-        await agent.platform.edit(posted.id, Outgoing("Approved."))
+        await agent.platform.edit(posted.id, Outgoing("Approved."), ActKey("edit"))
     assert [post.body for post in agent.linear.posts] == ["Approve?", "Approved."]
 
 

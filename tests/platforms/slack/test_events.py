@@ -63,7 +63,7 @@ async def test_a_typed_look_alike_is_no_mention(slack, platform, inbox):
 
 async def test_own_posts_edits_and_deletions_are_dropped(slack, platform, inbox):
     posted = await platform.post("slack:dm:U0ANA", Outgoing("one"), ActKey("k"))
-    await platform.edit(posted.id, Outgoing("two"))
+    await platform.edit(posted.id, Outgoing("two"), ActKey("edit"))
     await slack.settled()
     await slack.delete(slack.posts[0])
     assert [event.intent for event in inbox.events] == [Intent.DM, Intent.EDIT, Intent.DELETION]

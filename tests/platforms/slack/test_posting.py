@@ -141,7 +141,7 @@ async def test_a_click_is_a_command_from_the_clicker(slack, platform, inbox):
     assert (first.surface, first.sender) == (posted.surface, Sender.MEMBER)
     assert first.key == again.key != second.key
     assert (denial.text, denial.sender) == ("deny 3f2a", Sender.GUEST)
-    await platform.edit(posted.id, Outgoing("Approved."))
+    await platform.edit(posted.id, Outgoing("Approved."), ActKey("edit"))
     assert post.readable == "Approved."
 
 
@@ -158,7 +158,7 @@ async def test_a_draft_goes_through_the_form_verbatim(slack, platform, inbox, ac
     event = await platform.inspect(inbox.last)
     assert (event.text, event.surface) == ("edit 3f2a <@U0RELAY> a+b &amp; %41\n *c* ", posted.surface)
     assert inbox.events[-2].key == event.key
-    await platform.edit(posted.id, Outgoing("Sent."))
+    await platform.edit(posted.id, Outgoing("Sent."), ActKey("edit"))
     assert not any("[Approve]" in post.readable for post in slack.posts)
 
 
@@ -172,6 +172,6 @@ async def test_a_draft_too_long_for_the_form_is_shown_whole_without_edit(slack, 
 
 async def test_a_long_replacement_continues_in_the_thread_once(slack, platform):
     posted = await platform.post(OPS, Outgoing("short"), ActKey("k"))
-    await platform.edit(posted.id, LONG)
-    await platform.edit(posted.id, LONG)
+    await platform.edit(posted.id, LONG, ActKey("edit"))
+    await platform.edit(posted.id, LONG, ActKey("edit"))
     assert "\n\n".join(post.readable for post in slack.posts) == LONG.markdown
