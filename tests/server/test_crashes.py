@@ -7,7 +7,9 @@ import sys
 import aiohttp
 import pytest
 
-from benchmarks.crashes import EFFECTS, company_server, plan, survive
+from benchmarks.crashes.ordeal import survive
+from benchmarks.crashes.server import THIS_CHECKOUT, Forker, company_server
+from benchmarks.crashes.traps import EFFECTS, plan
 from tests.scripts import MARCUS, NORA, Gate, act, by_event, open_task, until
 
 
@@ -15,10 +17,14 @@ def test_fourteen_kills_cover_both_moments_of_every_effect():
     assert len({(kill.effect, kill.moment) for kill in plan(14, seed=5)}) == 2 * len(EFFECTS)
 
 
-async def test_kills_lose_nothing_and_double_nothing(tmp_path):
+async def test_kills_amid_parallel_turns_and_failing_services_lose_nothing_and_double_nothing(tmp_path):
     after_acting = [kill for kill in plan(14, seed=0) if kill.moment == "after"]
-    sample = [kill for kill in after_acting if kill.effect in ("commit", "slack-post", "linear-write")]
-    assert await survive(tmp_path, sample) == []
+    sample = [kill for kill in after_acting if kill.effect in ("model-call", "commit", "slack-post", "linear-write")]
+    async with Forker.of(THIS_CHECKOUT) as forker:
+        report = await survive(tmp_path, forker, sample, seed="sample")
+    assert report.faults == []
+    assert len(report.in_flight) == 4
+    assert min(report.in_flight) >= 8
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
