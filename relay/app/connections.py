@@ -156,11 +156,11 @@ class Connections:
         self.webhooks["/github/webhook"] = github.webhook
 
     def add_changes(self, changes: ChangeSink, clock: Clock) -> None:
-        token, secret = self.environment["RELAY_ALERT_TOKEN"], self.environment["LAUNCHDARKLY_WEBHOOK_SECRET"]
-        if not (token or secret):
+        if not self.environment.changes:
             return
         from relay.platforms.changes import ChangeWebhooks
 
+        token, secret = self.environment["RELAY_ALERT_TOKEN"], self.environment["LAUNCHDARKLY_WEBHOOK_SECRET"]
         webhooks = ChangeWebhooks(changes, self.inbox, clock, token=token, launchdarkly_secret=secret)
         self.webhooks[webhooks.ROUTE] = webhooks.webhook
 

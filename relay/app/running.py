@@ -15,6 +15,8 @@ from relay.engine.log import Line
 from relay.engine.timers import Timers
 from relay.fixer import Fixer
 from relay.graph import Graph, Kind
+from relay.incident.changes.inquiry import Inquiry
+from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
 from relay.model.model import Model
 from relay.model.provider import missing_key
@@ -40,6 +42,8 @@ class App:
     graph: Graph
     code: FreshCode
     changes: Changes
+    inquiry: Inquiry
+    live_fixes: LiveFixes
     model: Model | None
     fixer: Fixer | None
     directory: Directory

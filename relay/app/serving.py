@@ -62,6 +62,7 @@ async def serving(
         for loop in (
             app.timers.run,
             app.graph.watch,
+            app.live_fixes.run,
             *upkeep.loops,
             *(each.run for each in app.catch_ups.values()),
         ):

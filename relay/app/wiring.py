@@ -1,5 +1,6 @@
 """Building every part, from the bottom layer up, and giving each what it uses."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
@@ -23,6 +24,7 @@ from relay.brain.prompts import prompt_for
 from relay.brain.reply import Replies
 from relay.brain.thinking import Thinking
 from relay.brain.tools.call import Editor
+from relay.brain.tools.changes import ChangeTools
 from relay.brain.tools.code import CodeTools
 from relay.brain.tools.diffs import Diffs
 from relay.brain.tools.execution import Tools
@@ -51,7 +53,11 @@ from relay.engine.timers import Timers
 from relay.fixer.orders import Fixes, FixJobs
 from relay.graph import Graph
 from relay.incident.alerts.storms import Storms
+from relay.incident.changes.deploys import Deploys
+from relay.incident.changes.inquiry import Inquiry
+from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
+from relay.incident.changes.services import Services
 from relay.incident.follow_ups import FollowUps
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
@@ -105,13 +111,22 @@ async def opened(
         platforms, tracker, host = connections.platforms, connections.tracker, connections.code_host
         toolbox, model, fixer = connections.toolbox(workspace), connections.model(), connections.fixer(workspace)
         telemetry = connections.telemetry()
-        code = FreshCode(open_library(workspace, config, environment, mirror=mirror))
+        library, pages_read = open_library(workspace, config, environment, mirror=mirror), asyncio.Event()
+
+        async def deployed(service: str) -> dict[str, str]:
+            await pages_read.wait()  # Notes say where services are.
+            return await deploys.heads(service)
+
+        code = FreshCode(library, deployed)
+        changes.on_change.append(code.expire)
         stack.push_async_callback(code.close)
         if fetch:
             code.refresh()  # While the pages are read.
         graph = await Graph.open(workspace.root, clock)
         stack.push_async_callback(graph.close)
         index = graph.index
+        deploys = Deploys(changes, Services(index, config.services), library)
+        pages_read.set()
 
         # What may happen, and the way out.
         surfaces, directory = Surfaces(platforms, journal), Directory(graph, config, platforms)
@@ -126,6 +141,7 @@ async def opened(
         bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, follow_ups).receive]
         if host:
             bookkeepers.append(PullNews(graph, directory, host, dispatcher, config.github.review == "always").receive)
+        inquiry, live_fixes = Inquiry(deploys, clock), LiveFixes(deploys, code, graph, host, journal, dispatcher)
         sources = {source.name: (source, test) for source, test in sources_of(workspace, config)}
         fixes = Fixes(fixer, host, sources, config.github.repositories, outbox, surfaces) if fixer and host else None
 
@@ -140,7 +156,8 @@ async def opened(
         families: list[Family | None] = [
             PageTools(graph, workspace.log),
             TaskTools(graph, surfaces, follow_ups),
-            CodeTools(code, index, redactor, diffs) if config.repos else None,
+            CodeTools(code, deploys, index, redactor, diffs) if config.repos else None,
+            ChangeTools(inquiry) if config.repos or environment.changes else None,
             TelemetryTools(telemetry, clock, redactor),
             outreach,
             ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
@@ -207,6 +224,8 @@ async def opened(
             graph,
             code,
             changes,
+            inquiry,
+            live_fixes,
             model,
             fixer,
             directory,

@@ -27,6 +27,7 @@ _TEMPLATES = {
     "command": "{outcome} {by}: {text}",
     "marked": "{surface} is marked {mark}",
     "unmarked": "{surface} is no longer marked {mark}",
+    "change": "{change} from {source}: {summary}",
     "problem": "{page}:{line}: {why}",
     "outcome": "outcome: {outcome}",
 }

@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 from relay.code.library import Library
 from relay.code.snapshot import Snapshot
-from relay.core.errors import RelayError
+from relay.core.errors import RelayError, Transient
 
 logger = logging.getLogger(__name__)
 
@@ -17,20 +17,37 @@ WAIT_SECONDS = 3
 
 
 class FreshCode:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, deployed: Callable[[str], Awaitable[dict[str, str]]]) -> None:
         self.library = library
+        self._deployed = deployed
         self.problems: dict[str, str] = {}
         self._fetch: asyncio.Task[None] | None = None
         self._warming: asyncio.Task[None] | None = None
         self._started = 0.0
+        self._stale = False
+
+    def expire(self) -> None:
+        """Something was pushed, so the next turn fetches however recent the last fetch is."""
+        self._stale = True
 
     def refresh(self) -> asyncio.Task[None]:
-        if not self._fetch or (self._fetch.done() and time.monotonic() - self._started > FRESH_SECONDS):
-            self._started = time.monotonic()
-            self._fetch = asyncio.create_task(self._refresh())
+        stale = self._stale or time.monotonic() - self._started > FRESH_SECONDS
+        if not self._fetch or (self._fetch.done() and stale):
+            return self._start()
         return self._fetch
 
-    async def heads(self) -> dict[str, str]:
+    async def fetch(self) -> None:
+        """Returns once the mirrors have all that was pushed until now, however long that takes."""
+        if self._fetch:
+            await asyncio.wait([self._fetch])
+        await asyncio.wait([self._fetch if self._fetch and not self._fetch.done() else self._start()])
+
+    async def heads(self, service: str = "") -> dict[str, str]:
+        """The commit at which a turn reads each repository: the deployed one, where that is known."""
+        await self.branch_heads()
+        return await self._deployed(service)
+
+    async def branch_heads(self) -> dict[str, str]:
         if not (fetch := self.refresh()).done():
             await asyncio.wait([fetch], timeout=max(self._started + WAIT_SECONDS - time.monotonic(), 0))
         return self.library.heads()
@@ -45,6 +62,11 @@ class FreshCode:
         await asyncio.gather(*tasks, return_exceptions=True)
         self.library.close()
 
+    def _start(self) -> asyncio.Task[None]:
+        self._started, self._stale = time.monotonic(), False
+        self._fetch = asyncio.create_task(self._refresh())
+        return self._fetch
+
     async def _refresh(self) -> None:
         before, problems = self.library.heads(), await self.library.refresh()
         for name, problem in problems.items() - self.problems.items():
@@ -55,6 +77,6 @@ class FreshCode:
 
     async def _warm(self) -> None:
         try:
-            await self.library.warm()
-        except (RelayError, OSError) as error:
+            await self.library.warm(await self._deployed(""))
+        except (RelayError, Transient, OSError) as error:
             logger.warning("The code could not be indexed ahead of time: %s", error)

@@ -58,8 +58,9 @@ class History:
             f"--max-count={limit}", *(["--follow"] if follow else []), self.head, "--", *filter(None, [path])
         )
 
-    def between(self, since: str | None, limit: int) -> list[Commit]:
-        return self._log(f"--max-count={limit}", self.head, *([f"^{since}"] if since else []))
+    def between(self, since: str | None, limit: int, path: str = "") -> list[Commit]:
+        start = [f"^{since}"] if since else []
+        return self._log(f"--max-count={limit}", self.head, *start, "--", *filter(None, [path]))
 
     def of_lines(self, path: str, start: int, end: int, limit: int) -> list[Commit]:
         return self._log(f"--max-count={limit}", f"-L{start},{end}:{path}", self.head)

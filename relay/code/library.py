@@ -27,7 +27,7 @@ class _Repository:
         self._withheld = Withheld(self._objects)
         web_url = source.web_url or web_url_of(self._origin(), github_host)
         self._website = Website(remote.url.rstrip("/")) if (remote := Remote.parse(web_url or "")) else None
-        self.tree = lru_cache(maxsize=4)(self._tree)
+        self.tree = lru_cache(maxsize=6)(self._tree)
 
     def head(self) -> str:
         rev = self._source.branch or "HEAD"
@@ -93,11 +93,14 @@ class Library:
             await asyncio.gather(*map(update, self._sources.values()))
         return problems
 
-    async def warm(self) -> None:
-        await self._ranker.warm(self.at(self.heads()).trees)
+    async def warm(self, heads: Mapping[str, str] | None = None) -> None:
+        await self._ranker.warm(self.at(heads or self.heads()).trees)
 
     def heads(self) -> dict[str, str]:
         return {name: self._heads[name] for name in self._sources if name in self._heads}
+
+    def unavailable(self) -> list[str]:
+        return [name for name in self._sources if name not in self._heads]
 
     def at(self, heads: Mapping[str, str]) -> Snapshot:
         trees = [self._repositories[name].tree(commit) for name, commit in heads.items() if name in self._repositories]

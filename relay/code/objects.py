@@ -35,12 +35,12 @@ class Entry(NamedTuple):
         return None
 
 
-def ask(folder: Path, *arguments: str) -> str:
+def ask(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
     """A question about refs or settings: the only kind that is put to the repository itself."""
     git_dir = folder / ".git" if (folder / ".git").exists() else folder
     no_commands = {"GIT_ALLOW_PROTOCOL": "none"}  # A partial clone would fetch, with the programs that it names.
     command = (f"--git-dir={git_dir}", "-c", "core.fsmonitor=false", *arguments)
-    return decode(git(folder, *command, env=no_commands, ok=(0, 1))).strip()
+    return decode(git(folder, *command, stdin=stdin, env=no_commands, ok=(0, 1))).strip()
 
 
 def decode(data: bytes) -> str:
@@ -121,6 +121,13 @@ class Objects:
         except GitError:
             return None
         return found or None
+
+    def resolve_all(self, revisions: Iterable[str]) -> dict[str, str]:
+        """Each revision is one word. Those that name no commit, or several, are left out."""
+        questions = "".join(f"{revision}^{{commit}} {revision}\n" for revision in revisions).encode()
+        form = "--batch-check=%(rest) = %(objectname)"
+        rows = ask(self._folder, "cat-file", form, stdin=questions).splitlines() if questions else []
+        return {name: commit for name, found, commit in (row.partition(" = ") for row in rows) if found}
 
     def missing(self, blobs: Iterable[str]) -> set[str]:
         """Those that a partial clone lacks."""

@@ -73,6 +73,10 @@ class Tree:
         """Newest first. A file is followed through renames, and may since have been deleted."""
         return await asyncio.to_thread(self._log, clean(path), lines, max(limit, 1))
 
+    async def log_since(self, commit: str, path: str = "", limit: int = 10) -> builtins.list[Commit]:
+        """What that commit lacks, newest first."""
+        return await asyncio.to_thread(self.history.between, commit, limit, clean(path))
+
     async def blame(self, path: str, lines: Lines) -> builtins.list[BlameRun]:
         path = clean(path)
         return await asyncio.to_thread(lambda: self.history.blame(path, *self._within_file(path, lines)))

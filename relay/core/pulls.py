@@ -44,6 +44,8 @@ class PullRequest:
     base: str
     head: str
     """The latest commit."""
+    merge_commit: str = ""
+    """Once it is merged, the commit that put it on its base."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,6 +70,7 @@ class World:
         while activity != (activity := len(self.model.calls) + sum(len(platform.calls) for platform in platforms)):
             for platform in platforms:
                 await platform.settled()
+            await self.relay.live_fixes.check()
             await self.relay.timers.fire_due()
             await dispatcher.idle()
 

@@ -53,6 +53,10 @@ class Environment:
         return any(self[name] for name in ("RELAY_ALERT_TOKEN", "PAGERDUTY_WEBHOOK_SECRET", "SENTRY_CLIENT_SECRET"))
 
     @property
+    def changes(self) -> bool:
+        return any(self[name] for name in ("RELAY_ALERT_TOKEN", "LAUNCHDARKLY_WEBHOOK_SECRET"))
+
+    @property
     def slack(self) -> bool:
         return self._enabled("Slack", ("SLACK_BOT_TOKEN",), ("SLACK_SIGNING_SECRET", "SLACK_APP_TOKEN"))
 

@@ -10,9 +10,9 @@ def ranges_of(found: Candidate) -> str:
     return f" (lines {', '.join(f'{start}-{end}' for start, end in found.ranges)})" if found.ranges else ""
 
 
-def commit_row(commit: Commit) -> str:
+def commit_row(commit: Commit, when: str = "%Y-%m-%d") -> str:
     sha = f"[{commit.sha[:10]}]({commit.url})" if commit.url else commit.sha[:10]
-    return f"- {sha} {commit.at:%Y-%m-%d} {literal(commit.author)}: {literal(commit.subject)}"
+    return f"- {sha} {commit.at:{when}} {literal(commit.author)}: {literal(commit.subject)}"
 
 
 def owners_note(ownership: Ownership, index: Index) -> str:

@@ -1,31 +1,73 @@
 """Reading the repositories."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from relay.brain.desk.code_notes import commit_row, owners_note, ranges_of
 from relay.brain.tools.call import Call
 from relay.brain.tools.diffs import Diffs
 from relay.brain.tools.tool import Tool
+from relay.code import Commit, Snapshot, Tree
 from relay.code.fresh import FreshCode
+from relay.code.tree import Lines, clean
 from relay.core import limits
 from relay.core.citations import Citation
 from relay.core.errors import RelayError
 from relay.graph.index import Index
+from relay.incident.changes.deploys import Deploy, Deploys, to_read
+from relay.incident.changes.wording import reach_note, reading_note
 from relay.policy.redaction import Redactor
 
-LINE_CHARS = 400
+LINE_CHARS, MOST_LINES = 400, 2000
 
 
 @dataclass(frozen=True)
 class CodeTools:
     code: FreshCode
+    deploys: Deploys
     index: Index
     redactor: Redactor
     diffs: Diffs
 
     def tools(self) -> Sequence[type[Tool]]:
         return [Locate, SearchCode, ReadCode, CodeHistory]
+
+    async def find(self, call: Call, path: str) -> tuple[Tree, str, Deploy | None]:
+        """In the revision that the path's service runs. What is not deployed yet is found on the branch."""
+        try:
+            tree, inner = await self.code.at(call.work.outlook.heads).find(path)
+        except RelayError:
+            tree, inner = await self.code.at({}).find(path)
+        deploy = to_read(await self.deploys.running(), tree.name, path=inner)
+        branch = self.branch(tree)
+        if not deploy:
+            return tree, inner, None
+        [running] = self.code.at({tree.name: deploy.commit or branch.commit}).trees
+        only_on_branch = await asyncio.to_thread(lambda: not running.has(inner) and branch.has(inner))
+        return branch if only_on_branch else running, inner, deploy
+
+    def branch(self, tree: Tree) -> Tree:
+        return next(each for each in self.deploys.branches() if each.name == tree.name)
+
+    async def revisions(self, trees: Iterable[Tree]) -> list[str]:
+        """Which revision each is, where there are deploys to tell it from."""
+        running, notes = await self.deploys.running(), []
+        for tree in dict.fromkeys(trees):
+            exact = [deploy for deploy in running if deploy.commit == tree.commit]
+            notes.append(reading_note(tree, to_read(exact, tree.name) or to_read(running, tree.name)))
+        return list(filter(None, notes))
+
+    async def log(self, tree: Tree, deploy: Deploy | None, path: str, lines: Lines | None = None) -> list[str]:
+        if not (deploy and deploy.commit):
+            return [*map(_row, await tree.log(path, lines))]
+        waiting = await self.branch(tree).log_since(deploy.commit, path)
+        live = await tree.log(path, lines) if tree.commit == deploy.commit else []
+        return [*(f"{_row(commit)} (NOT deployed)" for commit in waiting), *map(_row, live)]
+
+
+def _row(commit: Commit) -> str:
+    return commit_row(commit, "%Y-%m-%d %H:%M UTC")
 
 
 def _shown(call: Call, rows: list[tuple[str, Citation]]) -> list[str]:
@@ -52,10 +94,9 @@ class Locate(Tool):
 
     async def run(self, call: Call, uses: CodeTools) -> str:
         code = uses.code.at(call.work.outlook.heads)
-        rows = [
-            f"- {code.label(found.tree, found.path)}{ranges_of(found)}: {'; '.join(found.why)}"
-            for found in await code.locate(self.report, 8)
-        ]
+        files = await code.locate(self.report, 8)
+        rows = [f"- {code.label(file.tree, file.path)}{ranges_of(file)}: {'; '.join(file.why)}" for file in files]
+        rows += await uses.revisions(file.tree for file in files)
         return "\n".join(rows) or "Nothing matches. Try search_code, or list folders with read_code."
 
 
@@ -76,37 +117,59 @@ class SearchCode(Tool):
         shown = _shown(call, rows)
         more = ["There are more: narrow the pattern or the path."] if matches.more or len(shown) < len(rows) else []
         found = "\n".join(shown + more) or "No line matches. Try a shorter pattern, regex, or locate."
+        found = "\n".join([found, *await uses.revisions([match.tree for match in matches.items] or code.trees)])
         named = [f"{code.label(each.tree, each.path)[-120:]} ({each.why})" for each in matches.skipped[:4]]
         return found + (f"\nSkipped {len(matches.skipped)} file(s), such as {'; '.join(named)}." if named else "")
 
 
 class ReadCode(Tool):
-    """Read a file, with line numbers, or list a folder. You may only cite lines that you have read."""
+    """Read a file as deployed, with line numbers, or list a folder. You may only cite lines that you have read."""
 
     path: str
     start: int = 1
     end: int = 0
+    symbol: str = ""
+    """A function or class; then path may be empty"""
+    commit: str = ""
 
     async def run(self, call: Call, uses: CodeTools) -> str:
         code = uses.code.at(call.work.outlook.heads)
-        if self.path.strip("./") == "" and len(code.names) > 1:
+        path, others = self.path, list[str]()
+        if self.symbol and not path.strip("./"):
+            if not (defined := await code.definitions(self.symbol)):
+                raise RelayError(f"No definition of {self.symbol} was found. Try search_code.")
+            path, *others = dict.fromkeys(code.label(tree, definition.path) for tree, definition in defined)
+        if path.strip("./") == "" and len(code.names) > 1:
             return "\n".join(f"{name}/" for name in code.names)
-        tree, path = await code.find(self.path)
+        tree, path, deploy = await uses.find(call, path)
+        if self.commit:
+            if not (commit := await tree.resolve(self.commit)):
+                raise RelayError(f"{tree.name} has no commit {self.commit}. Find it with code_history.")
+            [tree] = uses.code.at({tree.name: commit}).trees
+        notes = [f"Read at {tree.commit[:10]}." if self.commit else reading_note(tree, deploy)]
+        notes += [f"Also defined in {', '.join(others)}."] if others else []
         if await tree.is_folder(path):
-            return "\n".join(await tree.list(path))
+            if self.symbol:
+                raise RelayError(f"{self.path} is a folder: give a file, or leave the path out.")
+            return "\n".join(filter(None, [*await tree.list(path), *notes]))
+        return "\n".join(filter(None, [await self._file(call, uses, tree, path, code.label(tree, path)), *notes]))
+
+    async def _file(self, call: Call, uses: CodeTools, tree: Tree, path: str, label: str) -> str:
         # Redacted whole, since a range could begin in the middle of a private key.
         lines = uses.redactor.text("\n".join(await tree.read(path))).split("\n")
-        label, start, end = code.label(tree, path), max(self.start, 1), min(self.end or len(lines), len(lines))
-        if start > end:
+        spans = [(self.start, self.end or len(lines))]
+        if self.symbol:
+            spans = [(definition.start, definition.end) for definition in await tree.symbol(path, self.symbol)]
+        wanted = {n for start, end in spans for n in range(max(start, 1), min(end, len(lines)) + 1)}
+        if not (numbers := sorted(wanted)[:MOST_LINES]):
             raise RelayError(f"{label} has {len(lines)} lines: give a start and an end within them.")
-        numbers = range(start, min(end, start + 2000) + 1)
         shown = _shown(call, [(f"{n} {lines[n - 1]}", Citation(label, n, n, tree.commit)) for n in numbers])
-        return "\n".join([f"{label}, lines {start}-{start + len(shown) - 1} of {len(lines)}", *shown])
+        return "\n".join([f"{label}, lines {numbers[0]}-{numbers[len(shown) - 1]} of {len(lines)}", *shown])
 
 
 class CodeHistory(Tool):
     """What changed, and who owns it. For a path: its recent commits, CODEOWNERS and recent authors; with start and
-    end, also who last changed each line. For a commit: its diff."""
+    end, also who last changed each line. For a commit: its diff, of a path or glob if given."""
 
     path: str = ""
     start: int = 0
@@ -118,17 +181,30 @@ class CodeHistory(Tool):
         if ":" in self.commit:
             return await uses.diffs.show(call.work, self.commit, self.path, self.start)
         if self.commit:
-            if not (found := await code.commit(self.commit)):
-                raise RelayError(f"There is no commit {self.commit}. Give a path to list its commits.")
-            return await found[0].diff(found[1].sha, self.path and (await code.find(self.path))[1])
+            return await self._diff(code, uses.deploys)
         if not self.path.strip("./"):
-            logs = [(tree.name, await tree.log()) for tree in code.trees]
-            return "\n".join(f"{name}:\n" + "\n".join(map(commit_row, log)) for name, log in logs)
-        tree, path = await code.find(self.path)
+            running, rows = await uses.deploys.running(), []
+            for tree in code.trees:
+                deploy = to_read(running, tree.name)
+                [tree] = uses.code.at({tree.name: deploy.commit}).trees if deploy and deploy.commit else [tree]
+                rows += [f"{tree.name}:", *await uses.log(tree, deploy, ""), reading_note(tree, deploy)]
+            return "\n".join(filter(None, rows))
+        tree, path, deploy = await uses.find(call, self.path)
         lines = (self.start, self.end or self.start) if self.start else None
-        rows = ["Recent commits:", *map(commit_row, await tree.log(path, lines))]
+        rows = ["Recent commits:", *await uses.log(tree, deploy, path, lines)]
         if tree.has(path):
             rows.append(f"Owners: {owners_note(await tree.owners(path, lines), uses.index)}")
         for run in await tree.blame(path, lines) if lines else ():
             rows.append(f"Lines {run.start}-{run.end}: {run.commit.sha[:10]} {run.commit.author}")
-        return "\n".join(rows)
+        return "\n".join(filter(None, [*rows, reading_note(tree, deploy)]))
+
+    async def _diff(self, code: Snapshot, deploys: Deploys) -> str:
+        if not (found := await code.commit(self.commit)):
+            raise RelayError(f"There is no commit {self.commit}. Give a path to list its commits.")
+        tree, commit = found
+        # Not `find`: the path may be a glob, or a file that only this commit has.
+        first, _, rest = clean(self.path).partition("/")
+        prefixed = first == tree.name and (len(code.trees) > 1 or not await tree.is_folder(first))
+        diff = await tree.diff(commit.sha, rest if prefixed else self.path)
+        reach = await deploys.reach(tree, commit.sha, await deploys.running())
+        return "\n".join(filter(None, [reach_note(reach), diff]))

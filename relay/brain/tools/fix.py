@@ -76,7 +76,7 @@ class WriteFix(Action):
             raise RelayError(f"A job for [[{task}]] is already running. Wait for its outcome.")
 
     async def _order(self, call: Call, uses: FixTools, task: str) -> FixOrder:
-        heads, name, revert = await uses.code.heads(), self.repository.rpartition("/")[2], ""
+        heads, name, revert = await uses.code.branch_heads(), self.repository.rpartition("/")[2], ""
         if self.revert:
             if not (found := await uses.code.at(heads).commit(self.revert)):
                 raise RelayError(f"There is no commit {self.revert}. Find it with code_history.")

@@ -20,6 +20,7 @@ SUMMARY_CHARS, URL_CHARS, NAME_CHARS = 1000, 1000, 200
 CLOCK_SKEW = timedelta(minutes=5)
 """What is dated less than this ahead has happened, by a clock that runs fast."""
 RETRY_WINDOW = timedelta(minutes=15)
+RUN_LENGTH = timedelta(hours=1)
 
 _SEEN = "change seen"
 _REDACTED_CHARS = 20_000
@@ -113,6 +114,8 @@ class Changes:
                 why = f"it is dated {change.at:%Y-%m-%d}, more than {KEPT.days} days from now"
             elif self._journal.get(_SEEN, key) if dated or change.id else self._is_retry(change):
                 why = "it is already recorded"
+            elif change.implied and self._is_reported(change):
+                why = "its deployment is recorded, which also says where it went"
             else:
                 why = ""
                 # Two that are undated can be alike to the microsecond, and yet have another between them.
@@ -133,6 +136,10 @@ class Changes:
         lately = self.between(change.at - RETRY_WINDOW, change.at + RETRY_WINDOW, kinds=[change.kind], everywhere=True)
         alike = [other for other in lately if Feed.of(other) == Feed.of(change)]
         return bool(alike) and replace(alike[-1], at=change.at) == change
+
+    def _is_reported(self, run: Change) -> bool:
+        lately = self.between(run.at - RUN_LENGTH, run.at + CLOCK_SKEW, kinds=[run.kind], everywhere=True)
+        return any(not other.implied and other.revision == run.revision for other in lately)
 
     def _unused(self, key: str) -> str:
         while self._journal.get(_SEEN, key):

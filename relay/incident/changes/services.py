@@ -1,27 +1,28 @@
 """Where a service's code is: by a note, by a setting, or else by its name."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from relay.code import Tree
 from relay.code.history import covers
 from relay.core.changes import service_key
-from relay.graph import Index, Kind
-from relay.graph.names import name_of
+from relay.graph import LOGIN, Index, Kind
 from relay.workspace.config import ServiceSettings
 
 MOST_FOLDERS = 5
 _SUFFIXES = ("-service", "service", "-svc")
+_SHELVES = frozenset({"services", "apps", "cmd"})
 _BORROWED = frozenset({"node_modules", "vendor", "third_party", "test", "tests", "docs", "examples"})
+_FOLDERS: WeakKeyDictionary[Tree, dict[str, list[str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Service:
     name: str
     repository: str = ""
-    """Its name in relay.toml. Empty if nothing says which of several it is."""
+    """Its name in relay.toml. Empty if nothing says which it is."""
     paths: tuple[str, ...] = ()
     """Files, folders and globs. With none, it is the whole repository."""
     owners: tuple[str, ...] = ()
@@ -31,6 +32,10 @@ class Service:
 
     def covers(self, path: str) -> bool:
         return not self.paths or any(covers(pattern, path) for pattern in self.paths)
+
+    def ships(self, touched: Set[str]) -> bool:
+        """Whether its deploy brings a commit live, given `services_touched`. What is nobody's goes out with any."""
+        return not self.paths or not touched or service_key(self.name) in touched
 
     @property
     def places(self) -> list[str]:
@@ -54,9 +59,13 @@ class Services:
             for name in noted.names or [entry.name]:
                 known = found.get(service_key(name), Service(name))
                 repository, paths = noted.repository or known.repository, _paths(noted.paths) or known.paths
-                owners = tuple(name_of(owner) if "[[" in owner else owner for owner in noted.owners)
+                owners = tuple(map(self._owner, noted.owners))
                 found[service_key(name)] = Service(name, repository, paths, owners, entry.name)
         return found
+
+    def _owner(self, written: str) -> str:
+        page = self.index.person_for(LOGIN, written[1:]) if written.startswith("@") else self.index.get(written)
+        return page.name if page else written
 
     async def find(self, name: str, trees: Sequence[Tree]) -> Service:
         return (await self.find_all([name], trees))[name]
@@ -66,6 +75,16 @@ class Services:
         return await asyncio.to_thread(
             lambda: {name: _placed(described.get(service_key(name), Service(name)), trees) for name in names}
         )
+
+
+def services_touched(paths: Sequence[str], services: Sequence[Service]) -> set[str]:
+    """By `service_key`. Beside `services/cart`, `services/mail` is taken for a service, even if none is known there."""
+    divided = [service for service in services if service.paths]
+    touched = {service_key(service.name) for service in divided if any(map(service.covers, paths))}
+    homes = (own.rpartition("/") for service in divided for own in service.paths)
+    shelves = {parent for parent, _, _ in homes if parent.rpartition("/")[2] in _SHELVES}
+    inner = (path.removeprefix(f"{shelf}/") for shelf in shelves for path in paths if covers(shelf, path))
+    return touched or {service_key(path.partition("/")[0]) for path in inner if "/" in path}
 
 
 def repository_called(name: str, trees: Sequence[Tree]) -> Tree | None:
@@ -96,7 +115,7 @@ def _placed(service: Service, trees: Sequence[Tree]) -> Service:
     if len(holders) == 1:
         paths = service.paths or tuple(_folders_by_name(holders[0])[stem][:MOST_FOLDERS])
         return replace(service, repository=holders[0].name, paths=paths)
-    return replace(service, repository=trees[0].name) if len(trees) == 1 else service
+    return service
 
 
 def _stem(name: str) -> str:
@@ -105,13 +124,15 @@ def _stem(name: str) -> str:
     return next((key.removesuffix(end) for end in _SUFFIXES if key.endswith(end) and key != end), key)
 
 
-@lru_cache(maxsize=32)
 def _folders_by_name(tree: Tree) -> dict[str, list[str]]:
     """The outermost first."""
+    if tree in _FOLDERS:
+        return _FOLDERS[tree]
     found: dict[str, list[str]] = {}
     for folder in sorted(tree.folders - {""}, key=lambda folder: (folder.count("/"), folder)):
         if _BORROWED.isdisjoint(folder.split("/")[:-1]):
             namesakes = found.setdefault(_stem(folder.rpartition("/")[2]), [])
             if not any(covers(outer, folder) for outer in namesakes[:MOST_FOLDERS]):
                 namesakes.append(folder)
+    _FOLDERS[tree] = found
     return found

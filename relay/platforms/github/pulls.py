@@ -109,4 +109,6 @@ def _described(repository: str, pull: payloads.Pull) -> PullRequest:
         branch=pull.head.ref,
         base=pull.base.ref,
         head=pull.head.sha,
+        # Until the merge, it is that of a trial.
+        merge_commit=(pull.merged_at and pull.merge_commit_sha) or "",
     )

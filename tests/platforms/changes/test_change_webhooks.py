@@ -16,7 +16,7 @@ from tests.github import on_github
 
 TOKEN, FLAGS_SECRET = "a-token-for-changes", "a-secret-for-flags"
 BODY = {"kind": "deploy", "service": "api", "summary": "Faster totals"}
-SHA = "3f2a9c1d0e" * 4
+SHA, BUILT = "3f2a9c1d0e" * 4, "b7" * 20
 
 
 def recorded(relay, **options):
@@ -101,9 +101,10 @@ async def test_github_reports_only_what_shipped_and_says_where(unstarted):
         github.release("mwebb", repository, "v2")
         github.release("mwebb", repository, "v3-rc", prerelease=True)
         for name in ("Deploy", "Tests", "Deploy to staging", "pages build and deployment"):
-            github.run_workflow("mwebb", repository, name, SHA)
+            github.run_workflow("mwebb", repository, name, BUILT)
+        github.run_workflow("mwebb", repository, "Deploy", SHA)
         for changed in ({"conclusion": "failure"}, {"event": "pull_request"}, {"head_branch": "fix-prod-login"}):
-            github.run_workflow("mwebb", repository, "Deploy", SHA, **changed)
+            github.run_workflow("mwebb", repository, "Deploy", BUILT, **changed)
         await site.settled()
         for delivery in github.deliveries:
             await github.deliver(delivery)
@@ -111,7 +112,7 @@ async def test_github_reports_only_what_shipped_and_says_where(unstarted):
         assert [(each.service, each.revision, each.implied) for each in recorded(unstarted.relay)] == [
             ("bellgrove", SHA, False),
             ("bellgrove", "v2", True),
-            ("bellgrove", SHA, True),
+            ("bellgrove", BUILT, True),
         ]
         elsewhere = [each.environment for each in recorded(unstarted.relay, everywhere=True) if each.environment]
         assert elsewhere == ["production", "staging", "prerelease", "staging", "pages", "branch"]
