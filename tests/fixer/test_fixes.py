@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.crashes import company_server
+from relay.acts.code import Push
 from relay.fixer import Fixer, Settings
 from relay.sandbox.standin import Fault
 from tests.github import CONFIG, on_github
@@ -164,3 +165,27 @@ async def test_a_kill_leaves_no_process_no_folder_and_one_pull_request(tmp_path)
         assert len(site.github.calls_to("create_pull")) == len(site.repository.pulls) == 1
         assert site.repository.pulls[0].surface in site.task
         assert not folders_of(world)
+
+
+async def test_a_pause_holds_the_push_and_resume_carries_on_without_running_the_agent_again(unstarted, tmp_path):
+    (signals := tmp_path / "signals").mkdir()
+    world, pushes = unstarted, []
+    world.model.script = by_event(please=[FIX, "Started."], report=["It is up."])
+    agent = f"until test -e {signals}/go; do sleep 0.1; done; cat {signals}/go > pool"
+    async with on_github(world, settings(agent, f'readable = ["{signals}"]\n{ALLOW}')) as site, site.serving():
+        do = world.relay.outbox.do
+        world.relay.outbox.do = lambda step, act, *rest: (pushes.append(isinstance(act, Push)), do(step, act, *rest))[1]
+        await world.slack.say(MARCUS, "please fix it")
+        await until(lambda: folders_of(world) and world.log("outcome"), 60)
+        await world.slack.say(NORA, "pause")
+        await until(lambda: world.relay.dispatcher.paused)
+        (signals / "draft").write_text("first run")
+        (signals / "draft").rename(signals / "go")
+        await until(lambda: sum(pushes) >= 2, 60)
+        assert len((await site.repository.storage.git("for-each-ref", "refs/heads")).splitlines()) == 1
+
+        (signals / "go").write_text("second run")
+        await world.slack.say(NORA, "resume")
+        await until(lambda: pull_reported(world), 60)
+        [pull] = site.repository.pulls
+        assert (await site.repository.storage.git("show", f"{pull.head}:pool")).strip() == "first run"

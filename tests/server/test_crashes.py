@@ -1,5 +1,6 @@
 """`relay serve` as a process. `python -m benchmarks.crashes` makes many more kills than this sample."""
 
+import asyncio
 import resource
 import signal
 import sys
@@ -10,7 +11,9 @@ import pytest
 from benchmarks.crashes.ordeal import survive
 from benchmarks.crashes.server import THIS_CHECKOUT, Forker, company_server
 from benchmarks.crashes.traps import EFFECTS, plan
-from tests.scripts import MARCUS, NORA, Gate, act, by_event, open_task, until
+from relay.sandbox.standin import Fault
+from tests.crossing import to_marcus, two_turns_write_to_marcus
+from tests.scripts import LI, MARCUS, NORA, Gate, act, by_event, open_task, until
 
 
 def test_fourteen_kills_cover_both_moments_of_every_effect():
@@ -25,6 +28,30 @@ async def test_kills_amid_parallel_turns_and_failing_services_lose_nothing_and_d
     assert report.faults == []
     assert len(report.in_flight) == 4
     assert min(report.in_flight) >= 8
+
+
+async def test_a_kill_doubles_no_post_that_slack_still_holds_and_delays_no_other(tmp_path):
+    async with company_server(tmp_path) as server:
+        world, slack = server.world, server.world.slack
+        slack.faults = [Fault("slow_answer", "chat.postMessage", until=asyncio.Event())]
+        assert await server.start()
+        await two_turns_write_to_marcus(world)
+        await until(lambda: world.log("outcome"), 60)
+        world.model.script = by_event(first=["Sent."], status=["All is well."], other=["At once."])
+        slack.faults = [unstored := Fault("slow", "chat.postMessage", until=asyncio.Event())]
+        await slack.say(NORA, "status?")
+        await until(lambda: unstored.times == 0, 60)
+        await server.kill()
+
+        assert await server.start()
+        await until(lambda: any("may still arrive" in line["why"] for line in world.log("waiting")), 60)
+        await slack.say(LI, "other")
+        await until(lambda: len(world.log("outcome")) == 3, 30)
+        assert "All is well." not in [post.readable for post in slack.posts]
+        unstored.until.set()
+        await until(lambda: len(world.log("outcome")) == 4, 60)
+        assert [post.readable for post in slack.posts].count("All is well.") == 1
+        assert to_marcus(world) == ["From A", "From B"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")

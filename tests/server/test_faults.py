@@ -13,6 +13,7 @@ from relay.brain.tools.execution import Tools
 from relay.core import retry
 from relay.core.errors import Transient
 from relay.core.git import git
+from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.model import Fail, Tampered
 from relay.sandbox.standin import Fault
 from tests.model.wire import joined, mutated
@@ -283,3 +284,24 @@ async def test_an_assignment_that_linear_counts_as_part_of_creation_is_answered_
         await until(lambda: len(world.linear.calls_to("issues")) > listings)
         await world.settled()
     assert len(world.linear.posts) == 1
+
+
+@pytest.mark.parametrize("ahead", [timedelta(minutes=4), timedelta(days=1)])
+async def test_catching_up_finds_what_was_said_after_a_clock_that_was_ahead_marked_its_place(unstarted, ahead):
+    world, right = unstarted, unstarted.clock
+
+    async def caught_up(relay):
+        await until(lambda: relay.journal.get("caught up", "slack") == world.clock.now().isoformat(), 60)
+
+    async with world.serving() as relay:
+        await caught_up(relay)
+    world.clock = SimulatedClock(right.now() + ahead)
+    async with world.serving() as relay:
+        await caught_up(relay)
+    world.clock, world.slack.events_url = right, None
+    right.move_to(right.now() + timedelta(seconds=10))
+    await world.slack.say(NORA, "Missed")
+    right.move_to(right.now() + timedelta(minutes=10))
+    async with world.serving():
+        await outcomes(world, 1)
+    assert said(world) == ["OK."]

@@ -7,6 +7,7 @@ import pytest
 
 from relay.core.errors import Transient
 from relay.sandbox.standin import Fault
+from tests.crossing import notified, to_marcus, two_turns_write_to_marcus
 from tests.scripts import (
     ENGINEERING,
     LI,
@@ -85,6 +86,51 @@ async def test_a_reply_that_beats_the_binding_of_its_thread_is_not_lost(world, m
     await world.settled()
     assert sorted(said(world)) == ["Anyone?", "Asked.", "Thanks."]
     assert world.log("route")[-1]["task"] == task
+
+
+async def test_a_retry_stays_where_its_first_try_went_though_another_turn_opened_a_thread(world):
+    world.slack.faults = [Fault("drop_answer", "chat.postMessage")]
+    look_up = Fault("rate_limit", "conversations.history", times=None, seconds=1)
+
+    def refuse_look_ups(moment, call):
+        if call.operation == "chat.postMessage" and look_up not in world.slack.faults:
+            world.slack.faults.append(look_up)
+
+    world.slack.observer = refuse_look_ups
+    await two_turns_write_to_marcus(world)
+    world.slack.observer, world.slack.faults = lambda moment, call: None, []
+    await until(lambda: notified(world) == 2, 60)
+    assert to_marcus(world) == ["From A", "From B"]
+
+
+@pytest.mark.parametrize("ending", ["Slack is back", "Relay restarts", "stop"])
+async def test_a_reply_waits_for_as_long_as_slack_hides_whose_thread_it_is(unstarted, monkeypatch, ending):
+    world, ask = unstarted, act("send_message", to="#engineering", text="Anyone?", task="outage")
+    monkeypatch.setattr("relay.routing.router.BINDING_SECONDS", 0.05)
+    monkeypatch.setattr("relay.core.retry.LONGEST_DELAY", 0.1)
+    world.model.script = by_event(dm=[[open_task(), ask], "Asked."], mine=["Thanks."])
+    world.slack.faults = [Fault("drop_answer", "chat.postMessage"), Fault("down", "conversations.history", times=0)]
+    world.slack.observer = lambda moment, call: setattr(
+        world.slack.faults[1], "times", None if world.slack.posts else 0
+    )
+    async with world.serving():
+        await world.slack.say(NORA, "Ask")
+        await until(lambda: world.log("outcome"), 60)
+        await world.slack.say(LI, "mine", ENGINEERING, world.slack.posts[0].ts)
+        await until(lambda: any("may answer a post" in line["why"] for line in world.log("waiting")), 60)
+        if ending == "stop":
+            await world.slack.say(NORA, "stop")
+            await until(lambda: any("does not follow" in line["why"] for line in world.log("ignored")), 60)
+            return
+        world.slack.observer = lambda moment, call: None
+        if ending == "Slack is back":
+            world.slack.faults = []
+            await until(lambda: "Thanks." in said(world), 60)
+    world.slack.faults = []
+    async with world.serving():
+        await until(lambda: len(world.log("outcome")) == 3, 60)
+    assert said(world) == ["Anyone?", "Asked.", "Thanks."]
+    assert world.log("route")[-1]["task"] == "outage"
 
 
 async def test_a_burst_joins_one_turn_and_news_holds_back_what_it_would_post(world):

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -5,7 +6,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from relay.core import limits
-from relay.core.errors import RelayError, Transient
+from relay.core.errors import RelayError, Transient, Unanswered
 from relay.core.events import Intent, Sender
 from relay.core.messages import ActKey, ApprovalRequest, Mention, Outgoing
 from relay.sandbox.standin import Fault
@@ -73,6 +74,39 @@ async def test_the_search_for_an_earlier_try_stops_after_a_day_of_history(slack,
     await slack.say("U0BEN", "new", "C0OPS")
     await platform.post(OPS, Outgoing("hi"), ActKey("k", repeat=True))
     assert len(slack.calls_to("conversations.history")) == 1
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+@pytest.mark.parametrize("lands", ["before the days of chatter", "during the search"])
+async def test_an_earlier_try_is_found_after_days_of_chatter_however_often_the_search_is_cut_short(
+    slack, platform, clock, in_thread, lands
+):
+    root, since = await slack.say("U0ANA", "why?", "C0OPS"), clock.now()
+    surface, search = (root.thread, "conversations.replies") if in_thread else (OPS, "conversations.history")
+    slack.api.page_size = 2
+    if lands == "before the days of chatter":
+        await platform.post(surface, Outgoing("hi"), ActKey("k"))
+    for _ in range(12):
+        clock.move_to(clock.now() + timedelta(hours=6))
+        await slack.say("U0BEN", "chatter", "C0OPS", root.ts if in_thread else None)
+    for _ in range(8):
+        slack.faults[:] = [Fault("slow", search, times=2, seconds=0), Fault("rate_limit", search)]
+        with suppress(Transient):
+            posted = await platform.post(surface, Outgoing("hi"), ActKey("k", repeat=True, since=since))
+            break
+        if not slack.posts:
+            await platform.post(surface, Outgoing("hi"), ActKey("k"))
+    [post] = slack.posts
+    assert posted.id.endswith(post.ts)
+
+
+async def test_a_refused_connection_is_told_from_a_lost_one(slack, platform, connect, unused_tcp_port):
+    slack.faults.append(Fault("drop_request", "chat.postMessage"))
+    with pytest.raises(Unanswered):
+        await platform.post(OPS, Outgoing("hi"), ActKey("k"))
+    with pytest.raises(Transient) as failure:
+        await (await connect(SLACK_API_URL=f"http://127.0.0.1:{unused_tcp_port}/api/")).start()
+    assert not isinstance(failure.value, Unanswered)
 
 
 async def test_rate_limits_carry_slacks_wait_and_are_not_retried(slack, platform):
