@@ -136,7 +136,7 @@ async def opened(
         pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory)
 
         # The trade.
-        follow_ups, storms = FollowUps(graph), Storms(journal, lambda: timers.reconsider())
+        follow_ups, storms = FollowUps(graph), Storms(journal, index, lambda: timers.reconsider())
         people = People(index, directory, pages, approvals, follow_ups, outbox, redactor)
         bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, follow_ups).receive]
         if host:

@@ -73,8 +73,9 @@ class AlertState(Detail):
 class StormDigest(Detail):
     storm: str
     digest: str
+    """Which kind. Like the text and the alerts, it is set when the event is screened."""
     alerts: tuple[AlertFacts, ...] = ()
-    """The most severe few that it reports as firing, worst first, and no two alike. Set when it is screened."""
+    """The most severe few that it reports as firing, worst first, and no two alike."""
 
 
 @dataclass(frozen=True, kw_only=True)

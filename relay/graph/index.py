@@ -24,6 +24,7 @@ class Index:
     _named: dict[str, set[str]] = field(default_factory=dict)
     _claimed: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     _linking: dict[str, set[str]] = field(default_factory=dict)
+    _covering: dict[str, set[str]] = field(default_factory=dict)
     _with_follow_ups: set[str] = field(default_factory=set)
     _of_kind: dict[Kind, dict[str, set[str]]] = field(default_factory=lambda: {kind: {} for kind in Kind})
     _listed: dict[Kind, Shortlist] = field(default_factory=lambda: {kind: Shortlist() for kind in Kind})
@@ -73,6 +74,11 @@ class Index:
 
     def task_for(self, surface: str) -> Entry | None:
         return self._holder(SURFACE, surface)
+
+    def task_covering(self, alerts: str) -> Entry | None:
+        """The open task whose `covers` has this entry. A merged task's cover passes to the one that carries on."""
+        tasks = (self._survivor(self._entries[path]) for path in sorted(self._covering.get(alerts.casefold(), ())))
+        return next((task for task in tasks if task.open), None)
 
     def person_for(self, key: str, value: str) -> Entry | None:
         return self._holder(key.casefold(), value)
@@ -157,6 +163,8 @@ class Index:
             self._claimed.setdefault(_key(claim), set()).add(path)
         for link in entry.links:
             self._linking.setdefault(link.target, set()).add(path)
+        for alerts in entry.covers:
+            self._covering.setdefault(alerts, set()).add(path)
         if entry.follow_ups:
             self._with_follow_ups.add(path)
         if entry.open:
@@ -167,6 +175,7 @@ class Index:
     def _remove(self, entry: Entry) -> None:
         _discard(self._claimed, set(map(_key, entry.claims)), entry.path)
         _discard(self._linking, {link.target for link in entry.links}, entry.path)
+        _discard(self._covering, set(entry.covers), entry.path)
         self._with_follow_ups.discard(entry.path)
         if entry.open:
             self._listed[entry.kind].remove(entry)

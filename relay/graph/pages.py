@@ -70,6 +70,8 @@ class Entry:
     role: str = ""
     ids: dict[str, str] = field(default_factory=dict, hash=False)
     surfaces: tuple[str, ...] = ()
+    covers: tuple[str, ...] = ()
+    """The services and alerts that a task answers for, in lower case."""
     merged_into: str = ""
     follow_ups: tuple[FollowUp, ...] = ()
     links: tuple[Link, ...] = ()
@@ -171,6 +173,7 @@ class _Reading:
             role=self._field("role"),
             ids={claim.key: claim.value for claim in ids},
             surfaces=tuple(claim.value for claim in surfaces),
+            covers=self._covers() if is_task else (),
             merged_into=merged_into,
             follow_ups=follow_ups,
             links=tuple(links),
@@ -201,6 +204,12 @@ class _Reading:
                 self._report(line, f"{surface} is an open conversation and cannot be bound: bind a thread in it.")
             else:
                 yield Claim(SURFACE, surface, line)
+
+    def _covers(self) -> tuple[str, ...]:
+        # A list, or one text with commas. An alert's own name may have a comma too.
+        written = [one_line(text).casefold() for text in texts(self._matter.fields.get("covers"))]
+        parts = (part.strip(" []\"'") for text in written for part in text.split(","))
+        return tuple(filter(None, dict.fromkeys([*written, *parts])))
 
     def _ids(self) -> Iterator[Claim]:
         for key in (*ID_KEYS, *(key for key in self._matter.fields if key.endswith(_USER_ID))):

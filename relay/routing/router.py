@@ -11,7 +11,7 @@ from relay.acts.act import Cause, Rehearsed
 from relay.acts.messages import Acknowledge, Post
 from relay.acts.outbox import Outbox
 from relay.core import limits
-from relay.core.details import OverviewDue, PullChange
+from relay.core.details import OverviewDue, PullChange, StormDigest
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Ignored, Intent, Notice, Sender
 from relay.core.messages import ActKey
@@ -23,6 +23,7 @@ from relay.engine.roles import Route
 from relay.engine.turn import Step
 from relay.graph import Kind
 from relay.graph.index import Index
+from relay.incident.alerts.storm import Digest
 from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.incident.follow_ups import FollowUps
 from relay.policy.directory import Directory
@@ -197,6 +198,8 @@ class Router:
             if isinstance(digest := await self.storms.absorb(event), Ignored):
                 return digest
             event = digest
+            if digest.detail_as(StormDigest).digest == Digest.ALL_CLEAR and not await self._was_taken_up(digest):
+                return Ignored("the all-clear of alerts that got no task and no answer")
         if isinstance(event.detail, OverviewDue):
             event = replace(event, surface=(await self.surfaces.place(event.detail.channel)).surface)
         # An outsider may have joined since the event was made.
@@ -204,6 +207,11 @@ class Router:
             return event
         present = (await self.surfaces.place(event.surface)).audience
         return event if present is Audience.TEAM else replace(event, audience=present)
+
+    async def _was_taken_up(self, digest: Event) -> bool:
+        if digest.detail.task or not self.surfaces.is_connected(digest.surface):
+            return bool(digest.detail.task)
+        return self.surfaces.is_in((await self.surfaces.place(digest.surface)).shown_in or digest.surface)
 
     async def _channel(self, name: str) -> Surface | None:
         try:

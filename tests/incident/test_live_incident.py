@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from relay.incident.alerts.storm import LULL
 from relay.sandbox.alerts import AlertSender, SampleAlert
 from relay.sandbox.model import Fail
 from relay.sandbox.pagerduty import PagerDutyStandIn
@@ -70,6 +71,57 @@ async def test_a_storm_of_forty_is_one_task_three_turns_and_one_thread(alerted):
     assert [post.thread_ts for post in later] == [first.ts] * 2
     await say(world, MARCUS, "It was the deploy", ENGINEERING, first.ts)
     assert world.log("route")[-1]["task"] == "outage"
+
+
+@ALERTS
+async def test_a_critical_alert_reaches_the_model_while_another_storm_s_turn_is_running(alerted):
+    world, sender = alerted
+    gate = Gate(SILENT)
+    world.model.script = lambda asked: SILENT if "CheckoutDown" in asked.desk else gate(asked)
+    for number, (name, severity) in enumerate((("DiskFilling", "warning"), ("CheckoutDown", "critical")), 1):
+        await sender.send("generic", SampleAlert(name, world.clock.now(), "", {"service": name, "severity": severity}))
+        await until(lambda: len(world.relay.journal.records("storm")) == number)  # noqa: B023
+        world.clock.move_to(world.clock.now() + LULL)
+        await until(lambda: len(world.model.asked) == number)  # noqa: B023
+    assert "CheckoutDown" in world.model.asked[1].events[0]["text"]
+    gate.opened.set()
+    await world.settled()
+
+
+@ALERTS
+async def test_the_brain_splits_a_storm_and_each_task_has_its_own_alerts(alerted):
+    world, sender = alerted
+
+    def alert(name, service):
+        return SampleAlert(name, world.clock.now(), labels={"service": service, "severity": "critical"})
+
+    tasks = [act("create_page", kind="task", name=name, title=name, body="", covers=[name]) for name in ("db", "mail")]
+    widen = act("edit_page", name="mail", edits=[{"field": "covers", "text": "mail, digests"}])
+    world.model.script = moves(
+        tasks, [widen, act("set_follow_up", task="mail", when="10m", note="Look")], "Two faults."
+    )
+    await sender.send("alertmanager", *(alerts := [alert("Down", "db"), alert("Bounces", "mail")]))
+    await wait(world, seconds=3)
+    world.model.script = moves(SILENT)
+    await sender.send("alertmanager", late := alert("Late", "digests"))
+    await wait(world, minutes=11)
+    assert "critical: Late on digests" in world.model.asked[-1].desk
+    assert "Down on db" not in world.model.asked[-1].desk
+    await sender.send("alertmanager", *(replace(each, ended=world.clock.now()) for each in (*alerts, late)))
+    await wait(world, minutes=31)
+    assert sorted(line["task"] for line in world.log("route") if line["intent"] == "alert") == ["", "db", "mail"]
+
+
+@ALERTS
+@pytest.mark.parametrize(("answer", "turns"), [(SILENT, 1), ("Watching it.", 2)])
+async def test_alerts_that_got_no_task_and_no_answer_get_no_all_clear(alerted, answer, turns):
+    world, sender = alerted
+    world.model.script = moves(answer)
+    await sender.send("alertmanager", alert := SampleAlert("Blip", world.clock.now()))
+    await wait(world, seconds=3)
+    await sender.send("alertmanager", replace(alert, ended=world.clock.now()))
+    await wait(world, minutes=31)
+    assert len(world.log("route")) == turns
 
 
 @ALERTS

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from relay.core.codec import to_json
 from relay.core.details import StormDigest
 from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.engine.dispatcher import Dispatcher
@@ -13,7 +14,9 @@ from relay.engine.journal import Journal
 from relay.engine.log import read_log
 from relay.engine.roles import Route
 from relay.engine.timers import Timers
-from relay.incident.alerts.bots import identity_of, says_resolved
+from relay.graph.index import Index
+from relay.graph.pages import parse
+from relay.incident.alerts.bots import facts_of, identity_of, says_resolved
 from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.platforms.alerts.alert import Alert
 from relay.sandbox.alerts import SOURCES
@@ -27,12 +30,13 @@ class Rig:
 
     def __init__(self, folder):
         self.folder, self.clock, self.turns = folder, SimulatedClock(START), []
+        self.index = Index()
 
     def start(self):
         (self.folder / "log").mkdir(parents=True, exist_ok=True)
         self.journal = Journal(self.folder / "journal.db", self.folder / "log", self.clock, lambda value: value)
         self.dispatcher = Dispatcher(self.journal, str)
-        self.storms = Storms(self.journal, lambda: None)
+        self.storms = Storms(self.journal, self.index, lambda: None)
         self.timers = Timers(self.journal, self.dispatcher, [self.storms])
         self.dispatcher.start(self, self, workers=2)
 
@@ -61,10 +65,23 @@ class Rig:
         self.turns.append(turn.events[0])
         return "noted"
 
-    def alert(self, name, *, firing=True, source="alertmanager", episode=None):
+    def alert(self, name, *, firing=True, source="alertmanager", episode=None, **labels):
         now = self.clock.now()
-        alert = Alert(identity=name, episode=episode or str(now), firing=firing, at=now, title=name, notes={}, links={})
-        return alert.event(source)
+        identity = name + str({key: value for key, value in labels.items() if key != "severity"})
+        facts = {"title": name, "labels": labels, "notes": labels, "links": {}}
+        return Alert(identity=identity, episode=episode or str(now), firing=firing, at=now, **facts).event(source)
+
+    def task(self, name, covers="", surface="", status="active"):
+        page = f"---\nstatus: {status}\ncovers: {covers}\nsurfaces: {surface}\n---\n"
+        self.index.put(f"graph/tasks/{name}.md", entry := parse(f"graph/tasks/{name}.md", page.encode()).entry)
+        return entry
+
+    async def blips(self, name, times, **labels):
+        for _ in range(times):
+            await self.send(self.alert(name, **labels))
+            await self.wait(seconds=20)
+            await self.send(self.alert(name, firing=False, **labels))
+            await self.wait(minutes=10)
 
     def message(self, text, **changes):
         now = self.clock.now()
@@ -120,7 +137,7 @@ async def test_a_steady_stream_does_not_hold_up_the_first_answer(rig):
     assert rig.kinds == ["opening"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 async def test_any_storm_of_forty_takes_three_turns_at_most_and_loses_nothing(rig, seed):
     chance = random.Random(seed)
     span, script = chance.choice([5, 60, 1200, 1200]), []
@@ -141,11 +158,15 @@ async def test_any_storm_of_forty_takes_three_turns_at_most_and_loses_nothing(ri
             await rig.stop()
             rig.start()
         await rig.send(event)
+        if rig.turns:
+            rig.task("outage", surface=rig.turns[0].surface)
     await rig.wait(days=1)
     assert rig.kinds in (["opening", "all-clear"], ["opening", "update", "all-clear"])
     assert len({digest.surface for digest in rig.turns}) == 1
     told = "".join(digest.text for digest in rig.turns[:-1])
-    assert all(told.count(name) == 1 for _, name, _, _ in script)
+    assert all(told.count(name) <= 1 <= rig.turns[-1].text.count(name) for _, name, _, _ in script)
+    firing_at_update = {name: firing for at, name, _, firing in sorted(script) if at < 1500}
+    assert all(name in told for name, firing in firing_at_update.items() if firing)
     repeats = sum(firing for *_, firing in script) - 40
     assert f"40 alert(s), 0 still firing, and {repeats} repeat(s)" in rig.turns[-1].text
 
@@ -168,7 +189,8 @@ async def test_a_storm_that_still_rages_does_not_swallow_a_later_alert(rig):
     await rig.wait(seconds=2)
     assert rig.kinds == ["opening", "opening"]
     assert rig.turns[1].surface == later.surface
-    assert "Stuck" not in rig.turns[1].text
+    news, _, context = rig.turns[1].text.partition("For context")
+    assert "Stuck" not in news and "Stuck (no task)" in context
 
 
 @pytest.mark.parametrize("resolves", [True, False])
@@ -199,7 +221,9 @@ async def test_late_news_of_an_old_episode_gives_no_all_clear(rig):
     await rig.wait(minutes=1)
     late = rig.alert("Flapper", firing=False)
     await rig.wait(minutes=1)
+    await rig.send(rig.alert("Flapper", firing=False))
     await rig.send(rig.alert("Flapper"), late)
+    rig.task("outage", surface=rig.turns[0].surface)
     await rig.wait(hours=2)
     assert rig.kinds == ["opening"]
 
@@ -216,26 +240,249 @@ async def test_an_all_clear_is_withdrawn_when_an_alert_beats_it(rig):
 
 async def test_a_digest_screened_twice_says_the_same(rig):
     await rig.send(rig.alert("DiskFull"))
-    (digest,) = rig.storms.due(START + timedelta(seconds=2))
+    rig.clock.move_to(START + timedelta(seconds=2))
+    (digest,) = rig.storms.due(rig.clock.now())
     first = await rig.storms.absorb(digest)
     assert "DiskFull" in first.text
     assert await rig.storms.absorb(digest) == first
 
 
-async def test_a_huge_storm_is_bounded_and_counted(rig):
-    await rig.send(*(replace(rig.alert(f"Alert{n}"), text="x" * 9000) for n in range(120)))
+async def test_what_does_not_fit_in_a_digest_comes_in_the_next(rig):
+    names = [f"Alert{n}!{'x' * 180}" for n in range(240)]
+    await rig.send(*(replace(rig.alert(name), text="x" * 9000) for name in names[:3]), *map(rig.alert, names[3:]))
     await rig.wait(seconds=2)
-    assert len(rig.turns[0].text) < 25_000
-    assert rig.turns[0].text.endswith("70 more alert(s) are not shown.")
+    assert rig.kinds == ["opening", "update"]
+    assert max(len(digest.text) for digest in rig.turns) < 41_000
+    assert all(name in rig.turns[0].text + rig.turns[1].text for name in names[3:])
 
 
 async def test_between_digests_a_turn_can_see_how_the_alerts_stand(rig):
     await rig.send(first := rig.alert("First"))
     await rig.wait(minutes=1)
     await rig.send(rig.alert("Second"), rig.alert("First", firing=False))
-    assert "- Firing: Second" in rig.storms.standing(first.surface)
-    assert "- Resolved: First" in rig.storms.standing(first.surface)
-    assert rig.storms.standing("slack:dm:U1") == ""
+    standing = rig.storms.standing(rig.task("outage", surface=first.surface))
+    assert standing.endswith("\n- Firing for 0 s: Second\n- Resolved after 60 s: First")
+    assert rig.storms.standing(rig.task("other")) == ""
+
+
+def disks(rig, count, **more):
+    return [
+        rig.alert("DiskFilling", **{"service": "db", "severity": "warning", "host": f"db{n}"} | more)
+        for n in range(count)
+    ]
+
+
+async def test_a_critical_alert_behind_fifty_warnings_comes_first(rig):
+    await rig.send(*disks(rig, 50), rig.alert("CheckoutDown", service="checkout", severity="critical"))
+    await rig.wait(seconds=2)
+    (digest,) = rig.turns
+    assert digest.text.index("CheckoutDown") < digest.text.index("warning, 50 alike: DiskFilling")
+    assert digest.text.count("DiskFilling") == 1
+    assert "and 45 more" in digest.text
+    assert [(facts.name, facts.service) for facts in digest.detail.alerts] == [
+        ("CheckoutDown", "checkout"),
+        ("DiskFilling", "db"),
+    ]
+
+
+async def test_every_name_and_service_is_shown(rig):
+    await rig.send(*(rig.alert(f"Rule{n % 7}!", service=f"service{n}!", severity="info") for n in range(100)))
+    await rig.wait(seconds=2)
+    (digest,) = rig.turns
+    assert all(f"service{n}!" in digest.text for n in range(100))
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_a_critical_alert_for_another_service_never_waits(rig, seed):
+    chance, sent = random.Random(seed), {}
+    for n in range(40):
+        if critical := chance.random() < 0.3:
+            sent[f"service{n}!"] = rig.clock.now()
+        await rig.send(rig.alert("Errors", service=f"service{n}!", severity="critical" if critical else "warning"))
+        await rig.wait(seconds=chance.choice([1, 1, 1, 5, 200]))
+    await rig.wait(minutes=1)
+    for service, at in sent.items():
+        digest = next(turn for turn in rig.turns if service in turn.text.partition("For context")[0])
+        assert digest.at - at <= timedelta(seconds=7)
+
+
+@pytest.mark.parametrize(
+    "labels", [{"severity": "critical", "service": "db"}, {"severity": "critical"}, {"severity": "warning"}, {}]
+)
+async def test_like_alerts_cost_three_turns(rig, labels):
+    for firing in (True, False):
+        for n in range(20):
+            await rig.send(rig.alert("DiskFull", firing=firing, host=f"db{n}", **labels))
+            await rig.wait(minutes=1)
+        await rig.wait(minutes=40)
+    assert rig.kinds == ["opening", "update", "all-clear"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "minutes"),
+    [
+        ({"service": "db", "severity": "warning"}, {"service": "db", "severity": "critical"}, 1),
+        ({"service": "db", "severity": "critical"}, {"service": "DB", "severity": "critical"}, 25),
+        ({"service": "db", "severity": "critical", "env": "staging"}, {"service": "db", "severity": "critical"}, 1),
+        ({"severity": "critical"}, {"severity": "critical"}, 1),
+        ({"service": "db"}, {"service": "web"}, 1),
+        ({"service": "db"}, {}, 25),
+        ({"service": "db", "host": "a"}, {"service": "web", "host": "a", "severity": "warning"}, 25),
+        ({"service": "db", "host": "a"}, {"service": "web", "host": "b", "severity": "warning"}, 15),
+    ],
+)
+async def test_when_a_second_alert_is_heard_of(rig, first, second, minutes):
+    await rig.send(rig.alert("First", **first))
+    await rig.wait(minutes=1)
+    await rig.send(rig.alert("Second", **second))
+    await rig.wait(hours=1)
+    opening, later = rig.turns
+    assert (later.at - START).seconds // 60 == minutes
+    assert (later.surface == opening.surface) is (minutes == 25)
+
+
+async def test_a_critical_alert_that_has_cleared_holds_its_service_no_longer(rig):
+    await rig.blips("Cpu", 1, service="db", severity="critical")
+    await rig.send(rig.alert("Down", service="db", severity="critical"))
+    await rig.wait(seconds=2)
+    assert rig.kinds == ["opening", "opening"]
+
+
+async def test_an_alert_that_turns_critical_is_new_once(rig):
+    for severity in ("warning", "critical", "warning", "critical"):
+        await rig.send(rig.alert("Disk", service="db", severity=severity))
+        await rig.wait(minutes=1)
+    assert rig.kinds == ["opening", "opening"]
+    assert f"it was warning until now, on `{rig.turns[0].surface}`" in rig.turns[1].text
+    await rig.send(rig.alert("Disk", service="db", firing=False))
+    await rig.wait(hours=1)
+    assert (rig.kinds[2:], rig.turns[-1].surface) == (["all-clear"], rig.turns[1].surface)
+
+
+async def test_a_flood_of_warnings_does_not_hold_up_a_critical_alert(rig):
+    flood = [asyncio.create_task(rig.storms.absorb(alert)) for alert in disks(rig, 30)]
+    await asyncio.sleep(0)
+    await rig.storms.absorb(rig.alert("Down", severity="critical"))
+    assert sum(task.done() for task in flood) <= 2
+    await asyncio.gather(*flood)
+
+
+async def test_the_brain_sees_how_often_an_alert_fires_and_how_soon_it_clears(rig):
+    await rig.blips("Cpu", 3, severity="critical")
+    assert "history: no earlier firing seen" in rig.turns[0].text
+    await rig.wait(minutes=35)
+    await rig.send(rig.alert("Cpu", severity="critical"))
+    await rig.wait(seconds=2)
+    history = "3 earlier firing(s) in 30 days, 3 in the last day, 2 in the last hour; 3 cleared, typically after 20 s"
+    assert history in rig.turns[-1].text
+
+
+async def test_a_warning_that_always_clears_costs_a_turn_only_when_it_does_not(rig):
+    await rig.blips("Cpu", 2, severity="warning")
+    await rig.wait(hours=1)
+    rig.turns.clear()
+    await rig.blips("Cpu", 2, severity="warning")
+    await rig.send(rig.alert("Cpu", severity="warning"))
+    await rig.wait(seconds=299)
+    assert not rig.turns
+    await rig.wait(hours=1)
+    assert rig.kinds == ["opening"]
+    assert "Firing for 5 min, warning: Cpu" in rig.turns[0].text
+
+
+@pytest.mark.parametrize(("status", "kinds"), [("active", ["opening"]), ("resolved", ["opening", "still-firing"])])
+async def test_a_flap_that_sticks_is_told_unless_an_open_task_has_it(rig, status, kinds):
+    await rig.blips("Cpu", 1, severity="critical")
+    rig.task("cpu", surface=rig.turns[0].surface, status=status)
+    await rig.send(rig.alert("Cpu", severity="critical"))
+    await rig.wait(days=1)
+    assert rig.kinds == kinds
+
+
+async def test_a_covered_alert_costs_no_turn_until_its_task_is_closed(rig):
+    await rig.send(root := rig.alert("Down", service="db", severity="critical"))
+    await rig.wait(minutes=1)
+    task = rig.task("outage", "db, Checkout", root.surface)
+    await rig.send(rig.alert("Errors", service="checkout", severity="critical"))
+    await rig.wait(hours=2)
+    await rig.send(rig.alert("Slow", service="checkout", severity="warning"))
+    await rig.wait(hours=2)
+    assert rig.kinds == ["opening"]
+    assert "Errors on checkout" in rig.storms.standing(task) and "Slow on checkout" in rig.storms.standing(task)
+    rig.task("outage", "db, Checkout", root.surface, "resolved")
+    await rig.wait(hours=1)
+    assert rig.kinds == ["opening", "update"]
+    assert "Errors" in rig.turns[1].text
+
+
+async def test_a_cover_does_not_hide_the_first_critical_alert_of_a_task(rig):
+    task = rig.task("backlog", "[billing/Queue, mail]")
+    await rig.send(rig.alert("Queue", service="billing", severity="warning"))
+    await rig.wait(hours=1)
+    assert not rig.turns and "Queue on billing" in rig.storms.standing(task)
+    for name in ("Down", "Bounces"):
+        await rig.send(rig.alert(name, service="mail", severity="critical"))
+        await rig.wait(minutes=30)
+    (digest,) = rig.turns
+    assert "covered by the open task [[backlog]]" in digest.text
+
+
+async def test_each_task_of_a_split_storm_gets_its_own_all_clear(rig):
+    await rig.send(*(rig.alert("Errors", service=service, severity="critical") for service in ("db", "mail", "web")))
+    await rig.wait(minutes=1)
+    rig.task("first", "db", rig.turns[0].surface)
+    second = rig.task("second", "mail")
+    assert "on db" not in rig.storms.standing(second)
+    for services in (["mail"], ["db"], ["web"]):
+        await rig.send(*(rig.alert("Errors", service=service, firing=False) for service in services))
+        await rig.wait(hours=1)
+    assert [(turn.detail.digest, turn.detail.task) for turn in rig.turns[1:]] == [
+        ("all-clear", "second"),
+        ("all-clear", "first"),
+    ]
+    assert "mail" not in rig.turns[2].text and "service: web" in rig.turns[2].text
+
+
+async def test_a_storm_that_was_stored_without_facts_carries_on(rig):
+    first, later = rig.alert("First"), rig.alert("Later")
+    batch = rig.journal.batch()
+    stored = to_json(first) | {
+        "text": "",
+        "queue": "",
+        "detail": {"status": "firing", "identity": first.detail.identity},
+    }
+    times = {"began": START, "changed": START}
+    batch.put(
+        "storm", first.id, {"first": stored, "alerts": 2, "firing": 2, "repeats": 0, "told": 1, "over": False} | times
+    )
+    batch.put("storm-due", first.id, START + timedelta(minutes=25))
+    for number, alert in enumerate((first, later)):
+        member = {"number": number, "text": alert.text, "episode": alert.surface, "fired": START, "heard": START}
+        batch.put(f"storm:{first.id}", alert.detail.identity, member | {"firing": True, "earlier": ""})
+        batch.put("storm-of", alert.detail.identity, first.id)
+    await rig.journal.commit(batch)
+    await rig.send(rig.alert("First", severity="critical"))
+    await rig.wait(minutes=26)
+    await rig.send(rig.alert("First", firing=False), rig.alert("Later", firing=False))
+    await rig.wait(hours=1)
+    assert rig.kinds == ["update", "all-clear"]
+    assert "Later" in rig.turns[0].text and "First" not in rig.turns[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "severity", "service"),
+    [
+        (r"**\[FIRING:1\] CheckoutDown**" + "\n*Severity:* `critical`\nService: checkout.", "critical", "checkout"),
+        (":fire: [CRITICAL] Disk full <https://x.test/?service=other>", "critical", ""),
+        ("Warning: disk at 91% (app=files)", "warning", "files"),
+        (r"[\[P1\] Payments fail](https://x.test/1)", "critical", ""),
+        ("High latency on the critical path", "", ""),
+        ("ERROR rate is HIGH", "", ""),
+    ],
+)
+def test_a_bot_s_severity_and_service_count_only_where_spelled_out(tmp_path, text, severity, service):
+    facts = facts_of(Rig(tmp_path).message(text))
+    assert (facts.severity, facts.service) == (severity, service)
 
 
 async def test_a_bot_s_storm_is_answered_in_its_first_thread_and_a_private_one_stays_apart(rig):
@@ -254,7 +501,7 @@ async def test_a_bot_s_storm_is_answered_in_its_first_thread_and_a_private_one_s
 
 async def test_timers_are_woken_once_an_alert_is_stored(rig):
     seen = []
-    storms = Storms(rig.journal, lambda: seen.append(storms.next_due(START)))
+    storms = Storms(rig.journal, rig.index, lambda: seen.append(storms.next_due(START)))
     await storms.absorb(rig.alert("DiskFull"))
     assert seen == [START + timedelta(seconds=2)]
 

@@ -93,8 +93,8 @@ class Desk:
         """A storm sends few digests, so any other turn of its task is shown how it stands."""
         task = self.graph.index.get(work.turn.task)
         room = work.event.room if work.event.audience is Audience.CONFIDENTIAL else ""
-        standing = filter(None, (self.storms.standing(surface, room) for surface in task.surfaces) if task else ())
-        text = "" if work.event.intent is Intent.ALERT else clipped("\n".join(standing), ALERTS_CHARS)
+        wanted = work.event.intent is not Intent.ALERT
+        text = clipped(self.storms.standing(task, room), ALERTS_CHARS) if task and wanted else ""
         return text and tagged("alerts", text)
 
     async def _past(self, work: Work, said: str) -> str:

@@ -98,6 +98,8 @@ class CreatePage(Action):
     """Short, with hyphens"""
     title: str
     body: str
+    covers: list[str] = Field(default_factory=list)
+    """Services, or service/alert name, whose alerts go to this task with no turn. Also an edit_page field"""
 
     async def run(self, call: Call, uses: PageTools) -> str:
         index, event = uses.graph.index, call.work.event
@@ -106,6 +108,7 @@ class CreatePage(Action):
         taken = any(index.task_for(surface) for surface in (event.surface, *event.former, event.room))
         if self.kind is Kind.TASK:
             fields |= {"status": "active", "surfaces": [event.surface] if bindable and not taken else []}
+            fields |= {"covers": self.covers} if self.covers else {}
         page = Create(self.kind, fields, stamped(self.body, call.work.effects.reads))
         entry = (await call.write(self.name, [page], guard=lambda change: self._refuse_race(call, uses, change))).entry
         created = f"Created [[{entry.name}]]" + (f", bound to {entry.surfaces[0]}." if entry.surfaces else ".")

@@ -1,9 +1,10 @@
-"""Reading an alert bot's Slack message: which alert it is about, and whether that has resolved."""
+"""Reading an alert bot's Slack message: which alert it is about, how severe that is, and whether that has resolved."""
 
 import hashlib
 import re
+from typing import Literal
 
-from relay.core.details import AlertFacts
+from relay.core.details import AlertFacts, AlertState
 from relay.core.events import Event
 from relay.core.text import cut
 from relay.incident.alerts.labels import service_in, severity_in, severity_of
@@ -23,8 +24,13 @@ _VARYING = re.compile(
 _LABEL = re.compile(r"\b([a-z_]{2,30}) ?[:=] ?([\w./-]+)", re.IGNORECASE)
 _LINK = re.compile(r"\]\([^)\s]*\)|<?https?://\S+")
 _MARKS = re.compile(rf"{_EMOJI}|[\\*`\[\]\"]")
-_SHOUTED = re.compile(r"\b[A-Z][A-Z0-9]+\b|^\w+")
+_STATED = re.compile(r"\b(?:CRITICAL|WARNING|INFO|P[0-5]|SEV-?[0-5])\b|^(?i:critical|warning|warn|info)\b")
 TITLE_CHARS = 200
+
+
+def state_of(message: Event) -> AlertState:
+    status: Literal["firing", "resolved"] = "resolved" if says_resolved(message) else "firing"
+    return AlertState(status=status, identity=identity_of(message), facts=facts_of(message))
 
 
 def facts_of(message: Event) -> AlertFacts:
@@ -32,11 +38,11 @@ def facts_of(message: Event) -> AlertFacts:
     plain = _MARKS.sub("", _LINK.sub(" ", message.text.replace("]", "] ").replace("] (", "](")))
     title = cut(plain.strip().partition("\n")[0], TITLE_CHARS)
     labels = {name.lower(): value.rstrip(".") for name, value in _LABEL.findall(plain)}
-    shouted = next(filter(None, map(severity_of, _SHOUTED.findall(title))), "")
+    stated = _STATED.search(title)
     return AlertFacts(
         name=title,
         title=title,
-        severity=severity_in(labels) or severity_of(shouted),
+        severity=severity_in(labels) or severity_of(stated[0] if stated else ""),
         service=cut(service_in(labels), TITLE_CHARS),
         started=message.at,
     )

@@ -1,37 +1,39 @@
-"""One storm of alerts: what is kept about it, when the brain hears of it, and in what words."""
+"""One storm of alerts: what is kept about it, and when the brain hears of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import TypeAlias
 
 from pydantic import BaseModel, Field
 
 from relay.core.details import AlertFacts
-from relay.core.events import Event
+from relay.core.events import Audience, Event
 from relay.core.surfaces import Surface
-from relay.core.text import clipped
-from relay.incident.alerts.labels import RANK
+from relay.graph import Entry
 
 LULL = timedelta(seconds=2)
 """The opening digest waits for a pause this long, so that it has the whole of a burst,"""
-LONGEST_WAIT = timedelta(seconds=10)
-"""but no longer than this."""
+LONGEST_WAIT = timedelta(seconds=7)
+"""but no longer than this, which leaves time to lay the desk within ten seconds."""
 INTAKE = timedelta(minutes=25)
 """How long after its first alert a storm takes in others."""
+PACE = timedelta(minutes=15)
+"""What can wait does so for this long after a digest, and then shares a turn."""
 CALM = timedelta(minutes=30)
 """Firing again sooner than this after resolving is a flap. Longer than INTAKE, so that the all-clear comes last."""
+REPEATS_WITHIN = timedelta(hours=6)
+"""An unresolved alert that is silent for longer has ended unannounced. Senders commonly repeat every four hours."""
 
-IN_FULL = 3
-IN_BRIEF = 47
-ALERT_CHARS = 3000
-BRIEF_CHARS = 240
+CoverOf: TypeAlias = Callable[[AlertFacts], str]
+"""The open task that covers an alert, if any does."""
 
 
 class Digest(StrEnum):
-    """A storm has at most one of each, which is what bounds its turns."""
-
     OPENING = "opening"
     UPDATE = "update"
+    STILL_FIRING = "still-firing"
     ALL_CLEAR = "all-clear"
 
 
@@ -46,7 +48,20 @@ class Member(BaseModel):
     heard: datetime
     firing: bool = True
     earlier: str = ""
+    identity: str = ""
     facts: AlertFacts = AlertFacts()
+    untold: bool | None = None
+    """No digest has shown it. None where only `Storm.reported` says."""
+    overdue: datetime | None = None
+    """When it will have fired for longer than it used to."""
+    blip: bool = False
+    """It is not severe and has always cleared quickly, so it is no news until it is overdue."""
+    cleared: bool = False
+    """Its all-clear has been dealt with."""
+
+    @property
+    def critical(self) -> bool:
+        return self.facts.severity == "critical"
 
 
 class Storm(BaseModel):
@@ -54,56 +69,101 @@ class Storm(BaseModel):
     began: datetime
     changed: datetime
     alerts: int = 0
-    firing: int = 0
     repeats: int = 0
     reported: int = Field(default=0, alias="told")
-    """How many of its alerts a digest has covered."""
+    """How many alerts it had at its last digest."""
     over: bool = False
+    opens: datetime | None = None
+    """For a storm of alerts that can wait: the earliest that the brain hears of it."""
+    looks: int = 0
+    critical: dict[str, int] = Field(default_factory=dict)
+    """How many critical alerts are firing, by subject."""
+    muted: list[tuple[str, str]] = Field(default_factory=list)
+    """The service and name of the firing alerts that only a task's cover keeps from the brain."""
+    spilled: bool = False
+    """Its last digest could not hold all the news."""
+    rechecked: dict[str, datetime] = Field(default_factory=dict)
+    """When the brain was last told that an alert of this name was still firing."""
 
     @property
     def id(self) -> str:
         return self.first.id
 
-    def next_digest(self) -> tuple[Digest, datetime] | None:
-        if not self.reported:
-            return Digest.OPENING, min(self.changed + LULL, self.began + LONGEST_WAIT)
-        if self.reported < self.alerts:
-            return Digest.UPDATE, self.began + INTAKE
-        return None if self.firing or self.over else (Digest.ALL_CLEAR, self.changed + CALM)
+    @property
+    def circle(self) -> str:
+        return circle_of(self.first)
 
-    def digest(self, kind: Digest, members: Sequence[Member]) -> str:
-        if kind is Digest.ALL_CLEAR:
-            heading = f"Every alert of this storm has resolved, and stayed so since {self.changed:%F %H:%M} UTC."
-            return self.describe(heading, members, in_full=0)
-        closes = f"{self.began + INTAKE:%H:%M} UTC"
-        heading = (
-            f"Alerts have begun to fire. Any others until {closes} will come in one update then."
-            if kind is Digest.OPENING
-            else "More alerts joined this storm. They are grouped by time alone, so some may have another cause."
-        )
-        return self.describe(heading, [member for member in members if member.number >= self.reported], in_full=IN_FULL)
-
-    def describe(self, heading: str, members: Sequence[Member], *, in_full: int) -> str:
-        counts = (
-            f"Since {self.began:%F %H:%M} UTC: {self.alerts} alert(s), {self.firing} still firing, "
-            f"and {self.repeats} repeat(s) or flap(s)."
-        )
-        shown = sorted(members, key=lambda member: (not member.firing, member.number))[: IN_FULL + IN_BRIEF]
-        parts = [f"{heading} {counts}", *(_entry(member, member.text) for member in shown[:in_full])]
-        briefs = (_entry(member, clipped(" ".join(member.text.split()), BRIEF_CHARS)) for member in shown[in_full:])
-        parts.append("\n".join(f"- {brief}" for brief in briefs))
-        if left_out := len(members) - len(shown):
-            parts.append(f"{left_out} more alert(s) are not shown.")
-        return "\n\n".join(filter(None, parts))
+    @property
+    def gathering(self) -> bool:
+        """Its opening digest is seconds away."""
+        return not (self.reported or self.opens)
 
 
-def worst_of(members: Sequence[Member]) -> tuple[AlertFacts, ...]:
-    kinds: dict[tuple[str, str], AlertFacts] = {}
-    for member in sorted(members, key=lambda member: (RANK[member.facts.severity], member.number)):
-        if member.firing and member.facts.name:
-            kinds.setdefault((member.facts.name, member.facts.service), member.facts)
-    return tuple(kinds.values())[:IN_FULL]
+def circle_of(alert: Event) -> str:
+    """What a private or shared channel sees must not mix with what the team does. Empty for the team."""
+    return "" if alert.audience is Audience.TEAM else f"{alert.audience}:{alert.room}"
 
 
-def _entry(member: Member, text: str) -> str:
-    return f"{'Firing' if member.firing else 'Resolved'}{member.earlier}: {text}"
+@dataclass(frozen=True)
+class Due:
+    """A digest that the brain is owed, unless something changes first."""
+
+    kind: Digest
+    at: datetime
+    members: Sequence[Member]
+    task: str = ""
+
+
+def next_digest(storm: Storm, members: Sequence[Member], bound: Entry | None, cover_of: CoverOf) -> Due | None:
+    """`bound` is the task of the storm's surface."""
+    covers = {member.number: cover_of(member.facts) for member in members}
+    # A task that does not say what it covers is about the whole storm.
+    taken = bool(bound and bound.open and not bound.covers)
+    owed = [
+        *_news(storm, [each for each in members if each.untold and (storm.gathering or not covers[each.number])]),
+        *_still_firing(storm, [each for each in members if not (each.untold or taken or covers[each.number])]),
+        *_all_clears(members, {number: task or (bound.name if bound else "") for number, task in covers.items()}),
+    ]
+    return min(owed, key=lambda due: due.at, default=None)
+
+
+def _news(storm: Storm, untold: Sequence[Member]) -> Iterator[Due]:
+    if storm.gathering and untold:
+        yield Due(Digest.OPENING, min(storm.changed + LULL, storm.began + LONGEST_WAIT), untold)
+    # Whatever has waited and cleared meanwhile is shown with other news, but is none by itself.
+    elif moments := [_news_at(storm, each) for each in untold if each.firing or _still_matters(storm, each)]:
+        yield Due(Digest.UPDATE if storm.reported else Digest.OPENING, min(moments), untold)
+
+
+def _still_matters(storm: Storm, cleared: Member) -> bool:
+    return storm.spilled or (cleared.critical and not cleared.cleared)
+
+
+def _news_at(storm: Storm, member: Member) -> datetime:
+    if storm.spilled or (member.facts.service, member.facts.name) in storm.muted:
+        return storm.began
+    turn = storm.began + INTAKE if storm.reported else max(storm.opens or storm.began, member.fired + LULL)
+    return max(turn, member.overdue) if member.blip and member.overdue else turn
+
+
+def _still_firing(storm: Storm, unattended: Sequence[Member]) -> Iterator[Due]:
+    """The brain may have let an alert pass as one that clears by itself, and a flap gets no turn."""
+    rested = max(storm.rechecked.values()) + PACE if storm.rechecked else storm.began
+    overdue = []
+    for member in unattended:
+        if member.firing and member.overdue:
+            last = storm.rechecked.get(member.facts.name)
+            overdue.append((max(member.overdue, rested, last + REPEATS_WITHIN if last else rested), member))
+    if overdue:
+        at = min(moment for moment, _ in overdue)
+        names = {member.facts.name for moment, member in overdue if moment == at}
+        yield Due(Digest.STILL_FIRING, at, [member for _, member in overdue if member.facts.name in names])
+
+
+def _all_clears(members: Sequence[Member], tasks: dict[int, str]) -> Iterator[Due]:
+    shares: dict[str, list[Member]] = {}
+    for member in members:
+        shares.setdefault(tasks[member.number], []).append(member)
+    for task, share in shares.items():
+        if not any(member.firing for member in share) and not all(member.cleared for member in share):
+            yield Due(Digest.ALL_CLEAR, max(member.heard for member in share) + CALM, share, task)

@@ -1,23 +1,30 @@
-"""Grouping alerts by time. No raw alert reaches the brain: each joins a storm, and a storm sends digests."""
+"""No raw alert reaches the brain: each joins a storm, and a storm sends digests."""
 
 import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
+from itertools import islice
 
 from relay.core.codec import from_json, to_json
-from relay.core.details import AlertFacts, AlertState, StormDigest
+from relay.core.details import AlertState, StormDigest
 from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.core.surfaces import Surface
 from relay.core.text import clipped
 from relay.engine.journal import KEYS_KEPT, Batch, Journal
-from relay.incident.alerts import bots as bot_alerts
-from relay.incident.alerts.storm import ALERT_CHARS, CALM, INTAKE, Digest, Member, Storm, worst_of
+from relay.graph import Entry
+from relay.graph.index import Index
+from relay.incident.alerts import bots
+from relay.incident.alerts.digests import Wording, alike, counts, worst_of
+from relay.incident.alerts.grouping import Grouping, subject_of
+from relay.incident.alerts.labels import RANK
+from relay.incident.alerts.records import StormRecords
+from relay.incident.alerts.storm import CALM, REPEATS_WITHIN, CoverOf, Digest, Due, Member, Storm, next_digest
 from relay.policy.marks import audience_of
 
-REPEATS_WITHIN = timedelta(hours=6)
-"""An unresolved alert that is silent for longer has ended unannounced. Senders commonly repeat every four hours."""
-REMEMBERED = timedelta(days=90)
+ALERT_CHARS = 3000
+OTHER_STORMS, OTHER_ALERTS = 20, 12
 
 
 def is_bot_alert(event: Event) -> bool:
@@ -26,151 +33,233 @@ def is_bot_alert(event: Event) -> bool:
 
 
 class Storms:
-    def __init__(self, journal: Journal, on_change: Callable[[], None]) -> None:
+    def __init__(self, journal: Journal, index: Index, on_change: Callable[[], None]) -> None:
         self._journal = journal
+        self._index = index
+        self._records = StormRecords(journal)
+        self._grouping = Grouping(self._records, index)
         self._on_change = on_change
         self._lock = asyncio.Lock()
+        self._slow_lane = asyncio.Lock()
+        """Lesser alerts queue here first, so that a flood of them holds up no critical alert and no digest."""
 
     async def absorb(self, event: Event) -> Event | Ignored:
-        """Swallow a raw alert, or write a digest's text. Given the same event again, it answers the same."""
-        async with self._lock:
+        """Swallow a raw alert, or write a digest. Given the same event again, it answers the same."""
+        state = None if isinstance(event.detail, StormDigest) else _state_of(event)
+        async with self._slow_lane if state and state.facts.severity != "critical" else nullcontext(), self._lock:
             if not (outcome := self._journal.get("storm-screened", event.id)):
                 batch = self._journal.batch(event)
-                result = (
-                    self._report(event, batch) if isinstance(event.detail, StormDigest) else self._take(event, batch)
-                )
-                outcome = (
-                    {"why": result.why}
-                    if isinstance(result, Ignored)
-                    else {"text": result[0], "alerts": [to_json(facts) for facts in result[1]]}
-                )
+                result = self._take(event, state, batch) if state else self._look(event, batch)
+                if isinstance(result, Ignored):
+                    outcome = {"why": result.why}
+                else:
+                    outcome = {"text": result.text, "detail": to_json(result.detail)}
                 batch.put("storm-screened", event.id, outcome, keep=KEYS_KEPT)
                 await self._journal.commit(batch)
                 self._on_change()
         if "why" in outcome:
             return Ignored(outcome["why"])
-        alerts = tuple(from_json(AlertFacts, facts) for facts in outcome.get("alerts", ()))
-        return replace(event, text=outcome["text"], detail=replace(event.detail_as(StormDigest), alerts=alerts))
+        detail = from_json(StormDigest, outcome["detail"]) if "detail" in outcome else event.detail
+        return replace(event, text=outcome["text"], detail=detail)
 
     def due(self, now: datetime) -> list[Event]:
-        """A digest is written when it is screened, so that no alert slips between its text and its sending."""
+        """Each only has its storm looked at. The digest is written then, so that no alert slips past it."""
+        looks = {storm_id: at for storm_id, at in self._records.looks().items() if at <= now}
+        uncovered = (
+            storm_id for storm_id, kinds in self._records.muted() if not all(map(self._grouping.cover_of, kinds))
+        )
         return [
             replace(
                 storm.first,
-                key=f"storm:{storm.id}:{kind}:{at.isoformat()}",
+                key=f"storm:{storm.id}:look:{storm.looks}",
                 intent=Intent.ALERT,
                 at=at,
-                detail=StormDigest(storm=storm.id, digest=kind.value),
+                detail=StormDigest(storm=storm.id, digest=""),
             )
-            for storm_id, moment in self._journal.records("storm-due").items()
-            if datetime.fromisoformat(moment) <= now and (storm := self._storm(storm_id))
-            for kind, at in filter(None, [storm.next_digest()])
+            for storm_id, at in (dict.fromkeys(uncovered, now) | looks).items()
+            if (storm := self._records.storm(storm_id))
         ]
 
     def next_due(self, now: datetime) -> datetime | None:
-        moments = map(datetime.fromisoformat, self._journal.records("storm-due").values())
-        return min((moment for moment in moments if moment > now), default=None)
+        return min((moment for moment in self._records.looks().values() if moment > now), default=None)
 
-    def standing(self, surface: Surface, confided_in: Surface = "") -> str:
-        """The storm that began on this surface as it is now, for a turn between digests. Empty if there is none.
+    def standing(self, task: Entry, confided_in: Surface = "") -> str:
+        """The task's alerts as they are now, for a turn between digests. Empty if it has none.
 
         A confidential storm is only for a turn that is `confided_in` the same room.
         """
-        storm = self._storm(self._journal.get("storm-on", surface))
-        if not storm or storm.over:
-            return ""
-        if audience_of(self._journal, storm.first) is Audience.CONFIDENTIAL and (
-            not confided_in or confided_in != storm.first.room
-        ):
-            return ""
-        return storm.describe("The alerts as they stand.", self._members(storm), in_full=0)
+        parts = []
+        for storm in self._grouping.storms_of(task):
+            if self._is_confidential(storm) and (not confided_in or confided_in != storm.first.room):
+                continue
+            bound = self._index.task_for(storm.first.surface)
+            cover_of, otherwise = self._cover_in(storm), bound.name if bound else ""
+            ours = [each for each in self._records.members(storm) if (cover_of(each.facts) or otherwise) == task.name]
+            if ours:
+                parts += [counts(storm, ours), *map(self._wording(storm).row, alike(ours))]
+        return "\n".join(parts)
 
-    def _take(self, alert: Event, batch: Batch) -> Ignored:
-        if isinstance(alert.detail, AlertState):
-            identity, firing = alert.detail.identity, alert.detail.status == "firing"
-        else:
-            identity, firing = bot_alerts.identity_of(alert), not bot_alerts.says_resolved(alert)
-        text = clipped(alert.text, ALERT_CHARS)
-        batch.log("alert", surface=alert.surface, firing=firing, url=alert.url, text=text)
-        storm = self._storm(self._journal.get("storm-of", identity))
-        member = self._member(storm, identity) if storm else None
+    def _take(self, alert: Event, state: AlertState, batch: Batch) -> Ignored:
+        records, firing = self._records, state.status == "firing"
+        batch.log("alert", surface=alert.surface, firing=firing, url=alert.url, text=clipped(alert.text, ALERT_CHARS))
+        storm = records.storm_of(state.identity)
+        member = records.member(storm, state.identity) if storm else None
         if storm and member and alert.at < member.fired:
             storm.repeats += firing
-            self._save(storm, batch)
+            records.save(storm, batch)
             return Ignored("news of an earlier episode of an alert that has fired since")
         if not firing:
             if not (storm and member and member.firing):
                 return Ignored("the end of an alert that Relay did not know to be firing")
             what = "a resolved alert"
-        elif storm and member and _continues(member, alert, batch.now):
+            self._note(storm, member, alert, batch, firing=False)
+        elif storm and member and _continues(member, alert, batch.now) and not _turns_critical(member, state):
             what = "a repeat" if member.firing else "a flap"
             storm.repeats += 1
+            self._note(storm, member, alert, batch, firing=True)
         else:
-            earlier = f" (it also fired on {member.fired:%F}, on `{storm.first.surface}`)" if storm and member else ""
-            what, storm = "held for a digest", self._storm_taking(alert, batch)
-            member = Member(
-                number=storm.alerts,
-                text=text,
-                episode=alert.surface,
-                fired=batch.now,
-                heard=batch.now,
-                firing=False,
-                earlier=earlier,
-                facts=alert.detail.facts if isinstance(alert.detail, AlertState) else bot_alerts.facts_of(alert),
-            )
-            storm.alerts += 1
-        if firing:
-            member.episode, member.fired = alert.surface, min(alert.at, batch.now)
-        if firing != member.firing:
-            storm.firing += 1 if firing else -1
-            storm.changed = batch.now
-        member.firing, member.heard = firing, batch.now
-        batch.put(f"storm:{storm.id}", identity, member.model_dump(mode="json"), keep=REMEMBERED)
-        batch.put("storm-of", identity, storm.id, keep=REMEMBERED)
-        self._save(storm, batch)
+            what, (storm, member) = "held for a digest", self._admit(alert, state, storm, member, batch)
+        kind = (member.facts.service, member.facts.name)
+        if member.untold and firing and not storm.gathering and (task := self._cover_in(storm)(member.facts)):
+            what, storm.muted = f"covered by {task}", list(dict.fromkeys([*storm.muted, kind]))
+        records.enter(storm, member, batch)
+        records.save(storm, batch)
+        # By itself, a member falls due no later than it does among the others.
+        if due := next_digest(storm, [member], None, self._cover_in(storm)):
+            records.look_by(storm, due.at, batch)
         return Ignored(f"{what}, in the storm on {storm.first.surface}")
 
-    def _storm_taking(self, alert: Event, batch: Batch) -> Storm:
-        # What a private or shared channel sees must not mix with what the team does.
-        circle = "" if alert.audience is Audience.TEAM else f"{alert.audience}:{alert.room}"
-        if storm := self._storm(self._journal.get("storm-intake", circle)):
-            return storm
-        storm = Storm(first=replace(alert, text="", queue=""), began=batch.now, changed=batch.now)
-        batch.put("storm-intake", circle, storm.id, keep=INTAKE)
-        return storm
+    def _admit(
+        self, alert: Event, state: AlertState, former: Storm | None, known: Member | None, batch: Batch
+    ) -> tuple[Storm, Member]:
+        member = Member(
+            number=0,
+            text=clipped(alert.text, ALERT_CHARS),
+            episode=alert.surface,
+            fired=min(alert.at, batch.now),
+            heard=batch.now,
+            identity=state.identity,
+            facts=state.facts,
+            untold=True,
+        )
+        escalated = bool(known and known.firing and _continues(known, alert, batch.now))
+        if former and known and former.reported:
+            before = f"was {known.facts.severity or 'not critical'} until now" if escalated else ""
+            member.earlier = f" (it {before or f'also fired on {known.fired:%F}'}, on `{former.first.surface}`)"
+        if not escalated:
+            self._fired(member, batch)
+        storm = self._grouping.place(alert, member, batch)
+        if former and known and known.firing:  # It would keep its former storm from ever being over.
+            former = storm if former.id == storm.id else former
+            _count(former, known, -1)
+            self._records.remove(former, known, batch)
+            if former is not storm:
+                self._records.save(former, batch)
+                self._records.look_by(former, batch.now + CALM, batch)
+        member.number, storm.alerts, storm.changed = storm.alerts, storm.alerts + 1, batch.now
+        _count(storm, member, 1)
+        return storm, member
 
-    def _report(self, digest: Event, batch: Batch) -> tuple[str, tuple[AlertFacts, ...]] | Ignored:
-        due = digest.detail_as(StormDigest)
-        storm, kind = self._storm(due.storm), Digest(due.digest)
-        if not storm or storm.next_digest() != (kind, digest.at):
-            return Ignored("a digest that a newer alert put off")
-        members = self._members(storm)
-        text, worst = storm.digest(kind, members), worst_of([each for each in members if each.number >= storm.reported])
-        storm.reported, storm.over = storm.alerts, kind is Digest.ALL_CLEAR
-        self._save(storm, batch)
-        return text, worst
+    def _note(self, storm: Storm, member: Member, alert: Event, batch: Batch, *, firing: bool) -> None:
+        """A known alert repeats, flaps or resolves."""
+        changed, at = firing != member.firing, min(alert.at, batch.now)
+        if firing:
+            member.episode, member.fired = alert.surface, at if changed else member.fired
+        if changed and firing:
+            self._fired(member, batch)
+        elif changed:
+            history = self._records.history(member.identity)
+            history.cleared(at if at > member.fired else batch.now)  # Some senders give the start both times.
+            self._records.save_history(member.identity, history, batch)
+        if changed:
+            _count(storm, member, 1 if firing else -1)
+            storm.changed = batch.now
+        member.firing, member.heard = firing, batch.now
 
-    def _save(self, storm: Storm, batch: Batch) -> None:
-        batch.put("storm", storm.id, storm.model_dump(mode="json", by_alias=True), keep=REMEMBERED)
-        batch.put("storm-on", storm.first.surface, storm.id, keep=REMEMBERED)
-        if upcoming := storm.next_digest():
-            batch.put("storm-due", storm.id, upcoming[1], keep=REMEMBERED)
-        else:
-            batch.delete("storm-due", storm.id)
+    def _fired(self, member: Member, batch: Batch) -> None:
+        history = self._records.history(member.identity)
+        history.fired(member.fired)
+        self._records.save_history(member.identity, history, batch)
+        member.overdue = member.fired + patience if (patience := history.patience) else None
+        member.blip = member.facts.severity in ("warning", "info") and history.always_brief
 
-    def _storm(self, storm_id: str | None) -> Storm | None:
-        record = self._journal.get("storm", storm_id) if storm_id else None
-        return Storm.model_validate(record) if record else None
+    def _look(self, look: Event, batch: Batch) -> Event | Ignored:
+        if not (storm := self._records.storm(look.detail_as(StormDigest).storm)):
+            return Ignored("a storm that is forgotten")
+        members, cover_of = self._records.members(storm), self._cover_in(storm)
+        bound = self._index.task_for(storm.first.surface)
+        due = next_digest(storm, members, bound, cover_of)
+        result = self._send(look, storm, due, members, batch) if due and due.at <= batch.now else None
+        storm.looks, storm.over = storm.looks + 1, all(member.cleared for member in members)
+        upcoming = next_digest(storm, members, bound, cover_of)
+        kept_back = (member.facts for member in members if member.untold and member.firing)
+        storm.muted = list({(facts.service, facts.name): None for facts in kept_back if cover_of(facts)})
+        self._records.save(storm, batch)
+        self._records.look_at(storm, upcoming.at if upcoming else None, batch)
+        return result or Ignored("a storm with no news yet")
 
-    def _member(self, storm: Storm, identity: str) -> Member | None:
-        record = self._journal.get(f"storm:{storm.id}", identity)
-        return Member.model_validate(record) if record else None
+    def _send(self, look: Event, storm: Storm, due: Due, members: list[Member], batch: Batch) -> Event | Ignored:
+        text, shown = self._wording(storm).digest(storm, due, members)
+        ends = due.kind is Digest.ALL_CLEAR
+        for member in due.members if ends else shown:
+            member.untold, member.cleared = False, ends
+            if due.kind is Digest.STILL_FIRING:
+                storm.rechecked[member.facts.name] = batch.now
+            if due.kind is Digest.STILL_FIRING or (member.overdue and member.overdue <= batch.now):
+                member.overdue = None
+            self._records.save_member(storm, member, batch)
+        if due.kind in (Digest.OPENING, Digest.UPDATE):
+            storm.reported, storm.spilled = storm.alerts, len(shown) < len(due.members)
+        if due.kind is Digest.OPENING:
+            self._grouping.opened(storm, batch)
+        if ends and due.task and not self._index.task(due.task).open:
+            return Ignored("the all-clear of a task that is closed")
+        detail = StormDigest(storm=storm.id, digest=due.kind.value, task=due.task, alerts=worst_of(shown))
+        return replace(look, text=text + self._meanwhile(storm, batch.now), detail=detail)
 
-    def _members(self, storm: Storm) -> list[Member]:
-        return [Member.model_validate(record) for record in self._journal.records(f"storm:{storm.id}").values()]
+    def _meanwhile(self, storm: Storm, now: datetime) -> str:
+        """What the brain has heard of in other storms: one of those may be the cause, or already have a task."""
+        rows = []
+        for storm_id, _ in islice(self._records.open_storms(), OTHER_STORMS):
+            other = self._records.storm(storm_id)
+            if not other or other.id == storm.id or other.circle != storm.circle or self._is_confidential(other):
+                continue
+            bound, wording = self._index.task_for(other.first.surface), self._wording(other)
+            live = [each for each in self._records.members(other) if each.firing and now - each.heard < REPEATS_WITHIN]
+            for kind in alike([member for member in live if not (member.untold and member.blip)]):
+                task = wording.cover_of(kind.lead.facts) or (bound.name if bound and not kind.lead.untold else "")
+                where = f"[[{task}]]" if task else "in a later digest" if kind.lead.untold else "no task"
+                rows.append((RANK[kind.lead.facts.severity], f"{wording.row(kind)} ({where})"))
+        worst = [row for _, row in sorted(rows, key=lambda row: row[0])[:OTHER_ALERTS]]
+        return "\n".join(["\n\nFor context, in other storms:", *worst]) if worst else ""
+
+    def _cover_in(self, storm: Storm) -> CoverOf:
+        """No task covers what was said in a private or shared channel."""
+        return (lambda facts: "") if storm.circle else self._grouping.cover_of
+
+    def _wording(self, storm: Storm) -> Wording:
+        return Wording(self._journal.clock.now(), self._records.history, self._cover_in(storm))
+
+    def _is_confidential(self, storm: Storm) -> bool:
+        return audience_of(self._journal, storm.first) is Audience.CONFIDENTIAL
+
+
+def _state_of(alert: Event) -> AlertState:
+    return alert.detail if isinstance(alert.detail, AlertState) else bots.state_of(alert)
+
+
+def _count(storm: Storm, member: Member, change: int) -> None:
+    if member.critical:
+        subject = subject_of(member.facts)
+        storm.critical[subject] = storm.critical.get(subject, 0) + change
 
 
 def _continues(member: Member, alert: Event, now: datetime) -> bool:
     if member.firing:
         return alert.surface == member.episode or now - member.heard < REPEATS_WITHIN
     return now - member.heard < CALM
+
+
+def _turns_critical(member: Member, state: AlertState) -> bool:
+    # One that was stored without facts may have been critical all along.
+    return state.facts.severity == "critical" and not member.critical and bool(member.facts.name or member.untold)

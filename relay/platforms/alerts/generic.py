@@ -31,6 +31,7 @@ def read(body: dict[str, Any], now: datetime) -> list[Alert | Ignored]:
         identity=sent.id,
         # With no `at`, a retry cannot be told from a repeat. Neither costs a turn.
         episode=str(at.timestamp()),
+        delivery=sent.severity,
         firing=sent.status == "firing",
         at=at,
         title=sent.title,
