@@ -18,11 +18,15 @@ from collections.abc import Awaitable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.code import Library, Source, Tree
+from relay.code import Library, Scope, Source, Tree
 from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
-from relay.code.locate.rank import WEIGHTS, rank
+from relay.code.locate.rank import WEIGHTS, candidates
+from relay.code.locate.report import Report
 from relay.code.locate.terms import unpack
+from relay.code.ranker import weigh
+from relay.code.suspects.edits import Edits
+from relay.code.suspects.window import Windows
 from relay.core.git import git
 
 TOPS = (1, 3, 5, 10)
@@ -89,9 +93,10 @@ async def rankings(source: Source, cases: list[Case]) -> dict[str, dict[Case, li
         same_kind = [path for path in paths if Path(path).suffix == Path(case.fixed_file).suffix]
         found["BM25"][case] = bm25.rank(snapshot.trees[0], paths, case.report)
         found["BM25, told the language"][case] = bm25.rank(snapshot.trees[0], same_kind, case.report)
+        window = Edits().in_window(Windows().landings(snapshot.trees, Scope()))
         for signal in WEIGHTS:
-            candidates = rank(corpus, case.report, max(TOPS), WEIGHTS | {signal: 0})
-            found[f"Locate without {signal}"][case] = [candidate.path for candidate in candidates]
+            signals, tally, _ = weigh(corpus, Report.parse(case.report), window, Scope(), WEIGHTS | {signal: 0})
+            found[f"Locate without {signal}"][case] = [each.path for each in candidates(signals, tally, max(TOPS))]
     library.close()
     return found
 
@@ -138,9 +143,10 @@ async def speed(sources: list[Source], cases: list[Case]) -> None:
         library = await opened(sources, Path(cache))
         heads = library.heads()
         parents = {s.name: git(Path(s.location), "rev-parse", f"{heads[s.name]}^").decode().strip() for s in sources}
-        cold, stall = await timed(library.at(parents).locate(cases[0].report))
+        cold, stall = await timed(library.at(parents).definitions("main"))
+        first, _ = await timed(library.at(parents).suspects(cases[0].report))
         update, _ = await timed(library.warm())
-        queries = sorted([(await timed(library.at(heads).locate(case.report)))[0] for case in cases])
+        queries = sorted([(await timed(library.at(heads).suspects(case.report)))[0] for case in cases])
         files = Corpus(library.at(heads).trees, Index(Path(cache))).files
         lines = sum([len(await file.tree.read(file.path)) for file in files])
         library.close()
@@ -154,11 +160,15 @@ async def speed(sources: list[Source], cases: list[Case]) -> None:
         library.close()
     table(
         [f"{len(sources)} repositories, {len(files):,} files, {lines:,} lines", "Time"],
-        ["Cold index and first query", f"{cold:.1f} s"],
+        ["Cold index", f"{cold:.1f} s"],
+        ["The first answer, which also reads recent history", f"{first:.1f} s"],
         ["Longest stall of the event loop meanwhile", f"{stall * 1000:.0f} ms"],
         ["A new commit in every repository", f"{update:.1f} s"],
         ["Restart, with the index on disk", f"{restart:.1f} s"],
-        ["Warm query: median, slowest", f"{statistics.median(queries) * 1000:.0f} ms, {queries[-1] * 1000:.0f} ms"],
+        [
+            "Warm answer with suspects: median, slowest",
+            f"{statistics.median(queries) * 1000:.0f} ms, {queries[-1] * 1000:.0f} ms",
+        ],
         ["One repository with no cache: fastest, slowest", f"{min(alone.values()):.1f} s, {max(alone.values()):.1f} s"],
     )
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -11,15 +11,15 @@ from typing import TypeVar
 
 from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
-from relay.code.locate.rank import WEIGHTS, WEIGHTS_IN_WINDOW, Candidate, candidates, gather, read
+from relay.code.locate.rank import WEIGHTS, WEIGHTS_IN_WINDOW, Candidate, Tally, candidates, gather, read
 from relay.code.locate.report import Report
 from relay.code.locate.signals import Signals
 from relay.code.locate.terms import symbol
 from relay.code.suspects.clues import Clues
-from relay.code.suspects.edits import Edits
+from relay.code.suspects.edits import Edit, Edits
 from relay.code.suspects.rank import Lineup, Strength, Suspect
 from relay.code.suspects.scope import Scope
-from relay.code.suspects.window import Windows
+from relay.code.suspects.window import Landing, Windows
 from relay.code.symbols import Definition, find, names_in
 from relay.code.tree import Tree
 from relay.core.errors import RelayError
@@ -40,6 +40,17 @@ class Findings:
     def strength(self) -> Strength:
         """Of the best evidence against any commit. With NONE, no change explains the report."""
         return max((suspect.strength for suspect in self.suspects), default=Strength.NONE)
+
+
+def weigh(
+    corpus: Corpus, report: Report, window: Mapping[Landing, list[Edit]], scope: Scope, weights: Mapping[str, float]
+) -> tuple[Signals, Tally, Lineup]:
+    """Files are evidence for the commits that changed them, and then those commits for their files."""
+    signals = Signals(corpus, report)
+    tally = gather(signals, weights)
+    lineup = Lineup(window, Clues(corpus, report, signals, tally, scope))
+    tally.add("suspects", lineup.files())
+    return signals, tally, lineup
 
 
 class Ranker:
@@ -81,12 +92,9 @@ class Ranker:
             raise RelayError(f"The locate index failed ({error}): {advice}.") from None
 
     def _rank(self, trees: list[Tree], report: Report, scope: Scope, files: int) -> Findings:
-        window = self._windows.landings(trees, scope)
-        corpus = self._corpus_of(trees)
-        signals = Signals(corpus, report)
-        tally = gather(signals, WEIGHTS_IN_WINDOW if scope.since else WEIGHTS)
-        lineup = Lineup(self._edits.in_window(window), Clues(corpus, report, signals, tally, scope))
-        tally.add("suspects", lineup.files())
+        window = self._edits.in_window(self._windows.landings(trees, scope))
+        weights = WEIGHTS_IN_WINDOW if scope.since else WEIGHTS
+        signals, tally, lineup = weigh(self._corpus_of(trees), report, window, scope, weights)
         return Findings(lineup.suspects(), candidates(signals, tally, files))
 
     def _renew(self, trees: list[Tree]) -> None:

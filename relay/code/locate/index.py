@@ -17,7 +17,7 @@ from relay.code.locate import terms
 from relay.code.objects import Objects
 from relay.core.errors import RelayError
 
-BATCH_BYTES = 2_500_000
+BATCH_BYTES = 4_000_000
 BATCH_BLOBS = 2048  # A batch owns this many ids, so its postings can be written whole: one row for each term.
 WORKERS = min(4, os.cpu_count() or 1)
 

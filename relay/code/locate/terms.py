@@ -68,7 +68,8 @@ def words_of(identifier: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    return _SUFFIX.sub("", word)
+    suffix = _SUFFIX.search(word, len(word) - 6)
+    return word[: suffix.start()] if suffix else word
 
 
 def parts_of(identifier: str) -> list[str]:
@@ -86,6 +87,8 @@ def words(text: str) -> Counter[str]:
 
 @lru_cache(maxsize=50_000)
 def _words_in(token: bytes) -> tuple[str, ...]:
+    if token.isalpha() and token.islower() and 1 < len(token) < 80:  # Most are.
+        return (_stem(token.decode()),)
     return tuple(word for identifier in IDENTIFIER.findall(token.decode()) for word in words_of(identifier))
 
 
