@@ -21,7 +21,7 @@ from typing import NamedTuple
 from relay.code import Library, Scope, Source, Tree
 from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
-from relay.code.locate.rank import WEIGHTS, candidates
+from relay.code.locate.rank import WEIGHTS, candidates, weights_for
 from relay.code.locate.report import Report
 from relay.code.locate.terms import unpack
 from relay.code.ranker import weigh
@@ -94,8 +94,10 @@ async def rankings(source: Source, cases: list[Case]) -> dict[str, dict[Case, li
         found["BM25"][case] = bm25.rank(snapshot.trees[0], paths, case.report)
         found["BM25, told the language"][case] = bm25.rank(snapshot.trees[0], same_kind, case.report)
         window = Edits().in_window(Windows().landings(snapshot.trees, Scope()))
+        report = Report.parse(case.report)
         for signal in WEIGHTS:
-            signals, tally, _ = weigh(corpus, Report.parse(case.report), window, Scope(), WEIGHTS | {signal: 0})
+            weights = weights_for(report, in_window=False) | {signal: 0}
+            signals, tally, _ = weigh(corpus, report, window, Scope(), weights)
             found[f"Locate without {signal}"][case] = [each.path for each in candidates(signals, tally, max(TOPS))]
     library.close()
     return found

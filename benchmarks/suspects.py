@@ -29,8 +29,8 @@ from relay.code.suspects.edits import Edits
 from relay.code.suspects.rank import CIRCUMSTANTIAL, TOPICAL, WEIGHTS
 from relay.code.suspects.window import Windows
 
-# One-line reports have too few frames, names and services to learn those weights from.
-FITTED = [name for name in TOPICAL | CIRCUMSTANTIAL if name != "service"]
+# One-line reports have too few frames, names, services and times to learn those weights from.
+FITTED = [name for name in TOPICAL | CIRCUMSTANTIAL if name not in ("service", "just before")]
 STEPS, RATE, RESTRAINT = 80, 0.4, 1.0
 UNLISTED = 10_000
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
-from relay.code.locate.rank import WEIGHTS, WEIGHTS_IN_WINDOW, Candidate, Tally, candidates, gather, read
+from relay.code.locate.rank import Candidate, Tally, candidates, gather, read, weights_for
 from relay.code.locate.report import Report
 from relay.code.locate.signals import Signals
 from relay.code.locate.terms import symbol
@@ -93,9 +93,10 @@ class Ranker:
 
     def _rank(self, trees: list[Tree], report: Report, scope: Scope, files: int) -> Findings:
         window = self._edits.in_window(self._windows.landings(trees, scope))
-        weights = WEIGHTS_IN_WINDOW if scope.since else WEIGHTS
+        weights = weights_for(report, in_window=bool(scope.since))
         signals, tally, lineup = weigh(self._corpus_of(trees), report, window, scope, weights)
-        return Findings(lineup.suspects(), candidates(signals, tally, files))
+        just_changed = lineup.just_changed() if report.brevity == 1 and not scope.since else None
+        return Findings(lineup.suspects(), candidates(signals, tally, files, just_changed))
 
     def _renew(self, trees: list[Tree]) -> None:
         corpus = self._corpus_of(trees)

@@ -79,8 +79,9 @@ async def test_no_change_explains_an_unrelated_report(repo, good, snapshot_of):
 
 
 async def test_locate_lists_what_the_newest_commit_changed_with_no_window_given(repo, good, snapshot_of):
-    busywork(repo)
+    repo.commit({f"shop/cart{number}.py": "empty_cart = 1\n" for number in range(30)})
     repo.commit({"shop/session.py": "lifetime = 0\n"}, "Tidy")
+    repo.commit({"docs/cart.md": "More\n"})
     assert "shop/session.py" in [file.path for file in await (await snapshot_of(repo)).locate("the cart is empty", 3)]
 
 
@@ -121,7 +122,9 @@ async def test_a_commit_that_went_live_after_the_onset_is_ruled_out(repo, good, 
     early = repo.commit({"shop/a.py": "a = 1\n"})
     cart = repo.commit({"shop/cart.py": "broken\n"})
     code, report, hour = await snapshot_of(repo), "at shop/cart.py:1", timedelta(hours=1)
-    assert shas(await code.suspects(report, Scope(since=good, onset=repo.now + hour))) == [cart, early]
+    found = await code.suspects(report, Scope(since=good, onset=repo.now + hour))
+    assert shas(found) == [cart, early]
+    assert "landed 60 min before the trouble began" in found.suspects[0].why
     for scope, why in [
         (Scope(since=good, onset=repo.now - hour), "landed"),
         (Scope(since=good, onset=repo.now + hour, live={cart: repo.now + 2 * hour}), "went live"),

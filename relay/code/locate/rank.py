@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from relay.code.locate.corpus import File
 from relay.code.locate.passages import Text
+from relay.code.locate.report import Report
 from relay.code.locate.signals import Evidence, Signals, relative
 from relay.code.locate.terms import definitions, unpack
 from relay.code.objects import lines_of
@@ -21,18 +22,17 @@ WEIGHTS = {
     "definitions": 1.5,
     "file names": 1,
     "imports": 1,
-    "suspects": 0.75,
     "functions": 0.7,
     "history": 0.7,
     "strings": 0.5,
+    "suspects": 0.5,
 }
-# When the cause is known to be in a window, its edits lead. Their odds already count a file's words.
 _BY_WORDS = ("passage", "words", "definitions", "file names", "imports", "functions", "history")
-WEIGHTS_IN_WINDOW = WEIGHTS | {signal: WEIGHTS[signal] / 8 for signal in _BY_WORDS} | {"suspects": 8}
 _SPELT_OUT = ("frames", "messages", "paths", "definitions", "strings")
 FILES_READ = 20
 LEADERS = 5
 PASSAGE_WORDS = 20
+SPARE_FROM = 3
 REASONS = 3
 WORTH_SAYING = 0.025  # Of a file's score.
 
@@ -50,7 +50,7 @@ class Tally:
     def __init__(self, weights: Mapping[str, float]) -> None:
         self._weights = weights
         self._evidence: dict[File, dict[str, tuple[float, Evidence]]] = defaultdict(dict)
-        self._scores: dict[File, float] = defaultdict(float)
+        self.scores: dict[File, float] = defaultdict(float)
 
     def add(self, signal: str, found: Iterable[Evidence]) -> None:
         """A file keeps its strongest evidence of each kind."""
@@ -58,20 +58,27 @@ class Tally:
             points, own = evidence.strength * self._weights[signal] * evidence.file.prior, self._evidence[evidence.file]
             if (gain := points - (own[signal][0] if signal in own else 0)) > 0:
                 own[signal] = points, evidence
-                self._scores[evidence.file] += gain
+                self.scores[evidence.file] += gain
 
     def of(self, file: File) -> dict[str, Evidence]:
         return {signal: evidence for signal, (_, evidence) in self._evidence.get(file, {}).items()}
 
     def best(self, limit: int) -> dict[File, float]:
-        order = heapq.nsmallest(limit, self._scores, key=lambda file: (-self._scores[file], file.path, file.tree.name))
-        return {file: self._scores[file] for file in order}
+        order = heapq.nsmallest(limit, self.scores, key=lambda file: (-self.scores[file], file.path, file.tree.name))
+        return {file: self.scores[file] for file in order}
 
     def reasons(self, file: File) -> list[Evidence]:
         """What the report spells out comes before what is only alike."""
-        own, least = self._evidence[file], WORTH_SAYING * self._scores[file]
+        own, least = self._evidence[file], WORTH_SAYING * self.scores[file]
         order = sorted(own, key=lambda signal: (signal not in _SPELT_OUT, -own[signal][0]))
         return [own[signal][1] for signal in order if own[signal][0] >= least]
+
+
+def weights_for(report: Report, *, in_window: bool) -> dict[str, float]:
+    """The less that a report says, the more that recent commits count."""
+    if in_window:  # The cause is among these commits, whose odds already count each file's words.
+        return WEIGHTS | {signal: WEIGHTS[signal] / 8 for signal in _BY_WORDS} | {"suspects": 8}
+    return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 3 * report.brevity}
 
 
 def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:
@@ -88,20 +95,24 @@ def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:
     return tally
 
 
-def candidates(signals: Signals, tally: Tally, limit: int) -> list[Candidate]:
-    finalists = list(tally.best(max(FILES_READ, limit)))
+def candidates(signals: Signals, tally: Tally, limit: int, wanted: File | None = None) -> list[Candidate]:
+    """The wanted file takes the last place, if it has earned no better and there are places to spare."""
+    finalists = list(dict.fromkeys([*tally.best(max(FILES_READ, limit)), *filter(None, [wanted])]))
     contents = read(finalists)
     texts = {file: Text(lines, signals.telling_words(file, PASSAGE_WORDS)) for file, lines in contents.items()}
     tally.add("passage", relative([Evidence(file, text.density, "") for file, text in texts.items()]))
     tally.add("functions", signals.functions({file: _defined(lines) for file, lines in contents.items()}))
     tally.add("history", signals.history(finalists))
 
+    best = list(tally.best(limit))
+    if wanted and wanted not in best and limit >= SPARE_FROM:
+        best[-1] = wanted
     found = []
-    for file, score in tally.best(limit).items():
+    for file in best:
         reasons = tally.reasons(file)
         ranges = texts[file].ranges([each.anchor for each in reasons if each.anchor])
         why = list(dict.fromkeys(each.why for each in reasons if each.why))[:REASONS]
-        found.append(Candidate(file.tree, file.path, round(score, 3), ranges, why))
+        found.append(Candidate(file.tree, file.path, round(tally.scores[file], 3), ranges, why))
     return found
 
 

@@ -41,6 +41,7 @@ class Report:
     phrases: list[str]
     frames: list[Place]
     mentions: list[Place]
+    brevity: float  # 1 for a line or two, and near 0 for a page.
 
     @classmethod
     def parse(cls, text: str) -> "Report":
@@ -49,8 +50,9 @@ class Report:
         complaint = _WHAT_WORKS.sub(" ", title)
         implied = related(complaint) | _joined(complaint)
         stress = _stress(text, title, complaint)
-        need = min(1, BRIEF_WORDS / max(len(stress), 1)) ** 2  # A long report has the code's words already.
-        stress = dict.fromkeys(implied, RELATED_STRESS * (1 + TITLE_STRESS) * need) | stress
+        brevity = min(1, BRIEF_WORDS / max(len(stress), 1)) ** 2
+        # A long report has the code's words already.
+        stress = dict.fromkeys(implied, RELATED_STRESS * (1 + TITLE_STRESS) * brevity) | stress
         identifiers = sorted(Counter(IDENTIFIER.findall(text)), key=len, reverse=True)
         frames, mentions = places_in(text)
         return cls(
@@ -67,6 +69,7 @@ class Report:
             phrases=[phrase for line in dict.fromkeys(text.split("\n")) for phrase in phrases(line)],
             frames=frames[:MOST_PLACES],
             mentions=mentions[:MOST_PLACES],
+            brevity=brevity,
         )
 
     def topics(self, words: Iterable[str]) -> str:

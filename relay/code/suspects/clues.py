@@ -18,6 +18,8 @@ from relay.code.suspects.scope import Scope
 from relay.code.suspects.window import Landing
 
 MESSAGE_CHARS = 2000
+HALF_AS_FRESH_MINUTES = 120
+MOST_TOPICAL = 0.7
 NEAR_LINES = 10
 SHORTEST_RUN = 2  # Of three-word phrases: four words in a row.
 
@@ -69,6 +71,7 @@ class Clues:
             "message": self._about(_words_of_line(f"{commit.subject}\n{title}\n{commit.body[:MESSAGE_CHARS]}"), 20),
             "tests and notes": self._about(shared, 200, sum(counts.total() for counts in notes)),
             "breadth": Clue(math.log(len(edits) - len(notes) or 1)),
+            "just before": self._just_before(landing),
         }
 
     def of_edit(self, landing: Landing, edit: Edit) -> dict[str, Clue]:
@@ -102,11 +105,18 @@ class Clues:
         return clues
 
     def _about(self, counts: Counter[str], usual_length: int, length: int = 0) -> Clue:
-        """BM25."""
+        """BM25, levelled off: no number of like words should outweigh a stack trace."""
         shared = self._weights.keys() & counts.keys()
         damping = 0.6 + 0.6 * (length or counts.total()) / usual_length if shared else 0
         points = {word: self._weights[word] * counts[word] / (counts[word] + damping) for word in shared}
-        return Clue(math.fsum(points.values()), points)
+        return Clue(MOST_TOPICAL * math.tanh(math.fsum(points.values()) / MOST_TOPICAL), points)
+
+    def _just_before(self, landing: Landing) -> Clue:
+        live = self.scope.went_live(landing.commit.sha)
+        if not self.scope.onset or (minutes := (self.scope.onset - (live or landing.at)).total_seconds() / 60) < 0:
+            return Clue(0)
+        fact = f"{'went live' if live else 'landed'} {minutes:.0f} min before the trouble began"
+        return Clue(1 / (1 + minutes / HALF_AS_FRESH_MINUTES), {fact: 1})
 
     def _named(self, patch: Patch) -> Clue:
         """The functions, settings, routes and codes of the report that the patch touches."""

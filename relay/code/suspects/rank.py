@@ -10,7 +10,7 @@ from enum import IntEnum
 from relay.code.history import Commit
 from relay.code.locate.corpus import File
 from relay.code.locate.signals import Evidence
-from relay.code.suspects.clues import Clue, Clues
+from relay.code.suspects.clues import Clue, Clues, not_code
 from relay.code.suspects.edits import Edit
 from relay.code.suspects.reasons import reasons
 from relay.code.suspects.window import Landing, PullRequest
@@ -19,7 +19,15 @@ from relay.code.tree import Tree
 # In log odds, for each unit of a clue's strength.
 DIRECT = {"file's frames": 4, "at the frame": 2, "file's paths": 3, "file's messages": 2, "names": 3, "text": 2}
 TOPICAL = {"message": 5, "tests and notes": 2, "path": 2, "lines": 2.5, "surroundings": 2.5, "file's words": 2}
-CIRCUMSTANTIAL = {"service": 2.5, "size": 0.35, "rewrites": 0.7, "not code": -3.5, "breadth": -0.3, "age": -0.8}
+CIRCUMSTANTIAL = {
+    "service": 2.5,
+    "just before": 1,
+    "size": 0.35,
+    "rewrites": 0.7,
+    "not code": -3.5,
+    "breadth": -0.3,
+    "age": -0.8,
+}
 WEIGHTS: dict[str, float] = DIRECT | TOPICAL | CIRCUMSTANTIAL
 NO_EDITS = -8
 STRONG_FROM, WEAK_FROM = 1.9, 2  # Points from direct clues, and from those and topical ones.
@@ -85,6 +93,17 @@ class Lineup:
             line = edit.patch.lines[0][0] if edit.patch.lines else None
             yield Evidence(file, math.sqrt(sum(share for share, _, _ in shares)), why, line)
 
+    def just_changed(self) -> File | None:
+        """The likeliest file of the newest commits that changed any code."""
+        edits = [
+            (-self.commit_clues[landing]["age"].strength, odds, file)
+            for landing, own in self._odds.items()
+            for edit, odds in own.items()
+            if landing not in self._late and not_code(edit.path) < 1
+            if (file := self._clues.corpus.by_path.get((landing.tree, edit.path)))
+        ]
+        return max(edits, key=lambda each: each[:2])[2] if edits else None
+
     def _ages(self) -> dict[Landing, int]:
         """How many deploys, or steps of a branch, came between each commit and the trouble."""
         moments = {
@@ -104,10 +123,8 @@ class Lineup:
         elif edits:
             clues = self.commit_clues[landing] | self.edit_clues[landing][edits[0]]
             points = {name: WEIGHTS[name] * clue.strength for name, clue in clues.items()}
-            strength, why = (
-                _strength(clues, points),
-                reasons(edits[0], clues, points, self._clues.report, self._clues.scope),
-            )
+            strength = _strength(clues, points)
+            why = reasons(edits[0], clues, points, self._clues.report, self._clues.scope)
         else:
             why = ["merges commits that are listed on their own" if landing.commit.parents[1:] else "shows no change"]
         score = 0 if late else round(self._totals[landing] / self._sum, 4)
@@ -126,6 +143,6 @@ def _strength(clues: Mapping[str, Clue], points: Mapping[str, float]) -> Strengt
         return Strength.NONE
     absolute = TOPICAL.keys() - {"file's words"}  # Some file always fits best, however badly.
     direct, topical = (math.fsum(points.get(name, 0) for name in kind) for kind in (DIRECT, absolute))
-    return (
-        Strength.STRONG if direct >= STRONG_FROM else Strength.WEAK if direct + topical >= WEAK_FROM else Strength.NONE
-    )
+    if direct >= STRONG_FROM:
+        return Strength.STRONG
+    return Strength.WEAK if direct + topical >= WEAK_FROM else Strength.NONE

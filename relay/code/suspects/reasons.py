@@ -45,5 +45,6 @@ def _others(said: Mapping[str, Sequence[str]], report: Report, scope: Scope) -> 
         yield f"its message speaks of {report.topics(said['message'])}"
     elif "tests and notes" in said:
         yield f"its tests or notes speak of {report.topics(said['tests and notes'])}"
+    yield from said.get("just before", ())
     if "service" in said:
         yield f"{'is' if scope.paths else 'seems by its path to be'} in the code of {scope.service or 'the service'}"
