@@ -126,7 +126,10 @@ class Objects:
         """Each revision is one word. Those that name no commit, or several, are left out."""
         questions = "".join(f"{revision}^{{commit}} {revision}\n" for revision in revisions).encode()
         form = "--batch-check=%(rest) = %(objectname)"
-        rows = ask(self._folder, "cat-file", form, stdin=questions).splitlines() if questions else []
+        try:
+            rows = ask(self._folder, "cat-file", form, stdin=questions).splitlines() if questions else []
+        except GitError:  # A partial clone gives up at the first commit that it lacks.
+            return {}
         return {name: commit for name, found, commit in (row.partition(" = ") for row in rows) if found}
 
     def missing(self, blobs: Iterable[str]) -> set[str]:
