@@ -125,7 +125,7 @@ class Inquiry:
         recent = await asyncio.to_thread(
             lambda: [ties.weigh(each, began, rollback=each in rollbacks) for each in changes]
         )
-        recent.sort(key=lambda each: _telling(each, began, service))
+        recent = _most_telling_first(recent, began, service)
         leads = [_lead(each, windows[each.tree.name]) for each in findings.suspects if not each.ruled_out]
         untimed = [name for name, window in windows.items() if window.commits is None]
         return WhatChanged(began, onset is not None, asked, recent, leads, findings.files, untimed, caveats, ranked)
@@ -215,6 +215,16 @@ def _lead(suspect: Suspect, window: Shipped) -> Lead:
     return Lead(suspect, shipment.deploy.change, shipment.rolled_back) if shipment else Lead(suspect, None)
 
 
-def _telling(recent: Recent, onset: datetime, service: str) -> tuple[bool, bool, bool, timedelta]:
-    own = bool(service) and service_key(recent.change.service) == service_key(service)
-    return not recent.tie, not recent.just_before, not own, abs(recent.change.at - onset)
+def _most_telling_first(changes: list[Recent], onset: datetime, service: str) -> list[Recent]:
+    """The service's own last change is never crowded out by the others' deploys."""
+
+    def is_own(recent: Recent) -> bool:
+        return bool(service) and service_key(recent.change.service) == service_key(service)
+
+    last = next((recent for recent in reversed(changes) if is_own(recent) and not recent.too_late), None)
+
+    def order(recent: Recent) -> tuple[object, ...]:
+        gap = abs(recent.change.at - onset)
+        return not recent.tie, recent is not last, not recent.just_before, not is_own(recent), gap
+
+    return sorted(changes, key=order)

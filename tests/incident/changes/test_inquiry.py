@@ -143,6 +143,13 @@ async def test_a_commit_goes_live_with_its_own_service(shop):
     assert found.suspects[1].deploy.service == "mail"
 
 
+async def test_the_services_own_last_change_comes_before_the_others(shop):
+    for hours, service in ((40, "cart"), (30, "cart"), (20, "search"), (0.5, "mail")):
+        await shop.change(hours, shop.first, service)
+    found = await shop.ask(service="cart")
+    assert [each.change.at for each in found.changes] == [ago(30), ago(0.5), ago(40), ago(20)]
+
+
 async def test_a_rollback_is_read_and_clears_only_what_began_after_it(shop):
     await shop.change(900, shop.first)
     culprit = shop.commit(9, BROKEN)
