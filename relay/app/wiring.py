@@ -17,6 +17,7 @@ from relay.brain.checks.references import References
 from relay.brain.desk.attachments import Attachments
 from relay.brain.desk.desk import Desk
 from relay.brain.desk.first_look import FirstLook
+from relay.brain.desk.gathered import Briefing
 from relay.brain.desk.presenting import Presenter
 from relay.brain.loop import Loop
 from relay.brain.progress import Progress
@@ -61,11 +62,13 @@ from relay.incident.changes.services import Services
 from relay.incident.follow_ups import FollowUps
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
+from relay.incident.investigation import Investigation
 from relay.incident.people import People
 from relay.incident.pull_news import PullNews
 from relay.incident.schedule import Schedule
 from relay.incident.status import StatusMessages
 from relay.incident.telemetry.chart import marks_of
+from relay.incident.telemetry.survey import Surveyor
 from relay.model.provider import missing_key
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
@@ -147,7 +150,9 @@ async def opened(
 
         # The brain. A family of tools is offered if what it uses is set up.
         references, diffs = References(graph, code, surfaces, tracker), Diffs(host, surfaces, graph, redactor)
-        first_look = FirstLook(graph, code if config.repos else None, outbox, surfaces, bool(model))
+        has_changes = bool(config.repos or environment.changes)
+        investigation = Investigation(index, Surveyor(telemetry, redactor), inquiry if has_changes else None, clock)
+        first_look = FirstLook(graph, investigation, outbox, surfaces, bool(model))
         key, progress = missing_key(config, connections.environment), Progress(outbox, surfaces)
         thinking = Thinking(model, key, budgets, first_look, progress, outbox, journal, config.turns.seconds)
         outreach, pager = Outreach(outbox, surfaces, directory, graph, follow_ups), connections.pager()
@@ -157,7 +162,7 @@ async def opened(
             PageTools(graph, workspace.log),
             TaskTools(graph, surfaces, follow_ups),
             CodeTools(code, deploys, index, redactor, diffs) if config.repos else None,
-            ChangeTools(inquiry) if config.repos or environment.changes else None,
+            ChangeTools(inquiry) if has_changes else None,
             TelemetryTools(telemetry, clock, redactor),
             outreach,
             ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
@@ -177,7 +182,19 @@ async def opened(
         tools = Tools(list(filter(None, families)), outbox, editor, approvals, requests, journal, dispatcher, redactor)
         presenter = Presenter(bookkeepers, pages, Attachments(surfaces, redactor), directory, redactor)
         prompt = partial(prompt_for, config.model, workspace, tools)
-        desk = Desk(presenter, prompt, graph, code, storms, surfaces, directory, dispatcher, redactor, clock)
+        desk = Desk(
+            presenter,
+            Briefing(investigation, graph),
+            prompt,
+            graph,
+            code,
+            storms,
+            surfaces,
+            directory,
+            dispatcher,
+            redactor,
+            clock,
+        )
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
         charts = Charts(outbox, surfaces, journal, partial(marks_of, changes))
         replies = Replies(outbox, surfaces, directory, permits, pages, index, charts)

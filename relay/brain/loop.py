@@ -75,6 +75,7 @@ class Loop:
             self._name("desk"), Opening, lambda step: self._desk.lay(self._work, step, news)
         )
         self._work.outlook, self._work.told_time = opening.outlook, None
+        self._work.effects.charts += opening.charts
         self._show(opening.desk)
         for number in range(1, self._limits.steps + 1):
             if self._work.seconds >= self._limits.seconds:

@@ -13,6 +13,7 @@ from relay.core.citations import Citation
 from relay.core.events import Audience, Event, answered_in
 from relay.core.messages import Place
 from relay.engine.turn import Turn
+from relay.incident.investigation import Gathered
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ class Work:
     effects: Effects = field(default_factory=Effects)
     seen: list[str] = field(default_factory=list)
     """What people, pages and tools have told the model."""
+    gathered: dict[str, Gathered] = field(default_factory=dict)
+    """By event, so that a first look need not search again. A replay has none."""
     restarted: bool = False
     """The API rejected the first attempt, as it does for an image that is too large."""
     unread: list[str] = field(default_factory=list)

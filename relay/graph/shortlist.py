@@ -50,7 +50,7 @@ class Shortlist:
         return [*best, *islice((path for path in self.paths if path not in best), limit - len(best))]
 
     def matching(self, text: str, limit: int, fewest_words: int = 1) -> list[str]:
-        known = ((len(self._by_word[word]), word) for word in _words(text[:_TEXT_CHARS]) if word in self._by_word)
+        known = ((len(self._by_word[word]), word) for word in stems(text[:_TEXT_CHARS]) if word in self._by_word)
         rarities: defaultdict[str, list[float]] = defaultdict(list)
         for count, word in heapq.nsmallest(_RAREST_WORDS, known):
             rarity = log(1 + len(self.paths) / count)
@@ -61,10 +61,10 @@ class Shortlist:
 
 
 def _words_of(entry: Entry) -> set[str]:
-    return _words(f"{entry.name} {entry.title[:200]} {entry.summary}")
+    return stems(f"{entry.name} {entry.title[:200]} {entry.summary}")
 
 
-def _words(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     return set().union(*map(_stems, text.replace("-", " ").split()))
 
 

@@ -36,7 +36,14 @@ async def test_an_outage_gives_one_first_look_and_the_answer_follows(unstarted):
         world.model.faults.clear()
         await until(lambda: world.log("outcome"), 20)
 
-    for expected in ("not a diagnosis", INGRESS, "Recent commits", "Marcus Webb", "in January", "When webhooks fail"):
+    for expected in (
+        "not a diagnosis",
+        INGRESS,
+        "commit times stand in",
+        "Marcus Webb",
+        "in January",
+        "When webhooks fail",
+    ):
         assert expected in look.readable
     assert not world.slack.pinged(look)
     assert [post.readable for post in world.slack.posts[1:]] == ["It is the pool."]

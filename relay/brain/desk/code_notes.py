@@ -25,6 +25,14 @@ def owners_note(ownership: Ownership, index: Index) -> str:
     return f"{rule}; recent commits by {authors or 'nobody'}"
 
 
+def owners_of(ownership: Ownership, index: Index) -> str:
+    """In a few words: whom CODEOWNERS names, or else who has worked on it most."""
+    if ownership.codeowners:
+        return f"Owner: {', '.join(_with_page(owner, _page_of_owner(owner, index)) for owner in ownership.codeowners)}"
+    author = next(iter(ownership.authors), None)
+    return f"Mostly by {_with_page(author.name, _page_of_author(author, index))}" if author else ""
+
+
 def _with_page(name: str, page: Entry | None) -> str:
     return f"[[{page.name}]]" if page else literal(name)
 

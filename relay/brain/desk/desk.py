@@ -1,13 +1,16 @@
 """The first message of a turn: the event, and a bounded amount of context for it."""
 
+import asyncio
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from relay.brain.desk.excerpts import excerpt, row, tagged, transcript
+from relay.brain.desk.gathered import Briefing
 from relay.brain.desk.presenting import Presenter, Shown
 from relay.brain.work import Outlook, Work
 from relay.code.fresh import FreshCode
+from relay.core.charts import Chart
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent
@@ -34,11 +37,13 @@ class Opening:
     prompt: Prompt
     desk: Shown
     outlook: Outlook
+    charts: list[Chart] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Desk:
     events: Presenter
+    briefing: Briefing
     prompt: Callable[[Event], Prompt]
     graph: Graph
     code: FreshCode
@@ -55,14 +60,16 @@ class Desk:
         presented = [await self.events.present(work, step, event, news) for event in events]
         parts, said = [shown.text for shown in presented], " ".join(event.text[:500] for event in events)
         heads = {} if external else await self.code.heads()
-        history, drew_on = await self._history(work)
+        (history, drew_on), (gathered, charts) = await asyncio.gather(
+            self._history(work), self.briefing.parts(work, heads)
+        )
         listed: list[str] = []
         if not external:
             speaker = self.directory.speaker(work.event)
             if name := work.turn.task or (speaker.name if speaker else ""):
                 parts.append(await self._page(work, name))
             parts.append(self._alerts(work) if work.turn.task else await self._past(work, said))
-        parts.append(history)
+        parts += [*gathered, history]
         # No waiting from here on: the count must be of the very tasks that were listed.
         for tag, kind, limit in () if external else LISTS:
             entries, total = self.graph.index.shortlist(kind, said, limit)
@@ -78,6 +85,7 @@ class Desk:
             self.prompt(work.event),
             whole,
             Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now),
+            charts,
         )
 
     async def _page(self, work: Work, name: str) -> str:

@@ -1,34 +1,36 @@
 """What the asker hears while the model is away: search results, with no judgment and none imitated."""
 
-import asyncio
-from collections.abc import Coroutine
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from relay.acts.outbox import Outbox
-from relay.brain.desk.code_notes import commit_row, owners_note
+from relay.brain.desk.code_notes import owners_of
+from relay.brain.desk.gathered import patience_for
 from relay.brain.work import Work
-from relay.code import Candidate, Snapshot
-from relay.code.fresh import FreshCode
 from relay.core.details import StormDigest
 from relay.core.errors import RelayError
-from relay.core.events import Event, Intent
+from relay.core.events import Event
 from relay.core.messages import Links
 from relay.core.surfaces import SurfaceKind
-from relay.core.text import literal
+from relay.core.text import cut, literal
 from relay.engine.turn import Step
 from relay.graph import Graph, Kind
 from relay.incident.alerts.storm import Digest
+from relay.incident.changes.answer import basis_line, lead_line, recent_line, verdict_line
+from relay.incident.changes.inquiry import Verdict, WhatChanged
+from relay.incident.changes.wording import linked
+from relay.incident.investigation import Gathered, Investigation
+from relay.incident.telemetry.survey import Survey
 from relay.policy.surfaces import Surfaces
 
-SEARCH_SECONDS = 4
-FILES, FILES_WITH_HISTORY, COMMITS = 5, 3, 5
+SEARCH_SECONDS = 8
+ROWS = 3
 
 
 @dataclass(frozen=True)
 class FirstLook:
     graph: Graph
-    code: FreshCode | None
+    investigation: Investigation
     outbox: Outbox
     surfaces: Surfaces
     has_model: bool
@@ -53,58 +55,70 @@ class FirstLook:
         if work.event.external:
             return "I cannot answer just now. Your message is queued, and I will reply when I can."
         later = "" if in_terminal or not queued else " Your message is queued, and I will answer it when I can."
-        # A digest of alerts opens with a paragraph of Relay's own words.
-        report = event.text.partition("\n\n")[2] if event.intent is Intent.ALERT else event.text
-        sections = await asyncio.gather(
-            _bounded(self._code(work, report), None if in_terminal else SEARCH_SECONDS),
-            _bounded(self._pages(report, Kind.TASK, "Similar tasks", 3), SEARCH_SECONDS),
-            _bounded(self._pages(report, Kind.RUNBOOK, "Runbook", 1), SEARCH_SECONDS),
-        )
-        found = "\n\n".join(filter(None, sections)) or "Nothing in the code or the wiki matches these words."
-        return f"**First look: search results, not a diagnosis.** {why}{later}\n\n{found}"
-
-    async def _code(self, work: Work, report: str) -> str:
-        code = self.code and self.code.at(work.outlook.heads)
-        if not code or not (found := await code.locate(report, FILES)):
-            return ""
-        top = found[:FILES_WITH_HISTORY]
-        logs, ownerships = await asyncio.gather(
-            asyncio.gather(*(candidate.tree.log(candidate.path, limit=COMMITS) for candidate in top)),
-            asyncio.gather(*(candidate.tree.owners(candidate.path) for candidate in top)),
-        )
-        commits = sorted({commit for log in logs for commit in log}, key=lambda commit: commit.at, reverse=True)
-        owners = [
-            f"- {literal(code.label(candidate.tree, candidate.path))}: {owners_note(ownership, self.graph.index)}"
-            for candidate, ownership in zip(top, ownerships, strict=True)
+        found = work.gathered.get(event.id)
+        if not found or found.late:
+            found = await self.investigation.gather(event, work.outlook.heads, patience_for(event, SEARCH_SECONDS))
+        sections = [
+            _listed("Production", _production(found.production)),
+            *(_changes(found.changed) if found.changed else ()),
+            _listed("Likely code", self._files(found)),
+            self._runbook(found),
+            _listed("Similar tasks", await self._similar(found.report)),
+            f"_Left out, as too slow: {' and '.join(found.late)}._" * bool(found.late),
         ]
-        return "\n\n".join(
-            [
-                "**Likely code**\n" + "\n".join(_file_row(code, candidate) for candidate in found),
-                f"**Recent commits to the first {len(top)}**\n" + "\n".join(map(commit_row, commits[:COMMITS])),
-                "**Owners**\n" + "\n".join(owners),
-            ]
-        )
+        shown = "\n\n".join(filter(None, sections)) or "Nothing in the code or the wiki matches these words."
+        return f"**First look: search results, not a diagnosis.** {why}{later}\n\n{shown}"
 
-    async def _pages(self, report: str, kind: Kind, heading: str, limit: int) -> str:
-        rows = [
-            f"- {literal(hit.entry.title)} ({literal(', '.join(filter(None, (hit.entry.status, hit.entry.path))))}): "
+    def _files(self, found: Gathered) -> list[str]:
+        rows = []
+        for file in found.changed.files[:ROWS] if found.changed else ():
+            lines = file.ranges[0] if file.ranges else ()
+            place = literal(found.label(file) + (":{}-{}".format(*lines) if lines else ""))
+            owners = owners_of(found.owners[file.path], self.graph.index) if file.path in found.owners else ""
+            why = literal("; ".join(file.why[:2]))
+            rows.append(f"{linked(place, file.tree.permalink(file.path, *lines))}: {why}. {owners}".strip())
+        return rows
+
+    def _runbook(self, found: Gathered) -> str:
+        if entry := found.runbook:
+            return f"**Runbook:** {literal(entry.title)} ({literal(entry.path)})"
+        url = next((alert.runbook_url for alert in found.alerts if alert.runbook_url.startswith("http")), "")
+        return url and f"**Runbook:** {linked('the one that the alert links to', url)}"
+
+    async def _similar(self, report: str) -> list[str]:
+        try:
+            hits = await self.graph.search(report, Kind.TASK, ROWS)
+        except RelayError:
+            return []
+        return [
+            f"{literal(hit.entry.title)} ({literal(', '.join(filter(None, (hit.entry.status, hit.entry.path))))}): "
             + literal(hit.entry.summary.replace("[[", "").replace("]]", ""))
-            for hit in await self.graph.search(report, kind, limit)
+            for hit in hits
         ]
-        return f"**{heading}**\n" + "\n".join(rows) if rows else ""
 
 
-async def _bounded(section: Coroutine[Any, Any, str], seconds: float | None) -> str:
-    try:
-        return await asyncio.wait_for(section, seconds)
-    except TimeoutError:
-        return "_One search took too long, and is left out._"
-    except RelayError as error:
-        return f"_{literal(str(error))}_"
+def _production(survey: Survey) -> list[str]:
+    moved = [series for series in survey.dated_by.moved if series.marked] if survey.dated_by else []
+    subject = cut(survey.dated_by.query, 80) if survey.dated_by else ""
+    rows = [f"{series.name or subject}: {series.text}" for series in moved[:1]]
+    for pattern in survey.new_trouble[: ROWS - 1]:
+        entry = pattern.example
+        where = f" in {entry.service}" * bool(entry.service)
+        rows.append(f"Logged {pattern.after:,} time(s){where}, {pattern.before:,} before: {cut(entry.message, 160)}")
+    return list(map(literal, [*rows, *survey.trace.splitlines()[:1]]))
 
 
-def _file_row(code: Snapshot, found: Candidate) -> str:
-    lines = found.ranges[0] if found.ranges else ()
-    place = literal(code.label(found.tree, found.path) + (":{}-{}".format(*lines) if lines else ""))
-    url = found.tree.permalink(found.path, *lines)
-    return f"- {f'[{place}]({url})' if url else place}: {literal('; '.join(found.why))}"
+def _changes(changed: WhatChanged) -> list[str]:
+    tied = [lead for lead in changed.suspects if lead.suspect.strength]
+    recent = [one for one in changed.changes if not one.too_late]
+    return [
+        verdict_line(changed) * (changed.verdict is not Verdict.SUSPECTED),
+        _listed("Suspect commits", map(lead_line, tied[:ROWS])),
+        _listed("Recent changes", (recent_line(one, changed) for one in recent[:ROWS])),
+        basis_line(changed),
+    ]
+
+
+def _listed(heading: str, rows: Iterable[str]) -> str:
+    listed = "\n".join(f"- {row}" for row in rows)
+    return listed and f"**{heading}**\n{listed}"

@@ -39,6 +39,10 @@ class Deploys:
     def branches(self) -> list[Tree]:
         return self.library.at(self.library.heads()).trees
 
+    def known_services(self) -> set[str]:
+        """By `service_key`: those that are described, or have been deployed."""
+        return {*self.services.described(), *(feed.service for feed in self.changes.feeds())} - {""}
+
     async def placed(self, changes: Sequence[Change]) -> list[Deploy]:
         """A release or a workflow's run is left out where real deploys tell what a repository runs."""
         if not changes:

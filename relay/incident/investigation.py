@@ -1,0 +1,82 @@
+"""What code gathers on an alert or a report before anyone judges it. The desk and the first look both show this."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from relay.code import Candidate, Ownership
+from relay.core.changes import service_key
+from relay.core.clock import Clock
+from relay.core.details import AlertFacts, StormDigest
+from relay.core.errors import RelayError
+from relay.core.events import Event
+from relay.graph import Entry, Index
+from relay.incident.changes.inquiry import Inquiry, WhatChanged
+from relay.incident.runbooks import runbook_for
+from relay.incident.telemetry.survey import Survey, Surveyor
+
+PRODUCTION_SHARE = 0.5
+"""Of the time. Production comes first, because its onset and its errors are the best clues to the code."""
+FILES, FILES_WITH_OWNERS, MOST_CLUES = 6, 3, 6
+
+
+@dataclass
+class Gathered:
+    report: str
+    alerts: tuple[AlertFacts, ...]
+    runbook: Entry | None
+    repositories: int
+    production: Survey = field(default_factory=Survey)
+    changed: WhatChanged | None = None
+    owners: dict[str, Ownership] = field(default_factory=dict)
+    """Of the likeliest files, by path."""
+    late: list[str] = field(default_factory=list)
+    """What did not answer in time."""
+
+    def label(self, file: Candidate) -> str:
+        return f"{file.tree.name}/{file.path}" if self.repositories > 1 else file.path
+
+
+@dataclass(frozen=True)
+class Investigation:
+    index: Index
+    surveyor: Surveyor
+    inquiry: Inquiry | None
+    clock: Clock
+
+    async def gather(self, event: Event, heads: Mapping[str, str], seconds: float | None) -> Gathered:
+        alerts = event.detail.alerts if isinstance(event.detail, StormDigest) else ()
+        # A digest of alerts opens with a paragraph of Relay's own words.
+        report = event.text.partition("\n\n")[2] if isinstance(event.detail, StormDigest) else event.text
+        found = Gathered(report, alerts, runbook_for(self.index, report, alerts), len(heads))
+        service = next((alert.service for alert in alerts if alert.service), "") or self._service_named_in(report)
+        deadline = seconds and asyncio.get_running_loop().time() + seconds
+        try:
+            async with asyncio.timeout(seconds and seconds * PRODUCTION_SHARE):
+                await self.surveyor.fill(found.production, alerts, service, self.clock.now())
+        except TimeoutError:
+            found.late.append("the metrics and logs")
+        try:
+            async with asyncio.timeout_at(deadline):
+                await self._search(found, service, heads)
+        except TimeoutError:
+            found.late.append("the changes and code")
+        return found
+
+    async def _search(self, found: Gathered, service: str, heads: Mapping[str, str]) -> None:
+        if not self.inquiry:
+            return
+        production, started = found.production, next((alert.started for alert in found.alerts if alert.started), None)
+        onset = production.dated_by.onset if production.dated_by else started
+        errors = ("\n".join([one.example.message, *one.example.frames]) for one in production.new_trouble[:MOST_CLUES])
+        clues = "\n".join([found.report, *errors, production.trace])
+        found.changed = await self.inquiry.what_changed(clues, service=service, onset=onset, heads=heads, files=FILES)
+        for file in found.changed.files[:FILES_WITH_OWNERS]:
+            with suppress(RelayError):
+                found.owners[file.path] = await file.tree.owners(file.path)
+
+    def _service_named_in(self, report: str) -> str:
+        known = self.inquiry.deploys.known_services() if self.inquiry else set()
+        return next((word for word in re.findall(r"\w[\w-]*", report[:2000]) if service_key(word) in known), "")
