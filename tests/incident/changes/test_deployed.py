@@ -10,7 +10,7 @@ from relay.core.errors import Transient
 from relay.sandbox.changes import ChangeSender
 from tests.brain.test_tools import results_of
 from tests.github import on_github
-from tests.scripts import DANA, INGRESS, SILENT, moves, until, use
+from tests.scripts import DANA, INGRESS, MARCUS, SILENT, act, by_event, moves, until, use
 
 TOKEN = "a-token-for-changes"
 POOL = "backend/pool.py"
@@ -184,3 +184,23 @@ async def test_a_pull_request_that_was_live_before_the_task_began_is_no_fix(site
         await site.settled()
         assert site.world.relay.journal.records("fix live")
         assert not wakings(site)
+
+
+async def test_a_revert_starts_from_the_branch_and_its_deploy_wakes_the_task(unstarted):
+    async with on_github(unstarted, '[fix]\n[approvals.rules]\nfix = "allow"') as site, serving(site) as sender:
+        culprit = await push(site, {POOL: "SIZE = 1\n"})
+        newer = await push(site, {"a.py": "A = 1\n"})
+        await sender.deploy("api", culprit)
+        revert = act("write_fix", task="webhooks", title="Undo it", brief="It broke the pool.", revert=culprit[:8])
+        unstarted.model.script = by_event(please=[revert, "Started."])
+        await unstarted.slack.say(MARCUS, "please revert it")
+        await site.settled()
+        [pull] = site.repository.pulls
+        assert await site.repository.storage.git("rev-parse", f"{pull.head}^") == newer
+        site.github.mark_ready("mwebb", pull)
+        await site.github.merge("mwebb", pull)
+        await site.settled()
+        assert not wakings(site)
+        await sender.deploy("api", pull.merge_commit)
+        await site.settled()
+        assert [line["task"] for line in wakings(site)] == ["webhooks"]
