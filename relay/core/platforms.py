@@ -54,6 +54,11 @@ class Inbox(Protocol):
 
     async def ignore(self, platform: str, why: str) -> None: ...
 
+    async def remember(self, fact: str) -> None:
+        """Across restarts, and for as long as an event's key."""
+
+    def remembers(self, fact: str) -> bool: ...
+
 
 class Platform(Protocol):
     """One try per call: a failure is `Transient` or a `RelayError`, and the caller decides about retrying."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from relay.core.errors import RelayError
 from relay.core.events import Event
-from relay.engine.journal import Job, Journal
+from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.queue import Queue
 from relay.engine.roles import Handler, Router
 from relay.engine.workers import Workers
@@ -65,6 +65,14 @@ class Dispatcher:
 
     async def ignore(self, platform: str, why: str) -> None:
         await self._journal.log("ignored", platform=platform, why=why)
+
+    async def remember(self, fact: str) -> None:
+        batch = self._journal.batch()
+        batch.put("fact", fact, True, keep=KEYS_KEPT)
+        await self._journal.commit(batch)
+
+    def remembers(self, fact: str) -> bool:
+        return bool(self._journal.get("fact", fact))
 
     async def set_paused(self, paused: bool) -> None:
         batch = self._journal.batch()

@@ -20,6 +20,12 @@ class ClosedInbox:
     async def ignore(self, platform: str, why: str) -> None:
         raise AssertionError("Nothing listens during set-up.")
 
+    async def remember(self, fact: str) -> None:
+        raise AssertionError("Nothing listens during set-up.")
+
+    def remembers(self, fact: str) -> bool:
+        return False
+
 
 @asynccontextmanager
 async def open_slack(environment: Environment) -> AsyncIterator[SlackPlatform]:

@@ -50,7 +50,7 @@ class LinearPlatform(LinearTracker):
         url = api_url or api.API_URL
         client = Api(url, credentials(api_key, client_id, client_secret, url))
         super().__init__(client, Directory(client, client_id if client_secret else None), default_team)
-        self._sessions = Sessions(client, self._directory)
+        self._sessions = Sessions(client, self._directory, inbox)
         self._inspector = Inspector(client, self._directory, self._sessions, inbox)
 
     async def start(self) -> None:

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from datetime import datetime, timedelta
 
 from relay.core.events import Event, Ignored
+from relay.core.platforms import Inbox
 from relay.platforms.cache import Recent
 from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, client_id, id_of
@@ -23,11 +24,11 @@ _PAUSES = (0.5, 1, 3.5)
 
 
 class Sessions:
-    def __init__(self, api: Api, directory: Directory) -> None:
+    def __init__(self, api: Api, directory: Directory, inbox: Inbox) -> None:
         self._api = api
         self._directory = directory
+        self._inbox = inbox
         self._delivered = Recent[Event]()  # By the comment, or else the issue, that opened or prompted the session.
-        self._answered_outside = Recent[bool]()
         self._greeted = Recent[bool]()
         self._closed = Recent[bool]()
 
@@ -52,8 +53,9 @@ class Sessions:
 
     async def attach_to_answer(self, event: Event) -> Event:
         event = await self.attach(event)
-        if "session" not in event.handle:
-            self._answered_outside.put(event.key, True)
+        if "session" not in event.handle and "comment" in event.handle and (await self._directory.me()).app:
+            await self._inbox.remember(f"answered outside:{event.key}")
+            event = self.attach_delivered(event)  # Its session may have come meanwhile, and found nothing remembered.
         return event
 
     async def opened_by_issue(self, event: Event) -> Event | None:
@@ -96,7 +98,7 @@ class Sessions:
 
     async def greet_shadow(self, shadow: Event) -> None:
         await self.greet(shadow)
-        if self._answered_outside.get(handle_of(shadow)["shadow_of"]):
+        if self._inbox.remembers(f"answered outside:{handle_of(shadow)['shadow_of']}"):
             await self.close(shadow, shadow.key)
 
     async def show_progress(self, event: Event, key: str) -> None:

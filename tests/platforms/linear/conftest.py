@@ -23,6 +23,7 @@ class World:
         self.team = linear.add_team("BG", "Backend", labels=["Bug", "Incident"])
         self.issue = linear.add_issue(self.team, "Webhooks fail", "About 3% at peak.", self.nora, number=42)
         self.accepted, self.ignored, self.waiting = {}, [], []
+        self.facts = set()
         self.disk_full = False
         self.platform = LinearPlatform(self, **self.settings)
 
@@ -35,6 +36,12 @@ class World:
 
     async def ignore(self, platform, why):
         self.ignored.append(why)
+
+    async def remember(self, fact):
+        self.facts.add(fact)
+
+    def remembers(self, fact):
+        return fact in self.facts
 
     async def webhook(self, request):
         return await self.platform.webhook(request)

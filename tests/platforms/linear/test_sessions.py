@@ -114,10 +114,13 @@ async def test_a_delegation_waits_for_a_session_that_linear_creates_late(agent):
     assert_one_answer_in_the_session(agent, await turns + await agent.run_turns(), expected)
 
 
-async def test_a_session_created_after_the_answer_is_closed_without_a_second_one(agent):
+@pytest.mark.parametrize("restart", [False, True])
+async def test_a_session_created_after_the_answer_is_closed_without_a_second_one(agent, restart):
     agent.linear.relay.supports_agent_sessions = False
     comment = await agent.linear.comment(agent.nora, "BG-42", "@relay why?")
     await agent.run_turns()
+    if restart:
+        await agent.restart()
     agent.linear.relay.supports_agent_sessions = True
     agent.linear.workspace.open_session(agent.nora, agent.issue, comment)
     assert await agent.run_turns() == []
