@@ -51,6 +51,8 @@ class AlertFacts:
     """The PromQL expression that fired."""
     runbook_url: str = ""
     started: datetime | None = None
+    about: str = ""
+    """What its source wrote of it, without labels and links."""
     error_id: str = ""
     """The id of its issue in the error tracker, which has the stack trace."""
 

@@ -12,6 +12,7 @@ from relay.core.clock import Clock
 from relay.core.details import AlertFacts, StormDigest
 from relay.core.errors import RelayError
 from relay.core.events import Event
+from relay.core.telemetry import METRIC_NAME
 from relay.graph import Entry, Index
 from relay.incident.changes.inquiry import Inquiry, WhatChanged
 from relay.incident.runbooks import runbook_for
@@ -20,6 +21,12 @@ from relay.incident.telemetry.survey import Survey, Surveyor
 PRODUCTION_SHARE = 0.5
 """Of the time. Production comes first, because its onset and its errors are the best clues to the code."""
 FILES, FILES_WITH_OWNERS, MOST_CLUES = 6, 3, 6
+
+
+def service_of(event: Event) -> str:
+    """That of its worst alert."""
+    alerts = event.detail.alerts if isinstance(event.detail, StormDigest) else ()
+    return next((alert.service for alert in alerts if alert.service), "")
 
 
 @dataclass
@@ -48,10 +55,9 @@ class Investigation:
 
     async def gather(self, event: Event, heads: Mapping[str, str], seconds: float | None) -> Gathered:
         alerts = event.detail.alerts if isinstance(event.detail, StormDigest) else ()
-        # A digest of alerts opens with a paragraph of Relay's own words.
-        report = event.text.partition("\n\n")[2] if isinstance(event.detail, StormDigest) else event.text
+        report = "\n".join(f"{alert.title}\n{alert.about}" for alert in alerts) or event.text
         found = Gathered(report, alerts, runbook_for(self.index, report, alerts), len(heads))
-        service = next((alert.service for alert in alerts if alert.service), "") or self._service_named_in(report)
+        service = service_of(event) or self._service_named_in(report)
         deadline = seconds and asyncio.get_running_loop().time() + seconds
         try:
             async with asyncio.timeout(seconds and seconds * PRODUCTION_SHARE):
@@ -71,7 +77,9 @@ class Investigation:
         production, started = found.production, next((alert.started for alert in found.alerts if alert.started), None)
         onset = production.dated_by.onset if production.dated_by else started
         errors = ("\n".join([one.example.message, *one.example.frames]) for one in production.new_trouble[:MOST_CLUES])
-        clues = "\n".join([found.report, *errors, production.trace])
+        moved = production.metrics.moved if production.metrics else ()
+        names = (series.labels.get(METRIC_NAME, "") for series in moved[:MOST_CLUES] if series.marked)
+        clues = "\n".join([found.report, *errors, production.trace, *names])
         found.changed = await self.inquiry.what_changed(clues, service=service, onset=onset, heads=heads, files=FILES)
         for file in found.changed.files[:FILES_WITH_OWNERS]:
             with suppress(RelayError):

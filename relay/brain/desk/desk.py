@@ -20,6 +20,7 @@ from relay.engine.dispatcher import Dispatcher
 from relay.engine.turn import Step
 from relay.graph import Graph, Kind
 from relay.incident.alerts.storms import Storms
+from relay.incident.investigation import service_of
 from relay.incident.memory import past_incidents
 from relay.model.history import Prompt
 from relay.policy.directory import Directory
@@ -59,7 +60,7 @@ class Desk:
         events, external = work.turn.events, work.event.external
         presented = [await self.events.present(work, step, event, news) for event in events]
         parts, said = [shown.text for shown in presented], " ".join(event.text[:500] for event in events)
-        heads = {} if external else await self.code.heads()
+        heads = {} if external else await self.code.heads(service_of(work.event))
         (history, drew_on), (gathered, charts) = await asyncio.gather(
             self._history(work), self.briefing.parts(work, heads)
         )

@@ -7,6 +7,7 @@ from relay.acts.outbox import Outbox
 from relay.brain.desk.code_notes import owners_of
 from relay.brain.desk.gathered import patience_for
 from relay.brain.work import Work
+from relay.code.suspects.rank import Strength
 from relay.core.details import StormDigest
 from relay.core.errors import RelayError
 from relay.core.events import Event
@@ -103,17 +104,19 @@ def _production(survey: Survey) -> list[str]:
     rows = [f"{series.name or subject}: {series.text}" for series in moved[:1]]
     for pattern in survey.new_trouble[: ROWS - 1]:
         entry = pattern.example
-        where = f" in {entry.service}" * bool(entry.service)
-        rows.append(f"Logged {pattern.after:,} time(s){where}, {pattern.before:,} before: {cut(entry.message, 160)}")
+        where = f" of {entry.service}" * bool(entry.service)
+        trend, count = pattern.trend.capitalize(), pattern.before + pattern.after
+        rows.append(f"{trend} in the logs{where}, {count:,} time(s): {cut(entry.message, 160)}")
     return list(map(literal, [*rows, *survey.trace.splitlines()[:1]]))
 
 
 def _changes(changed: WhatChanged) -> list[str]:
     tied = [lead for lead in changed.suspects if lead.suspect.strength]
+    weak = all(lead.suspect.strength is Strength.WEAK for lead in tied)
     recent = [one for one in changed.changes if not one.too_late]
     return [
         verdict_line(changed) * (changed.verdict is not Verdict.SUSPECTED),
-        _listed("Suspect commits", map(lead_line, tied[:ROWS])),
+        _listed("Suspect commits" + ", weak leads" * weak, (lead_line(lead, reasons=1) for lead in tied[:ROWS])),
         _listed("Recent changes", (recent_line(one, changed) for one in recent[:ROWS])),
         basis_line(changed),
     ]

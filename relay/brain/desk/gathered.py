@@ -17,6 +17,7 @@ from relay.core.text import clipped
 from relay.graph import Graph
 from relay.incident.changes.answer import worded
 from relay.incident.changes.inquiry import WhatChanged
+from relay.incident.changes.wording import short
 from relay.incident.investigation import Gathered, Investigation
 from relay.incident.runbooks import general_runbook_on_alerts
 from relay.incident.telemetry.chart import chart_of
@@ -25,7 +26,7 @@ from relay.incident.telemetry.survey import Survey
 SECONDS = 5
 """So that a critical alert still reaches the model within ten."""
 FEWEST_WORDS = 3
-DIFFS, DIFF_CHARS = 3, 1000
+DIFFS, DIFF_CHARS = 5, 1000
 READING_CHARS, RUNBOOK_CHARS = 2200, 4000
 
 
@@ -100,9 +101,14 @@ async def _changes(changed: WhatChanged) -> str:
 
     async def diff(suspect: Suspect) -> str:
         try:
-            return clipped(await suspect.tree.diff(suspect.commit.sha, suspect.paths[0]), DIFF_CHARS)
+            whole = await suspect.tree.diff(suspect.commit.sha, suspect.paths[0])
         except RelayError:
             return ""
+        others = f" (and {len(suspect.paths) - 1} more files)" * (len(suspect.paths) > 1)
+        hunks = whole.rpartition("\n+++ ")[2].partition("\n")[2] if "\n+++ " in whole else ""
+        return hunks and f"{short(suspect.commit.sha)} {suspect.paths[0]}{others}\n{clipped(hunks.strip(), DIFF_CHARS)}"
 
-    tied = [lead.suspect for lead in changed.suspects[:DIFFS] if lead.suspect.strength and lead.suspect.paths]
-    return "\n\n".join(filter(None, [worded(changed), *await asyncio.gather(*map(diff, tied))]))
+    # With no sign that production is in trouble, only what is tied to the report is worth the room.
+    likely = [lead.suspect for lead in changed.suspects[:DIFFS] if changed.onset_known or lead.suspect.strength]
+    diffs = await asyncio.gather(*(diff(suspect) for suspect in likely if suspect.paths))
+    return "\n\n".join(filter(None, [worded(changed), *diffs]))

@@ -113,9 +113,11 @@ class Clues:
 
     def _just_before(self, landing: Landing) -> Clue:
         live = self.scope.went_live(landing.commit.sha)
-        if not self.scope.onset or (minutes := (self.scope.onset - (live or landing.at)).total_seconds() / 60) < 0:
+        if not (self.scope.onset and self.scope.too_late) or (live or landing.at) > self.scope.too_late:
             return Clue(0)
-        fact = f"{'went live' if live else 'landed'} {minutes:.0f} min before the trouble began"
+        minutes = max((self.scope.onset - (live or landing.at)).total_seconds() / 60, 0)
+        when = f"{minutes:.0f} min before" if minutes >= 1 else "as"
+        fact = f"{'went live' if live else 'landed'} {when} the trouble began"
         return Clue(1 / (1 + minutes / HALF_AS_FRESH_MINUTES), {fact: 1})
 
     def _named(self, patch: Patch) -> Clue:

@@ -57,7 +57,7 @@ class Lineup:
     def __init__(self, window: Mapping[Landing, list[Edit]], clues: Clues) -> None:
         self._clues, scope = clues, clues.scope
         self._live = {landing: scope.went_live(landing.commit.sha) for landing in window}
-        self._late = {each for each in window if scope.onset and (self._live[each] or each.at) > scope.onset}
+        self._late = {each for each in window if scope.too_late and (self._live[each] or each.at) > scope.too_late}
         ages = self._ages()
         self.commit_clues = {
             landing: clues.of_commit(landing, edits) | {"age": Clue(math.log(1 + ages.get(landing, 0)))}

@@ -47,7 +47,7 @@ class Windows:
         return [
             landing
             for tree, since in _starts(trees, scope).items()
-            for landing in self._window(tree, since, scope.after, scope.before or scope.onset)
+            for landing in self._window(tree, since, scope.after, scope.before or scope.too_late)
             if not scope.before or landing.at <= scope.before
         ]
 

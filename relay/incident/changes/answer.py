@@ -51,21 +51,21 @@ def recent_line(recent: Recent, found: WhatChanged) -> str:
     return f"{change_line(recent.change)} ({'; '.join(filter(None, notes))})"
 
 
-def lead_line(lead: Lead) -> str:
+def lead_line(lead: Lead, reasons: int | None = None) -> str:
     commit, pull = lead.suspect.commit, lead.suspect.pull_request
     facts = [literal(commit.author), f"landed {lead.suspect.landed:%Y-%m-%d %H:%M} UTC"]
     facts += [linked(f"pull request #{pull.number}", pull.url)] if pull else []
     if deploy := lead.deploy:
         facts.append(f"{linked('deployed', deploy.url)} {deploy.at:%Y-%m-%d %H:%M} with {literal(deploy.service)}")
     facts += [f"rolled back {lead.rolled_back.at:%Y-%m-%d %H:%M}"] if lead.rolled_back else []
-    subject, why = literal(cut(commit.subject, 120)), literal(cut("; ".join(lead.suspect.why), 300))
+    subject, why = literal(cut(commit.subject, 120)), literal(cut("; ".join(lead.suspect.why[:reasons]), 300))
     return f"{linked(short(commit.sha), commit.url)} {subject} ({', '.join(facts)}): {why}"
 
 
 def basis_line(found: WhatChanged) -> str:
     names = ", ".join(found.by_commit_times)
     untimed = [f"No deploy is on record for {names}, so commit times stand in."] if names else []
-    return literal(" ".join([*untimed, *found.caveats[:MOST_CAVEATS]]))
+    return literal(" ".join([*untimed, *list(dict.fromkeys(found.caveats))[:MOST_CAVEATS]]))
 
 
 def _listed(heading: str, rows: list[str], total: int) -> str:

@@ -160,7 +160,9 @@ class Inquiry:
         for window in windows.values():
             live |= dict.fromkeys(window.held_back, _NEVER)
             live |= {sha: shipment.deploy.change.at for sha, shipment in (window.commits or {}).items()}
-        scope = Scope(since={name: window.since for name, window in windows.items()}, onset=onset + ROLLOUT, live=live)
+        scope = Scope(
+            since={name: window.since for name, window in windows.items()}, onset=onset, grace=ROLLOUT, live=live
+        )
         scope = replace(scope, service=asked.name, paths=asked.places) if asked else scope
         return await code.suspects(report, scope, files=files)
 

@@ -113,8 +113,7 @@ class Shipping:
                 made = datetime.fromtimestamp(ancestry.seconds(commit), UTC)
                 running = ancestry.held_by(ancestry.step_at(commit, made - WINDOW))
                 caveats.append(
-                    f"The first deploy of {change.service} on record is taken to have shipped "
-                    f"its last {WINDOW.days} days of commits."
+                    f"A service's first deploy on record is taken to have shipped {WINDOW.days} days of commits."
                 )
             held, before = ancestry.held_by(commit), running or 0
             if counts:

@@ -67,6 +67,7 @@ _VARIABLE = re.compile(
     r"|\d+(?:[.,:]\d+)*(?:[nµum]?s|[kmg]i?b)?",
     re.IGNORECASE,
 )
+_STACK_KEY = re.compile(r"(?:stack|stack_?trace|backtrace|traceback)$")
 _STATUS = re.compile(
     r'(?:status|code|http|returned|returning|HTTP/[\d.]+"?)\W{1,3}([1-5]\d\d)\b(?![.,]\d)', re.IGNORECASE
 )
@@ -145,7 +146,9 @@ def _entry(line: LogLine, text: str) -> Entry:
             parts[0] = " ".join(fields.pop(key) for key in _REQUEST_KEYS if key in fields)
         if (status := _take(fields, _STATUS_KEYS)) and status not in _STATUS.findall(parts[0]):
             parts.append(f"status={status}")
-        said = "\n".join([" | ".join(filter(None, parts)), _first(fields, _STACK_KEYS)])
+        stack = _first(fields, _STACK_KEYS) or _take(fields, [key for key in fields if _STACK_KEY.search(key)])
+        stack = stack if "\n" in stack else "\n".join(f"    at {frame}" for frame in stack.split(" -> ") if frame)
+        said = "\n".join([" | ".join(filter(None, parts)), stack])
     first, *rest = [row[: 4 * MESSAGE_CHARS] for row in said.splitlines()] or [""]
     others = " ".join(
         f"{key}={cut(value, 120)}"

@@ -61,6 +61,8 @@ class Alert:
     @property
     def facts(self) -> AlertFacts:
         labels = {cut(name, TITLE_CHARS): cut(str(value), TITLE_CHARS) for name, value in self.labels.items()}
+        notes = (str(value) for name, value in self.notes.items() if name not in ("labels", "severity", "service"))
+        said = (clipped(note, VALUE_CHARS) for note in notes if not _web_address(note))
         return AlertFacts(
             name=cut(self.name or self.title, TITLE_CHARS),
             title=cut(self.title, TITLE_CHARS),
@@ -70,6 +72,7 @@ class Alert:
             query=self.query if len(self.query) <= QUERY_CHARS else "",  # Part of a query is another query.
             runbook_url=_web_address(self.runbook_url),
             started=self.started or self.at,
+            about=clipped("\n".join(filter(None, said)), NOTES_CHARS),
             error_id=cut(self.error_id, TITLE_CHARS),
         )
 

@@ -113,6 +113,8 @@ def _by_noun(noun: str, qualifier: str, *, compound: bool) -> Name | None:
 
 
 def _bar(noun: str, qualifier: str, *, compound: bool) -> Bar | None:
+    if noun == "seed" and not compound:  # Alone, it is nearly always a random number generator's.
+        return None
     if noun == "secret":
         return Bar.RANDOM if qualifier in _NAMED_SECRETS else Bar.WORD
     if noun == "token":
