@@ -75,6 +75,9 @@ class Replies:
         if posted and ending.outcome == "replied":
             # The answer to an alert opens a thread, which has yet to be bound.
             await self._record(work, step, posted, ending.text, bind=event.where is SurfaceKind.ALERT)
+        if posted and work.effects.charts:
+            surface = event.surface if event.where is SurfaceKind.DM else posted.surface
+            await self.charts.show(step.part("chart"), event, surface, work.effects.charts[0])
         return posted is not None
 
     async def _record(self, work: Work, step: Step, posted: Posted, text: str, *, bind: bool) -> None:

@@ -170,7 +170,7 @@ async def test_the_first_deploy_and_one_with_no_revision_are_guessed_and_say_so(
     shop.commit(10, {CART: BROKEN[CART] + "# later\n"})
     found = await shop.ask()
     assert hashes(found) == [culprit]
-    assert "names no revision, so commit times stand in for it. The first deploy of cart on record" in worded(found)
+    assert "names no revision, so commit times stand in for it. A service's first deploy on record" in worded(found)
 
 
 async def test_a_revision_is_found_however_it_is_spelt_but_never_as_a_branch(shop):
