@@ -194,24 +194,38 @@ class Router:
             await self.journal.commit(step.batch)
 
     async def _screen_internal(self, event: Event) -> Event | Ignored:
+        if isinstance(event.detail, StormDigest):
+            return await self._screen_digest(await self._as_placed(event))
         if event.intent is Intent.ALERT:
-            if isinstance(digest := await self.storms.absorb(event), Ignored):
-                return digest
-            event = digest
-            if digest.detail_as(StormDigest).digest == Digest.ALL_CLEAR and not await self._was_taken_up(digest):
-                return Ignored("the all-clear of alerts that got no task and no answer")
+            return await self.storms.absorb(event)
         if isinstance(event.detail, OverviewDue):
             event = replace(event, surface=(await self.surfaces.place(event.detail.channel)).surface)
-        # An outsider may have joined since the event was made.
+        return await self._as_placed(event)
+
+    async def _as_placed(self, event: Event) -> Event:
+        """An outsider may have joined since the event was made."""
         if not self.surfaces.is_connected(event.surface) or event.audience is Audience.OUTSIDERS:
             return event
         present = (await self.surfaces.place(event.surface)).audience
         return event if present is Audience.TEAM else replace(event, audience=present)
 
-    async def _was_taken_up(self, digest: Event) -> bool:
-        if digest.detail.task or not self.surfaces.is_connected(digest.surface):
-            return bool(digest.detail.task)
-        return self.surfaces.is_in((await self.surfaces.place(digest.surface)).shown_in or digest.surface)
+    async def _screen_digest(self, event: Event) -> Event | Ignored:
+        """A storm's last turn is an all-clear if Relay took it up, and a reminder if Relay let it pass."""
+        if isinstance(digest := await self.storms.absorb(event), Ignored):
+            return digest
+        kind = digest.detail_as(StormDigest).digest
+        if kind not in (Digest.ALL_CLEAR, Digest.REMINDER) or digest.detail.task:
+            return digest
+        answered = await self._has_answered(digest.surface)
+        if kind == Digest.ALL_CLEAR and not answered:
+            return Ignored("the all-clear of alerts that got no task and no answer")
+        if kind == Digest.REMINDER and answered and not self.task_of(digest):
+            return Ignored("a reminder of alerts that Relay has answered")
+        return digest
+
+    async def _has_answered(self, surface: Surface) -> bool:
+        connected = self.surfaces.is_connected(surface)
+        return connected and self.surfaces.is_in((await self.surfaces.place(surface)).shown_in or surface)
 
     async def _channel(self, name: str) -> Surface | None:
         try:

@@ -113,15 +113,16 @@ async def test_the_brain_splits_a_storm_and_each_task_has_its_own_alerts(alerted
 
 
 @ALERTS
-@pytest.mark.parametrize(("answer", "turns"), [(SILENT, 1), ("Watching it.", 2)])
-async def test_alerts_that_got_no_task_and_no_answer_get_no_all_clear(alerted, answer, turns):
+@pytest.mark.parametrize(("answer", "last"), [(SILENT, "It has not cleared"), ("Watching it.", "has resolved")])
+async def test_a_storm_that_was_answered_gets_an_all_clear_and_any_other_a_reminder(alerted, answer, last):
     world, sender = alerted
     world.model.script = moves(answer)
     await sender.send("alertmanager", alert := SampleAlert("Blip", world.clock.now()))
     await wait(world, seconds=3)
+    await wait(world, minutes=6)
     await sender.send("alertmanager", replace(alert, ended=world.clock.now()))
     await wait(world, minutes=31)
-    assert len(world.log("route")) == turns
+    assert [last in line["text"] for line in world.log("route")] == [False, True]
 
 
 @ALERTS

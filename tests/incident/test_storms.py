@@ -30,7 +30,7 @@ class Rig:
 
     def __init__(self, folder):
         self.folder, self.clock, self.turns = folder, SimulatedClock(START), []
-        self.index = Index()
+        self.index, self.answers = Index(), True
 
     def start(self):
         (self.folder / "log").mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,9 @@ class Rig:
         await self.journal.close()
 
     async def screen(self, event):
-        return await self.storms.absorb(event)
+        digest = await self.storms.absorb(event)
+        reminds = isinstance(digest, Event) and digest.detail.digest == "reminder"
+        return Ignored("as the real router does, once Relay has answered") if reminds and self.answers else digest
 
     async def settle(self, event):
         pass
@@ -350,13 +352,49 @@ async def test_a_critical_alert_that_has_cleared_holds_its_service_no_longer(rig
 
 async def test_an_alert_that_turns_critical_is_new_once(rig):
     for severity in ("warning", "critical", "warning", "critical"):
-        await rig.send(rig.alert("Disk", service="db", severity=severity))
+        alert = rig.alert("Disk", service="db", severity=severity, episode="one")
+        await rig.send(replace(alert, key=uuid.uuid4().hex))
         await rig.wait(minutes=1)
+        rig.task("disk", surface=rig.turns[0].surface)
+    assert rig.turns[0].surface != rig.turns[1].surface
     assert rig.kinds == ["opening", "opening"]
     assert f"it was warning until now, on `{rig.turns[0].surface}`" in rig.turns[1].text
     await rig.send(rig.alert("Disk", service="db", firing=False))
     await rig.wait(hours=1)
     assert (rig.kinds[2:], rig.turns[-1].surface) == (["all-clear"], rig.turns[1].surface)
+    assert rig.turns[-1].detail.task == "disk"
+
+
+async def test_a_new_alert_that_was_let_pass_and_does_not_clear_is_told_once_more(rig):
+    rig.answers = False
+    await rig.send(rig.alert("Stays"), rig.alert("Goes"))
+    await rig.wait(minutes=1)
+    await rig.send(rig.alert("Goes", firing=False))
+    await rig.wait(days=1)
+    assert rig.kinds == ["opening", "reminder"]
+    assert "Firing for 5 min: Stays" in rig.turns[1].text and "Goes" not in rig.turns[1].text
+
+
+async def test_closing_a_task_whose_alerts_have_cleared_costs_no_turn(rig):
+    await rig.send(root := rig.alert("Down", service="db", severity="critical"))
+    await rig.wait(minutes=1)
+    rig.task("outage", "db, web", root.surface)
+    await rig.blips("Errors", 1, service="web", severity="critical")
+    await rig.send(rig.alert("Down", service="db", firing=False))
+    rig.task("outage", "db, web", root.surface, "resolved")
+    await rig.wait(days=1)
+    assert rig.kinds == ["opening"]
+
+
+async def test_a_digest_that_outsiders_read_names_no_task_and_no_other_storm(rig):
+    rig.task("secret-plan", "web")
+    await rig.send(rig.alert("Other", service="db", severity="critical"))
+    await rig.wait(minutes=1)
+    await rig.send(rig.alert("Down", service="web", severity="critical"))
+    rig.clock.move_to(rig.clock.now() + timedelta(seconds=2))
+    (look,) = rig.storms.due(rig.clock.now())
+    text = (await rig.storms.absorb(replace(look, audience=Audience.OUTSIDERS))).text
+    assert "Down" in text and "secret-plan" not in text and "Other" not in text
 
 
 async def test_a_flood_of_warnings_does_not_hold_up_a_critical_alert(rig):

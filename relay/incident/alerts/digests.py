@@ -107,6 +107,8 @@ def _heading(storm: Storm, due: Due) -> str:
             return "More alerts joined this storm. Some may have another cause."
         case Digest.STILL_FIRING:
             return "This has cleared before, but is now firing for longer than it did, and no task covers it."
+        case Digest.REMINDER:
+            return "This was only just firing when you were told of it. It has not cleared, and no task covers it."
         case Digest.ALL_CLEAR:
             since = max(member.heard for member in due.members)
             return f"Every alert below has resolved, and stayed so since {since:%F %H:%M} UTC."

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from relay.core.details import AlertFacts
 from relay.core.events import Event
+from relay.core.surfaces import SurfaceKind
 from relay.engine.journal import Batch
 from relay.graph import Entry
 from relay.graph.index import Index
@@ -39,7 +40,10 @@ class Grouping:
 
     def place(self, alert: Event, member: Member, batch: Batch) -> Storm:
         circle, facts, now = circle_of(alert), member.facts, batch.now
-        new = Storm(first=replace(alert, text="", queue=""), began=now, changed=now)
+        # An episode that turns critical must not queue behind the turn about its warning.
+        reused = alert.where is SurfaceKind.ALERT and self.records.storm_on(alert.surface)
+        surface = f"{alert.surface}-{alert.id[:6]}" if reused else alert.surface
+        new = Storm(first=replace(alert, surface=surface, text="", queue=""), began=now, changed=now)
         if not circle and (storm := self._under_cover(member, new)):
             return storm
         storm = self._taking(circle, _GATHERING)

@@ -34,6 +34,7 @@ class Digest(StrEnum):
     OPENING = "opening"
     UPDATE = "update"
     STILL_FIRING = "still-firing"
+    REMINDER = "reminder"  # The same, of an alert that has never been seen to clear.
     ALL_CLEAR = "all-clear"
 
 
@@ -53,7 +54,12 @@ class Member(BaseModel):
     untold: bool | None = None
     """No digest has shown it. None where only `Storm.reported` says."""
     overdue: datetime | None = None
-    """When it will have fired for longer than it used to."""
+    """When it will have fired for too long to be passing."""
+    cleared_before: bool = False
+    muted: bool = False
+    """A task's cover has kept it from the brain."""
+    former_task: str = ""
+    """The task that it had before it turned critical."""
     blip: bool = False
     """It is not severe and has always cleared quickly, so it is no news until it is overdue."""
     cleared: bool = False
@@ -122,7 +128,7 @@ def next_digest(storm: Storm, members: Sequence[Member], bound: Entry | None, co
     owed = [
         *_news(storm, [each for each in members if each.untold and (storm.gathering or not covers[each.number])]),
         *_still_firing(storm, [each for each in members if not (each.untold or taken or covers[each.number])]),
-        *_all_clears(members, {number: task or (bound.name if bound else "") for number, task in covers.items()}),
+        *_all_clears(members, lambda each: covers[each.number] or (bound.name if bound else each.former_task)),
     ]
     return min(owed, key=lambda due: due.at, default=None)
 
@@ -136,18 +142,18 @@ def _news(storm: Storm, untold: Sequence[Member]) -> Iterator[Due]:
 
 
 def _still_matters(storm: Storm, cleared: Member) -> bool:
-    return storm.spilled or (cleared.critical and not cleared.cleared)
+    return storm.spilled or (cleared.critical and not cleared.muted)
 
 
 def _news_at(storm: Storm, member: Member) -> datetime:
-    if storm.spilled or (member.facts.service, member.facts.name) in storm.muted:
+    if storm.spilled or member.muted:
         return storm.began
     turn = storm.began + INTAKE if storm.reported else max(storm.opens or storm.began, member.fired + LULL)
     return max(turn, member.overdue) if member.blip and member.overdue else turn
 
 
 def _still_firing(storm: Storm, unattended: Sequence[Member]) -> Iterator[Due]:
-    """The brain may have let an alert pass as one that clears by itself, and a flap gets no turn."""
+    """The brain may have let an alert pass in the hope that it clears, and a flap gets no turn."""
     rested = max(storm.rechecked.values()) + PACE if storm.rechecked else storm.began
     overdue = []
     for member in unattended:
@@ -157,13 +163,14 @@ def _still_firing(storm: Storm, unattended: Sequence[Member]) -> Iterator[Due]:
     if overdue:
         at = min(moment for moment, _ in overdue)
         names = {member.facts.name for moment, member in overdue if moment == at}
-        yield Due(Digest.STILL_FIRING, at, [member for _, member in overdue if member.facts.name in names])
+        members = [member for _, member in overdue if member.facts.name in names]
+        yield Due(Digest.STILL_FIRING if any(each.cleared_before for each in members) else Digest.REMINDER, at, members)
 
 
-def _all_clears(members: Sequence[Member], tasks: dict[int, str]) -> Iterator[Due]:
+def _all_clears(members: Sequence[Member], task_of: Callable[[Member], str]) -> Iterator[Due]:
     shares: dict[str, list[Member]] = {}
     for member in members:
-        shares.setdefault(tasks[member.number], []).append(member)
+        shares.setdefault(task_of(member), []).append(member)
     for task, share in shares.items():
         if not any(member.firing for member in share) and not all(member.cleared for member in share):
             yield Due(Digest.ALL_CLEAR, max(member.heard for member in share) + CALM, share, task)

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 
 from relay.core.codec import from_json, to_json
-from relay.core.details import AlertState, StormDigest
+from relay.core.details import AlertFacts, AlertState, StormDigest
 from relay.core.events import Audience, Event, Ignored, Intent, Sender
 from relay.core.surfaces import Surface
 from relay.core.text import clipped
@@ -18,6 +18,7 @@ from relay.graph.index import Index
 from relay.incident.alerts import bots
 from relay.incident.alerts.digests import Wording, alike, counts, worst_of
 from relay.incident.alerts.grouping import Grouping, subject_of
+from relay.incident.alerts.history import SOON
 from relay.incident.alerts.labels import RANK
 from relay.incident.alerts.records import StormRecords
 from relay.incident.alerts.storm import CALM, REPEATS_WITHIN, CoverOf, Digest, Due, Member, Storm, next_digest
@@ -121,7 +122,7 @@ class Storms:
             what, (storm, member) = "held for a digest", self._admit(alert, state, storm, member, batch)
         kind = (member.facts.service, member.facts.name)
         if member.untold and firing and not storm.gathering and (task := self._cover_in(storm)(member.facts)):
-            what, storm.muted = f"covered by {task}", list(dict.fromkeys([*storm.muted, kind]))
+            what, member.muted, storm.muted = f"covered by {task}", True, list(dict.fromkeys([*storm.muted, kind]))
         records.enter(storm, member, batch)
         records.save(storm, batch)
         # By itself, a member falls due no later than it does among the others.
@@ -148,6 +149,9 @@ class Storms:
             member.earlier = f" (it {before or f'also fired on {known.fired:%F}'}, on `{former.first.surface}`)"
         if not escalated:
             self._fired(member, batch)
+        elif former and known:
+            task = self._index.task_for(former.first.surface)
+            member.overdue, member.former_task = batch.now + SOON, task.name if task else ""
         storm = self._grouping.place(alert, member, batch)
         if former and known and known.firing:  # It would keep its former storm from ever being over.
             former = storm if former.id == storm.id else former
@@ -157,6 +161,7 @@ class Storms:
                 self._records.save(former, batch)
                 self._records.look_by(former, batch.now + CALM, batch)
         member.number, storm.alerts, storm.changed = storm.alerts, storm.alerts + 1, batch.now
+        storm.over = False
         _count(storm, member, 1)
         return storm, member
 
@@ -180,7 +185,7 @@ class Storms:
         history = self._records.history(member.identity)
         history.fired(member.fired)
         self._records.save_history(member.identity, history, batch)
-        member.overdue = member.fired + patience if (patience := history.patience) else None
+        member.overdue, member.cleared_before = member.fired + (history.patience or SOON), bool(history.patience)
         member.blip = member.facts.severity in ("warning", "info") and history.always_brief
 
     def _look(self, look: Event, batch: Batch) -> Event | Ignored:
@@ -192,30 +197,36 @@ class Storms:
         result = self._send(look, storm, due, members, batch) if due and due.at <= batch.now else None
         storm.looks, storm.over = storm.looks + 1, all(member.cleared for member in members)
         upcoming = next_digest(storm, members, bound, cover_of)
-        kept_back = (member.facts for member in members if member.untold and member.firing)
-        storm.muted = list({(facts.service, facts.name): None for facts in kept_back if cover_of(facts)})
+        kept_back = [member for member in members if member.untold and not storm.gathering and cover_of(member.facts)]
+        for member in (member for member in kept_back if not member.muted):
+            member.muted = True
+            self._records.save_member(storm, member, batch)
+        storm.muted = list({(each.facts.service, each.facts.name): None for each in kept_back if each.firing})
         self._records.save(storm, batch)
         self._records.look_at(storm, upcoming.at if upcoming else None, batch)
         return result or Ignored("a storm with no news yet")
 
     def _send(self, look: Event, storm: Storm, due: Due, members: list[Member], batch: Batch) -> Event | Ignored:
-        text, shown = self._wording(storm).digest(storm, due, members)
-        ends = due.kind is Digest.ALL_CLEAR
+        # Where outsiders read, a digest names no task and no other storm.
+        wording = replace(self._wording(storm), cover_of=_uncovered) if look.external else self._wording(storm)
+        text, shown = wording.digest(storm, due, members)
+        text += "" if look.external else self._meanwhile(storm, batch.now)
+        ends, rechecks = due.kind is Digest.ALL_CLEAR, due.kind in (Digest.STILL_FIRING, Digest.REMINDER)
         for member in due.members if ends else shown:
             member.untold, member.cleared = False, ends
-            if due.kind is Digest.STILL_FIRING:
+            if rechecks:
                 storm.rechecked[member.facts.name] = batch.now
-            if due.kind is Digest.STILL_FIRING or (member.overdue and member.overdue <= batch.now):
+            if member.overdue and (rechecks or member.overdue - batch.now < SOON / 2):  # The brain sees that it lasts.
                 member.overdue = None
             self._records.save_member(storm, member, batch)
         if due.kind in (Digest.OPENING, Digest.UPDATE):
             storm.reported, storm.spilled = storm.alerts, len(shown) < len(due.members)
         if due.kind is Digest.OPENING:
             self._grouping.opened(storm, batch)
-        if ends and due.task and not self._index.task(due.task).open:
+        if ends and due.task and not ((task := self._index.get(due.task)) and task.open):
             return Ignored("the all-clear of a task that is closed")
         detail = StormDigest(storm=storm.id, digest=due.kind.value, task=due.task, alerts=worst_of(shown))
-        return replace(look, text=text + self._meanwhile(storm, batch.now), detail=detail)
+        return replace(look, text=text, detail=detail)
 
     def _meanwhile(self, storm: Storm, now: datetime) -> str:
         """What the brain has heard of in other storms: one of those may be the cause, or already have a task."""
@@ -235,13 +246,17 @@ class Storms:
 
     def _cover_in(self, storm: Storm) -> CoverOf:
         """No task covers what was said in a private or shared channel."""
-        return (lambda facts: "") if storm.circle else self._grouping.cover_of
+        return _uncovered if storm.circle else self._grouping.cover_of
 
     def _wording(self, storm: Storm) -> Wording:
         return Wording(self._journal.clock.now(), self._records.history, self._cover_in(storm))
 
     def _is_confidential(self, storm: Storm) -> bool:
         return audience_of(self._journal, storm.first) is Audience.CONFIDENTIAL
+
+
+def _uncovered(facts: AlertFacts) -> str:
+    return ""
 
 
 def _state_of(alert: Event) -> AlertState:
