@@ -1,0 +1,1 @@
+"""Which alerts of a noisy shift Relay wakes a person for."""
