@@ -25,6 +25,7 @@ LEAST_IN_FLIGHT = 8
 UNANSWERED = 13
 TRAP_SECONDS = 2
 """A server that has gone that long without a call or a log line will not reach its trap, and is killed as it is."""
+LONGEST_LIFE_SECONDS = 15
 SETTINGS = "[budget]\nperson = 10000\nday = 10000\n"
 
 
@@ -109,10 +110,13 @@ class Ordeal:
             await self._fill()
             self._weather.maybe_jump()
             self._traps.arm(kill)
-            await self._until(lambda: server.process.returncode is not None, TRAP_SECONDS, asking=kill.effect)
+            latest = time.monotonic() + (0 if kill.effect == "start" else LONGEST_LIFE_SECONDS)
+            await self._until(
+                lambda: server.process.returncode is not None or time.monotonic() > latest, TRAP_SECONDS, kill.effect
+            )
         await server.kill()
         assert server.process.returncode == -signal.SIGKILL, server.errors
-        where = "an idle moment" if self._traps.disarm() else kill.effect
+        where = "some other moment" if self._traps.disarm() else kill.effect
         await asyncio.sleep(0.02)  # For the requests that it had just sent.
         self.team.life += 1
         progress.follow()
