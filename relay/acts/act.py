@@ -83,8 +83,7 @@ class Overheard(RelayError):
 
 
 class Overtaken(RelayError):
-    def __init__(self) -> None:
-        super().__init__("Not run, because of what has just arrived. Read that, then call again if it is still right.")
+    WHY = "Not run, because of what has just arrived. Read that, then call again if it is still right."
 
 
 @dataclass

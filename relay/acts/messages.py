@@ -8,7 +8,7 @@ from relay.acts.act import Act, Render
 from relay.core.errors import RelayError
 from relay.core.events import Event
 from relay.core.messages import ActKey, ApprovalRequest, Links, Place, Posted
-from relay.core.platforms import Platforms, ShowsProgress
+from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Batch
 from relay.policy.surfaces import THREAD
@@ -67,43 +67,28 @@ class Rewrite(Act[Platforms, None]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Acknowledge(Act[Platforms, None]):
-    """Show that Relay is on it."""
+class Sign(Act[Platforms, None]):
+    """How far Relay has got with an event, shown without a message."""
 
     kind = ActKind.SEND_MESSAGE
     needs_plan = False  # The event, which is stored, is all of it.
 
     event: Event
 
+
+class Acknowledge(Sign):
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
         await via.of(self.surface).acknowledge(self.event)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ShowProgress(Act[Platforms, None]):
-    """Show that Relay is still on it, without a message."""
-
-    kind = ActKind.SEND_MESSAGE
-    needs_plan = False
-
-    event: Event
-
+class ShowProgress(Sign):
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
-        if isinstance(platform := via.of(self.surface), ShowsProgress):
-            await platform.show_progress(self.event, key)
+        await via.of(self.surface).show_progress(self.event, key)
 
     def log(self, receipt: None, batch: Batch) -> None:
         batch.log("progress", surface=self.surface)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Dismiss(Act[Platforms, None]):
-    """The event will get no reply of its own: release whatever is waiting for one."""
-
-    kind = ActKind.SEND_MESSAGE
-    needs_plan = False
-
-    event: Event
-
+class Dismiss(Sign):
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
         await via.of(self.surface).dismiss(self.event, key)

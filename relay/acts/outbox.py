@@ -1,38 +1,30 @@
 """The one way out: clear the act, store its plan, do it once, log it."""
 
-import asyncio
-import logging
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from relay.acts.act import Act, Away, Cause, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
 from relay.acts.messages import Dismiss, Post, room_of
 from relay.acts.tries import Tries
-from relay.core import limits
 from relay.core.codec import from_json, to_json
 from relay.core.details import DeferredCall
-from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event, Intent, Notice, Sender
-from relay.core.messages import ActKey, Links, Posted
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Event
+from relay.core.messages import Links, Posted
 from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
-from relay.engine.turn import Step, Turn
+from relay.engine.turn import Step
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 from relay.workspace.config import ActKind
 
-logger = logging.getLogger(__name__)
-
 PLANS_KEPT = timedelta(days=14)
 """Of acts that never ended. Longer than an outage can hold an event."""
-NOTICE_SECONDS = 5
 KEPT_BACK = "People outside the team can now read this, so I have kept my answer back. Ask me in a DM."
 
 A = TypeVar("A", bound=Act[Any, Any])
@@ -102,7 +94,7 @@ class Outbox:
         if not cause.reply:
             self._permits.refuse_denied(kinds)
         if not tried and await cause.overtaken():
-            raise Overtaken
+            raise Overtaken(Overtaken.WHY)
         if self.rehearses(event) and not (cause.reply and event.asked):
             wording, draft = (proposal.wording, proposal.draft) if proposal else (cause.reason, act.words)
             await self.rehearse(step, event, wording, draft)
@@ -157,53 +149,6 @@ class Outbox:
     async def dismiss(self, step: Step, event: Event) -> None:
         await self.send(step, Dismiss(surface=event.surface, event=event), None)
 
-    async def tell_admins(self, step: Step, markdown: str, about: Event | None = None) -> None:
-        logger.warning("%s", self._redactor.text(markdown))
-        if about and about.where is SurfaceKind.TERMINAL:
-            return  # Whoever ran the command has been told, and nobody else hears of a rehearsal.
-        for admin in self._directory.admins():
-            await self.notify(step.part(admin.name), Notice(markdown=markdown, admin=admin.name))
-
-    async def notify(self, step: Step, notice: Notice) -> None:
-        """It holds nothing up for long: if its service is away, it waits in the journal as an event of its own."""
-        late = _late(replace(notice, markdown=self._redactor.text(notice.markdown)), step)
-        # After a crash it may be waiting already. And it must not overtake an earlier one.
-        if not self._journal.knows(late) and not self._dispatcher.jobs(late.queue):
-            with suppress(Transient, TimeoutError):
-                async with asyncio.timeout(limits.SERVICE_SECONDS):
-                    return await step.retrying(partial(self._give, notice), within=NOTICE_SECONDS)
-        await self._dispatcher.accept(late)
-        return None
-
-    async def give_late(self, turn: Turn) -> str:
-        notice = turn.events[0].detail_as(Notice)
-
-        async def give(step: Step) -> bool:
-            await self._give(notice, replace(step, act=ActKey(notice.act, repeat=True)))
-            return True
-
-        await turn.step("notice", bool, give)
-        return "done"
-
-    async def _give(self, notice: Notice, step: Step) -> None:
-        """A refusal is only logged: it must not hide what the notice was meant to report."""
-        event, markdown = notice.answering, notice.markdown
-        try:
-            if not event:
-                surface = await self._directory.dm(self._directory.reachable(notice.admin))
-                await self.send(step, Post(surface=surface, markdown=markdown), None)
-            elif not markdown:
-                await self.dismiss(step, event)
-            elif notice.as_reply:
-                await self.reply(step, event, markdown)
-            else:
-                post = Post(surface=event.surface, markdown=markdown, links=Links.AS_TYPED, answering=event)
-                await self.send(step, post, None)
-        except RelayError as error:
-            logger.warning("A notice for %s could not be given: %s", event.surface if event else notice.admin, error)
-            if event and markdown:
-                step.batch.log("unsent", surface=event.surface, error=str(error), text=markdown)
-
     def rehearses(self, event: Event) -> bool:
         """Whether this event's turn only shows its acts: in the terminal, or in shadow mode."""
         return event.where is SurfaceKind.TERMINAL or bool(self._shadow_channel)
@@ -236,18 +181,3 @@ class Outbox:
         jobs = [job for job in self._dispatcher.jobs() if job not in behind]
         acts = [job.events[0].detail.act if isinstance(job.events[0].detail, DeferredCall) else job.id for job in jobs]
         return any(key.startswith(tuple(acts)) for key in keys)
-
-
-def _late(notice: Notice, step: Step) -> Event:
-    about = notice.answering
-    return Event(
-        key=f"notice:{step.act.key}",
-        surface=f"{SurfaceKind.TIMER}:notice",
-        queue=f"notice:{about.surface if about else notice.admin}",
-        intent=Intent.NOTICE,
-        text="",
-        at=step.batch.now,
-        sender=Sender.MACHINE,
-        audience=about.audience if about else Audience.TEAM,
-        detail=replace(notice, act=step.act.key, answering=about and replace(about, text="")),
-    )

@@ -38,11 +38,9 @@ class Pages:
             step.batch.log("commit", page=written.entry.name, commit=written.commit, reason=reason)
         return written
 
-    async def note(self, step: Step, page: str, operations: Sequence[Operation], reason: str, of: OnBehalf) -> bool:
+    async def note(self, step: Step, page: str, operations: Sequence[Operation], reason: str, of: OnBehalf) -> None:
         """For bookkeeping, which must not end a turn when the page refuses it."""
         try:
             await self.write(step, page, operations, reason, of)
         except RelayError as error:
             logger.warning("%s could not be updated: %s", page, error)
-            return False
-        return True

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from relay.app.watched import Watched
 from relay.code import Library, Source, name_of
 from relay.core.changes import ChangeSink
 from relay.core.clock import Clock
@@ -24,7 +25,6 @@ from relay.model.provider import missing_key
 from relay.platforms.api import Api
 from relay.platforms.mcp import McpServers, ServerSettings
 from relay.platforms.terminal import Terminal
-from relay.web.health import Watched
 from relay.workspace import Workspace
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.app.connections import Connections
 from relay.code.fresh import FreshCode
@@ -31,7 +32,7 @@ from relay.workspace import Workspace
 from relay.workspace.config import Config
 
 
-@dataclass
+@dataclass(kw_only=True)
 class App:
     """A wired Relay, as the commands and the sandbox hold it. No part inside is given this."""
 
@@ -49,6 +50,7 @@ class App:
     directory: Directory
     approvals: Approvals
     outbox: Outbox
+    notices: Notices
     connections: Connections
     toolbox: McpServers
     timers: Timers

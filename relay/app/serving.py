@@ -58,7 +58,7 @@ async def serving(
         app.start_dispatch()
         if app.model:
             app.model.load()
-        upkeep = Upkeep(app.journal, app.graph, app.outbox, app.config.graph)
+        upkeep = Upkeep(app.journal, app.graph, app.notices, app.config.graph)
         for loop in (
             app.timers.run,
             app.graph.watch,

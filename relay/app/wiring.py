@@ -8,6 +8,7 @@ from functools import partial
 
 from relay.acts.approval_requests import ApprovalRequests
 from relay.acts.charts import Charts
+from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
 from relay.app.connections import Connections, open_library, secrets_passed_on, sources_of
@@ -58,7 +59,7 @@ from relay.incident.changes.deploys import Deploys
 from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
-from relay.incident.changes.services import Services
+from relay.incident.changes.services import ServiceMap
 from relay.incident.follow_ups import FollowUps
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
@@ -128,7 +129,7 @@ async def opened(
         graph = await Graph.open(workspace.root, clock)
         stack.push_async_callback(graph.close)
         index = graph.index
-        deploys = Deploys(changes, Services(index, config.services), library)
+        deploys = Deploys(changes, ServiceMap(index, config.services), library)
         pages_read.set()
 
         # What may happen, and the way out.
@@ -136,11 +137,12 @@ async def opened(
         permits, budgets = Permits(config, directory), Budgets(journal, config.budget)
         approvals = Approvals(journal, dispatcher, directory, timedelta(hours=config.approvals.hours))
         outbox = Outbox(platforms, journal, dispatcher, surfaces, directory, permits, redactor, config.slack.shadow)
+        notices = Notices(outbox, journal, dispatcher, directory, redactor)
         pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory)
 
         # The trade.
         follow_ups, storms = FollowUps(graph), Storms(journal, index, lambda: timers.reconsider())
-        people = People(index, directory, pages, approvals, follow_ups, outbox, redactor)
+        people = People(index, directory, pages, approvals, follow_ups, notices, redactor)
         bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, follow_ups).receive]
         if host:
             bookkeepers.append(PullNews(graph, directory, host, dispatcher, config.github.review == "always").receive)
@@ -154,7 +156,7 @@ async def opened(
         investigation = Investigation(index, Surveyor(telemetry, redactor), inquiry if has_changes else None, clock)
         first_look = FirstLook(graph, investigation, outbox, surfaces, bool(model))
         key, progress = missing_key(config, connections.environment), Progress(outbox, surfaces)
-        thinking = Thinking(model, key, budgets, first_look, progress, outbox, journal, config.turns.seconds)
+        thinking = Thinking(model, key, budgets, first_look, progress, notices, journal, config.turns.seconds)
         outreach, pager = Outreach(outbox, surfaces, directory, graph, follow_ups), connections.pager()
         statuses, second = StatusMessages(journal, surfaces), config.model.second
         has_agent = bool(config.fix and config.fix.agent)
@@ -197,19 +199,19 @@ async def opened(
         )
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
         charts = Charts(outbox, surfaces, journal, partial(marks_of, changes))
-        replies = Replies(outbox, surfaces, directory, permits, pages, index, charts)
+        replies = Replies(outbox, notices, surfaces, directory, permits, pages, index, charts)
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
 
         # What wakes it, and what code answers alone.
-        commands = Commands(journal, dispatcher, graph, outbox, surfaces, directory, approvals, budgets, workspace.log)
+        commands = Commands(journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log)
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
         by_code: dict[Intent, Run] = {
             Intent.COMMAND: commands.run,
             Intent.DEPARTURE: people.see_off,
             Intent.FIX: fix_jobs.run,
-            Intent.NOTICE: outbox.give_late,
+            Intent.NOTICE: notices.give_late,
         }
-        turns = Turns(by_code, brain.run, outbox, surfaces, config.guests)
+        turns = Turns(by_code, brain.run, outbox, notices, surfaces, config.guests)
         router = Router(
             index,
             journal,
@@ -218,6 +220,7 @@ async def opened(
             surfaces,
             directory,
             outbox,
+            notices,
             redactor,
             storms,
             follow_ups,
@@ -234,23 +237,24 @@ async def opened(
         stack.push_async_callback(dispatcher.drain, DRAIN_SECONDS)
         start = partial(dispatcher.start, router, turns, workers=config.turns.workers)
         yield App(
-            workspace,
-            config,
-            journal,
-            dispatcher,
-            graph,
-            code,
-            changes,
-            inquiry,
-            live_fixes,
-            model,
-            fixer,
-            directory,
-            approvals,
-            outbox,
-            connections,
-            toolbox,
-            timers,
-            catch_ups,
-            start,
+            workspace=workspace,
+            config=config,
+            journal=journal,
+            dispatcher=dispatcher,
+            graph=graph,
+            code=code,
+            changes=changes,
+            inquiry=inquiry,
+            live_fixes=live_fixes,
+            model=model,
+            fixer=fixer,
+            directory=directory,
+            approvals=approvals,
+            outbox=outbox,
+            notices=notices,
+            connections=connections,
+            toolbox=toolbox,
+            timers=timers,
+            catch_ups=catch_ups,
+            start_dispatch=start,
         )

@@ -50,7 +50,7 @@ class Brain:
             ending = Ending("replied", owed)
         elif owed:
             work.effects.done.insert(0, owed.partition("\n\n")[0])
-        await turn.step("reply", bool, partial(self.replies.finish, work, ending))
+        await turn.once("reply", partial(self.replies.finish, work, ending))
         return ending.outcome
 
     async def _converse(self, work: Work, news: str) -> Ending:

@@ -158,7 +158,7 @@ class Loop:
 
         async def timed(step: Step) -> tuple[Result, float]:
             started = time.monotonic()
-            refusal = str(Overtaken()) if self._turn.joined(look) else veto
+            refusal = Overtaken.WHY if self._turn.joined(look) else veto
             result = await self._tools.execute(self._work, step, request, veto=refusal, overtaken=overtaken)
             return result, time.monotonic() - started
 

@@ -42,9 +42,8 @@ class Progress:
         if not awaited or (self.outbox.rehearses(event) and not event.asked):
             return
 
-        async def show(step: Step) -> bool:
+        async def show(step: Step) -> None:
             await self.outbox.send(step, ShowProgress(surface=event.surface, event=event), Cause(event, reply=True))
-            return True
 
         with suppress(Transient, RelayError, Paused, Stopped):  # A courtesy: the answer matters, not this.
-            await work.turn.step("progress", bool, show)
+            await work.turn.once("progress", show)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from relay.acts.charts import Charts
+from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
 from relay.brain.loop import Ending
@@ -36,6 +37,7 @@ _MARKDOWN_LINK = re.compile(r"(?<!\[)\[([^\[\]]+)\]\(\S+?\)")
 @dataclass(frozen=True)
 class Replies:
     outbox: Outbox
+    notices: Notices
     surfaces: Surfaces
     directory: Directory
     permits: Permits
@@ -43,12 +45,12 @@ class Replies:
     index: Index
     charts: Charts
 
-    async def finish(self, work: Work, ending: Ending, step: Step) -> bool:
+    async def finish(self, work: Work, ending: Ending, step: Step) -> None:
         event = work.event
         charge_to_task(step.batch, work.turn.id, work.task)
         replied = ending.outcome != "silent" and await self._reply(work, step, ending)
         if ending.outcome == "unfinished" and not replied:
-            await self.outbox.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.", event)
+            await self.notices.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.", event)
         if work.effects.commits and self.outbox.rehearses(event):
             recorded = "\n".join(f"- {commit}" for commit in work.effects.commits)
             await self.outbox.show_for_review(step.part("recorded"), event, f"**Recorded in the graph**\n\n{recorded}")
@@ -58,7 +60,6 @@ class Replies:
             if not (replied and other.id == event.id):
                 with suppress(RelayError):
                     await self.outbox.dismiss(step.part(other.id), other)
-        return replied
 
     async def _reply(self, work: Work, step: Step, ending: Ending) -> bool:
         outbox, event, text = self.outbox, work.event, ending.text

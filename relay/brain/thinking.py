@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from relay.acts.outbox import Outbox
+from relay.acts.notices import Notices
 from relay.brain.desk.first_look import FirstLook
 from relay.brain.progress import Progress
 from relay.brain.work import Work
@@ -34,7 +34,7 @@ class Thinking:
     budgets: Budgets
     first_look: FirstLook
     progress: Progress
-    outbox: Outbox
+    notices: Notices
     journal: Journal
     turn_seconds: float
 
@@ -119,16 +119,15 @@ class Thinking:
     async def _announce(self, work: Work, error: OverBudget) -> None:
         """Once per limit and day, however many events run into it."""
 
-        async def announce(step: Step) -> bool:
+        async def announce(step: Step) -> None:
             if not self.journal.get("announced", error.limit):
                 batch = self.journal.batch()
                 batch.put("announced", error.limit, step.act.key, keep=timedelta(days=2))
                 await self.journal.commit(batch)
-            if first := self.journal.get("announced", error.limit) == step.act.key:
-                await self.outbox.tell_admins(step, f"{error} Until then, events wait and askers get a first look.")
-            return bool(first)
+            if self.journal.get("announced", error.limit) == step.act.key:
+                await self.notices.tell_admins(step, f"{error} Until then, events wait and askers get a first look.")
 
-        await work.turn.step(f"announce.{error.limit}", bool, announce)
+        await work.turn.once(f"announce.{error.limit}", announce)
 
 
 def _clock(now: datetime | None) -> History:

@@ -160,6 +160,8 @@ def answered_in(events: Sequence[Event]) -> Event:
 @dataclass(frozen=True)
 class Ignored:
     why: str
+    acknowledge: Event | None = None
+    """Set if its platform waits for a sign of life all the same."""
 
 
 @dataclass(frozen=True, kw_only=True)

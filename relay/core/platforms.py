@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from relay.core.charts import Picture
 from relay.core.errors import RelayError
@@ -76,6 +76,9 @@ class Platform(Protocol):
     async def acknowledge(self, event: Event) -> None:
         """Show that Relay is on it."""
 
+    async def show_progress(self, event: Event, act: ActKey) -> None:
+        """Show, without a message, that Relay is still on it."""
+
     async def dismiss(self, event: Event, act: ActKey) -> None:
         """The event will get no reply of its own: release whatever is waiting for one."""
 
@@ -98,13 +101,6 @@ class Platform(Protocol):
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         """What was said to Relay, or on these surfaces, since then; oldest first, with the keys that webhooks give."""
-
-
-@runtime_checkable
-class ShowsProgress(Protocol):
-    """A `Platform` that can tell an asker, without a message, that the answer is still being worked on."""
-
-    async def show_progress(self, event: Event, act: ActKey) -> None: ...
 
 
 class Chat(Platform, Protocol):

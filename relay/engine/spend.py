@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.core.usage import Usage
-from relay.engine.journal import Batch, Journal
+from relay.engine.journal import Batch
 from relay.engine.store import open_store
 from relay.engine.store.protocol import AddSpend, ChargeTurn, Grouping
 
@@ -18,11 +18,6 @@ def record_spend(batch: Batch, turn: str, day: date, model: str, person: str, us
 def charge_to_task(batch: Batch, turn: str, task: str) -> None:
     """A turn may only learn its task near its end, so this covers its earlier calls too."""
     batch.writes.append(ChargeTurn(turn, task))
-
-
-def spent_on(journal: Journal, day: date) -> dict[str, float]:
-    """By person."""
-    return journal.spent_on(day)
 
 
 def spend_report(location: Path, by: Grouping, since: date) -> list[dict[str, Any]]:

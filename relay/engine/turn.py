@@ -95,6 +95,15 @@ class Turn:
         # Always through the codec, so that a first run and a replay see the very same value.
         return codec.validate_json(self._stored[name])  # type: ignore[no-any-return]
 
+    async def once(self, name: str, run: Callable[[Step], Awaitable[object]]) -> None:
+        """A step that has no result."""
+
+        async def done(step: Step) -> bool:
+            await run(step)
+            return True
+
+        await self.step(name, bool, done)
+
     async def arrivals(self, at: str, *, before: tuple[str, ...]) -> list[Event]:
         """The events that join the turn at this point. None joins once a step named in `before` has been stored."""
         if self._controls and self._stored.keys().isdisjoint(before):

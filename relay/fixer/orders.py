@@ -116,19 +116,19 @@ class FixJobs:
             opened: PullRequest | Failed = await turn.step("draft", PullRequest | Failed, opening)  # type: ignore[arg-type]
             outcome, pull = (opened, None) if isinstance(opened, Failed) else (outcome, opened)
         headline = _headline(_order_of(turn), outcome, pull)
-        await turn.step("record", bool, partial(self._record, turn, headline, pull))
-        await turn.step("report", bool, lambda step: self._report(turn, headline, outcome))
+        await turn.once("record", partial(self._record, turn, headline, pull))
+        await turn.once("report", lambda step: self._report(turn, headline, outcome))
         return outcome.kind
 
-    async def _record(self, turn: Turn, headline: str, pull: PullRequest | None, step: Step) -> bool:
+    async def _record(self, turn: Turn, headline: str, pull: PullRequest | None, step: Step) -> None:
         order = _order_of(turn)
         changes: list[Operation] = [Append("Timeline", f"- {self.clock.now():%Y-%m-%d %H:%M} {headline}")]
         changes += [Bind(pull.surface)] if pull and not self.index.task_for(pull.surface) else []
         task = self.index.task(order.task).name if self.index.get(order.task) else order.task
         of = OnBehalf(turn.id, self.directory.name_of(turn.events[0]))
-        return await self.pages.note(step, task, changes, f"Note how the {order.kind} ended", of)
+        await self.pages.note(step, task, changes, f"Note how the {order.kind} ended", of)
 
-    async def _report(self, turn: Turn, headline: str, outcome: Outcome) -> bool:
+    async def _report(self, turn: Turn, headline: str, outcome: Outcome) -> None:
         """The first paragraph is the headline, which reaches the asker whatever the model says."""
         event, key = turn.events[0], f"report:{turn.id}"
         if isinstance(outcome, Failed):
@@ -144,7 +144,7 @@ class FixJobs:
             at=self.clock.now(),
             detail=FixEnded(task=_order_of(turn).task, asked=event.asked, ends_job=True),
         )
-        return bool(await self.inbox.accept(report))
+        await self.inbox.accept(report)
 
 
 def _order_of(turn: Turn) -> FixOrder:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from relay.acts.outbox import Outbox
+from relay.acts.notices import Notices
 from relay.acts.pages import OnBehalf, Pages
 from relay.core.messages import Profile
 from relay.core.text import literal
@@ -27,7 +27,7 @@ class People:
     pages: Pages
     approvals: Approvals
     follow_ups: FollowUps
-    outbox: Outbox
+    notices: Notices
     redactor: Redactor
 
     async def enrol(self, step: Step, profile: Profile, of: OnBehalf) -> Entry:
@@ -45,18 +45,19 @@ class People:
         return (await self.pages.write(step, self.directory.free_name(profile), [page], reason, of)).entry
 
     async def see_off(self, turn: Turn) -> str:
-        await turn.step("departure", bool, partial(self._mark_gone, turn))
+        await turn.once("departure", partial(self._mark_gone, turn))
         return "done"
 
-    async def _mark_gone(self, turn: Turn, step: Step) -> bool:
+    async def _mark_gone(self, turn: Turn, step: Step) -> None:
         event = turn.events[0]
         person, why = self.directory.user(event.platform, event.actor), f"deactivated in {event.platform.capitalize()}"
         if not person or (person.status == "gone" and not step.act.repeat):
-            return False
+            return
         reason = f"Mark {person.name} as gone: {why}"
         await self.pages.write(step, person.name, [SetField("status", "gone")], reason, OnBehalf(turn.id))
-        await self.outbox.tell_admins(step, f"[[{person.name}]] was {why}, and is marked gone. {self._left_by(person)}")
-        return True
+        await self.notices.tell_admins(
+            step, f"[[{person.name}]] was {why}, and is marked gone. {self._left_by(person)}"
+        )
 
     def _left_by(self, person: Entry) -> str:
         linked = (link for link in self.index.backlinks(person.name) if link[0].kind is Kind.TASK and link[0].open)

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, time, timedelta
 
 from relay.core.errors import Held, RelayError
 from relay.engine.journal import KEYS_KEPT, Batch, Journal
-from relay.engine.spend import spent_on
 from relay.workspace.config import Budget
 
 
@@ -31,7 +30,7 @@ class Budgets:
         now = self._journal.clock.now().astimezone(UTC)
         if self._journal.get("lifted", f"{now:%F}"):
             return
-        spent = spent_on(self._journal, now.date())
+        spent = self._journal.spent_on(now.date())
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), UTC)
         for whose, used, limit in (
             ("Today's", sum(spent.values()), self._budget.day),

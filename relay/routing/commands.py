@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from relay.acts.outbox import Outbox
+from relay.acts.notices import Notices
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, Intent, Notice
 from relay.engine.dispatcher import Dispatcher
@@ -65,7 +65,7 @@ class Commands:
     journal: Journal
     dispatcher: Dispatcher
     graph: Graph
-    outbox: Outbox
+    notices: Notices
     surfaces: Surfaces
     directory: Directory
     approvals: Approvals
@@ -86,13 +86,12 @@ class Commands:
 
         outcome, answer, dropped = await turn.step("obey", tuple[str, str, list[Event]], obey)
 
-        async def confirm(step: Step) -> bool:
-            await self.outbox.notify(step, Notice(markdown=answer, answering=event))
+        async def confirm(step: Step) -> None:
+            await self.notices.notify(step, Notice(markdown=answer, answering=event))
             for other in dropped:
-                await self.outbox.notify(step.part(other.id), Notice(answering=other))
-            return True
+                await self.notices.notify(step.part(other.id), Notice(answering=other))
 
-        await turn.step("confirm", bool, confirm)
+        await turn.once("confirm", confirm)
         return outcome
 
     async def _obey(self, event: Event, step: Step, switches: Switches) -> str:

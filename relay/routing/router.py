@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from relay.acts.act import Cause, Rehearsed
 from relay.acts.messages import Acknowledge, Post
+from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.core import limits
 from relay.core.details import OverviewDue, PullChange, StormDigest
@@ -63,6 +64,7 @@ class Router:
     surfaces: Surfaces
     directory: Directory
     outbox: Outbox
+    notices: Notices
     redactor: Redactor
     storms: Storms
     follow_ups: FollowUps
@@ -77,6 +79,9 @@ class Router:
             return await self._screen_internal(event)
         inspected = await self.platforms.of(event.surface).inspect(event)
         if isinstance(inspected, Ignored):
+            if waiting := inspected.acknowledge:
+                sign = Acknowledge(surface=waiting.surface, event=waiting)
+                await self.outbox.send(Step(ActKey(f"{event.id}/acknowledge"), self.journal.batch()), sign, None)
             return inspected
         event = replace(inspected, text=self.redactor.text(inspected.text))
         # Its own job is the one that is always there.
@@ -154,7 +159,7 @@ class Router:
             return
         step = Step(ActKey(f"{event.id}/release"), self.journal.batch())
         try:
-            await self.outbox.notify(step, Notice(answering=event))
+            await self.notices.notify(step, Notice(answering=event))
         except Exception as error:
             logger.warning("Event %s could not be dismissed: %s", event.id, error)
 

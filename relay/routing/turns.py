@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.core.details import DeferredCall
 from relay.core.errors import RelayError, Transient
@@ -21,6 +22,7 @@ class Turns:
     by_code: Mapping[Intent, Run]
     brain: Run
     outbox: Outbox
+    notices: Notices
     surfaces: Surfaces
     guests: Guests
 
@@ -29,11 +31,7 @@ class Turns:
         if run := self.by_code.get(event.intent):
             return await run(turn)
         if not isinstance(event.detail, Decision | DeferredCall) and (line := refusal(event, self.guests)):
-
-            async def decline(step: Step) -> bool:
-                return bool(await self.outbox.reply(step, event, line))
-
-            await turn.step("refusal", bool, decline)
+            await turn.once("refusal", lambda step: self.outbox.reply(step, event, line))
             return "declined"
         return await self.brain(turn)
 
@@ -46,21 +44,19 @@ class Turns:
             "" if event.external else f" {why} It is kept as event `{turn.id}`, and an admin can run it again."
         )
 
-        async def tell_asker(step: Step) -> bool:
-            if waits := event.addressed or event.intent is Intent.FIX or self.surfaces.is_answered_by(event):
-                await self.outbox.notify(step, Notice(markdown=apology, answering=event, as_reply=True))
-            return waits
+        async def tell_asker(step: Step) -> None:
+            if event.addressed or event.intent is Intent.FIX or self.surfaces.is_answered_by(event):
+                await self.notices.notify(step, Notice(markdown=apology, answering=event, as_reply=True))
 
-        async def tell_admins(step: Step) -> bool:
+        async def tell_admins(step: Step) -> None:
             # A service's error can quote what it was sent.
             cause = "" if event.audience is Audience.CONFIDENTIAL else f"{why} "
-            await self.outbox.tell_admins(
+            await self.notices.tell_admins(
                 step,
                 f"Event `{turn.id}` on `{event.surface}` is parked. {cause}"
                 f"`relay why {turn.id}` shows what happened; `retry {turn.id}` runs it again.",
                 event,
             )
-            return True
 
-        await turn.step(f"parked.{occasion}.asker", bool, tell_asker)
-        await turn.step(f"parked.{occasion}.admins", bool, tell_admins)
+        await turn.once(f"parked.{occasion}.asker", tell_asker)
+        await turn.once(f"parked.{occasion}.admins", tell_admins)

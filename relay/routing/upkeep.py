@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
-from relay.acts.outbox import Outbox
+from relay.acts.notices import Notices
 from relay.core.errors import RelayError
 from relay.core.messages import ActKey
 from relay.core.text import literal
@@ -24,10 +24,10 @@ SYNC_DELAY_SECONDS = 1
 
 
 class Upkeep:
-    def __init__(self, journal: Journal, graph: Graph, outbox: Outbox, settings: GraphSettings) -> None:
+    def __init__(self, journal: Journal, graph: Graph, notices: Notices, settings: GraphSettings) -> None:
         self._journal = journal
         self._graph = graph
-        self._outbox = outbox
+        self._notices = notices
         self._settings = settings
         self._changed = asyncio.Event()
         self._problems: asyncio.Queue[Problem] = asyncio.Queue()
@@ -41,7 +41,7 @@ class Upkeep:
     async def _announce_loss(self) -> None:
         if is_paused_by_loss(self._journal):
             batch = self._journal.batch()
-            await self._outbox.tell_admins(Step(ActKey(f"loss/{batch.now.isoformat()}"), batch), LOST)
+            await self._notices.tell_admins(Step(ActKey(f"loss/{batch.now.isoformat()}"), batch), LOST)
             await self._journal.commit(batch)
 
     async def _prune(self) -> None:
@@ -62,7 +62,7 @@ class Upkeep:
                     batch.put("reported", problem.path, True, keep=timedelta(minutes=10))
                 rows = "\n".join(f"- {literal(str(problem))}" for problem in fresh[:10])
                 step = Step(ActKey(f"problem/{batch.now.isoformat()}/{fresh[0].path}"), batch)
-                await self._outbox.tell_admins(step, f"The graph needs a look (`relay check` lists all):\n\n{rows}")
+                await self._notices.tell_admins(step, f"The graph needs a look (`relay check` lists all):\n\n{rows}")
             await self._journal.commit(batch)
 
     async def _sync(self) -> None:
@@ -76,7 +76,7 @@ class Upkeep:
                 if not refused:
                     batch = self._journal.batch()
                     step = Step(ActKey(f"remote/{batch.now.isoformat()}"), batch)
-                    await self._outbox.tell_admins(step, literal(str(error)))
+                    await self._notices.tell_admins(step, literal(str(error)))
                     await self._journal.commit(batch)
                 refused = True
             await first_of(self._changed.wait(), timeout=self._settings.sync_seconds)

@@ -1,16 +1,6 @@
-"""What is known about the parts that Relay depends on. It comes from real calls: nothing is probed."""
+"""What `/healthz` may say of the parts that Relay depends on."""
 
-from collections.abc import Awaitable, Mapping, Sequence
-from datetime import datetime
-from typing import Any, TypeVar
-
-from relay.core.errors import RelayError, Transient
-from relay.core.events import Event
-from relay.core.messages import ActKey, Message, Outgoing, Posted
-from relay.core.platforms import Platform
-from relay.core.surfaces import Surface
-
-T = TypeVar("T")
+from collections.abc import Mapping
 
 OK, NOT_SET_UP, CONNECTING, PAUSED = "ok", "not set up", "not connected yet", "paused"
 
@@ -23,36 +13,3 @@ def public_health(parts: Mapping[str, str]) -> dict[str, str]:
     # Only a journal fault is fatal: through any other, Relay must go on accepting events.
     status = "failing" if states["journal"] != OK else OK if set(states.values()) == {OK} else "degraded"
     return {"status": status, **states}
-
-
-class Watched:
-    """A platform that remembers how its last call went, among those that no cache can answer."""
-
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
-        self.state = CONNECTING
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._platform, name)
-
-    async def start(self) -> None:
-        await self._watch(self._platform.start(), Transient, RelayError)
-
-    async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
-        return await self._watch(self._platform.missed(since, surfaces), Transient, RelayError)
-
-    # A refusal of these two is usually about the surface, and says nothing of the platform.
-    async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
-        return await self._watch(self._platform.post(surface, message, act, answering), Transient)
-
-    async def read(self, surface: Surface, limit: int) -> list[Message]:
-        return await self._watch(self._platform.read(surface, limit), Transient)
-
-    async def _watch(self, call: Awaitable[T], *faults: type[Exception]) -> T:
-        try:
-            result = await call
-        except faults as error:
-            self.state = str(error)
-            raise
-        self.state = OK
-        return result

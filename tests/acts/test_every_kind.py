@@ -19,7 +19,7 @@ from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.core.issues import IssueChange, Tracker
 from relay.core.messages import ActKey, Links
-from relay.core.platforms import Chat, Pager, ShowsProgress, Toolbox
+from relay.core.platforms import Chat, Pager, Toolbox
 from relay.core.pulls import CodeHost, GitRemote
 from relay.engine.turn import Paused, Step
 from relay.policy.permits import Proposal
@@ -82,7 +82,7 @@ MCP_SERVER = Path(__file__).parents[1] / "platforms/mcp/mcp_server.py"
 
 
 def every_kind(base=Act):
-    return {kind for child in base.__subclasses__() for kind in (child, *every_kind(child))}
+    return {kind for child in base.__subclasses__() for kind in (child, *every_kind(child))} - {messages.Sign}
 
 
 def settings(guard):
@@ -207,25 +207,34 @@ READS = {
     *("issue", "team_keys", "search_issues", "team_audience", "closes", "changed_by_people"),
     *("audience", "pull", "diff", "on_call", "tools"),
 }
+MAY_WRITE = ("acts/", "platforms/", "sandbox/")
+ARE_GIVEN_NO_SERVICE = ("engine/", "graph/", "code/", "model/")
+ALSO_NOUNS = {"page", "call", "review"}
+"""A mere reference to one of these is usually a field."""
 NAMESAKES = {
     ("brain/tools/mcp.py", "toolbox.call"),  # Only a tool that relay.toml lists as read-only.
+    ("app/watched.py", "self._platform.post"),  # It stands in for the platform.
+    ("fixer/orders.py", "self.fixes.open_draft"),
+    ("web/markup.py", "state.push"),
+    ("routing/router.py", "inspected.acknowledge"),
 }
 
 
 def test_nothing_but_an_act_writes_to_a_service():
-    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, ShowsProgress, Toolbox)
+    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, Toolbox)
     methods = {name for one in protocols for name, _ in inspect.getmembers(one, inspect.isfunction) if name[0] != "_"}
-    writes, root = methods - READS | {"perform"}, Path(relay.__file__).parent
+    writes, root, uses = methods - READS | {"perform"}, Path(relay.__file__).parent, set()
+    for path in root.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        for node in nodes:
+            if (
+                isinstance(node, ast.Attribute)
+                and node.attr in writes
+                and (node in called or node.attr not in ALSO_NOUNS)
+            ):
+                uses.add((str(path.relative_to(root)), ast.unparse(node)))
 
-    def calls(*packages):
-        for path in (path for package in packages for path in (root / package).rglob("*.py")):
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.Attribute) and node.attr in writes and called(node, path):
-                    yield str(path.relative_to(root)), ast.unparse(node)
-
-    def called(node, path):
-        return path.read_text().splitlines()[node.end_lineno - 1].encode()[node.end_col_offset :].startswith(b"(")
-
-    assert {call.rpartition(".")[2] for _, call in calls("acts")} == writes
-    elsewhere = set(calls("brain", "incident", "routing", "fixer", "policy", "app"))
-    assert {(path, call) for path, call in elsewhere if "outbox." not in call} == NAMESAKES
+    assert {use.rpartition(".")[2] for path, use in uses if path.startswith("acts/")} == writes
+    elsewhere = {(path, use) for path, use in uses if not path.startswith(MAY_WRITE + ARE_GIVEN_NO_SERVICE)}
+    assert {(path, use) for path, use in elsewhere if "outbox." not in use} == NAMESAKES

@@ -1,5 +1,6 @@
 """What each released format stored must open whole. The folders under formats/ are never edited, only added to."""
 
+import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
@@ -11,7 +12,7 @@ import pytest
 from relay.core.errors import RelayError
 from relay.engine.spend import spend_report
 from tests.people import command, posted_to, say, wait
-from tests.scripts import MARCUS, SAM, SILENT, by_event
+from tests.scripts import MARCUS, SAM, SILENT, act, by_event
 
 
 async def test_a_workspace_of_format_1_carries_on_where_it_stopped(unstarted):
@@ -51,3 +52,11 @@ async def test_a_newer_journal_is_refused(unstarted):
     with pytest.raises(RelayError, match="Upgrade Relay"):
         async with unstarted.serving():
             pass
+
+
+async def test_an_approval_has_the_id_that_format_1_gave_it(world):
+    """Or a turn that was killed while asking would, after an upgrade, ask a second time."""
+    world.model.script = by_event(close=[act("update_issue", key="BG-41", state="canceled"), SILENT])
+    await say(world, SAM, "close it")
+    [approval] = world.relay.approvals.pending()
+    assert approval.id == hashlib.sha256(f"{approval.origin.id}/tool.1.1.1".encode()).hexdigest()[:8]

@@ -44,12 +44,12 @@ class FirstLook:
                 return
             event = first  # A reply in Relay's own thread. What joins it later gets none.
 
-        async def post(step: Step) -> bool:
+        async def post(step: Step) -> None:
             step.batch.log("first_look", why=why, configured=self.has_model)
             report = await self._report(work, event, why, queued)
-            return bool(await self.outbox.reply(step, event, report, Links.TITLES))
+            await self.outbox.reply(step, event, report, Links.TITLES)
 
-        await work.turn.step(f"first-look.{event.id}", bool, post)
+        await work.turn.once(f"first-look.{event.id}", post)
 
     async def _report(self, work: Work, event: Event, why: str, queued: bool) -> str:
         in_terminal = event.where is SurfaceKind.TERMINAL

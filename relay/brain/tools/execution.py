@@ -74,7 +74,7 @@ class Tools:
         request = replace(request, arguments=self.redactor.value(request.arguments), began=began, task=task)
         arguments = dict(request.arguments)
         reason = str(arguments.pop("reason", ""))
-        if step.act.repeat and self.approvals.was_requested(step.part("approval").act):
+        if step.act.repeat and self.approvals.was_requested(step.act):
             overtaken = never  # The approvers have it, so the model must hear that.
         call = Call(self.outbox, self.editor, work, step, reason, began, now, task, request.granted, stored, overtaken)
         try:
@@ -138,7 +138,7 @@ class Tools:
             )
         need = replace(need, act=self.redactor.text(need.act))
         task = name_of(str(request.arguments.get("task") or work.task))
-        approval = self.approvals.draft(step.act, work.event, need, request, task)
+        approval = self.approvals.draft(call.step.act, work.event, need, request, task)
         await self.requests.ask(step, approval)
         approvers = " or ".join(literal(self.editor.graph.index.require(name).title) for name in need.approvers)
         call.effects.approvals.append(approval.id)

@@ -10,7 +10,7 @@ from relay.core.details import DeferredCall, ToolCall
 from relay.core.errors import Transient
 from relay.core.events import Decision
 from relay.core.messages import ActKey
-from relay.engine.turn import Step, Stopped
+from relay.engine.turn import Stopped
 from relay.policy.surfaces import Surfaces
 
 _UNSEEN = "An act of yours that was waiting did not run, because people outside the team can now read this."
@@ -29,11 +29,7 @@ class StoredCalls:
         news = f"Your {request.tool} call ({request.arguments.get('reason')}) was {decision.verdict}"
         news += f" by [[{decision.by}]]" if decision.by else ""
 
-        async def close(step: Step) -> bool:
-            await self.requests.close(step, decision, edited)
-            return True
-
-        await work.turn.step("decision", bool, close)
+        await work.turn.once("decision", lambda step: self.requests.close(step, decision, edited))
         if work.event.external:
             return _UNSEEN
         if decision.verdict != "approved":

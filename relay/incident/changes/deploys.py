@@ -9,7 +9,7 @@ from relay.code import Library, Tree
 from relay.code.ancestry import changed_paths, commits_named, holds
 from relay.core.changes import Change, service_key
 from relay.incident.changes.record import Changes, Feed
-from relay.incident.changes.services import Service, Services, repository_called, services_touched
+from relay.incident.changes.services import Service, ServiceMap, repository_called, services_touched
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Reach:
 @dataclass(frozen=True)
 class Deploys:
     changes: Changes
-    services: Services
+    services: ServiceMap
     library: Library
 
     def branches(self) -> list[Tree]:

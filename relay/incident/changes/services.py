@@ -44,7 +44,7 @@ class Service:
 
 
 @dataclass(frozen=True)
-class Services:
+class ServiceMap:
     index: Index
     settings: Sequence[ServiceSettings]
 

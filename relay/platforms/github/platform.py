@@ -86,6 +86,9 @@ class GitHubPlatform(GitHubPulls):
             root = self._repositories.address(event.surface).root
             await self._api.call("POST", f"{root}/{event.handle['comment']}/reactions", content="eyes")
 
+    async def show_progress(self, event: Event, act: ActKey) -> None:
+        """GitHub has no fitting reaction."""
+
     async def dismiss(self, event: Event, act: ActKey) -> None:
         """Nothing on GitHub waits for a reply."""
 

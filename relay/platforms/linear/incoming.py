@@ -53,6 +53,7 @@ class Handle(TypedDict, total=False):
     opens_session: bool
     may_open_session: bool
     shadow_of: str
+    only_shadows: bool
     stop: bool
 
 

@@ -43,8 +43,8 @@ class Inspector:
         # A mention that was edited in cannot use the comment's key, which its first version spent. The shadow runs.
         edited_in = comment and comment["editedAt"] and datetime.fromisoformat(comment["editedAt"]) <= event.at
         if "shadow_of" in handle and not edited_in:
-            await self._sessions.greet_shadow(event)
-            return Ignored("the agent session's message is handled as its comment")
+            why = "the agent session's message is handled as its comment"
+            return Ignored(why, acknowledge=noted(event, {"only_shadows": True}))
         if edited_in and "shadow_of" not in handle:
             return Ignored("a mention added by an edit is handled as its agent session")
         if not comment:

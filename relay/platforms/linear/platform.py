@@ -82,7 +82,7 @@ class LinearPlatform(LinearTracker):
     async def acknowledge(self, event: Event) -> None:
         handle = handle_of(event := await self._sessions.attach(event))
         if "session" in handle:
-            await self._sessions.greet(event)
+            await (self._sessions.greet_shadow if handle.get("only_shadows") else self._sessions.greet)(event)
         else:
             await self._react(event, "eyes", f"reaction:{event.key}")
 

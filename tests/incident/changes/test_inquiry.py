@@ -14,7 +14,7 @@ from relay.incident.changes.answer import worded
 from relay.incident.changes.deploys import Deploys
 from relay.incident.changes.inquiry import Inquiry, Verdict
 from relay.incident.changes.record import Changes
-from relay.incident.changes.services import Service, Services
+from relay.incident.changes.services import Service, ServiceMap
 from relay.workspace.config import ServiceSettings
 from tests.code.conftest import Repo
 from tests.conftest import MONDAY
@@ -61,7 +61,7 @@ def hashes(found):
 async def shop(tmp_path, clock):
     repo, journal = Repo(tmp_path / "shop"), Journal(tmp_path / "journal", tmp_path / "log", clock, lambda value: value)
     library = Library([repo.source()], tmp_path / "mirrors")
-    deploys = Deploys(Changes(journal, str), Services(Index(), []), library)
+    deploys = Deploys(Changes(journal, str), ServiceMap(Index(), []), library)
     shop = Shop(repo, deploys, Inquiry(deploys, clock))
     files = {CART: "def apply_discount(total, items):\n    return total\n", MAIL: "def send():\n    pass\n"}
     shop.first = shop.commit(2000, files)
@@ -215,7 +215,7 @@ async def test_a_service_is_placed_by_a_note_a_setting_or_its_name(shop, tmp_pat
     index.put(path, parse(path, note.encode()).entry)
     index.put("graph/team/marcus.md", parse("graph/team/marcus.md", b"Payments").entry)
     settings = [ServiceSettings(name="checkout", repository="acme/shop", paths="old")]
-    services = Services(index, [*settings, ServiceSettings(name="vat", paths="tax")])
+    services = ServiceMap(index, [*settings, ServiceSettings(name="vat", paths="tax")])
     names = ["checkout", "vat", "Billing-Service", "cartservice", "redis"]
     assert list((await services.find_all(names, library.at(library.heads()).trees)).values()) == [
         Service("Checkout", "shop", ("services/cart", "libs/*.py"), ("marcus", "@acme/pay"), "till"),

@@ -57,6 +57,8 @@ class World:
         while self.waiting:
             batch, self.waiting = self.waiting, []
             inspected = await asyncio.gather(*map(self.platform.inspect, batch))
+            for waiting in (one.acknowledge for one in inspected if isinstance(one, Ignored) and one.acknowledge):
+                await self.platform.acknowledge(waiting)
             kept += [event for event in inspected if not isinstance(event, Ignored)]
         return kept
 
