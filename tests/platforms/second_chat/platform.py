@@ -65,7 +65,7 @@ class Parley:
         rooted = f"parley:thread:{room}:{thread or posted}"
         return Posted(id=posted, surface=rooted, thread=rooted)
 
-    async def edit(self, posted_id, message):
+    async def edit(self, posted_id, message, act):
         self.posts[posted_id] = (*self.posts[posted_id][:2], _rendered(message))
 
     async def read(self, surface, limit):
