@@ -149,25 +149,31 @@ def _read(
     onset = next((at for at, _ in silences if at), None)
     steady = False
     if shift:
-        told = _shift_text(shift, points, window)
+        words = _shift_text(shift, points, window)
         onset = None if shift.shape == "trend" else moment(points[shift.onset][0])
         if series.labels.get(METRIC_NAME, "").endswith(("_total", "_count", "_sum")) and values == sorted(values):
-            told += " (if it is a counter, ask for its rate())"
+            words += " (if it is a counter, ask for its rate())"
     elif not points:
-        told = "no finite value (NaN or infinite, as from a division by zero)"
+        words = "no finite value (NaN or infinite, as from a division by zero)"
     elif len(points) < FEWEST_POINTS and max(values) - min(values) > SLIGHT * abs(values[0]):
-        told = "too few points for a baseline: " + ", ".join(
+        words = "too few points for a baseline: " + ", ".join(
             f"{number(value)} at {clock_time(moment(at), window)}" for at, value in points
+        )
+    elif _is_one_way(values):
+        (began, first), (ended, last) = points[0], points[-1]
+        words = (
+            f"only {'rose' if last > first else 'fell'}, from {number(first)} at {clock_time(moment(began), window)} "
+            f"to {number(last)} at {clock_time(moment(ended), window)}"
         )
     elif (opening := find_shift(values[::-1])) and not opening.slight:
         # What happened at the very start shows only against what came after.
         peak, settled = points[-1 - opening.peak], points[-opening.onset]
-        told = (
+        words = (
             f"was {number(peak[1])} at {clock_time(moment(peak[0]), window)}, too early in the range for a baseline; "
             f"about {number(opening.baseline)} since {clock_time(moment(settled[0]), window)}"
         )
     else:
-        told, steady = _level_text(values), True
+        words, steady = _level_text(values), True
     return SeriesReading(
         name=cut(_name({label: value for label, value in series.labels.items() if label not in shared}), 160),
         labels=series.labels,
@@ -175,7 +181,17 @@ def _read(
         shift=shift,
         onset=onset,
         flat=steady and not silences,
-        text="; ".join([told, *(text for _, text in silences)]),
+        text="; ".join([words, *(text for _, text in silences)]),
+    )
+
+
+def _is_one_way(values: list[float]) -> bool:
+    """A slow burn has no baseline to leave."""
+    steps = len(set(values)) - 1
+    return (
+        steps >= 3
+        and values in (sorted(values), sorted(values, reverse=True))
+        and abs(values[-1] - values[0]) > abs(values[0]) / 20
     )
 
 
@@ -192,7 +208,7 @@ def _silences(
     if not points:
         return []
 
-    def told(start: float, end: float) -> str:
+    def words(start: float, end: float) -> str:
         odd = [value for at, value in series.points if start < at < end]
         return "no data" if not odd else "NaN" if math.isnan(odd[0]) else "infinite"
 
@@ -207,10 +223,10 @@ def _silences(
         return [(None, f"patchy data, {time(first)} to {time(last)}")]
     found: list[tuple[datetime | None, str]] = []
     if late:
-        found.append((moment(first), f"{told(0, first)} before {time(first)}"))
-    found += [(moment(a + step), f"{told(a, b)} from {time(a + step)} until {time(b)}") for a, b in gaps]
+        found.append((moment(first), f"{words(0, first)} before {time(first)}"))
+    found += [(moment(a + step), f"{words(a, b)} from {time(a + step)} until {time(b)}") for a, b in gaps]
     if early:
-        found.append((moment(last + step), f"{told(last, math.inf)} since {time(last + step)}"))
+        found.append((moment(last + step), f"{words(last, math.inf)} since {time(last + step)}"))
     return found
 
 

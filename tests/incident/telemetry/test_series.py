@@ -150,3 +150,8 @@ def test_any_values_can_be_read():
         reading = read(x=values)
         assert len(reading.moved) + len(reading.flat) == 1
         assert len(reading.text) < 500
+
+
+def test_a_slow_burn_in_sparse_readings_is_not_called_flat():
+    reading = read(disk=[value for level in (62, 69, 77, 84) for value in [level] * 5 + [None] * 10])
+    assert "62" in reading.text and "84" in reading.text and not reading.flat
