@@ -82,12 +82,14 @@ async def opened(sources: Iterable[Source], cache: Path | None = None) -> Librar
     return library
 
 
-async def rankings(source: Source, cases: list[Case]) -> dict[str, dict[Case, list[str]]]:
+async def rankings(source: Source, cases: list[Case], *, compare: bool) -> dict[str, dict[Case, list[str]]]:
     library, index, bm25 = await opened([source]), Index(None), PlainBM25()
     found: dict[str, dict[Case, list[str]]] = defaultdict(dict)
     for case in cases:
         snapshot = library.at({source.name: case.commit})
         found["Locate"][case] = [candidate.path for candidate in await snapshot.locate(case.report, max(TOPS))]
+        if not compare:
+            continue
         corpus = Corpus(snapshot.trees, index)
         paths = [file.path for file in corpus.files]
         same_kind = [path for path in paths if Path(path).suffix == Path(case.fixed_file).suffix]
@@ -112,20 +114,20 @@ def table(*rows: Iterable[object]) -> None:
     print(*(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body)), "", sep="\n", flush=True)
 
 
-async def accuracy(sources: dict[str, Source], cases: list[Case]) -> None:
+async def accuracy(sources: dict[str, Source], cases: list[Case], *, compare: bool) -> None:
     methods: dict[str, dict[Case, list[str]]] = defaultdict(dict)
     by_repository = []
     for repo, source in sources.items():
         own = [case for case in cases if case.repo == repo]
-        found = await rankings(source, own)
-        by_repository.append([repo, len(own), *(hits(found[way], top) for way in ("Locate", "BM25") for top in (1, 5))])
+        found = await rankings(source, own, compare=compare)
+        by_repository.append([repo, len(own), *(hits(found["Locate"], top) for top in (1, 5))])
         for method, ranked in found.items():
             methods[method] |= ranked
     shares = (
         [method, *(f"{hits(ranked, top) / len(cases):.0%}" for top in TOPS)] for method, ranked in methods.items()
     )
     table([f"{len(cases)} cases", *(f"Top {top}" for top in TOPS)], *shares)
-    table(["Repository", "Cases", "Locate, top 1", "Locate, top 5", "BM25, top 1", "BM25, top 5"], *by_repository)
+    table(["Repository", "Cases", "Top 1", "Top 5"], *by_repository)
 
 
 async def timed(work: Awaitable[object]) -> tuple[float, float]:
@@ -179,6 +181,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clones", type=Path, required=True, help="a folder with a full clone of each repository")
     parser.add_argument("--only", choices=["accuracy", "speed"])
+    parser.add_argument("--compare", action="store_true", help="also score plain BM25, and locate without each signal")
     options = parser.parse_args()
     data = Path(os.environ.get("RELAY_TEST_DATA", "")) / "locate-cases.jsonl"
     if not data.is_file():
@@ -186,7 +189,7 @@ def main() -> None:
     cases = [Case(**json.loads(line)) for line in data.read_text(encoding="utf-8").split("\n") if line.strip()]
     sources = {repo: clone_of(options.clones, repo) for repo in sorted({case.repo for case in cases})}
     if options.only != "speed":
-        asyncio.run(accuracy(sources, cases))
+        asyncio.run(accuracy(sources, cases, compare=options.compare))
     if options.only != "accuracy":
         asyncio.run(speed(list(sources.values()), cases))
 

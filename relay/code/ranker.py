@@ -25,6 +25,7 @@ from relay.code.tree import Tree
 from relay.core.errors import RelayError
 
 REPORT_CHARS = 200_000
+BRIEF = 0.3
 CORPORA = 3
 DEFINING_FILES = 200
 
@@ -95,7 +96,7 @@ class Ranker:
         window = self._edits.in_window(self._windows.landings(trees, scope))
         weights = weights_for(report, in_window=bool(scope.since))
         signals, tally, lineup = weigh(self._corpus_of(trees), report, window, scope, weights)
-        just_changed = lineup.just_changed() if report.brevity == 1 and not scope.since else None
+        just_changed = lineup.just_changed() if report.brevity >= BRIEF and not scope.since else None
         return Findings(lineup.suspects(), candidates(signals, tally, files, just_changed))
 
     def _renew(self, trees: list[Tree]) -> None:

@@ -23,7 +23,7 @@ WEIGHTS = {
     "file names": 1,
     "imports": 1,
     "functions": 0.7,
-    "history": 0.7,
+    "history": 1,
     "strings": 0.5,
     "suspects": 0.5,
 }
@@ -78,7 +78,7 @@ def weights_for(report: Report, *, in_window: bool) -> dict[str, float]:
     """The less that a report says, the more that recent commits count."""
     if in_window:  # The cause is among these commits, whose odds already count each file's words.
         return WEIGHTS | {signal: WEIGHTS[signal] / 8 for signal in _BY_WORDS} | {"suspects": 8}
-    return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 3 * report.brevity}
+    return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 2.5 * report.brevity}
 
 
 def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:

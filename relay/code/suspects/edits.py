@@ -21,7 +21,8 @@ LINE_CHARS = 300
 LINES_PER_FILE = 2000
 FILES_PER_COMMIT = 300  # Past these, a file counts by its path alone.
 COMMITS_READ = 600
-CHARS_KEPT = 12_000_000
+COMMITS_AT_ONCE = 40  # Each lot has its own time limit.
+LINES_KEPT = 400_000
 
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)\S* @@ ?(.*)")
 _BLOBS = re.compile(rb"index (\w+)\.\.(\w+)")
@@ -35,7 +36,7 @@ class Patch:
     context: list[str] = field(default_factory=list)
     headings: list[str] = field(default_factory=list)  # The first line of each function that it is in.
 
-    @cached_property
+    @property
     def text(self) -> str:
         return "\n".join(line for _, line in self.lines)
 
@@ -84,13 +85,13 @@ class Edits:
     def _of(self, tree: Tree, commits: Sequence[str]) -> dict[str, list[Edit]]:
         """A merge or a first commit has none. Nothing is known of a withheld file but its path."""
         for sha, edits in _read(tree, [sha for sha in commits if (tree.name, sha) not in self._known]).items():
-            self._known[tree.name, sha] = edits, sum(200 + len(edit.patch.text) for edit in edits)
+            self._known[tree.name, sha] = edits, sum(10 + len(e.patch.lines) + len(e.patch.context) for e in edits) + 1
         found = {}
         for sha in commits:
             self._known.move_to_end((tree.name, sha))
             edits, _ = self._known[tree.name, sha]
             found[sha] = [Edit(e.path, e.status, e.blobs) if tree.withholds(e.path) else e for e in edits]
-        excess = sum(size for _, size in self._known.values()) - CHARS_KEPT
+        excess = sum(size for _, size in self._known.values()) - LINES_KEPT
         while excess > 0:
             _, (_, size) = self._known.popitem(last=False)
             excess -= size
@@ -124,7 +125,8 @@ def _read(tree: Tree, commits: Sequence[str]) -> dict[str, list[Edit]]:
             whole.append(sha)
         elif present := [e.path for e in edits if not missing.intersection(e.blobs) and not is_left_out(e.path)]:
             _add_patches(tree, {sha: edits}, present[:FILES_PER_COMMIT])
-    _add_patches(tree, {sha: found[sha] for sha in whole if found[sha]}, [])
+    for start in range(0, len(whole), COMMITS_AT_ONCE):
+        _add_patches(tree, {sha: found[sha] for sha in whole[start : start + COMMITS_AT_ONCE] if found[sha]}, [])
     return found
 
 

@@ -32,6 +32,9 @@ WEIGHTS: dict[str, float] = DIRECT | TOPICAL | CIRCUMSTANTIAL
 NO_EDITS = -8
 STRONG_FROM, WEAK_FROM = 1.9, 2  # Points from direct clues, and from those and topical ones.
 
+# By the number of a commit's parents.
+_WITHOUT_EDITS = ("is where this history starts", "changes no file", "merges commits that are listed on their own")
+
 
 class Strength(IntEnum):
     NONE = 0  # Nothing ties it to the report, or it came too late.
@@ -126,7 +129,7 @@ class Lineup:
             strength = _strength(clues, points)
             why = reasons(edits[0], clues, points, self._clues.report, self._clues.scope)
         else:
-            why = ["merges commits that are listed on their own" if landing.commit.parents[1:] else "shows no change"]
+            why = [_WITHOUT_EDITS[min(len(landing.commit.parents), 2)]]
         score = 0 if late else round(self._totals[landing] / self._sum, 4)
         paths = [edit.path for edit in edits]
         return Suspect(
