@@ -130,50 +130,51 @@ async def accuracy(sources: dict[str, Source], cases: list[Case], *, compare: bo
     table(["Repository", "Cases", "Top 1", "Top 5"], *by_repository)
 
 
-async def timed(work: Awaitable[object]) -> tuple[float, float]:
-    """How long the work took, and the longest that the event loop was kept waiting meanwhile."""
-    task, start, stall = asyncio.ensure_future(work), time.perf_counter(), 0.0
+class Timing(NamedTuple):
+    seconds: float
+    cpu: float  # Of this process and those that it started. It varies less on a busy machine.
+    stall: float  # The longest that the event loop was kept waiting.
+
+
+async def timed(work: Awaitable[object]) -> Timing:
+    task, start, cpu, stall = asyncio.ensure_future(work), time.perf_counter(), sum(os.times()[:4]), 0.0
     while not task.done():
         before = time.perf_counter()
         await asyncio.wait([task], timeout=0.005)
         stall = max(stall, time.perf_counter() - before - 0.005)
     task.result()
-    return time.perf_counter() - start, stall
+    return Timing(time.perf_counter() - start, sum(os.times()[:4]) - cpu, stall)
 
 
 async def speed(sources: list[Source], cases: list[Case]) -> None:
     """All the repositories at once, as one team's code. The new commit is each default branch's last."""
+    rows = {}
     with tempfile.TemporaryDirectory() as cache:
         library = await opened(sources, Path(cache))
         heads = library.heads()
         parents = {s.name: git(Path(s.location), "rev-parse", f"{heads[s.name]}^").decode().strip() for s in sources}
-        cold, stall = await timed(library.at(parents).definitions("main"))
-        first, _ = await timed(library.at(parents).suspects(cases[0].report))
-        update, _ = await timed(library.warm())
-        queries = sorted([(await timed(library.at(heads).suspects(case.report)))[0] for case in cases])
+        rows["Cold index"] = await timed(library.at(parents).definitions("main"))
+        rows["The first answer, which reads recent history"] = await timed(
+            library.at(parents).suspects(cases[0].report)
+        )
+        rows["A new commit in every repository"] = await timed(library.warm())
+        queries = sorted([await timed(library.at(heads).suspects(case.report)) for case in cases])
+        rows["Warm answer with suspects, median"], rows["…slowest"] = queries[len(queries) // 2], queries[-1]
         files = Corpus(library.at(heads).trees, Index(Path(cache))).files
         lines = sum([len(await file.tree.read(file.path)) for file in files])
         library.close()
         library = await opened(sources, Path(cache))
-        restart, _ = await timed(library.warm())
+        rows["Restart, with the index on disk"] = await timed(library.warm())
         library.close()
-    alone = {}
+    alone = []
     for source in sources:
         library = await opened([source])
-        alone[source.name], _ = await timed(library.at(library.heads()).locate(cases[0].report))
+        alone.append(await timed(library.at(library.heads()).locate(cases[0].report)))
         library.close()
+    rows["One repository with no cache, slowest"] = max(alone)
     table(
-        [f"{len(sources)} repositories, {len(files):,} files, {lines:,} lines", "Time"],
-        ["Cold index", f"{cold:.1f} s"],
-        ["The first answer, which also reads recent history", f"{first:.1f} s"],
-        ["Longest stall of the event loop meanwhile", f"{stall * 1000:.0f} ms"],
-        ["A new commit in every repository", f"{update:.1f} s"],
-        ["Restart, with the index on disk", f"{restart:.1f} s"],
-        [
-            "Warm answer with suspects: median, slowest",
-            f"{statistics.median(queries) * 1000:.0f} ms, {queries[-1] * 1000:.0f} ms",
-        ],
-        ["One repository with no cache: fastest, slowest", f"{min(alone.values()):.1f} s, {max(alone.values()):.1f} s"],
+        [f"{len(sources)} repositories, {len(files):,} files, {lines:,} lines", "Time", "CPU time", "Longest stall"],
+        *([name, f"{t.seconds:.2f} s", f"{t.cpu:.2f} s", f"{t.stall * 1000:.0f} ms"] for name, t in rows.items()),
     )
 
 
