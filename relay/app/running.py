@@ -111,7 +111,8 @@ class App:
 
     def health(self) -> dict[str, str]:
         """By part: `ok`, or what is wrong."""
-        parts = {"journal": self.journal.fault or OK}
+        gone = "" if self.workspace.journal.exists() else "The journal was deleted while Relay ran. Restart Relay."
+        parts = {"journal": self.journal.fault or gone or OK}
         parts["model"] = (self.model.fault or OK) if self.model else NOT_SET_UP
         parts |= {name: platform.state for name, platform in self.connections.remote.items()}
         parts |= {name: reader.fault or OK for name, reader in self.connections.readers.items()}

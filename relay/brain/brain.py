@@ -28,7 +28,10 @@ class Brain:
     directory: Directory
 
     async def run(self, turn: Turn) -> str:
-        work, event = Work(turn, self.surfaces.as_marked, self.directory.name_of), turn.events[0]
+        work, event = (
+            Work(turn, self.surfaces.as_marked, self.surfaces.is_confidential, self.directory.name_of),
+            turn.events[0],
+        )
         news = owed = ""
         match event.detail:
             case Decision() as decision:

@@ -104,7 +104,7 @@ class Loop:
                 return Ending("rejected")
         ended = answer.stop_reason in ("end_turn", "stop_sequence", "tool_use", "pause_turn")
         reason = "empty" if ended else answer.stop_reason
-        if reason == "empty" and not self._work.event.addressed:
+        if reason == "empty" and not self._thinking.progress.is_awaited(self._work.event):
             return Ending("silent")
         if (reason in _TRY_AGAIN or reason not in _GIVE_UP) and self._may("false start", MOST_FALSE_STARTS):
             self._say(_TRY_AGAIN.get(reason, _TRY_AGAIN["unknown"]))

@@ -10,6 +10,7 @@ from relay.acts.messages import ShowProgress
 from relay.acts.outbox import Outbox
 from relay.brain.work import Work
 from relay.core.errors import RelayError, Transient
+from relay.core.events import Event
 from relay.core.waiting import first_of
 from relay.engine.turn import Paused, Step, Stopped
 from relay.policy.surfaces import Surfaces
@@ -21,6 +22,9 @@ LONG_SECONDS = 10
 class Progress:
     outbox: Outbox
     surfaces: Surfaces
+
+    def is_awaited(self, event: Event) -> bool:
+        return event.addressed or self.surfaces.is_answered_by(event)
 
     @asynccontextmanager
     async def shown(self, work: Work) -> AsyncIterator[None]:
@@ -38,8 +42,7 @@ class Progress:
         if ended.is_set():
             return
         event = work.event
-        awaited = event.addressed or self.surfaces.is_answered_by(event)
-        if not awaited or (self.outbox.rehearses(event) and not event.asked):
+        if not self.is_awaited(event) or (self.outbox.rehearses(event) and not event.asked):
             return
 
         async def show(step: Step) -> None:

@@ -30,6 +30,7 @@ from relay.policy.surfaces import Surfaces
 
 logger = logging.getLogger(__name__)
 
+MARKED_MEANWHILE = "Something that I read for this has just been marked confidential. Please ask me again."
 RELIED_ON_FOR = timedelta(days=30)
 _MARKDOWN_LINK = re.compile(r"(?<!\[)\[([^\[\]]+)\]\(\S+?\)")
 
@@ -65,6 +66,9 @@ class Replies:
         outbox, event, text = self.outbox, work.event, ending.text
         if ending.outcome == "unfinished":
             text = f"I could not finish this: {text}. Tell me to carry on, or give me a narrower question."
+        if work.knows_too_much:
+            await outbox.reply(step, event, MARKED_MEANWHILE)
+            return True
         if work.unread:
             text += f"\n\n_I could not read {literal(', '.join(dict.fromkeys(work.unread)))}._"
         if work.effects.done:

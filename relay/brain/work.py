@@ -12,6 +12,7 @@ from relay.core.charts import Chart
 from relay.core.citations import Citation
 from relay.core.events import Audience, Event, answered_in
 from relay.core.messages import Place
+from relay.core.surfaces import Surface
 from relay.engine.turn import Turn
 from relay.incident.investigation import Gathered
 
@@ -45,6 +46,8 @@ class Effects:
     rounds: list[Round] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     """Of the metrics that showed an onset. The first goes under the reply."""
+    drew_on: list[Surface] = field(default_factory=list)
+    """The conversations whose text the model was shown."""
     warnings: list[str] = field(default_factory=list)
     """The checks that have failed once, and will not hold the model up again."""
 
@@ -61,12 +64,14 @@ class Outlook:
     task_count: int | None = None
     listed_tasks: list[str] = field(default_factory=list)
     at: datetime | None = None
+    drew_on: list[Surface] = field(default_factory=list)
 
 
 @dataclass
 class Work:
     turn: Turn
     as_marked: Callable[[Event], Event]
+    is_confidential: Callable[[Surface], bool]
     name_of: Callable[[Event], str]
     outlook: Outlook = field(default_factory=Outlook)
     effects: Effects = field(default_factory=Effects)
@@ -92,11 +97,16 @@ class Work:
     @property
     def event(self) -> Event:
         """The event that the turn answers."""
-        events = list(map(self.as_marked, self.turn.events))
-        event = answered_in(events)
-        # Threads of one channel can share a turn, and any of them may have been marked since.
-        tainted = event.audience is Audience.TEAM and any(one.audience is Audience.CONFIDENTIAL for one in events)
-        return replace(event, audience=Audience.CONFIDENTIAL) if tainted else event
+        event = self.as_marked(answered_in(self.turn.events))
+        return replace(event, audience=Audience.CONFIDENTIAL) if self.knows_too_much else event
+
+    @property
+    def knows_too_much(self) -> bool:
+        """It is no confidential conversation's turn, but one that it read or that joined it has been marked since."""
+        if self.as_marked(answered_in(self.turn.events)).audience is not Audience.TEAM:
+            return False
+        joined = (self.as_marked(event).audience is Audience.CONFIDENTIAL for event in self.turn.events)
+        return any(joined) or any(map(self.is_confidential, {*self.outlook.drew_on, *self.effects.drew_on}))
 
     @property
     def asker(self) -> str:

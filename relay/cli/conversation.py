@@ -93,5 +93,9 @@ def _through_server(workspace: Workspace, request: dict[str, object], screen: _S
             raise RelayError(f"The running Relay refused that: {response.reason}.")
         for row in response:
             screen.show(orjson.loads(row))
+    except FileNotFoundError:
+        raise RelayError(
+            "Another Relay holds the workspace. If it is starting, try again; if .relay/ was deleted, restart it."
+        ) from None
     except (OSError, orjson.JSONDecodeError, http.client.HTTPException):
         raise RelayError("Another Relay process holds the workspace and is not answering. Try again shortly.") from None

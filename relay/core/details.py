@@ -30,6 +30,12 @@ class FollowUpDue(Detail):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Edited(Detail):
+    written: datetime
+    """When the message was first sent."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class OverviewDue(Detail):
     channel: str
 

@@ -14,6 +14,7 @@ from relay.core.details import (
     AlertState,
     DeferredCall,
     Detail,
+    Edited,
     FixEnded,
     FixOrdered,
     FollowUpDue,
@@ -206,6 +207,7 @@ class Notice(Detail):
 
 _DETAILS: dict[str, list[tuple[type[Detail], str]]] = {
     Intent.FOLLOW_UP: [(FollowUpDue, "follow_up")],
+    Intent.EDIT: [(Edited, "written")],
     Intent.SCHEDULE: [(OverviewDue, "channel")],
     Intent.ALERT: [(StormDigest, "digest"), (AlertState, "status")],
     Intent.CHANGE: [(PullChange, "action")],

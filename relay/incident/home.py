@@ -1,6 +1,7 @@
 """What a person sees on Relay's home tab: their tasks, what they owe, and what awaits their approval."""
 
 from relay.core.messages import Links, Outgoing
+from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
 from relay.graph import Graph, Kind
 from relay.incident.follow_ups import NUDGED, FollowUps
@@ -18,7 +19,7 @@ def home_of(platform: str, user: str, graph: Graph, directory: Directory, approv
         "Awaiting your approval": [
             f"- `{one.id}`, because {one.why}. It expires on {one.expires:%a %d %b at %H:%M} UTC."
             for one in approvals.pending()
-            if person.name in one.approvers
+            if person.name in one.approvers and one.origin.where is not SurfaceKind.TERMINAL
         ],
         "You owe": [
             f"- By {owed.due:%a %d %b %H:%M} UTC, on [[{owed.task}]]: {literal(owed.note.removeprefix(NUDGED))}"

@@ -43,7 +43,8 @@ class Answer:
 
     @property
     def text(self) -> str:
-        return "".join(block["text"] for block in self.content if block["type"] == "text").strip()
+        text = "".join(block["text"] for block in self.content if block["type"] == "text").strip()
+        return text if any(character.isprintable() and not character.isspace() for character in text) else ""
 
     @property
     def calls(self) -> list[Block]:

@@ -3,15 +3,18 @@
 import asyncio
 import logging
 from datetime import datetime
+from pathlib import Path
 
 from relay.engine.database import INCOMPLETE
 from relay.engine.journal import Journal
-from relay.engine.log import read_log
+from relay.engine.log import Line, read_log
 from relay.policy.marks import set_mark
 from relay.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
+LAST_HEARD = "last heard"
+"""The record of the time from which a new journal has to catch up."""
 LOST = (
     "Relay is paused, because its journal in `.relay/` was deleted, damaged or restored. The `confidential` and "
     "`quiet` marks that the decision log shows are back; any older ones, pending approvals and events that were "
@@ -23,7 +26,10 @@ async def fail_closed_after_loss(journal: Journal, workspace: Workspace) -> None
     """Before any event is taken."""
     batch, witnessed = journal.batch(), journal.get("witnessed")
     if journal.get(INCOMPLETE) or (workspace.witness.exists() and not witnessed):
-        for line in await asyncio.to_thread(lambda: [one for one in read_log(workspace.log) if "mark" in one]):
+        marks, last_heard = await asyncio.to_thread(_logged, workspace.log)
+        if last_heard:
+            batch.put(LAST_HEARD, "", last_heard)
+        for line in marks:
             on, at = line["kind"] == "marked", datetime.fromisoformat(line["at"])
             set_mark(batch, line["mark"], line["scope"], on=on, by=line["event"], at=at)
         batch.put("paused", "", LOST)
@@ -41,3 +47,12 @@ async def fail_closed_after_loss(journal: Journal, workspace: Workspace) -> None
 
 def is_paused_by_loss(journal: Journal) -> bool:
     return isinstance(journal.get("paused"), str)
+
+
+def _logged(folder: Path) -> tuple[list[Line], str]:
+    """The marks, and when the last event was accepted."""
+    marks, last_heard = [], ""
+    for line in read_log(folder):
+        marks += [line] if "mark" in line else []
+        last_heard = line["at"] if line["kind"] == "accepted" else last_heard
+    return marks, last_heard

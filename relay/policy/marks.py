@@ -5,7 +5,7 @@ import unicodedata
 from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
-from relay.core.events import Audience, Event
+from relay.core.events import Audience, Event, Intent, Sender
 from relay.core.messages import Place
 from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Batch, Journal
@@ -18,9 +18,9 @@ _ENDED = "confidential until"
 
 _MARKER = re.compile(
     r"""(?: :[\w+-]{1,40}: | [\W_] )*+
-    (?i: (?:this\ is\ )? (?:strictly\ |highly\ |very\ |private\ (?:and|&)\ )? )
-    (?: CONFIDENTIAL (?=\s)  # In capitals it needs no punctuation,
-      | (?i:confidential(?:ly)?) [^\S\n]*+  # but otherwise it is an adjective: "Confidential data is exposed".
+    (?i: (?:this\ is\ )? (?:strictly\ |highly\ |very\ | (?:private|internal) \ ?(?:and|&|/)\ ? )? )
+    (?: CONFIDENTIAL (?=[\s-]) | Confidential- | (?<=\#)(?i:confidential)\s  # These need no other punctuation,
+      | (?i:confidential(?:ly|/\w+(?=:))?) [^\S\n]*+  # else it is an adjective: "Confidential data".
         (?: $ | \n | [^\w\s./'`-] | [./'`_-]++(?!\w) ) )""",
     re.VERBOSE,
 )
@@ -29,6 +29,14 @@ _MARKER = re.compile(
 def has_marker(text: str) -> bool:
     """Whether it opens with `confidential:`, in any emphasis, brackets or punctuation."""
     return bool(_MARKER.match(unicodedata.normalize("NFKC", text[:200]).replace("\\", "")))
+
+
+def asks_for_a_mark(event: Event) -> bool:
+    """An issue's text opens with its title, and an edit's with the old words, so there any line can be the opening."""
+    composed = event.intent in (Intent.EDIT, Intent.ASSIGNMENT) or (
+        event.where is SurfaceKind.ISSUE and not event.thread
+    )
+    return event.sender is Sender.MEMBER and any(map(has_marker, event.text.splitlines() if composed else [event.text]))
 
 
 def set_mark(batch: Batch, mark: Mark, scope: Surface, *, on: bool, by: str, at: datetime) -> None:

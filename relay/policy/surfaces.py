@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from relay.core.details import Edited
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, File, Intent, Sender
 from relay.core.messages import Message, Place
@@ -45,6 +46,16 @@ class Surfaces:
         audience = audience_of(self._journal, event)
         return event if audience is event.audience else replace(event, audience=audience)
 
+    def is_confidential(self, surface: Surface) -> bool:
+        return bool(self._journal.get("confidential", surface))
+
+    def edits_a_confidence(self, event: Event) -> bool:
+        """An edit quotes the old words, and the mark that they were said under has been taken off."""
+        if not isinstance(edited := event.detail, Edited) or self.as_marked(event).audience is Audience.CONFIDENTIAL:
+            return False
+        scopes = filter(None, (event.surface, event.room, *event.former))
+        return any(was_confidential(self._journal, scope, edited.written) for scope in scopes)
+
     def is_quiet(self, where: Event | Place) -> bool:
         return is_marked(self._journal, "quiet", where)
 
@@ -53,7 +64,7 @@ class Surfaces:
         confided = reader.audience is Audience.CONFIDENTIAL
         readable, withheld = [], False
         for message in await self._platforms.of(surface).read(surface, limit):
-            if message.thread and self._journal.get("confidential", message.thread):
+            if message.thread and self.is_confidential(message.thread):
                 continue
             scopes = filter(None, (message.thread, surface, room))
             withheld = not confided and (

@@ -16,6 +16,7 @@ from relay.core.waiting import first_of
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import KEYS_KEPT, Journal
 from relay.graph import Graph, Kind
+from relay.policy.loss import LAST_HEARD
 from relay.policy.surfaces import THREAD
 
 logger = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ class CatchUp:
         """What was said before Relay first ran is not for it to answer."""
         if not self._journal.get("first start", self._platform.name):
             batch = self._journal.batch()
-            batch.put("first start", self._platform.name, batch.now.isoformat())
+            batch.put("first start", self._platform.name, self._journal.get(LAST_HEARD) or batch.now.isoformat())
             await self._journal.commit(batch)
 
     async def run(self) -> None:

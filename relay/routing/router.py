@@ -29,7 +29,7 @@ from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.incident.follow_ups import FollowUps
 from relay.policy.directory import Directory
 from relay.policy.loop_limits import count_turn, over_loop_limit
-from relay.policy.marks import has_marker, scope_of, set_mark
+from relay.policy.marks import asks_for_a_mark, scope_of, set_mark
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 from relay.routing.commands import as_command
@@ -41,6 +41,8 @@ logger = logging.getLogger(__name__)
 BINDING_SECONDS = 5
 """How long a reply watches for its thread to be bound. After that it is held, and looks again later."""
 ACKNOWLEDGING_SECONDS = 8
+_UNANNOUNCED = "unannounced"
+"""Who set a mark in a conversation that Relay is not yet part of."""
 
 
 def refusal(event: Event, guests: Guests) -> str | None:
@@ -92,14 +94,17 @@ class Router:
             if not busy:
                 await self.release(event)
             return Ignored("only a teammate can give a command")
+        return await self._screen_message(event, busy=busy)
+
+    async def _screen_message(self, event: Event, *, busy: bool) -> Event | Ignored:
         if self.surfaces.is_chat(event.surface) and self._watched is None:
             self._watched = {surface for name in self.watch if (surface := await self._channel(name))}
-        if (
-            event.sender is Sender.MEMBER
-            and has_marker(event.text)
-            and (busy or self._reason_to_wake(event, self.task_of(event)))
-        ):
-            await self._mark_confidential(event)
+        if self.surfaces.edits_a_confidence(event):
+            return Ignored("an edit of what was said in confidence")
+        if asks_for_a_mark(event) or self.journal.get("confidential", scope_of(event)) == _UNANNOUNCED:
+            await self._mark_confidential(
+                event, announce=bool(busy or self._reason_to_wake(event, self.task_of(event)))
+            )
         event = self.surfaces.as_marked(event)
         if is_bot_alert(event) and event.room in (self._watched or ()):
             return await self.storms.absorb(event)
@@ -182,15 +187,16 @@ class Router:
             return "watched channel"
         return None
 
-    async def _mark_confidential(self, event: Event) -> None:
-        """Only the message that sets the mark is answered with the news, also if it is screened again."""
+    async def _mark_confidential(self, event: Event, *, announce: bool) -> None:
+        """The first message there that wakes Relay is answered with the news, also if it is screened again."""
         scope, batch = scope_of(event), self.journal.batch(event)
-        if not (marked_by := self.journal.get("confidential", scope)):
-            set_mark(batch, "confidential", scope, on=True, by=event.id, at=event.at)
-            batch.log("marked", scope=scope, surface=event.surface, mark="confidential")
+        if (marked_by := self.journal.get("confidential", scope)) in (None, _UNANNOUNCED):
+            set_mark(batch, "confidential", scope, on=True, by=event.id if announce else _UNANNOUNCED, at=event.at)
+            if not marked_by:
+                batch.log("marked", scope=scope, surface=event.surface, mark="confidential")
             await self.journal.commit(batch)
-        if marked_by in (None, event.id):
-            step = Step(ActKey(f"{event.id}/marked", repeat=bool(marked_by)), self.journal.batch(event))
+        if announce and marked_by in (None, _UNANNOUNCED, event.id):
+            step = Step(ActKey(f"{event.id}/marked", repeat=marked_by == event.id), self.journal.batch(event))
             cause = Cause(
                 replace(event, audience=Audience.CONFIDENTIAL) if event.audience is Audience.TEAM else event, reply=True
             )

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from relay.core.events import Audience
+from relay.core.events import Approval, Audience
 from relay.engine.spend import spend_report
 from relay.graph import Entry, Kind
 from relay.incident.overview import overview
-from relay.policy.marks import audience_of, is_marked
+from relay.policy.marks import is_marked
 from relay.web.board import Board, Screen
 from relay.web.decisions import Turn
 from relay.web.picture import draw
@@ -37,12 +37,7 @@ def add_views(board: Board) -> None:
 async def front(sources: Sources, request: web.Request) -> Screen:
     journal, now = sources.journal, sources.journal.clock.now()
     approvals, today = sources.approvals.pending(), _today(sources)
-    hidden = {
-        approval.id
-        for approval in approvals
-        if audience_of(journal, approval.origin) is Audience.CONFIDENTIAL
-        or is_marked(journal, "confidential", approval.origin)
-    }
+    hidden = {approval.id for approval in approvals[:20] if await _is_hidden(sources, approval)}
     return Screen(
         "front.html",
         {
@@ -55,6 +50,14 @@ async def front(sources: Sources, request: web.Request) -> Screen:
             "turns": await sources.decisions.turns(today - WEEK, today, lambda turn: True, 6),
         },
     )
+
+
+async def _is_hidden(sources: Sources, approval: Approval) -> bool:
+    origin = approval.origin
+    if origin.audience is Audience.CONFIDENTIAL or is_marked(sources.journal, "confidential", origin):
+        return True
+    asked_in = await sources.decisions.turn(origin.id)
+    return any("confidential" in line for line in (asked_in.of("approval") if asked_in else ()))
 
 
 async def timeline(sources: Sources, request: web.Request) -> Screen:

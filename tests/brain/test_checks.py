@@ -167,7 +167,7 @@ async def test_a_ruled_out_theory_stays_on_the_page_with_its_evidence(world):
 
 
 async def test_a_long_odd_reply_is_checked_quickly(world):
-    work = Work(SimpleNamespace(task=""), None, None)
+    work = Work(SimpleNamespace(task=""), None, None, None)
     check = References(world.relay.graph, world.relay.code, None, None).check
     for odd in ("a/" * 25_000, "a" * 50_000 + ":", "`" * 50_000, "[a" * 25_000, "1a" * 25_000, "(a)/" * 12_000):
         started = process_time()

@@ -7,8 +7,8 @@ from relay.core.clock import Clock
 from relay.sandbox.model import Fail, Say, Tampered
 from relay.sandbox.world import open_world
 from tests.model.wire import joined, replacing
-from tests.people import posted_to
-from tests.scripts import ENGINEERING, LI, NORA, SILENT, act, use
+from tests.people import posted_to, say
+from tests.scripts import DANA, ENGINEERING, LI, NORA, SILENT, act, use
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -153,3 +153,11 @@ async def test_a_request_that_is_always_rejected_ends_with_a_first_look_and_the_
     assert "queued" not in look
     assert "the model rejected the request (Too odd)" in said
     assert world.log("outcome")[-1]["outcome"] == "unfinished"
+
+
+async def test_an_empty_answer_to_a_reply_in_relay_s_thread_is_asked_for_again(world):
+    question = await say(world, DANA, "@Relay hello", ENGINEERING)
+    answers = ["\N{ZERO WIDTH SPACE}", "It is the pool."]
+    world.model.script = lambda asked: answers.pop(0)
+    await say(world, DANA, "And why?", ENGINEERING, question.ts)
+    assert (world.slack.posts[-1].readable, answers) == ("It is the pool.", [])

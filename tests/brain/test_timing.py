@@ -54,12 +54,14 @@ async def test_relay_ask_leaves_no_timer_however_it_is_written(world):
         world,
         open_task(),
         act("set_follow_up", task="outage", when="1m", note="Write to Marcus"),
+        act("bind_surface", task="outage", surface="#engineering"),
         [note("outage", line, "Follow-ups"), open_task("other", body=f"## Follow-ups\n{line}")],
         "Done.",
     )
     assert "Would set a follow-up on outage" in shown
-    assert ["this is a rehearsal" in result for result in results(world)] == [False, True, True, True]
+    assert ["this is a rehearsal" in result for result in results(world)] == [False, True, True, True, True]
     assert not world.relay.graph.index.follow_ups()
+    assert not world.relay.graph.index.require("outage").surfaces
 
 
 @pytest.mark.settings("[turns]\nsteps = 3\n[budget]\nturn = 0.000001\n")

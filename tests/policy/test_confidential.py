@@ -1,6 +1,7 @@
 """Marking a conversation, and every way by which its text might still show."""
 
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -29,6 +30,7 @@ VENDOR = "we are dropping the vendor"
 MARKERS = [
     *("confidential:", "**Confidential:**", "*Confidential*:", "_confidential_", "**confidential**", "`confidential`"),
     *("[confidential]", r"\[Confidential\]", "(confidential)", "<confidential>", "{confidential}", "#confidential:"),
+    *("#confidential", "Private/Confidential:", "Confidential/internal:", "Confidential-we", "CONFIDENTIAL-we"),
     *("CONFIDENTIAL -", "CONFIDENTIAL", "Confidential :", "Confidential —", "confidential–", "Confidential,"),
     *("Confidential.", "Confidential!", "Confidential\n", "> Confidential:", "Confidential：", ":lock: confidential:"),
     *("🔒 Confidential 🔒", "Strictly confidential:", "This is confidential:", "Confidentially,", r"\_confidential\_"),
@@ -154,6 +156,71 @@ async def test_deleting_the_journal_under_a_running_relay_frees_no_lock_and_take
     world.workspace.state.rename(world.workspace.root.with_name("trash"))  # At once: the mirrors are being written.
     with pytest.raises(RelayError, match="Another Relay process"), world.workspace.held():
         pass
-    await world.slack.say(DANA, "Hello")
     assert "deleted" in world.relay.health()["journal"]
+    await world.slack.say(DANA, "Hello")
     assert not world.log("accepted")
+
+
+async def test_what_was_said_while_the_journal_was_gone_is_caught_up(unstarted):
+    world = unstarted
+    async with world.serving():
+        await say(world, NORA, "Hello")
+    shutil.rmtree(world.workspace.state)
+    world.clock.move_to(world.clock.now() + timedelta(minutes=1))
+    await world.slack.say(SAM, "Checkout is down")
+    world.clock.move_to(world.clock.now() + timedelta(minutes=20))
+    async with world.serving():
+        await command(world, "resume")
+        await until(lambda: posted_to(world, SAM), 30)
+
+
+async def test_an_edit_neither_discloses_a_confidence_nor_misses_a_marker(world):
+    await say(world, DANA, "confidential")
+    secret = await say(world, DANA, VENDOR)
+    await wait(world, minutes=1)
+    await say(world, DANA, "not confidential")
+    await wait(world, minutes=1)
+    await world.slack.edit(secret, "never mind")
+    later = await say(world, SAM, "A word")
+    await world.slack.edit(later, f"Confidential: {VENDOR}")
+    await world.settled()
+    assert VENDOR not in str(world.log())
+    assert any("This is now confidential" in text for text in posted_to(world, SAM))
+
+
+async def test_a_marker_counts_in_an_issue_s_description_and_before_relay_is_asked(world):
+    nora = world.linear_users["nora"]
+    issue = world.linear.add_issue("BG", "A contract", f"Confidential: {VENDOR}", nora)
+    await world.linear.assign_to_relay(nora, issue.identifier)
+    root = await say(world, MARCUS, "Confidential: news", ENGINEERING)
+    assert not world.slack.posts
+    await say(world, MARCUS, f"@Relay {VENDOR}", ENGINEERING, root.ts)
+    assert "This is now confidential" in world.slack.posts[0].readable
+    assert [line["audience"] for line in world.log("route")] == ["confidential"] * 2
+
+
+async def test_a_mark_reaches_a_turn_that_has_just_read_the_thread(world):
+    root = await say(world, MARCUS, f"FYI {VENDOR}", ENGINEERING)
+    gate = Gate(open_task(body=VENDOR))
+    world.model.script = by_event(
+        read=[use("read_surface", surface=f"slack:thread:{ENGINEERING}:{root.ts}"), gate, VENDOR]
+    )
+    await world.slack.say(DANA, "Please read it")
+    await until(gate.reached.is_set)
+    await world.slack.say(MARCUS, "@Relay confidential", ENGINEERING, root.ts)
+    await until(lambda: world.log("marked"))
+    gate.opened.set()
+    await world.settled()
+    assert not world.relay.graph.index.get("outage")
+    assert "marked confidential" in posted_to(world, DANA)[-1]
+
+
+async def test_a_later_mark_hides_a_search_that_found_the_issue(world):
+    nora = world.linear_users["nora"]
+    issue = world.linear.add_issue("BG", VENDOR, "", nora)
+    world.model.script = by_event(find=[use("search_issues", query="dropping"), "Found."])
+    await say(world, DANA, "find it")
+    assert VENDOR in await shown(world)
+    await world.linear.comment(nora, issue.identifier, "@Relay confidential")
+    await world.settled()
+    assert VENDOR not in await shown(world)

@@ -3,7 +3,7 @@
 from relay.core.citations import Citation, recorded_in
 from relay.core.errors import RelayError
 from relay.core.events import Event
-from relay.graph import Kind
+from relay.graph import Kind, Page
 from relay.graph.changes import Change
 from relay.incident import theories
 
@@ -22,6 +22,11 @@ def refuse_forgery(change: Change, event: Event, evidence: list[Citation], *, ma
             raise RelayError("Add a follow-up with set_follow_up, not by writing its line.")
 
 
-def adds_follow_up(change: Change) -> bool:
-    known = {one.id for one in change.before.entry.follow_ups} if change.before else set()
-    return any(one.id not in known for one in change.after.entry.follow_ups)
+def would_wake_relay(change: Change) -> bool:
+    """Whether it sets a follow-up, or changes which conversations and alerts reach the model."""
+
+    def triggers(page: Page | None) -> set[str]:
+        entry = page.entry if page else None
+        return {*(one.id for one in entry.follow_ups), *entry.surfaces, *entry.covers} if entry else set()
+
+    return not triggers(change.after) <= triggers(change.before)

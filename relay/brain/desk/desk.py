@@ -85,7 +85,7 @@ class Desk:
         return Opening(
             self.prompt(work.event),
             whole,
-            Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now),
+            Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now, drew_on),
             charts,
         )
 

@@ -9,11 +9,11 @@ from typing import NoReturn
 from relay.acts.act import Act, Cause, Receipt, Via
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
-from relay.brain.checks.edits import adds_follow_up, refuse_forgery
+from relay.brain.checks.edits import refuse_forgery, would_wake_relay
 from relay.brain.checks.references import References
 from relay.brain.work import Effects, Work
 from relay.core.errors import RelayError
-from relay.core.surfaces import Surface, SurfaceKind
+from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
 from relay.graph import Entry, Graph, Kind, Operation
 from relay.graph.changes import Change, Written
@@ -47,8 +47,8 @@ class Editor:
         def judge(change: Change) -> None:
             guard(change)
             refuse_forgery(change, work.event, evidence, may_change_theories=theory)
-            if work.event.where is SurfaceKind.TERMINAL and adds_follow_up(change):
-                raise RelayError("A follow-up would wake you for real, and this is a rehearsal. Leave it out.")
+            if work.event.where is SurfaceKind.TERMINAL and would_wake_relay(change):
+                raise RelayError("Leave out follow-ups, surfaces and covers: they are real, and this is a rehearsal.")
             if change.diff:
                 # The page may change elsewhere while an approval waits.
                 lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
@@ -76,8 +76,6 @@ class Call:
     """It runs from an approval or after an outage, so no model is there to correct it."""
     overtaken: Callable[[], Awaitable[bool]]
     effects: Effects = field(default_factory=Effects)
-    drew_on: list[Surface] = field(default_factory=list)
-    """The conversations that its result quotes."""
 
     def task(self, name: str) -> str:
         """The task that was named, or else the turn's own. Empty if there is neither."""

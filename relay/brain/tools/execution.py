@@ -100,7 +100,7 @@ class Tools:
             ok=not failed,
             result=clipped(text, 300),
             seconds=round(time.monotonic() - started, 3),
-            **({"drew_on": call.drew_on} if call.drew_on else {}),
+            **({"drew_on": call.effects.drew_on} if call.effects.drew_on else {}),
         )
         return Result(text, failed, call.effects)
 

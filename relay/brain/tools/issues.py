@@ -48,8 +48,9 @@ class SearchIssues(Tool):
     async def run(self, call: Call, uses: IssueTools) -> str:
         found = await uses.tracker.search_issues(self.query, 10)
         places = await asyncio.gather(*(uses.surfaces.place(issue.surface) for issue in found))
-        rows = (_row(issue) for issue, place in zip(found, places, strict=True) if call.work.may_read(place))
-        return "\n".join(rows) or "No issue matches."
+        shown = [issue for issue, place in zip(found, places, strict=True) if call.work.may_read(place)]
+        call.effects.drew_on += [issue.surface for issue in shown]
+        return "\n".join(map(_row, shown)) or "No issue matches."
 
 
 class IssueAction(Action):
@@ -144,5 +145,6 @@ class UpdateIssue(IssueAction):
         kinds = await self._kinds(uses, issue.key.partition("-")[0], closed=issue.closed)
         update = acts.UpdateIssue(surface=issue.surface, issue=issue.key, change=change, summary=self._settings())
         issue = await call.do(update, tracker, Proposal(f"set {issue.key}: {self._settings()}", kinds=kinds))
+        call.effects.drew_on.append(issue.surface)
         self._confirm(call, "Updated", issue, self._settings())
         return f"Now: {_row(issue)}."

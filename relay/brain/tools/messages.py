@@ -41,7 +41,7 @@ class ReadSurface(Tool):
         if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
         messages = await uses.surfaces.read(place.surface, place.room, 30, call.work.event)
-        call.drew_on += sources_of(place.surface, place.room, messages)
+        call.effects.drew_on += sources_of(place.surface, place.room, messages)
         chars_each = max(limits.TOOL_OUTPUT_CHARS // (len(messages) + 1) - 80, 400)
         return (
             transcript(uses.directory, uses.redactor, platform_of(place.surface), messages, chars_each)

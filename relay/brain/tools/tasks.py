@@ -46,6 +46,8 @@ class BindSurface(Action):
             raise RelayError("A DM is an open conversation and stays unbound. Just edit the task's page.")
         if not call.work.may_read(place):
             raise RelayError(f"{place.surface} is private, so it can only be bound from there.")
+        if call.work.event.where is SurfaceKind.TERMINAL:
+            await call.only_show(f"bind {place.surface} to {task}")
         await call.write(task, [Bind(place.surface)])
         return f"{place.surface} is bound to [[{task}]]."
 

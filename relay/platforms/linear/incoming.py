@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypedDict, cast
 
+from relay.core.details import Edited
 from relay.core.events import Event, Ignored, Intent, Sender
 from relay.core.surfaces import Surface
 from relay.platforms.linear.changes import Changes
@@ -144,7 +145,15 @@ def _comment_events(payload: CommentEvent, sent: datetime) -> list[Event] | Igno
     if not (comment.edited_at if old is None else old.keys() & {"body", "bodyData", "editedAt"}):
         return Ignored("the comment's text did not change")
     at = comment.edited_at or comment.updated_at or sent
-    return [replace(event, key=f"{event.key}:edited:{at.isoformat()}", intent=Intent.EDIT, at=at)]
+    return [
+        replace(
+            event,
+            key=f"{event.key}:edited:{at.isoformat()}",
+            intent=Intent.EDIT,
+            at=at,
+            detail=Edited(written=event.at),
+        )
+    ]
 
 
 def session_events(session: SessionData, prompt: ActivityData | None, sent: datetime) -> list[Event] | Ignored:

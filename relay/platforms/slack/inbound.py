@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from relay.core.details import Edited
 from relay.core.events import Event, Ignored, Intent
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.slack.files import file_of
@@ -88,6 +89,7 @@ def _edit(channel: str, before: Message | None, after: Message, ts: str, direct:
         event,
         key=f"slack:edit:{channel}:{after.ts}:{ts}",
         intent=Intent.EDIT,
+        detail=Edited(written=event.at),
         text=f"Edited a message.\n\n{was}After:\n{quoted(event.text)}",
         at=moment(ts),
         handle=event.handle
