@@ -4,7 +4,7 @@ import pytest
 
 from relay.acts.outbox import KEPT_BACK
 from relay.cli.lines import shared_view
-from relay.sandbox.model import Fail
+from relay.core.errors import RelayError
 from tests.people import approval_requests, click, results, say
 from tests.scripts import (
     ENGINEERING,
@@ -149,8 +149,11 @@ async def test_other_approvers_see_a_confidential_act_only_after_the_asker_agree
     assert PRIVATE in world.git("show", "HEAD:graph/runbooks/deal.md")
 
 
-async def test_admins_are_not_told_why_a_confidential_event_was_parked(world):
-    world.model.script = lambda asked: Fail(400, f"cannot read: {PRIVATE}")
+async def test_admins_are_not_told_why_a_confidential_event_was_parked(world, monkeypatch):
+    async def refused(*arguments):
+        raise RelayError(f"cannot read: {PRIVATE}")
+
+    monkeypatch.setattr("relay.brain.loop.Loop._conclude", refused)
     await say(world, PRIYA, f"@Relay {PRIVATE}", PLANNING)
     assert "is parked" in said_outside(world, PLANNING)
     assert PRIVATE not in said_outside(world, PLANNING)
