@@ -186,7 +186,7 @@ async def opened(
         prompt = partial(prompt_for, config.model, workspace, tools)
         desk = Desk(
             presenter,
-            Briefing(investigation, graph),
+            Briefing(investigation, graph, redactor),
             prompt,
             graph,
             code,

@@ -11,6 +11,7 @@ from relay.code.sources import Website
 from relay.code.withheld import Withheld
 from relay.core import limits
 from relay.core.errors import RelayError
+from relay.core.text import without_encoded_lines
 
 GLOB_FILES = 1000
 
@@ -96,7 +97,7 @@ class History:
             notes.append(f"Only the first {GLOB_FILES:,} files that match are shown: narrow the path.\n")
         paths = [*only, *(f":(exclude,literal){name}" for name in hidden)]
         patch = self._capped(*show, "--format=", "--stat=120", "--patch", sha, "--", *paths)
-        return f"{message}\n{''.join(sorted(notes))}{patch}"
+        return f"{message}\n{''.join(sorted(notes))}{without_encoded_lines(patch)}"
 
     @property
     def _mailmap(self) -> tuple[str, ...]:

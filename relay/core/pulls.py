@@ -10,6 +10,7 @@ from relay.core.errors import RelayError
 from relay.core.events import Audience
 from relay.core.messages import ActKey, Outgoing, Posted
 from relay.core.surfaces import Surface
+from relay.core.text import without_encoded_lines
 
 Side: TypeAlias = Literal["new", "old"]
 
@@ -76,7 +77,7 @@ class FileDiff:
 
     def _rows(self) -> Iterator[tuple[Side | None, int, str]]:
         old = new = 0
-        for text in self.patch.split("\n"):  # Git ends lines at nothing else.
+        for text in without_encoded_lines(self.patch).split("\n"):  # Git ends lines at nothing else.
             if hunk := _HUNK.match(text):
                 old, new = int(hunk[1]), int(hunk[2])
                 yield None, 0, text

@@ -1,9 +1,10 @@
 """What code gathers on an alert or a report before anyone judges it. The desk and the first look both show this."""
 
 import asyncio
+import logging
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from relay.code import Candidate, Ownership
@@ -15,8 +16,11 @@ from relay.core.events import Event
 from relay.core.telemetry import METRIC_NAME
 from relay.graph import Entry, Index
 from relay.incident.changes.inquiry import Inquiry, WhatChanged
+from relay.incident.changes.record import KEPT
 from relay.incident.runbooks import runbook_for
 from relay.incident.telemetry.survey import Survey, Surveyor
+
+logger = logging.getLogger(__name__)
 
 PRODUCTION_SHARE = 0.5
 """Of the time. Production comes first, because its onset and its errors are the best clues to the code."""
@@ -40,7 +44,7 @@ class Gathered:
     owners: dict[str, Ownership] = field(default_factory=dict)
     """Of the likeliest files, by path."""
     late: list[str] = field(default_factory=list)
-    """What did not answer in time."""
+    """What did not answer in time, or failed."""
 
     def label(self, file: Candidate) -> str:
         return f"{file.tree.name}/{file.path}" if self.repositories > 1 else file.path
@@ -59,16 +63,10 @@ class Investigation:
         found = Gathered(report, alerts, runbook_for(self.index, report, alerts), len(heads))
         service = service_of(event) or self._service_named_in(report)
         deadline = seconds and asyncio.get_running_loop().time() + seconds
-        try:
-            async with asyncio.timeout(seconds and seconds * PRODUCTION_SHARE):
-                await self.surveyor.fill(found.production, alerts, service, self.clock.now())
-        except TimeoutError:
-            found.late.append("the metrics and logs")
-        try:
-            async with asyncio.timeout_at(deadline):
-                await self._search(found, service, heads)
-        except TimeoutError:
-            found.late.append("the changes and code")
+        async with _best_effort(found, "the metrics and logs"), asyncio.timeout(seconds and seconds * PRODUCTION_SHARE):
+            await self.surveyor.fill(found.production, alerts, service, self.clock.now())
+        async with _best_effort(found, "the changes and code"), asyncio.timeout_at(deadline):
+            await self._search(found, service, heads)
         return found
 
     async def _search(self, found: Gathered, service: str, heads: Mapping[str, str]) -> None:
@@ -76,6 +74,9 @@ class Investigation:
             return
         production, started = found.production, next((alert.started for alert in found.alerts if alert.started), None)
         onset = production.dated_by.onset if production.dated_by else started
+        onset = (
+            onset if onset and onset > self.clock.now() - KEPT else None
+        )  # Senders spell "unset" as 1970, or year 1.
         errors = ("\n".join([one.example.message, *one.example.frames]) for one in production.new_trouble[:MOST_CLUES])
         moved = production.metrics.moved if production.metrics else ()
         names = (series.labels.get(METRIC_NAME, "") for series in moved[:MOST_CLUES] if series.marked)
@@ -88,3 +89,14 @@ class Investigation:
     def _service_named_in(self, report: str) -> str:
         known = self.inquiry.deploys.known_services() if self.inquiry else set()
         return next((word for word in re.findall(r"\w[\w-]*", report[:2000]) if service_key(word) in known), "")
+
+
+@asynccontextmanager
+async def _best_effort(found: Gathered, what: str) -> AsyncIterator[None]:
+    """An alert must reach the model whatever goes wrong in looking things up for it."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, TimeoutError):
+            logger.exception("Gathering %s failed.", what)
+        found.late.append(what)

@@ -1,6 +1,8 @@
 """What code has gathered before the first model call, and shows in a first look. The model is scripted."""
 
+import base64
 import os
+import random
 import re
 import subprocess
 from datetime import timedelta
@@ -14,7 +16,7 @@ from relay.incident.runbooks import runbook_for
 from relay.sandbox.standin import Fault
 from relay.sandbox.telemetry import LokiStandIn, PrometheusStandIn
 from tests.people import say, wait
-from tests.scripts import DANA, ENGINEERING, INGRESS, by_event, open_task, until
+from tests.scripts import DANA, ENGINEERING, INGRESS, by_event, open_task, until, use
 
 pytestmark = pytest.mark.settings('[alerts]\nchannel = "#engineering"')
 RUNBOOKS = {
@@ -115,11 +117,12 @@ async def test_the_first_look_shows_the_same_in_a_few_lines(outage):
 
 async def test_a_monitoring_system_that_hangs_costs_only_its_own_part(outage, monkeypatch):
     world, culprit, fire, prometheus = outage
-    monkeypatch.setattr("relay.incident.investigation.PRODUCTION_SHARE", 0.005)
-    prometheus.faults.append(Fault("slow", times=None, seconds=5))
+    monkeypatch.setattr("relay.incident.investigation.PRODUCTION_SHARE", 0.06)
+    prometheus.faults.append(Fault("slow", times=None, seconds=10))
     await fire()
     desk = world.model.asked[0].desk
     assert "the metrics and logs" in part(desk, "not_gathered")
+    assert "SIGNATURE_HEADER is missing" in part(desk, "production")
     assert culprit[:10] in part(desk, "what_changed")
 
 
@@ -160,3 +163,42 @@ async def test_a_runbook_matches_by_link_name_or_title_and_a_starter_never_does(
         assert found("The delivery queue is not draining") == "queue-backlog"
         assert found("A live incident: alerts about a customer's revenue") is None
         assert found("The queue at the door is long") is None
+
+
+async def test_a_commit_of_the_last_hour_is_named_though_nothing_ties_it_and_no_onset_is_made_up(unstarted):
+    world = unstarted
+    latest = commit(world, INGRESS, "\nLIMIT = 3\n", "Tidy", 7)
+    world.model.faults.append(Fault("rate_limit", seconds=600))
+    async with world.serving() as relay:
+        await relay.prepare(60)
+        await say(world, DANA, "The office printer is on fire")
+    assert latest[:10] in world.slack.posts[0].readable
+    assert "trouble began" not in world.log("desk")[0]["text"]
+
+
+async def test_a_hunk_inside_a_private_key_is_not_shown(unstarted):
+    world, chance = unstarted, random.Random(1)
+    lines = [base64.b64encode(chance.randbytes(48)).decode() for _ in range(20)]
+    block = "\n".join(
+        ["", 'TLS_KEY = """', "-----BEGIN " + "PRIVATE KEY-----", *lines, "-----END " + "PRIVATE KEY-----", '"""']
+    )
+    commit(world, INGRESS, block, "Add the TLS key", 90)
+    file = world.repository / INGRESS
+    file.write_text(file.read_text().replace(lines[10], lines[10][::-1]))
+    rotated = commit(world, INGRESS, "", "Rotate the TLS key", 5)
+    world.model.script = by_event(TLS=[use("code_history", commit=rotated), "Seen."])
+    async with world.serving() as relay:
+        await relay.prepare(60)
+        await say(world, DANA, "The TLS key of ingress is refused")
+    assert "[encoded data]" in (seen := world.model.asked[-1].text)
+    assert not any(line[:12] in seen for line in lines)
+
+
+@pytest.mark.parametrize("at", ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", ""])
+async def test_an_alert_with_an_unset_time_reaches_the_model(outage, at):
+    world = outage[0]
+    alert = {"id": "a", "title": "Down", "status": "firing", "severity": "critical", "service": "api", "at": at}
+    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {'t' * 20}"}) as http:
+        assert (await http.post(f"{world.relay.url}/alerts/generic", json=alert)).status == 200
+    await wait(world, seconds=3)
+    assert "<what_changed>" in world.model.asked[0].desk

@@ -57,7 +57,7 @@ class FirstLook:
             return "I cannot answer just now. Your message is queued, and I will reply when I can."
         later = "" if in_terminal or not queued else " Your message is queued, and I will answer it when I can."
         found = work.gathered.get(event.id)
-        if not found or found.late:
+        if not found or (found.late and not found.changed):
             found = await self.investigation.gather(event, work.outlook.heads, patience_for(event, SEARCH_SECONDS))
         sections = [
             _listed("Production", _production(found.production)),
@@ -65,7 +65,7 @@ class FirstLook:
             _listed("Likely code", self._files(found)),
             self._runbook(found),
             _listed("Similar tasks", await self._similar(found.report)),
-            f"_Left out, as too slow: {' and '.join(found.late)}._" * bool(found.late),
+            f"_Not all could be gathered in time: {' and '.join(found.late)}._" * bool(found.late),
         ]
         shown = "\n\n".join(filter(None, sections)) or "Nothing in the code or the wiki matches these words."
         return f"**First look: search results, not a diagnosis.** {why}{later}\n\n{shown}"
@@ -107,16 +107,19 @@ def _production(survey: Survey) -> list[str]:
         where = f" of {entry.service}" * bool(entry.service)
         trend, count = pattern.trend.capitalize(), pattern.before + pattern.after
         rows.append(f"{trend} in the logs{where}, {count:,} time(s): {cut(entry.message, 160)}")
-    return list(map(literal, [*rows, *survey.trace.splitlines()[:1]]))
+    failed = [f"Could not be read: {cut(why, 160)}" for why in dict.fromkeys(survey.failures)]
+    return list(map(literal, [*rows, *survey.trace.splitlines()[:1], *failed[:ROWS]]))
 
 
 def _changes(changed: WhatChanged) -> list[str]:
     tied = [lead for lead in changed.suspects if lead.suspect.strength]
     weak = all(lead.suspect.strength is Strength.WEAK for lead in tied)
+    untied = [] if tied else changed.just_landed
     recent = [one for one in changed.changes if not one.too_late]
     return [
         verdict_line(changed) * (changed.verdict is not Verdict.SUSPECTED),
         _listed("Suspect commits" + ", weak leads" * weak, (lead_line(lead, reasons=1) for lead in tied[:ROWS])),
+        _listed("Commits of the last hour", (lead_line(lead, reasons=0) for lead in untied[:ROWS])),
         _listed("Recent changes", (recent_line(one, changed) for one in recent[:ROWS])),
         basis_line(changed),
     ]

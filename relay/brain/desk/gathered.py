@@ -22,8 +22,9 @@ from relay.incident.investigation import Gathered, Investigation
 from relay.incident.runbooks import general_runbook_on_alerts
 from relay.incident.telemetry.chart import chart_of
 from relay.incident.telemetry.survey import Survey
+from relay.policy.redaction import Redactor
 
-SECONDS = 5
+SECONDS = 4
 """So that a critical alert still reaches the model within ten."""
 FEWEST_WORDS = 3
 DIFFS, DIFF_CHARS = 5, 1000
@@ -46,6 +47,7 @@ def patience_for(event: Event, seconds: float) -> float | None:
 class Briefing:
     investigation: Investigation
     graph: Graph
+    redactor: Redactor
 
     async def parts(self, work: Work, heads: dict[str, str]) -> tuple[list[str], list[Chart]]:
         if not calls_for_gathering(event := work.event, work.turn.task):
@@ -53,10 +55,11 @@ class Briefing:
         found = work.gathered[event.id] = await self.investigation.gather(event, heads, patience_for(event, SECONDS))
         parts = {
             "production": _production(found.production),
-            "what_changed": await _changes(found.changed) if found.changed else "",
+            "what_changed": await _changes(found.changed, self.redactor) if found.changed else "",
             "likely_code": self._files(found),
             "runbook": await self._runbooks(found),
-            "not_gathered": f"Too slow, so use your tools: {' and '.join(found.late)}." * bool(found.late),
+            "not_gathered": f"Not all could be gathered in time, so use your tools: {' and '.join(found.late)}."
+            * bool(found.late),
         }
         graph = found.production.dated_by
         charts = list(filter(None, [chart_of(graph)])) if graph and found.alerts else []
@@ -96,7 +99,7 @@ def _production(survey: Survey) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-async def _changes(changed: WhatChanged) -> str:
+async def _changes(changed: WhatChanged, redactor: Redactor) -> str:
     """With the diffs that the model would ask for next."""
 
     async def diff(suspect: Suspect) -> str:
@@ -104,6 +107,7 @@ async def _changes(changed: WhatChanged) -> str:
             whole = await suspect.tree.diff(suspect.commit.sha, suspect.paths[0])
         except RelayError:
             return ""
+        whole = redactor.text(whole[: 10 * DIFF_CHARS])  # Before it is cut, or half a secret would not be recognised.
         others = f" (and {len(suspect.paths) - 1} more files)" * (len(suspect.paths) > 1)
         hunks = whole.rpartition("\n+++ ")[2].partition("\n")[2] if "\n+++ " in whole else ""
         return hunks and f"{short(suspect.commit.sha)} {suspect.paths[0]}{others}\n{clipped(hunks.strip(), DIFF_CHARS)}"

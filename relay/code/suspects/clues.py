@@ -116,8 +116,8 @@ class Clues:
         if not (self.scope.onset and self.scope.too_late) or (live or landing.at) > self.scope.too_late:
             return Clue(0)
         minutes = max((self.scope.onset - (live or landing.at)).total_seconds() / 60, 0)
-        when = f"{minutes:.0f} min before" if minutes >= 1 else "as"
-        fact = f"{'went live' if live else 'landed'} {when} the trouble began"
+        when = f"{minutes:.0f} min before the trouble began" if minutes >= 1 else "as the trouble began"
+        fact = f"{'went live' if live else 'landed'} {when if self.scope.onset_known else f'{minutes:.0f} min ago'}"
         return Clue(1 / (1 + minutes / HALF_AS_FRESH_MINUTES), {fact: 1})
 
     def _named(self, patch: Patch) -> Clue:

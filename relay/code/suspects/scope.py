@@ -16,6 +16,8 @@ class Scope:
     before: datetime | None = None
     # When the trouble began. A commit that went live later is listed last, as ruled out.
     onset: datetime | None = None
+    # If not, `onset` is only when the question was asked.
+    onset_known: bool = True
     # How much later still counts: a deploy is often reported when its rollout ends.
     grace: timedelta = timedelta(0)
     service: str = ""

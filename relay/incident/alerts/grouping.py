@@ -1,5 +1,6 @@
 """Which storm a new alert joins: by the task that covers it, its service, its labels, and the time."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -12,6 +13,7 @@ from relay.graph.index import Index
 from relay.incident.alerts.records import StormRecords
 from relay.incident.alerts.storm import INTAKE, PACE, Member, Storm, circle_of
 
+_NUMBERS = re.compile(r"\d+")
 _PLACES = ("host", "hostname", "node", "instance", "pod", "namespace")
 _LATEST, _GATHERING, _WAITING, _PACED = "", "|gathering", "|waiting", "|paced"
 
@@ -19,7 +21,7 @@ _LATEST, _GATHERING, _WAITING, _PACED = "", "|gathering", "|waiting", "|paced"
 def subject_of(facts: AlertFacts) -> str:
     """What a critical alert is about. Trouble in staging says nothing of production."""
     environment = facts.labels.get("environment") or facts.labels.get("env", "")
-    return f"{facts.service or facts.name}@{environment}".casefold()
+    return f"{facts.service or _NUMBERS.sub('#', facts.name)}@{environment}".casefold()
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ LULL = timedelta(seconds=2)
 """The opening digest waits for a pause this long, so that it has the whole of a burst,"""
 LONGEST_WAIT = timedelta(seconds=7)
 """but no longer than this, which leaves time to lay the desk within ten seconds."""
+CRITICAL_WAIT = timedelta(seconds=3)
+"""Or than this with a critical alert, since gathering for the desk takes time too."""
 INTAKE = timedelta(minutes=25)
 """How long after its first alert a storm takes in others."""
 PACE = timedelta(minutes=15)
@@ -135,7 +137,8 @@ def next_digest(storm: Storm, members: Sequence[Member], bound: Entry | None, co
 
 def _news(storm: Storm, untold: Sequence[Member]) -> Iterator[Due]:
     if storm.gathering and untold:
-        yield Due(Digest.OPENING, min(storm.changed + LULL, storm.began + LONGEST_WAIT), untold)
+        longest = CRITICAL_WAIT if any(each.critical for each in untold) else LONGEST_WAIT
+        yield Due(Digest.OPENING, min(storm.changed + LULL, storm.began + longest), untold)
     # Whatever has waited and cleared meanwhile is shown with other news, but is none by itself.
     elif moments := [_news_at(storm, each) for each in untold if each.firing or _still_matters(storm, each)]:
         yield Due(Digest.UPDATE if storm.reported else Digest.OPENING, min(moments), untold)

@@ -59,12 +59,13 @@ def lead_line(lead: Lead, reasons: int | None = None) -> str:
         facts.append(f"{linked('deployed', deploy.url)} {deploy.at:%Y-%m-%d %H:%M} with {literal(deploy.service)}")
     facts += [f"rolled back {lead.rolled_back.at:%Y-%m-%d %H:%M}"] if lead.rolled_back else []
     subject, why = literal(cut(commit.subject, 120)), literal(cut("; ".join(lead.suspect.why[:reasons]), 300))
-    return f"{linked(short(commit.sha), commit.url)} {subject} ({', '.join(facts)}): {why}"
+    return f"{linked(short(commit.sha), commit.url)} {subject} ({', '.join(facts)})" + (why and f": {why}")
 
 
 def basis_line(found: WhatChanged) -> str:
     names = ", ".join(found.by_commit_times)
-    untimed = [f"No deploy is on record for {names}, so commit times stand in."] if names else []
+    of = f" of {found.service.name}" if found.service else ""
+    untimed = [f"No deploy{of} is on record for {names}, so commit times stand in."] if names else []
     return literal(" ".join([*untimed, *list(dict.fromkeys(found.caveats))[:MOST_CAVEATS]]))
 
 

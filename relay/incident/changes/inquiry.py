@@ -81,7 +81,13 @@ class WhatChanged:
             return Verdict.SUSPECTED
         if not self.ranked:
             return Verdict.UNKNOWN
-        return Verdict.COINCIDENT if any(recent.just_before for recent in self.changes) else Verdict.UNEXPLAINED
+        recent = self.just_landed or any(recent.just_before for recent in self.changes)
+        return Verdict.COINCIDENT if recent else Verdict.UNEXPLAINED
+
+    @property
+    def just_landed(self) -> list[Lead]:
+        """Where commit times stand in for deploys, the commits of the hour before."""
+        return [lead for lead in self.suspects if not lead.deploy and lead.suspect.landed >= self.onset - JUST_BEFORE]
 
 
 @dataclass(frozen=True)
@@ -109,7 +115,9 @@ class Inquiry:
         windows, findings, caveats = dict[str, Shipped](), Findings([], []), list[str]()
         try:
             windows = await self._windows(changes, began, onset is not None, asked, heads)
-            findings = await self._rank(report, windows, began, asked, files) if windows else findings
+            findings = (
+                await self._rank(report, windows, began, onset is not None, asked, files) if windows else findings
+            )
         except RelayError as error:
             caveats.append(str(error))
         caveats += (f"{name} could not be fetched." for name in self.deploys.library.unavailable())
@@ -153,7 +161,7 @@ class Inquiry:
         return {branch.name: await window(branch) for branch in self.deploys.branches()}
 
     async def _rank(
-        self, report: str, windows: dict[str, Shipped], onset: datetime, asked: Service | None, files: int
+        self, report: str, windows: dict[str, Shipped], onset: datetime, known: bool, asked: Service | None, files: int
     ) -> Findings:
         code = self.deploys.library.at({name: window.head for name, window in windows.items()})
         live: dict[str, datetime] = {}
@@ -161,7 +169,11 @@ class Inquiry:
             live |= dict.fromkeys(window.held_back, _NEVER)
             live |= {sha: shipment.deploy.change.at for sha, shipment in (window.commits or {}).items()}
         scope = Scope(
-            since={name: window.since for name, window in windows.items()}, onset=onset, grace=ROLLOUT, live=live
+            since={name: window.since for name, window in windows.items()},
+            onset=onset,
+            onset_known=known,
+            grace=ROLLOUT,
+            live=live,
         )
         scope = replace(scope, service=asked.name, paths=asked.places) if asked else scope
         return await code.suspects(report, scope, files=files)

@@ -189,7 +189,9 @@ def _pattern(group: Sequence[_Weighted], window: Window, onset: datetime | None)
     active = max((last.at - first.at).total_seconds(), window.seconds / 4)
     silent = (window.end - last.at).total_seconds()
     trend: Trend = "steady"
-    if _began(group, window) or (onset and not earlier and (first.level in LEVELS[2:] or len(later) * share >= 1)):
+    # A routine line that starts before the onset more likely shows where the logs begin.
+    began = _began(group, window) and (first.level in LEVELS[2:] or not earlier)
+    if began or (onset and not earlier and (first.level in LEVELS[2:] or len(later) * share >= 1)):
         trend = "new"
     elif onset and earlier and _grew(earlier, later, share):
         trend = "growing"

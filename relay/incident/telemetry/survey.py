@@ -10,6 +10,7 @@ from relay.core.codec import from_json, to_json
 from relay.core.details import AlertFacts
 from relay.core.errors import RelayError
 from relay.core.telemetry import ErrorEvent, Logs, Metrics, Telemetry, Window
+from relay.core.waiting import first_of
 from relay.incident.telemetry.catalog import service_selector
 from relay.incident.telemetry.logs import LogReading, Pattern, read_logs
 from relay.incident.telemetry.metrics import MetricReading, read_metrics
@@ -17,6 +18,9 @@ from relay.incident.telemetry.stack import stack_trace
 from relay.policy.redaction import Redactor
 
 LOOK_BACK = timedelta(hours=3)
+LONGEST = timedelta(hours=21)
+ONSET_SECONDS = 1
+"""How long the logs wait for the graphs' onset. After that they find their own."""
 MOST_QUERIES = 3
 TROUBLE = '|~ "(?i)error|warn|fatal|panic|exception"'
 _THRESHOLD = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(?:bool\s+)?[-+]?[\d.]+(?:e[-+]?\d+)?\s*$", re.IGNORECASE)
@@ -53,8 +57,9 @@ class Surveyor:
     redactor: Redactor
 
     async def fill(self, survey: Survey, alerts: Sequence[AlertFacts], service: str, now: datetime) -> None:
-        began = min((alert.started for alert in alerts if alert.started), default=now)
-        window = Window(max(min(began, now) - LOOK_BACK, now - 8 * LOOK_BACK), now)
+        began = min(filter(None, (alert.started for alert in alerts)), default=now)
+        window = Window(min(max(began, now - LONGEST), now) - LOOK_BACK, now)
+        dated = asyncio.Event()
 
         async def attempt(part: Callable[[], Awaitable[None]]) -> None:
             try:
@@ -62,16 +67,20 @@ class Surveyor:
             except RelayError as error:
                 survey.failures.append(str(error))
 
-        async def graphs_then_logs() -> None:
+        async def graphs() -> None:
             if metrics := self.sources.metrics:
                 await asyncio.gather(
                     attempt(lambda: _alerted(survey, metrics, alerts, window)),
                     attempt(lambda: _service_metrics(survey, metrics, service, window)),
                 )
-            if (logs := self.sources.logs) and service:
-                await attempt(lambda: self._logs(survey, logs, service, window))
+            dated.set()
 
-        await asyncio.gather(graphs_then_logs(), attempt(lambda: self._trace(survey, alerts)))
+        async def logs() -> None:
+            if (source := self.sources.logs) and service:
+                await first_of(dated.wait(), timeout=ONSET_SECONDS)
+                await attempt(lambda: self._logs(survey, source, service, window))
+
+        await asyncio.gather(graphs(), logs(), attempt(lambda: self._trace(survey, alerts)))
 
     async def _logs(self, survey: Survey, logs: Logs, service: str, window: Window) -> None:
         if not (selector := await service_selector(logs, service, window)):

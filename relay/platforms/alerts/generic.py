@@ -1,6 +1,6 @@
 """Relay's own payload, for any sender that can post JSON."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, StringConstraints
@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, StringConstraints
 from relay.core.details import AlertSeverity
 from relay.core.events import Ignored
 from relay.platforms.alerts.alert import Alert, Payload
+from relay.platforms.fields import Moment
 
 _Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
@@ -21,12 +22,12 @@ class _Alert(Payload):
     service: str = ""
     text: str = ""
     url: str = ""
-    at: datetime | None = None
+    at: Moment = None
 
 
 def read(body: dict[str, Any], now: datetime) -> list[Alert | Ignored]:
     sent = _Alert.model_validate(body)
-    at = sent.at.replace(tzinfo=sent.at.tzinfo or UTC) if sent.at else now
+    at = sent.at if sent.at and sent.at.year > 1970 else now  # Senders spell "unset" as 1970, or year 1.
     alert = Alert(
         identity=sent.id,
         # With no `at`, a retry cannot be told from a repeat. Neither costs a turn.

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from relay.core.changes import Change, ChangeKind
 from relay.platforms.bodies import validated
-from relay.platforms.changes.fields import Moment, Text
+from relay.platforms.fields import Moment, Text
 from relay.workspace.config import AnyCase
 
 

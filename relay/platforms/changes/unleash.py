@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from relay.core.changes import Change, ChangeKind
 from relay.core.events import Ignored
 from relay.platforms.bodies import validated
-from relay.platforms.changes.fields import Moment, Text
+from relay.platforms.fields import Moment, Text
 
 _VERBS = {
     "feature-environment-enabled": "turned on the flag",
