@@ -25,12 +25,14 @@ from relay.code.locate.corpus import Corpus
 from relay.code.locate.index import Index
 from relay.code.locate.report import Report
 from relay.code.ranker import Ranker, weigh
+from relay.code.suspects.clues import Clue
 from relay.code.suspects.edits import Edits
 from relay.code.suspects.rank import CIRCUMSTANTIAL, TOPICAL, WEIGHTS
 from relay.code.suspects.window import Windows
 
 # One-line reports have too few frames, names, services and times to learn those weights from.
-FITTED = [name for name in TOPICAL | CIRCUMSTANTIAL if name not in ("service", "just before")]
+# The topical clues share one factor: fitted each on its own, they learn the habits of two repositories.
+FITTED = ["topic", *(name for name in CIRCUMSTANTIAL if name not in ("service", "just before"))]
 STEPS, RATE, RESTRAINT = 80, 0.4, 1.0
 UNLISTED = 10_000
 
@@ -64,6 +66,11 @@ class Result(NamedTuple):
     rows: list[Row]
 
 
+def strengths(clues: Mapping[str, Clue]) -> dict[str, float]:
+    topic = sum(TOPICAL[name] * clue.strength for name, clue in clues.items() if name in TOPICAL)
+    return {name: clue.strength for name, clue in clues.items() if name not in TOPICAL} | {"topic": topic}
+
+
 async def play(code: Snapshot, index: Index, case: Case, stranger: Case) -> Result:
     scope = Scope(since=case.since)
     unrelated = await code.suspects(stranger.report, scope)
@@ -74,11 +81,7 @@ async def play(code: Snapshot, index: Index, case: Case, stranger: Case) -> Resu
     window = Edits().in_window(Windows().landings(code.trees, scope))
     _, _, lineup = weigh(Corpus(code.trees, index), Report.parse(case.report), window, scope, locate.WEIGHTS)
     rows = [
-        Row(
-            each.commit.sha,
-            edit.path,
-            {name: clue.strength for name, clue in (lineup.commit_clues[each] | own).items()},
-        )
+        Row(each.commit.sha, edit.path, strengths(lineup.commit_clues[each] | own))
         for each, edits in lineup.edit_clues.items()
         for edit, own in edits.items()
     ]

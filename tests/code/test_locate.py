@@ -252,3 +252,17 @@ async def test_odd_reports_get_an_answer_or_a_clear_refusal(shop, new_repo, snap
 def test_a_part_of_a_name_is_not_reported_as_the_whole_name():
     spellings = Report.parse("DATABASE_URL is unset").spellings
     assert (spellings["url"], spellings["databaseurl"]) == ("URL", "DATABASE_URL")
+
+
+async def test_small_talk_in_a_string_is_no_quotation(repo, snapshot_of):
+    repo.commit({"a.py": 'say("this is a cart")\n', "b.py": 'say("connection pool exhausted")\n'})
+    found = await (await snapshot_of(repo)).locate("This is a mess: connection pool exhausted")
+    assert (paths(found)[0], found[0].why[0]) == ("b.py", 'has the text "connection pool exhausted"')
+    assert "this is a" not in str([file.why for file in found])
+
+
+async def test_an_exception_leads_to_where_it_is_raised_before_where_it_is_defined(repo, snapshot_of):
+    errors = "".join(f"class {name}Error(Exception):\n    pass\n" for name in ("Stock", "Tax", "Card"))
+    repo.commit({"shop/errors.py": errors, "shop/orders.py": "def reserve_items():\n    raise StockError\n"})
+    found = await (await snapshot_of(repo)).locate("shop.errors.StockError from reserve_items")
+    assert paths(found)[:2] == ["shop/orders.py", "shop/errors.py"]

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -69,7 +70,40 @@ async def test_everyday_words_reach_the_codes_own_and_docs_are_no_suspect(repo, 
     busywork(repo, 2)
     found = await (await snapshot_of(repo)).suspects("I have to sign in every minute", Scope(since=good))
     assert (shas(found)[0], found.strength) == (culprit, Strength.WEAK)
-    assert '"cookie"' in found.suspects[0].why[0]
+    assert found.suspects[0].why[0] == 'changes shop/session.py, where the code deals with cookie (for "sign in")'
+
+
+@pytest.mark.parametrize(
+    "report", ["Orders are sent twice when it is slow", "HTTP calls time out, see https://status.example/x"]
+)
+async def test_reasons_quote_only_what_the_report_says(repo, good, snapshot_of, report):
+    code = "idempotent = retry(batch, cache)\nhttps = tls.client(http, timeout)\n"
+    repo.commit({"shop/retry_client.py": code}, "Retry a batch over http")
+    found = await (await snapshot_of(repo)).suspects(report, Scope(since=good))
+    said = "; ".join([*found.suspects[0].why, *found.files[0].why])
+    quoted = re.findall(r'"(.*?)"', re.sub(r'was changed for ".*?"', "", said))
+    assert quoted
+    assert set(re.findall(r"\w+", " ".join(quoted))) <= set(re.findall(r"\w+", report))
+    assert "tls" not in said
+
+
+async def test_the_services_name_is_no_tie(repo, good, snapshot_of):
+    repo.commit({"checkout/payment.py": "checkout = payment.charge(invoice)\n" * 5}, "checkout: charge the payment")
+    code, report = await snapshot_of(repo), "checkout is down"
+    assert (await code.suspects(report, Scope(since=good))).strength == Strength.WEAK
+    found = await code.suspects(report, Scope(since=good, service="checkout"))
+    assert found.strength == Strength.NONE
+    assert found.suspects[0].why == ["adds checkout/payment.py", "seems by its path to be in the code of checkout"]
+
+
+async def test_a_path_that_fits_the_report_is_not_crowded_out_by_large_new_files(repo, snapshot_of):
+    others = {f"shop/other{number}.py": FILLER for number in range(20)}
+    good = repo.commit(others | {"shop/sms/sender.py": "def run():\n    pass\n"})
+    for number in range(6):
+        repo.commit({f"shop/big{number}.py": f"cache = batch\n{FILLER * 5}"}, "Work")
+    found = await (await snapshot_of(repo)).suspects("We send each SMS twice when it is slow", Scope(since=good))
+    why = {file.path: file.why for file in found.files}
+    assert why["shop/sms/sender.py"][0] == 'has a path that matches "send" and "SMS"'
 
 
 async def test_no_change_explains_an_unrelated_report(repo, good, snapshot_of):

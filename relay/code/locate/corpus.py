@@ -10,11 +10,12 @@ from functools import lru_cache
 from itertools import takewhile
 
 from relay.code.locate.index import Blob, Index
-from relay.code.locate.terms import words
+from relay.code.locate.terms import words_of_line
 from relay.code.objects import Entry
 from relay.code.tree import Tree
 
 K1, B = 1.2, 0.75  # BM25's usual constants.
+FOLDER_PART = 0.7
 
 _LEFT_OUT = re.compile(
     r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|\.yarn|Pods)/"
@@ -54,7 +55,7 @@ class Corpus:
         self.files = _files(trees, index)
         average = sum(file.blob.length for file in self.files) / max(len(self.files), 1)
         self.damping = {file.blob.id: K1 * (1 - B + B * file.blob.length / average) for file in self.files}
-        self.by_name_word: dict[str, dict[File, float]] = defaultdict(dict)  # With the word's part in the name.
+        self.by_path_word: dict[str, dict[File, float]] = defaultdict(dict)  # With the word's part in the path.
         self.by_path = {(file.tree, file.path): file for file in self.files}
         self._index = index
         self._by_blob: dict[int, list[File]] = defaultdict(list)
@@ -63,10 +64,13 @@ class Corpus:
         for file in self.files:
             self._by_folder[file.tree, file.path.rpartition("/")[0]].append(file)
             self._by_blob[file.blob.id].append(file)
-            for name in {file.path.rpartition("/")[2].lower(), file.module[-1].lower()}:
+            *folders, stem = file.module
+            for name in {file.path.rpartition("/")[2].lower(), stem.lower()}:
                 self._by_name[name].append(file)
-            for word in (name_words := words(file.module[-1])):
-                self.by_name_word[word][file] = 1 / math.sqrt(len(name_words))
+            for word in words_of_line("/".join(folders)):
+                self.by_path_word[word][file] = FOLDER_PART
+            for word in (name_words := words_of_line(stem)):
+                self.by_path_word[word][file] = 1 / math.sqrt(len(name_words))
 
     def holders(self, terms: Iterable[str]) -> dict[str, dict[int, int]]:
         """For each term that occurs, how often it does in each blob."""

@@ -25,6 +25,7 @@ _INSTALLED = re.compile(
     r".*(?:^|/)(?:(?:site|dist)-packages|node_modules|gems|vendor|pkg/mod|registry/src/[^/]+|rustc/\w+|local/go/src"
     r"|lib/(?:python|ruby/)[\d.]+)/"
 )
+_EXCEPTION = re.compile(r"(?:Error|Exception|Warning)$")  # Where it is defined is seldom where it is raised.
 _VERSION = re.compile(r"(?:@v|-)\d+\.\d[^/]*(?=/)")
 
 
@@ -40,7 +41,7 @@ class Place:
         files, shared = corpus.resolve(self.names)
         if not files and name.endswith(".js"):  # Perhaps compiled from TypeScript.
             files, shared = corpus.resolve([*folders, name.removesuffix(".js")])
-        if not files and not folders:
+        if not files and not folders and not _EXCEPTION.search(name):
             return _module_files(corpus, name.split("."))
         if shared < self.needed or len(files) > AMBIGUOUS:
             return {}

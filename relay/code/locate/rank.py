@@ -27,7 +27,7 @@ WEIGHTS = {
     "strings": 0.5,
     "suspects": 0.5,
 }
-_BY_WORDS = ("passage", "words", "definitions", "file names", "imports", "functions", "history")
+_BY_WORDS = ("passage", "words", "definitions", "imports", "functions", "history")
 _SPELT_OUT = ("frames", "messages", "paths", "definitions", "strings")
 FILES_READ = 20
 LEADERS = 5
@@ -76,8 +76,8 @@ class Tally:
 
 def weights_for(report: Report, *, in_window: bool) -> dict[str, float]:
     """The less that a report says, the more that recent commits count."""
-    if in_window:  # The cause is among these commits, whose odds already count each file's words.
-        return WEIGHTS | {signal: WEIGHTS[signal] / 8 for signal in _BY_WORDS} | {"suspects": 8}
+    if in_window:  # The cause is likely among these commits, whose odds already count each file's words.
+        return WEIGHTS | {signal: WEIGHTS[signal] / 3 for signal in _BY_WORDS} | {"suspects": 8}
     return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 2.5 * report.brevity}
 
 
@@ -111,7 +111,7 @@ def candidates(signals: Signals, tally: Tally, limit: int, wanted: File | None =
     for file in best:
         reasons = tally.reasons(file)
         ranges = texts[file].ranges([each.anchor for each in reasons if each.anchor])
-        why = list(dict.fromkeys(each.why for each in reasons if each.why))[:REASONS]
+        why = list(dict.fromkeys(signals.reason(each) for each in reasons if each.why))[:REASONS]
         found.append(Candidate(file.tree, file.path, round(tally.scores[file], 3), ranges, why))
     return found
 

@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from relay.code.locate.places import Place, places_in
 from relay.code.locate.terms import IDENTIFIER, parts_of, phrases, quoted, symbol, words, words_of
@@ -13,9 +13,10 @@ from relay.code.locate.vocabulary import COMMONPLACE, SMALL_TALK, related
 
 TITLE_STRESS = 3
 TITLE_CHARS = 200
-RELATED_STRESS = 0.7  # Of a word in the title.
+RELATED_STRESS = 0.8  # Of a word in the title.
 ASIDE_STRESS = 0.4
 BRIEF_WORDS = 18
+LONG = 0.1  # In brevity: about 60 different words.
 MOST_WORDS = 300
 MOST_PLACES = 200
 
@@ -23,6 +24,7 @@ MOST_PLACES = 200
 _WHAT_WORKS = re.compile(
     r"(?:[,;.]|\bbut\b)[^,;.]*\b(?:fine|ok|okay|unaffected|(?<!not )(?<!n't )(?<!longer )works?)\s*(?=[,;.]|$)", re.I
 )
+_SCHEME = re.compile(r"\bhttps?://")
 _TEMPLATE_OR_VERSION = re.compile(r"<!--(?s:(?!<!--).){0,2000}?-->|\n[\w.-]+[:= ]+\d+\.\d+\.\d\S* *(?=\n)")
 _LOOKS_LIKE_CODE = re.compile(r"_|.[A-Z]")
 _USED_AS_CODE = re.compile(r"(?:[.`#@]|::)(\w+)|\b(\w++)(?:[(`]|\.\w|::)")
@@ -38,6 +40,7 @@ class Report:
     symbols: dict[str, float]
     strings: dict[str, float]
     spellings: dict[str, str]
+    implied: dict[str, str]  # The words that the report lacks, each with what it says instead.
     phrases: list[str]
     frames: list[Place]
     mentions: list[Place]
@@ -48,37 +51,52 @@ class Report:
         text = _TEMPLATE_OR_VERSION.sub("", "\n".join(text.splitlines())).strip()
         title = text.partition("\n")[0][:TITLE_CHARS]
         complaint = _WHAT_WORKS.sub(" ", title)
-        implied = related(complaint) | _joined(complaint)
-        stress = _stress(text, title, complaint)
+        stress = _stress(_SCHEME.sub(" ", text), title, complaint)
         brevity = min(1, BRIEF_WORDS / max(len(stress), 1)) ** 2
         # A long report has the code's words already.
-        stress = dict.fromkeys(implied, RELATED_STRESS * (1 + TITLE_STRESS) * brevity) | stress
+        meant, joined = related(_SCHEME.sub(" ", complaint)) if brevity >= LONG else {}, _joined(complaint)
+        borrowed = {words_of(word)[0]: word for word in meant if words_of(word)[0] not in stress | joined}
+        implied = {stem: meant[word] for stem, word in borrowed.items()}
+        lent = RELATED_STRESS * (1 + TITLE_STRESS)
+        stress = dict.fromkeys(implied, lent * brevity) | dict.fromkeys(joined, lent) | stress
         identifiers = sorted(Counter(IDENTIFIER.findall(text)), key=len, reverse=True)
+        names = (name for whole in identifiers for name in (*parts_of(whole), whole))
+        spellings = {words_of(name)[-1]: name for name in names if words_of(name)}
         frames, mentions = places_in(text)
         return cls(
             words={word: stress[word] for word in sorted(stress, key=lambda word: -stress[word])[:MOST_WORDS]},
             symbols=_symbols(text, 1) | _symbols(title, TITLE_STRESS),
             strings=_strings(text, 1) | _strings(title, TITLE_STRESS),
-            spellings=implied
-            | {
-                words_of(name)[-1]: name
-                for whole in identifiers
-                for name in (*parts_of(whole), whole)
-                if words_of(name)
-            },
+            spellings=joined | spellings | borrowed,
+            implied=implied,
             phrases=[phrase for line in dict.fromkeys(text.split("\n")) for phrase in phrases(line)],
             frames=frames[:MOST_PLACES],
             mentions=mentions[:MOST_PLACES],
             brevity=brevity,
         )
 
+    def idea(self, word: str) -> str:
+        """The report's own word behind this one."""
+        return next(iter(words_of(self.implied[word])), self.implied[word]) if word in self.implied else word
+
+    def pooled(self, points: Mapping[str, float]) -> Mapping[str, float]:
+        """The points of each idea. Four ways to say one thing count as two."""
+        if self.implied.keys().isdisjoint(points):
+            return points
+        alike = groupby(sorted(sorted(points), key=self.idea), self.idea)
+        return {idea: math.hypot(*map(points.__getitem__, own)) for idea, own in alike}
+
     def topics(self, words: Iterable[str]) -> str:
-        """The first few of these words, as the report spells them."""
-        spelt: list[str] = []
-        for spelling in (self.spellings.get(word, word) for word in sorted(words, key=COMMONPLACE.__contains__)):
-            if len(spelt) < 3 and not any(spelling.lower() in other.lower() for other in spelt):
-                spelt = [*(other for other in spelt if other.lower() not in spelling.lower()), spelling]
-        return listing([f'"{spelling}"' for spelling in spelt])
+        """The first few of these words. Only what the report says is quoted, and as it spells it."""
+        told: dict[str, str] = {}
+        for word in sorted(words, key=lambda word: (word in COMMONPLACE, word in self.implied)):
+            spelling = self.spellings.get(word, word)
+            said = self.implied.get(word, spelling)
+            room = len(told) < (2 if word in self.implied else 3)
+            if room and not any(said.lower() in other for other in told):
+                told = {other: text for other, text in told.items() if other not in said.lower()}
+                told[said.lower()] = f'{spelling} (for "{said}")' if word in self.implied else f'"{said}"'
+        return listing(list(told.values()))
 
 
 def _stress(text: str, title: str, complaint: str) -> dict[str, float]:

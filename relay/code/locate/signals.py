@@ -5,15 +5,16 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from textwrap import shorten
 from typing import NamedTuple
 
 from relay.code.locate.corpus import Corpus, File
 from relay.code.locate.report import Report
-from relay.code.locate.terms import words_of
+from relay.code.locate.terms import words, words_of
+from relay.code.locate.vocabulary import SMALL_TALK
 
-WORDS_SCORED = 100
+WORDS_SCORED = 60
 FILES_BY_WORDS = 200
 
 
@@ -22,6 +23,7 @@ class Evidence(NamedTuple):
     strength: float
     why: str
     anchor: int | str | None = None  # The line that it is about, or a term on that line.
+    words: Sequence[str] = ()  # They end the reason, which is written out only for the few files that are shown.
 
 
 def relative(found: Sequence[Evidence]) -> list[Evidence]:
@@ -36,8 +38,10 @@ class Signals:
         self._report = report
         self._holders = corpus.holders([*report.words, *report.symbols, *report.strings, *report.phrases])
         held = (word for word in report.words if word in self._holders)
-        weights = {word: report.words[word] * corpus.rarity(len(self._holders[word])) for word in held}
+        # Where the report's own word is all over the code, another word for it says no more.
+        weights = {word: report.words[word] * min(self.rarity(word), self.rarity(report.idea(word))) for word in held}
         self.weights = dict(sorted(weights.items(), key=lambda pair: -pair[1]))
+        self._telling = [(word, self._holders[word]) for word in islice(self.weights, WORDS_SCORED)]
 
     def rarity(self, term: str) -> float:
         """A term that today's code lacks is as rare as can be: a commit may have just removed it."""
@@ -48,27 +52,47 @@ class Signals:
         best = islice(self.weights.items(), among)
         return {word: weight for word, weight in best if file.blob.id in self._holders[word]}
 
+    def counts(self, file: File) -> dict[str, int]:
+        """How often the file has each of the report's most telling words."""
+        blob = file.blob.id
+        return {word: counts[blob] for word, counts in self._telling if blob in counts}
+
+    def reason(self, evidence: Evidence) -> str:
+        return f"{evidence.why} {self._report.topics(evidence.words)}".strip()
+
     def words(self) -> Iterator[Evidence]:
-        damping = self._corpus.damping
+        damping, idea = self._corpus.damping, self._report.idea
         scores: dict[int, float] = defaultdict(float)
-        for word, weight in islice(self.weights.items(), WORDS_SCORED):
-            for blob, count in self._holders[word].items():
-                scores[blob] += weight * count / (count + damping[blob])
+        for _, alike in groupby(sorted(islice(self.weights, WORDS_SCORED), key=idea), idea):
+            own: dict[int, float] = {}
+            for word in alike:  # As in Report.pooled.
+                weight, counts = self.weights[word], self._holders[word]
+                points = {blob: weight * count / (count + damping[blob]) for blob, count in counts.items()}
+                own |= points | {blob: math.hypot(own[blob], points[blob]) for blob in own.keys() & points.keys()}
+            for blob, share in own.items():
+                scores[blob] += share
         files = self._corpus.files_of(scores)
         best = heapq.nsmallest(FILES_BY_WORDS, files, key=lambda file: (-scores[file.blob.id] * file.prior, file.path))
         for file in best:
-            why = f"deals with {self._report.topics(self.telling_words(file, WORDS_SCORED))}"
-            yield Evidence(file, scores[file.blob.id] / (scores[best[0].blob.id] * best[0].prior), why)
+            strength = scores[file.blob.id] / (scores[best[0].blob.id] * best[0].prior)
+            yield Evidence(file, strength, "deals with", words=list(self.counts(file)))
 
     def file_names(self) -> Iterator[Evidence]:
+        """A word that many files use may still be rare in their paths, and then it says which one is about it."""
         most = max(self._report.words.values(), default=1)
         shares: dict[File, dict[str, float]] = defaultdict(dict)
         for word, stress in self._report.words.items():
-            for file, part in self._corpus.by_name_word.get(word, {}).items():
-                shares[file][word] = self.weights.get(word, stress) / most * part
-        for file, own in shares.items():
-            word = max(own, key=own.__getitem__)
-            yield Evidence(file, min(sum(own.values()), 1), f"is named like {self._report.spellings.get(word, word)}")
+            parts = self._corpus.by_path_word.get(word, {})
+            weight = stress / most * self._corpus.rarity(len(parts))
+            for file, part in parts.items():
+                shares[file][word] = weight * part
+        for file in heapq.nlargest(FILES_BY_WORDS, shares, key=lambda file: sum(shares[file].values()) * file.prior):
+            own = shares[file]
+            likest = sorted(own, key=own.__getitem__, reverse=True)
+            # Squared: one word in a path is often chance, and two seldom are.
+            yield Evidence(
+                file, min(math.fsum(self._report.pooled(own).values()) ** 2, 1), "has a path that matches", words=likest
+            )
 
     def definitions(self) -> Iterator[Evidence]:
         return self._names(self._report.symbols, "defines")
@@ -91,7 +115,8 @@ class Signals:
         for file, own in runs.items():
             total, run = max((sum(shares[phrase] for phrase in run), run) for run in own)
             text = " ".join([run[0][1:], *(phrase.rpartition(" ")[2] for phrase in run[1:12])])
-            yield Evidence(file, min(total / 4, 1), f'has the text "{text}"', run[0])
+            if len(run) > 1 or len(words(text).keys() - SMALL_TALK.keys()) > 1:  # "This is a" is anybody's.
+                yield Evidence(file, min(total / 4, 1), f'has the text "{text}"', run[0])
 
     def frames(self) -> Iterator[Evidence]:
         ours = ((frame, files) for frame in self._report.frames if (files := frame.files(self._corpus)))
@@ -103,9 +128,11 @@ class Signals:
                 yield Evidence(file, sureness / math.sqrt(depth), why, line)
 
     def paths(self) -> Iterator[Evidence]:
-        for place in self._report.mentions:
-            for file, sureness in place.files(self._corpus).items():
-                yield Evidence(file, sureness, f"is named in the report, as {'/'.join(place.names[-3:])}")
+        """One of a long list says less than one that is named alone."""
+        named = [(place, files) for place in self._report.mentions if (files := place.files(self._corpus))]
+        for place, files in named:
+            why = f"is named in the report, as {'/'.join(place.names[-3:])}"
+            yield from (Evidence(file, sureness / len(named) ** 0.25, why) for file, sureness in files.items())
 
     def imports(self, leaders: Mapping[File, float]) -> Iterator[Evidence]:
         """The cause is often one step beyond the file that shows the symptom, or behind the test that does."""

@@ -22,7 +22,7 @@ IDENTIFIER = re.compile(r"[^\W\d]\w{1,80}(?:-[^\W\d]\w{0,40}){0,8}")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _SUFFIX = re.compile(
     r"(?<=...)(?:(?:(?<=([bgmnpt]))\1)?(?:ings?|ed|ers?)|(?:er|or)(?:ings?|ed|ies|y)|at(?:ions?|es?|ed|ing|ors?)"
-    r"|ions?|ies|ied|ors?|es|e|y|(?<!s)s)$"
+    r"|ions?|ies|ied|ors?|es|e|y|(?<!s)(?<!http)s)$"
 )
 _BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
 _WORD = re.compile(r"[^\W\d_]+")
@@ -83,6 +83,9 @@ def words(text: str) -> Counter[str]:
         for word in _words_in(token):
             counts[word] = counts.get(word, 0) + count
     return Counter(counts)
+
+
+words_of_line = lru_cache(maxsize=20_000)(words)  # For paths and messages, which come up again and again.
 
 
 @lru_cache(maxsize=50_000)

@@ -25,6 +25,8 @@ COMMONPLACE = words("""
     alert firing critical warning high above below rising rate ratio threshold observed ms returned found during
 """)
 
+_TOKEN = re.compile(r"\d+|[A-Za-z]+")
+
 # What people say, then what code calls it.
 _RELATED = """
 login, signin, sign in, log in, sso, 401: auth login session cookie token oauth
@@ -133,10 +135,10 @@ flooded, noisy, verbose: log level debug
 
 
 def related(text: str) -> dict[str, str]:
-    """The code's words for what the text says, each with its spelling."""
-    run, table = _stems(text), _table()
-    phrases = (run[start : start + length] for start in range(len(run)) for length in (1, 2, 3))
-    return {words_of(word)[0]: word for phrase in phrases for word in table.get(phrase, ())}
+    """The code's words for what the text says, each with the first words of the text that bring it in."""
+    said, run, table = _TOKEN.findall(text), _stems(text), _table()
+    spans = (slice(start, start + length) for start in range(len(run)) for length in (1, 2, 3))
+    return dict(reversed([(word, " ".join(said[span])) for span in spans for word in table.get(run[span], ())]))
 
 
 @cache
@@ -150,4 +152,4 @@ def _table() -> dict[tuple[str, ...], list[str]]:
 
 
 def _stems(text: str) -> tuple[str, ...]:
-    return tuple((words_of(word) or (word,))[0] for word in re.findall(r"\d+|[a-z]+", text.lower()))
+    return tuple((words_of(word.lower()) or (word.lower(),))[0] for word in _TOKEN.findall(text))

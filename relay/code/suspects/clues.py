@@ -4,15 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from relay.code.history import covers
 from relay.code.locate.corpus import Corpus, is_left_out, prior_of
 from relay.code.locate.rank import Tally
-from relay.code.locate.report import ASIDE_STRESS, Report
+from relay.code.locate.report import Report
 from relay.code.locate.signals import Signals
-from relay.code.locate.terms import words, words_of
+from relay.code.locate.terms import words, words_of, words_of_line
 from relay.code.suspects.edits import Edit, Patch
 from relay.code.suspects.scope import Scope
 from relay.code.suspects.window import Landing
@@ -22,8 +22,6 @@ HALF_AS_FRESH_MINUTES = 120
 MOST_TOPICAL = 0.7
 NEAR_LINES = 10
 SHORTEST_RUN = 2  # Of three-word phrases: four words in a row.
-
-_words_of_line = lru_cache(maxsize=20_000)(words)
 
 
 class Clue(NamedTuple):
@@ -50,6 +48,7 @@ class Clues:
         self._service = set(words(re.sub(r"(?i)service|svc", " ", scope.service)))
         service = self._service | set(words(scope.service))
         self._weights = _weights(report, signals, service)
+        self._whole = cache(lambda file: self._about(signals.counts(file), 600, file.blob.length))
         # Names that are written like code: max_connections matches maxConnections and MAX_CONNECTIONS.
         self._names = {
             word: spelling
@@ -68,9 +67,9 @@ class Clues:
         for counts in notes:
             shared.update({word: counts[word] for word in self._weights.keys() & counts.keys()})
         return {
-            "message": self._about(_words_of_line(f"{commit.subject}\n{title}\n{commit.body[:MESSAGE_CHARS]}"), 20),
+            "message": self._about(words_of_line(f"{commit.subject}\n{title}\n{commit.body[:MESSAGE_CHARS]}"), 20),
             "tests and notes": self._about(shared, 200, sum(counts.total() for counts in notes)),
-            "breadth": Clue(math.log(len(edits) - len(notes) or 1)),
+            "breadth": Clue(math.log(len(edits) or 1)),
             "just before": self._just_before(landing),
         }
 
@@ -84,7 +83,7 @@ class Clues:
         if not_code(path) == 1:  # Its words have counted for the commit.
             return clues
         clues |= {
-            "path": self._about(_words_of_line(path), 6),
+            "path": self._about(words_of_line(path), 6),
             "lines": self._about(patch.words, 100),
             "surroundings": self._about(patch.nearby, 150),
             "names": self._named(patch),
@@ -92,8 +91,9 @@ class Clues:
             "service": self._in_service(landing, path),
         }
         file = self.corpus.by_path.get((landing.tree, path))
+        clues["file"] = self._whole(file) if file else Clue(0)
         for signal, evidence in (self._tally.of(file) if file else {}).items():
-            if signal in ("frames", "paths", "messages", "words"):
+            if signal in ("frames", "paths", "messages"):
                 clues[f"file's {signal}"] = Clue(evidence.strength, {evidence.why: 1})
             line = evidence.anchor
             if (
@@ -104,12 +104,14 @@ class Clues:
                 clues["at the frame"] = Clue(evidence.strength, {str(line): 1})
         return clues
 
-    def _about(self, counts: Counter[str], usual_length: int, length: int = 0) -> Clue:
+    def _about(self, counts: Mapping[str, int], usual_length: int, length: int = 0) -> Clue:
         """BM25, levelled off: no number of like words should outweigh a stack trace."""
-        shared = self._weights.keys() & counts.keys()
-        damping = 0.6 + 0.6 * (length or counts.total()) / usual_length if shared else 0
+        if not (shared := self._weights.keys() & counts.keys()):
+            return Clue(0)
+        damping = 0.3 + 0.3 * (length or sum(counts.values())) / usual_length
         points = {word: self._weights[word] * counts[word] / (counts[word] + damping) for word in shared}
-        return Clue(MOST_TOPICAL * math.tanh(math.fsum(points.values()) / MOST_TOPICAL), points)
+        total = math.fsum(self.report.pooled(points).values())
+        return Clue(MOST_TOPICAL * math.tanh(total / MOST_TOPICAL), points)
 
     def _just_before(self, landing: Landing) -> Clue:
         live = self.scope.went_live(landing.commit.sha)
@@ -148,7 +150,7 @@ class Clues:
             return Clue(any(covers(own.strip("/"), form) for own in self.scope.paths for form in forms))
         if not self._service:
             return Clue(0)
-        own = _words_of_line(f"{landing.tree.name}/{path}")
+        own = words_of_line(f"{landing.tree.name}/{path}")
         return Clue(
             sum(any(_begins_alike(word, other) for other in own) for word in self._service) / len(self._service) / 2
         )
@@ -158,10 +160,11 @@ def _weights(report: Report, signals: Signals, service: set[str]) -> dict[str, f
     """Scaled so that long and short reports give like figures."""
     # A word that today's code lacks may be what a commit removed. The service's name has a clue of its own.
     weights = {
-        word: signals.weights.get(word, stress / 2) * (ASIDE_STRESS**2 if word in service else 1)
+        word: signals.weights.get(word, stress / 2)
         for word, stress in report.words.items()
+        if service.isdisjoint((word, report.idea(word)))
     }
-    held = [weights[word] for word in signals.weights]
+    held = [weight for word, weight in weights.items() if word in signals.weights]
     norm = max(math.hypot(*held), sum(held) / 4, math.hypot(*weights.values()) / 2)
     return {word: weight / norm for word, weight in weights.items()}
 

@@ -40,6 +40,10 @@ class Patch:
     def text(self) -> str:
         return "\n".join(line for _, line in self.lines)
 
+    def line_with(self, word: str) -> int | None:
+        """The first changed line that has this word. The very first is often just an import."""
+        return next((number for number, line in self.lines if word in line.lower()), None)
+
     @cached_property
     def words(self) -> Counter[str]:
         return words(self.text)

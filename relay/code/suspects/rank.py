@@ -9,6 +9,7 @@ from enum import IntEnum
 
 from relay.code.history import Commit
 from relay.code.locate.corpus import File
+from relay.code.locate.report import Report
 from relay.code.locate.signals import Evidence
 from relay.code.suspects.clues import Clue, Clues, not_code
 from relay.code.suspects.edits import Edit
@@ -18,7 +19,7 @@ from relay.code.tree import Tree
 
 # In log odds, for each unit of a clue's strength.
 DIRECT = {"file's frames": 4, "at the frame": 2, "file's paths": 3, "file's messages": 2, "names": 3, "text": 2}
-TOPICAL = {"message": 5, "tests and notes": 2, "path": 2, "lines": 2.5, "surroundings": 2.5, "file's words": 2}
+TOPICAL = {"message": 6} | dict.fromkeys(("tests and notes", "path", "lines", "surroundings", "file"), 3)
 CIRCUMSTANTIAL = {
     "service": 2.5,
     "just before": 1,
@@ -30,7 +31,8 @@ CIRCUMSTANTIAL = {
 }
 WEIGHTS: dict[str, float] = DIRECT | TOPICAL | CIRCUMSTANTIAL
 NO_EDITS = -8
-STRONG_FROM, WEAK_FROM = 1.9, 2  # Points from direct clues, and from those and topical ones.
+STRONG_FROM, WEAK_FROM = 1.9, 5.25  # Points from direct clues, and from those and topical ones.
+FEW_COMMITS, USUAL_COMMITS = 5, 50
 
 # By the number of a commit's parents.
 _WITHOUT_EDITS = ("is where this history starts", "changes no file", "merges commits that are listed on their own")
@@ -61,6 +63,8 @@ class Lineup:
         self._clues, scope = clues, clues.scope
         self._live = {landing: scope.went_live(landing.commit.sha) for landing in window}
         self._late = {each for each in window if scope.too_late and (self._live[each] or each.at) > scope.too_late}
+        # The more commits there are, the better the best of them fits by chance.
+        self._weak_from = WEAK_FROM + 0.7 * math.log(max(len(window) - len(self._late), FEW_COMMITS) / USUAL_COMMITS)
         ages = self._ages()
         self.commit_clues = {
             landing: clues.of_commit(landing, edits) | {"age": Clue(math.log(1 + ages.get(landing, 0)))}
@@ -93,7 +97,8 @@ class Lineup:
         for file, shares in edits.items():
             _, landing, edit = max(shares, key=lambda share: share[0])
             why = f"was changed on {landing.at:%Y-%m-%d} in {landing.commit.sha[:7]}"
-            line = edit.patch.lines[0][0] if edit.patch.lines else None
+            topics = self.edit_clues[landing][edit].get("lines", Clue(0)).basis
+            line = edit.patch.line_with(topics[0] if topics else "") if edit.status != "A" else None
             yield Evidence(file, math.sqrt(sum(share for share, _, _ in shares)), why, line)
 
     def just_changed(self) -> File | None:
@@ -126,7 +131,7 @@ class Lineup:
         elif edits:
             clues = self.commit_clues[landing] | self.edit_clues[landing][edits[0]]
             points = {name: WEIGHTS[name] * clue.strength for name, clue in clues.items()}
-            strength = _strength(clues, points)
+            strength = _strength(clues, self._clues.report, self._weak_from)
             why = reasons(edits[0], clues, points, self._clues.report, self._clues.scope)
         else:
             why = [_WITHOUT_EDITS[min(len(landing.commit.parents), 2)]]
@@ -141,11 +146,16 @@ def _points(clues: Mapping[str, Clue]) -> float:
     return sum(WEIGHTS[name] * clue.strength for name, clue in clues.items())
 
 
-def _strength(clues: Mapping[str, Clue], points: Mapping[str, float]) -> Strength:
+def _strength(clues: Mapping[str, Clue], report: Report, weak_from: float) -> Strength:
     if clues["not code"].strength == 1:
         return Strength.NONE
-    absolute = TOPICAL.keys() - {"file's words"}  # Some file always fits best, however badly.
-    direct, topical = (math.fsum(points.get(name, 0) for name in kind) for kind in (DIRECT, absolute))
+    direct = _points({name: clues[name] for name in DIRECT if name in clues})
     if direct >= STRONG_FROM:
         return Strength.STRONG
-    return Strength.WEAK if direct + topical >= WEAK_FROM else Strength.NONE
+    ideas: dict[str, float] = defaultdict(float)
+    for name, weight in TOPICAL.items():
+        for idea, share in report.pooled(clues[name].parts).items():
+            ideas[idea] += weight * share
+    # Any window shares some word with any report, so the best counts half.
+    topical = math.fsum(ideas.values()) - max(ideas.values(), default=0) / 2
+    return Strength.WEAK if direct + topical >= weak_from else Strength.NONE

@@ -10,7 +10,6 @@ from relay.code.suspects.scope import Scope
 WORTH_SAYING = 0.5  # In log odds.
 
 _VERBS = {"A": "adds", "D": "deletes", "R": "moves"}
-_WORDS = "file's words"
 _FILE_TIES = ("file's frames", "file's paths", "file's messages")
 
 
@@ -29,8 +28,8 @@ def reasons(
         deed += f", which {said[ties[0]][0]}"
     elif topics and points["lines"] + points["path"] + points["surroundings"] >= WORTH_SAYING:
         deed += f", where the code deals with {topics}"
-    elif _WORDS in said:
-        deed += f", which {clues[_WORDS].basis[0]}"
+    elif "file" in said:
+        deed += f", which elsewhere deals with {report.topics(said['file'])}"
     return [deed, *_others(said, report, scope)]
 
 
