@@ -77,7 +77,7 @@ class Tally:
 def weights_for(report: Report, *, in_window: bool) -> dict[str, float]:
     """The less that a report says, the more that recent commits count."""
     if in_window:  # The cause is likely among these commits, whose odds already count each file's words.
-        return WEIGHTS | {signal: WEIGHTS[signal] / 3 for signal in _BY_WORDS} | {"suspects": 8}
+        return WEIGHTS | {signal: WEIGHTS[signal] / 3 for signal in _BY_WORDS} | {"file names": 2, "suspects": 8}
     return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 2.5 * report.brevity}
 
 

@@ -31,7 +31,7 @@ CIRCUMSTANTIAL = {
 }
 WEIGHTS: dict[str, float] = DIRECT | TOPICAL | CIRCUMSTANTIAL
 NO_EDITS = -8
-STRONG_FROM, WEAK_FROM = 1.9, 5.25  # Points from direct clues, and from those and topical ones.
+STRONG_FROM, WEAK_FROM = 1.9, 5.5  # Points from direct clues, and from those and topical ones.
 FEW_COMMITS, USUAL_COMMITS = 5, 50
 
 # By the number of a commit's parents.
@@ -156,6 +156,6 @@ def _strength(clues: Mapping[str, Clue], report: Report, weak_from: float) -> St
     for name, weight in TOPICAL.items():
         for idea, share in report.pooled(clues[name].parts).items():
             ideas[idea] += weight * share
-    # Any window shares some word with any report, so the best counts half.
-    topical = math.fsum(ideas.values()) - max(ideas.values(), default=0) / 2
+    # Any window shares some word with any report, so the best is discounted.
+    topical = math.fsum(ideas.values()) - max(ideas.values(), default=0) / 3
     return Strength.WEAK if direct + topical >= weak_from else Strength.NONE
