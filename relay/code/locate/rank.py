@@ -78,7 +78,7 @@ def weights_for(report: Report, *, in_window: bool) -> dict[str, float]:
     """The less that a report says, the more that recent commits count."""
     if in_window:  # The cause is likely among these commits, whose odds already count each file's words.
         return WEIGHTS | {signal: WEIGHTS[signal] / 3 for signal in _BY_WORDS} | {"file names": 2, "suspects": 8}
-    return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 2.5 * report.brevity}
+    return WEIGHTS | {"suspects": WEIGHTS["suspects"] + 2.5 * report.brevity**2}
 
 
 def gather(signals: Signals, weights: Mapping[str, float]) -> Tally:
