@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -92,7 +93,8 @@ def _arguments(value: object) -> dict[str, Any] | None:
 
 def _plain(value: Any, depth: int = 0) -> Any:
     """What JSON in UTF-8 can hold. A surrogate pair that came in two pieces is joined, and a lone half is replaced."""
-    if depth > JSON_NESTING or (isinstance(value, int | float) and not abs(value) < 2**63):
+    limit = 2**63 if isinstance(value, int) else math.inf
+    if depth > JSON_NESTING or (isinstance(value, int | float) and not abs(value) < limit):
         raise ValueError("a value is too large or too deeply nested")
     match value:
         case str():

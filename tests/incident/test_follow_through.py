@@ -196,7 +196,9 @@ async def test_four_hundred_closed_tasks_add_three_rows_to_the_desk(unstarted):
         await say(world, LI, "Good morning")
     similar, unrelated = (asked.desk for asked in world.model.asked)
     assert similar.count("[[old-") == 3
-    assert len(similar) < len(unrelated) + 1500
+    assert len(similar.partition("<similar_past_incidents>")[2].partition("</similar_past_incidents>")[0]) in range(
+        1, 1500
+    )
     assert "[[old-" not in unrelated
 
 
