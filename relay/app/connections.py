@@ -127,6 +127,7 @@ class Connections:
             client_secret=environment["LINEAR_CLIENT_SECRET"],
             api_url=environment["LINEAR_API_URL"],
             default_team=self.config.linear.team,
+            trusted_guests=self.config.linear.trusted_guests,
         )
         self._add_remote(linear)
         self.platforms.tracker = linear.name

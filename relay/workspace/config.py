@@ -101,6 +101,7 @@ class Slack(Table):
 
 class Linear(Table):
     team: str | None = None
+    trusted_guests: Names = []
 
 
 class GitHub(Table):

@@ -11,7 +11,7 @@ from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.identity import Identity
 from relay.platforms.linear.incoming import CREATING, comment_created, issue_created, issue_updated, surface_of
-from relay.platforms.linear.payloads import Actor, CommentData, IssueData, IssueFields, IssueRef, is_placeholder
+from relay.platforms.linear.payloads import Actor, CommentData, IssueData, IssueFields, IssueRef
 
 _HISTORIES_AT_ONCE = 10
 
@@ -21,7 +21,7 @@ async def missed_comments(api: Api, me: Identity, since: datetime, surfaces: Seq
     async for node in api.pages(queries.COMMENTS_SINCE, since=since.isoformat()):
         authors = {"userId": id_of(node["user"]), "externalUserId": id_of(node["externalUser"])}
         comment = CommentData.model_validate(node | authors)
-        if not (issue := comment.issue) or comment.user_id == me.id or is_placeholder(comment.body):
+        if not (issue := comment.issue) or comment.user_id == me.id or comment.placeholder:
             continue
         if (comment.created_at or since) < since:
             continue
@@ -53,7 +53,8 @@ async def missed_issues(api: Api, me: Identity, since: datetime, surfaces: Seque
 
 
 def _is_among(issue: IssueRef | IssueData, followed: Collection[Surface]) -> bool:
-    return any(surface_of(key).lower() in followed for key in (issue.id, issue.identifier, *issue.previous_identifiers))
+    keys = filter(None, (issue.id, issue.identifier, *issue.previous_identifiers))
+    return any(surface_of(key).lower() in followed for key in keys)
 
 
 def _is_mine(issue: IssueData, me: Identity) -> bool:

@@ -1,6 +1,7 @@
 """What Linear says about users, issues and threads, remembered briefly so that chatter costs few requests."""
 
 import re
+from collections.abc import Collection
 
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Sender
@@ -40,9 +41,10 @@ def profile_of(user: Node) -> Profile:
 
 
 class Directory:
-    def __init__(self, api: Api, client_id: str | None) -> None:
+    def __init__(self, api: Api, client_id: str | None, trusted_guests: Collection[str] = ()) -> None:
         self._api = api
         self._client_id = client_id
+        self._trusted = {guest.strip().casefold() for guest in trusted_guests}
         self._me: Identity | None = None
         self._users = Recent[Node](_REMEMBER_SECONDS)
         self._names = Recent[Node](_REMEMBER_SECONDS)
@@ -85,7 +87,7 @@ class Directory:
         return await self._comments.fetch(comment_id, lambda: self._api.find(queries.THREAD, comment_id), fresh=fresh)
 
     async def audience(self, issue: Node) -> Audience:
-        shared_with_guest = any(user["guest"] for user in issue["sharedAccess"]["sharedWithUsers"])
+        shared_with_guest = any(map(self._is_outsider, issue["sharedAccess"]["sharedWithUsers"]))
         return Audience.OUTSIDERS if shared_with_guest else await self.team_audience(issue["team"])
 
     async def team_audience(self, team: Node) -> Audience:
@@ -99,4 +101,8 @@ class Directory:
 
     async def _finds_guest(self, team_id: str) -> bool:
         members = [member async for member in self._api.pages(queries.MEMBERS, "members", id=team_id)]
-        return any(member["guest"] for member in members)
+        return any(map(self._is_outsider, members))
+
+    def _is_outsider(self, user: Node) -> bool:
+        """A guest reads every issue of their teams."""
+        return bool(user["guest"]) and self._trusted.isdisjoint({user["id"].casefold(), user["email"].casefold()})

@@ -8,7 +8,6 @@ from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node
 from relay.platforms.linear.identity import Identity
 from relay.platforms.linear.incoming import comment_key, creation_key
-from relay.platforms.linear.payloads import is_placeholder
 from relay.platforms.linear.tracker import issue_of
 
 _PAGE = 100
@@ -19,7 +18,7 @@ async def messages_of(api: Api, me: Identity, issue: Node, limit: int) -> list[M
     pages = api.pages(queries.ISSUE_COMMENTS, "comments", id=issue["id"], first=min(limit + 1, _PAGE))
     async with aclosing(pages) as newest_first:
         while len(comments) < limit and (comment := await anext(newest_first, None)):
-            if not is_placeholder(comment["body"]):
+            if not comment["isArtificialAgentSessionRoot"]:
                 author = comment["externalUser"] or comment["user"] or comment["botActor"]
                 comments.append(_message(me, comment, author, comment["body"], comment_key(comment["id"])))
     opening = _message(me, issue, issue["creator"], _described(issue), creation_key(issue["id"]))

@@ -25,11 +25,11 @@ from relay.platforms.linear.payloads import (
     IssueRef,
     SessionData,
     SessionEvent,
-    is_placeholder,
 )
 
 # Linear may count an issue's first changes as part of its creation, and leave them out of its history.
 CREATING = timedelta(minutes=3)
+PLACEHOLDER = Ignored("Linear wrote this comment to start an agent session's thread")
 
 
 class Handle(TypedDict, total=False):
@@ -135,8 +135,8 @@ def _comment_events(payload: CommentEvent, sent: datetime) -> list[Event] | Igno
     comment, old = payload.data, payload.updated_from
     if not (issue := _issue_of(comment)):
         return Ignored("the comment is not on an issue")
-    if is_placeholder(comment.body):
-        return Ignored("Linear wrote this comment to start an agent session's thread")
+    if comment.placeholder:
+        return PLACEHOLDER
     event = comment_created(comment, issue, payload.actor, payload.url or "", sent)
     if payload.action == "create":
         return [event]
@@ -179,16 +179,14 @@ def session_events(session: SessionData, prompt: ActivityData | None, sent: date
 
 
 def _issue_of(holder: CommentData | SessionData) -> IssueRef | None:
-    if holder.issue or not holder.issue_id:
-        return holder.issue
-    return IssueRef(id=holder.issue_id, identifier=holder.issue_id)  # Inspection finds its key.
+    return holder.issue or (IssueRef(id=holder.issue_id) if holder.issue_id else None)
 
 
 def _event(issue: IssueRef | IssueData, key: str, intent: Intent, text: str, at: datetime) -> Event:
     handle: dict[str, Any] = {"issue": issue.id}
     return Event(
         key=key,
-        surface=surface_of(issue.identifier),
+        surface=surface_of(issue.identifier or issue.id),  # Inspection finds a missing key.
         queue=surface_of(issue.id),
         former=tuple(map(surface_of, issue.previous_identifiers)),
         intent=intent,

@@ -11,7 +11,7 @@ from relay.platforms.linear import queries
 from relay.platforms.linear.api import Api, Node, id_of
 from relay.platforms.linear.directory import Directory, profile_of
 from relay.platforms.linear.identity import Identity
-from relay.platforms.linear.incoming import creation_key, handle_of, issue_text, noted, surface_of
+from relay.platforms.linear.incoming import PLACEHOLDER, creation_key, handle_of, issue_text, noted, surface_of
 from relay.platforms.linear.sessions import Sessions
 
 
@@ -40,6 +40,11 @@ class Inspector:
         handle = handle_of(event)
         opens = handle.get("opens_session") and "comment" in handle
         comment = await self._directory.comment(handle["comment"], fresh=True) if opens else None
+        if comment and comment["isArtificialAgentSessionRoot"]:  # The webhook did not say that it is no mention.
+            if "shadow_of" not in handle:
+                return PLACEHOLDER
+            bare = {name: value for name, value in event.handle.items() if name not in ("comment", "shadow_of")}
+            return replace(event, intent=Intent.ASSIGNMENT, handle=bare)
         # A mention that was edited in cannot use the comment's key, which its first version spent. The shadow runs.
         edited_in = comment and comment["editedAt"] and datetime.fromisoformat(comment["editedAt"]) <= event.at
         if "shadow_of" in handle and not edited_in:
@@ -57,6 +62,9 @@ class Inspector:
         if event.intent != Intent.MESSAGE:
             return event
         comment, mentioned = handle_of(event)["comment"], me.mentioned_in(event.text)
+        found = await self._directory.comment(comment) if handle_of(event).get("author") == Sender.MACHINE else None
+        if found and found["isArtificialAgentSessionRoot"]:
+            return PLACEHOLDER
         event = self._sessions.attach_delivered(event)
         # Linear may have seen a mention that Relay does not, as after Relay is renamed.
         if me.app and (event.thread != comment or ("@" in event.text and not mentioned)):

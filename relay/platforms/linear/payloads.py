@@ -12,11 +12,6 @@ Moment = Annotated[AwareDatetime, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), lt=
 _PLACEHOLDER = "This thread is for an agent session"
 
 
-def is_placeholder(body: str) -> bool:
-    """Whether Linear wrote this comment, to root a session's thread. No public field says so."""
-    return body.startswith(_PLACEHOLDER)
-
-
 class Payload(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, frozen=True)
 
@@ -40,7 +35,8 @@ class Actor(Named):
 
 class IssueRef(Payload):
     id: str
-    identifier: str
+    identifier: str | None = None
+    """Older payloads have none."""
     previous_identifiers: list[str] = []
     title: str = ""
     description: str | None = None
@@ -91,9 +87,17 @@ class CommentData(Payload):
     external_user_id: str | None = None
     bot_actor: Any = None
     synced_with: Any = None
+    is_artificial_agent_session_root: bool | None = None
     created_at: Moment | None = None
     updated_at: Moment | None = None
     edited_at: Moment | None = None
+
+    @property
+    def placeholder(self) -> bool:
+        """Linear wrote it, to root a session's thread. Not every webhook says so: inspection then asks the API."""
+        if self.is_artificial_agent_session_root is None:
+            return not self.user_id and self.body.startswith(_PLACEHOLDER)
+        return self.is_artificial_agent_session_root
 
 
 class CommentEvent(Envelope):
@@ -121,7 +125,7 @@ class SessionData(Payload):
     @property
     def opener(self) -> str:
         """The comment that mentioned Relay. There is none when the issue itself was delegated, or holds the mention."""
-        generated = self.comment and is_placeholder(self.comment.body)
+        generated = self.comment and self.comment.placeholder
         return self.source_comment_id or ("" if generated else self.root)
 
 

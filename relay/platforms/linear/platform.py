@@ -42,6 +42,7 @@ class LinearPlatform(LinearTracker):
         client_secret: str | None = None,
         api_url: str | None = None,
         default_team: str | None = None,
+        trusted_guests: Sequence[str] = (),
     ) -> None:
         self._inbox = inbox
         self._webhook_secret = (webhook_secret or "").strip()
@@ -49,7 +50,7 @@ class LinearPlatform(LinearTracker):
         """No webhook brings events, so `missed` must be called often."""
         url = api_url or api.API_URL
         client = Api(url, credentials(api_key, client_id, client_secret, url))
-        super().__init__(client, Directory(client, client_id if client_secret else None), default_team)
+        super().__init__(client, Directory(client, client_id if client_secret else None, trusted_guests), default_team)
         self._sessions = Sessions(client, self._directory, inbox)
         self._inspector = Inspector(client, self._directory, self._sessions, inbox)
 

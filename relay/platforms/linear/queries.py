@@ -1,5 +1,6 @@
 """Every GraphQL document that Relay sends. A query costs its fields times its page sizes, so they stay small."""
 
+_PLACEHOLDER = "isArtificialAgentSessionRoot"
 _MORE = "pageInfo { hasNextPage endCursor }"
 _USER = "id name displayName email title url guest app timezone"
 _SUMMARY = """
@@ -10,7 +11,9 @@ _ISSUE_KEYS = "id identifier previousIdentifiers url"
 _THREAD = """
     id externalUser { id } externalThread { type } syncedWith { id } agentSession { id appUser { id } }
 """
-_COMMENT = "id body url createdAt parentId user { id name } externalUser { id name } botActor { name }"
+_COMMENT = f"""
+    id body url createdAt parentId user {{ id name }} externalUser {{ id name }} botActor {{ name }} {_PLACEHOLDER}
+"""
 _CHANGE = """
     createdAt updatedAt actor { id } botActor { name } fromStateId toStateId fromPriority toPriority fromTitle toTitle
     fromAssigneeId toAssigneeId fromDelegate { id } toDelegate { id } fromTeamId toTeamId
@@ -26,7 +29,7 @@ TEAMS = f"""query Teams($after: String) {{
     teams(first: 100, after: $after) {{ nodes {{ id key name visibility }} {_MORE} }}
 }}"""
 MEMBERS = f"""query Members($id: String!, $after: String) {{
-    team(id: $id) {{ members(first: 250, after: $after) {{ nodes {{ guest }} {_MORE} }} }}
+    team(id: $id) {{ members(first: 250, after: $after) {{ nodes {{ id email guest }} {_MORE} }} }}
 }}"""
 STATES = "query States($id: String!) { team(id: $id) { states(first: 100) { nodes { id name type position } } } }"
 STATE = "query State($id: String!) { workflowState(id: $id) { name } }"
@@ -39,7 +42,7 @@ LABELS = f"""query Labels($team: ID!, $after: String) {{
 ISSUE = f"query Issue($id: String!) {{ issue(id: $id) {{ {_ISSUE} }} }}"
 ISSUE_ACCESS = f"""query IssueAccess($id: String!) {{ issue(id: $id) {{
     {_ISSUE_KEYS} title description assignee {{ id }} delegate {{ id }}
-    team {{ id visibility }} sharedAccess {{ sharedWithUsers {{ guest }} }}
+    team {{ id visibility }} sharedAccess {{ sharedWithUsers {{ id email guest }} }}
 }} }}"""
 ISSUE_COMMENTS = f"""query IssueComments($id: String!, $first: Int!, $after: String) {{ issue(id: $id) {{
     comments(first: $first, after: $after, orderBy: createdAt) {{ nodes {{ {_COMMENT} }} {_MORE} }}
@@ -69,7 +72,9 @@ ISSUES = f"""query Issues($filter: IssueFilter!, $after: String) {{ issues(first
 }} }}"""
 
 COMMENT = "query Comment($id: String!) { comment(id: $id) { id url } }"
-THREAD = f"query Thread($id: String!) {{ comment(id: $id) {{ body editedAt {_THREAD} parent {{ {_THREAD} }} }} }}"
+THREAD = f"""query Thread($id: String!) {{
+    comment(id: $id) {{ body editedAt {_PLACEHOLDER} {_THREAD} parent {{ {_THREAD} }} }}
+}}"""
 COMMENTS_SINCE = f"""query CommentsSince($since: DateTimeOrDuration!, $after: String) {{
     comments(first: 100, after: $after, filter: {{createdAt: {{gte: $since}}}}) {{
         nodes {{ {_COMMENT} issue {{ {_ISSUE_KEYS} }} parent {{ user {{ id }} agentSession {{ appUser {{ id }} }} }} }}
@@ -80,7 +85,7 @@ COMMENTS_SINCE = f"""query CommentsSince($since: DateTimeOrDuration!, $after: St
 SESSIONS = f"""query Sessions($after: String) {{ agentSessions(first: 25, after: $after, orderBy: createdAt) {{
     nodes {{
         id createdAt appUser {{ id }} creator {{ id }} issue {{ {_ISSUE_KEYS} title }}
-        comment {{ id body }} sourceComment {{ id }}
+        comment {{ id body {_PLACEHOLDER} }} sourceComment {{ id }}
     }} {_MORE}
 }} }}"""
 ACTIVITY = "query Activity($id: String!) { agentActivity(id: $id) { id } }"

@@ -144,6 +144,7 @@ class Comment(Entity):
     external_thread: dict[str, str] | None = None
     agent_session: "Session | None" = field(default=None, repr=False)
     synced_with: None = None
+    is_artificial_agent_session_root: bool = False
 
     @property
     def url(self) -> str:

@@ -25,6 +25,7 @@ class Workspace:
         self._latest = clock.now() - _TICK
         self._entities: dict[type[Entity], dict[str, Any]] = {}
         self.posts: list[Post] = []
+        self.placeholder = "This thread is for an agent session with relay."
         self.relay = self.add(User, name="Relay", display_name="relay", email="relay@example.com")
 
     def now(self) -> datetime:
@@ -170,7 +171,8 @@ class Workspace:
             return
         root = mention
         if not root or root.parent:
-            root = self._add_comment(None, issue, "This thread is for an agent session with relay.")
+            root = self._add_comment(None, issue, self.placeholder)
+            root.is_artificial_agent_session_root = True
         root.agent_session = self.add(
             Session,
             issue=issue,

@@ -151,6 +151,16 @@ async def test_an_issues_audience_follows_who_can_see_it(world):
         assert (await world.platform.place(f"linear:issue:{key}")).audience == audience
 
 
+async def test_only_a_guest_who_is_not_trusted_makes_readers_outsiders(world):
+    linear, gil, hal = world.linear, *(world.linear.add_user(name, guest=True) for name in ("Gil", "Hal"))
+    await world.restart(trusted_guests=[gil.email.upper()])
+    linear.add_issue(linear.add_team("ONE", "Gil's", members=[gil]), "Trusted").shared_with_users.append(gil)
+    linear.add_issue(linear.add_team("TWO", "Both", members=[gil, hal]), "Not all trusted")
+    for author, key in ((world.nora, "ONE-1"), (world.nora, "TWO-1"), (gil, "ONE-1")):
+        await linear.comment(author, key, "@relay hi")
+    assert [event.audience for event in await world.events()] == [Audience.TEAM, *[Audience.OUTSIDERS] * 2]
+
+
 async def test_catching_up_finds_what_webhooks_would_have_brought(world):
     linear = world.linear
     for title in ("Chatter", "Handed over", "Had before"):

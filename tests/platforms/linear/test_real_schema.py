@@ -3,7 +3,9 @@
 import orjson
 import pytest
 from graphql import (
+    GraphQLBoolean,
     GraphQLEnumType,
+    GraphQLField,
     GraphQLUnionType,
     NoDeprecatedCustomRule,
     build_schema,
@@ -111,6 +113,8 @@ async def test_the_stand_ins_webhooks_have_the_real_types(real, agent):
 )
 def test_relay_reads_only_real_fields_and_requires_no_optional_one(real, model, name):
     fields = get_named_type(real.type_map[name]).fields
+    if model is payloads.CommentData:  # The API's comments are read with it too, and some webhooks have their mark.
+        fields = fields | {"isArtificialAgentSessionRoot": GraphQLField(GraphQLBoolean)}
     for field in model.model_fields.values():
         assert field.alias in fields
         assert not field.is_required() or is_non_null_type(fields[field.alias].type)

@@ -52,6 +52,25 @@ def assert_one_answer_in_the_session(agent, turns, expected):
     assert [session.status for session in agent.linear.sessions] == ["complete"]
 
 
+@pytest.mark.parametrize("opening", [delegation, mention_in_a_reply])
+@pytest.mark.parametrize("order", [list, reversed])
+async def test_linears_placeholder_is_known_by_its_mark_whatever_its_words(agent, opening, order):
+    agent.linear.placeholder, agent.linear.webhooks.held, since = "A session with @relay.", True, agent.clock.now()
+    expected, turns = await opening(agent), []
+    for delivery in order(list(agent.linear.deliveries)):
+        await agent.linear.redeliver(delivery)
+        turns += await agent.run_turns()
+    await agent.catch_up(since)
+    assert_one_answer_in_the_session(agent, turns + await agent.run_turns(), expected)
+    assert not any("A session" in message.text for message in await agent.platform.read("linear:issue:BG-42", 10))
+
+
+async def test_a_person_may_use_the_placeholders_words(agent):
+    await agent.linear.comment(agent.nora, "BG-42", "This thread is for an agent session, @relay right?")
+    expected = Intent.MENTION, "This thread is for an agent session, right?"
+    assert_one_answer_in_the_session(agent, await agent.run_turns(), expected)
+
+
 @pytest.mark.parametrize("opening", OPENINGS)
 @pytest.mark.parametrize("order", [list, reversed])
 @pytest.mark.parametrize("between", ["nothing", "a turn", "a restart", "a turn and a restart"])

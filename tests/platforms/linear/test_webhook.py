@@ -39,6 +39,16 @@ async def test_a_body_as_old_as_the_last_retry_passes_and_an_older_one_gets_401(
     assert list(world.accepted) == ["linear:comment:c1"]
 
 
+@pytest.mark.parametrize("missing", [{}, {"identifier": None}])
+async def test_a_comment_in_the_older_shape_is_handled_on_the_issue_of_its_id(world, missing):
+    issue = {"id": world.issue.id, "title": "Webhooks fail"} | missing
+    data = {"id": "c1", "body": "@relay any news?", "userId": world.nora.id, "issue": issue}
+    assert await send(world, stamped(COMMENT | {"data": data})) == 200
+    event = await world.event()
+    assert (event.surface, event.former, event.url) == ("linear:issue:BG-42", (), world.issue.url)
+    assert (event.intent, event.sender, event.text) == ("mention", "member", "any news?")
+
+
 async def test_a_malformed_body_gets_400(world):
     wrong = [
         {"type": 3},
@@ -61,6 +71,7 @@ async def test_a_malformed_body_gets_400(world):
         {"type": "Issue", "action": "archive", "data": {}},
         {"type": "Comment", "action": "create", "data": {"id": "c1", "projectUpdateId": "p1"}},
         COMMENT | {"action": "update", "updatedFrom": {"reactionData": []}},
+        COMMENT | {"data": COMMENT["data"] | {"body": "@relay, go", "isArtificialAgentSessionRoot": True}},
         {
             "type": "Issue",
             "action": "update",
