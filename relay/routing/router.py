@@ -73,7 +73,8 @@ class Router:
     guests: Guests
     watch: Sequence[str]
     """The channels where every message wakes Relay."""
-    _watched: set[Surface] | None = None
+    _watched: dict[str, Surface] = field(default_factory=dict)
+    """By name. Empty for a channel that has not been found so far."""
     _acknowledging: set[asyncio.Task[None]] = field(default_factory=set)
 
     async def screen(self, event: Event) -> Event | Ignored:
@@ -97,8 +98,8 @@ class Router:
         return await self._screen_message(event, busy=busy)
 
     async def _screen_message(self, event: Event, *, busy: bool) -> Event | Ignored:
-        if self.surfaces.is_chat(event.surface) and self._watched is None:
-            self._watched = {surface for name in self.watch if (surface := await self._channel(name))}
+        if self.surfaces.is_chat(event.surface):
+            await self._find_watched(event)
         if self.surfaces.edits_a_confidence(event):
             return Ignored("an edit of what was said in confidence")
         if asks_for_a_mark(event) or self.journal.get("confidential", scope_of(event)) == _UNANNOUNCED:
@@ -106,7 +107,7 @@ class Router:
                 event, announce=bool(busy or self._reason_to_wake(event, self.task_of(event)))
             )
         event = self.surfaces.as_marked(event)
-        if is_bot_alert(event) and event.room in (self._watched or ()):
+        if is_bot_alert(event) and self._is_watched(event):
             return await self.storms.absorb(event)
         await self._acknowledge(event)
         return event
@@ -183,7 +184,7 @@ class Router:
             return f"{event.intent} in a DM"
         if self.surfaces.is_in(event.thread or event.surface):
             return "a thread that Relay is in"
-        if event.intent is Intent.MESSAGE and event.room in (self._watched or ()):
+        if event.intent is Intent.MESSAGE and self._is_watched(event):
             return "watched channel"
         return None
 
@@ -238,12 +239,21 @@ class Router:
         connected = self.surfaces.is_connected(surface)
         return connected and self.surfaces.is_in((await self.surfaces.place(surface)).shown_in or surface)
 
-    async def _channel(self, name: str) -> Surface | None:
-        try:
-            return (await self.surfaces.place(name)).surface
-        except RelayError as error:
-            logger.warning("relay.toml: slack.watch: %s", error)
-            return None
+    def _is_watched(self, event: Event) -> bool:
+        return bool(event.room) and event.room in self._watched.values()
+
+    async def _find_watched(self, event: Event) -> None:
+        """A channel may be made, or Relay invited, later. Looking for it again holds no DM or mention up."""
+        for name in self.watch:
+            again = name in self._watched
+            if again and (self._watched[name] or event.addressed or self._is_watched(event)):
+                continue
+            try:
+                self._watched[name] = (await self.surfaces.place(name)).surface
+            except RelayError as error:
+                if not again:
+                    logger.warning("relay.toml: slack.watch: %s", error)
+                self._watched.setdefault(name, "")
 
     async def _acknowledge(self, event: Event) -> None:
         replying = (

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -27,6 +27,7 @@ from relay.workspace.config import Config, load_config
 from relay.workspace.environment import Environment
 
 RETRY_SECONDS = 90
+MOST_RATE_LIMITS = 60
 
 
 @dataclass
@@ -59,7 +60,7 @@ async def read_sources(
     if environment.slack:
         progress("Slack's members", next(done), total)
         async with open_slack(environment) as slack:
-            sources.accounts.append(await retrying(lambda _: slack.users(), within=RETRY_SECONDS))
+            sources.accounts.append(await _everyone(slack.users))
     if environment.linear:
         progress("Linear's members", next(done), total)
         async with open_linear(environment) as linear:
@@ -167,3 +168,15 @@ def _save(workspace: Workspace, store: Store, edits: Mapping[str, Edit]) -> None
     for path, edit in edits.items():
         (workspace.root / path).parent.mkdir(parents=True, exist_ok=True)
         write_whole(workspace.root / path, edit.after or b"")
+
+
+async def _everyone(users: Callable[[], Awaitable[list[Profile]]]) -> list[Profile]:
+    """A large workspace meets the rate limit many times, and each try goes on where the last one stopped."""
+    for _ in range(MOST_RATE_LIMITS):
+        try:
+            return await retrying(lambda _: users(), within=RETRY_SECONDS)
+        except Transient as error:
+            if error.retry_after is None:
+                raise
+            await asyncio.sleep(error.retry_after)
+    return await users()

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from relay.sandbox.model import Fail
+from tests.people import say
 from tests.scripts import ENGINEERING, LI, MARCUS, NORA, SILENT, Gate, act, by_event, moves, open_task, until
 
 
@@ -120,3 +121,22 @@ async def test_no_ending_leaves_a_session_open(agent):
     await world.settled()
     assert activities(world) == [["thought", "response"]] * 8
     assert {session.status for session in world.linear.sessions} == {"complete"}
+
+
+async def test_slack_s_own_notices_get_no_turn_no_reply_and_no_page(world):
+    pages = sorted(world.workspace.root.glob("graph/team/*"))
+    for user in ("USLACKBOT", "USLACK"):
+        world.slack.add_user(user, "Slack")
+        await say(world, user, "You were added to #ops.")
+    assert (world.model.calls, world.slack.posts) == ([], [])
+    assert sorted(world.workspace.root.glob("graph/team/*")) == pages
+
+
+@pytest.mark.settings('[slack]\nwatch = ["#later"]\n')
+async def test_a_watched_channel_that_is_made_later_is_watched(world, caplog):
+    for _ in range(2):
+        await say(world, MARCUS, "chatter", ENGINEERING)
+    assert caplog.text.count("slack.watch") == 1
+    world.slack.add_channel("C0LATER", "later")
+    await say(world, MARCUS, "the disk is full", "C0LATER")
+    assert started(world) == ["the disk is full"]

@@ -1,9 +1,11 @@
+import itertools
 import shutil
 
 import pytest
 
 from relay.cli import setting_up
 from relay.graph import check
+from relay.sandbox.standin import Fault
 
 NORA, MARCUS = "Nora Hale <nora@example.com>", "Marcus Webb <marcus@example.com>"
 NO_SLACK = {"SLACK_BOT_TOKEN": None, "SLACK_APP_TOKEN": None}
@@ -121,3 +123,13 @@ async def test_nothing_is_written_over_what_git_left_undone(team, sync, cause):
     before = pages(team), team.git("rev-parse", "HEAD")
     assert cause in str((await sync()).exception)
     assert (pages(team), team.git("rev-parse", "HEAD")) == before
+
+
+async def test_a_large_workspace_is_read_through_many_rate_limits(team, sync):
+    team.slack.api.page_size = 1
+    for number in range(3):
+        team.slack.add_user(f"U0N{number}", f"Number {number}")
+    limited = itertools.cycle([Fault("rate_limit", seconds=0), None])
+    team.slack.choose_fault = lambda call: next(limited) if call.operation == "users.list" else None
+    await sync()
+    assert "number-2" in pages(team)

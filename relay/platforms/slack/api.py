@@ -121,14 +121,20 @@ class Api:
         return response
 
     async def each(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
-        """The items of every page. A short page is not the last one."""
+        async for page, _ in self.pages(method, field, "", **arguments):
+            for item in page:
+                yield item
+
+    async def pages(
+        self, method: str, field: str, cursor: str, **arguments: Any
+    ) -> AsyncIterator[tuple[list[Any], str]]:
+        """Each page's items, and the cursor after it. A short page is not the last one."""
         arguments.setdefault("limit", PAGE_SIZE)
         while True:
-            page = await self.call(method, **arguments)
-            for item in page.get(field) or ():
-                yield item
-            arguments["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
-            if not arguments["cursor"]:
+            page = await self.call(method, cursor=cursor or None, **arguments)
+            cursor = (page.get("response_metadata") or {}).get("next_cursor") or ""
+            yield page.get(field) or [], cursor
+            if not cursor:
                 return
 
 

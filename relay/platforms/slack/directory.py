@@ -9,10 +9,11 @@ from collections.abc import Collection, Iterable
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Sender
 from relay.core.messages import Place, Profile
-from relay.platforms.cache import Cache
+from relay.platforms.cache import Cache, Recent
 from relay.platforms.slack.api import Api, Refused
+from relay.platforms.slack.listing import Listing
 from relay.platforms.slack.surfaces import Address, address_of, channel_key
-from relay.platforms.slack.wire import Channel, Identity, User
+from relay.platforms.slack.wire import SLACKBOT, SYSTEM, Channel, Identity, User
 
 # Past this many users, reading the whole roster costs less than asking for each.
 FEW_USERS = 25
@@ -34,6 +35,12 @@ class Directory:
         self._channels = Cache(self._load_channel, seconds=60)
         self._members = Cache(self._load_members, seconds=60, size=500)
         self._channel_ids = Cache(self._load_channel_ids, seconds=60)
+        self._all_users = Listing(api, "users.list", "members", limit=1_000)
+        kinds = "public_channel,private_channel"
+        self._all_channels = Listing(
+            api, "conversations.list", "channels", types=kinds, exclude_archived=True, limit=999
+        )
+        self._all_members = Recent[Listing](size=500)
         self._changed_since_roster: set[str] = set()
         self.bot_user = ""
         """Empty until Slack has said who Relay is."""
@@ -56,6 +63,7 @@ class Directory:
     def channel_changed(self, channel: str) -> None:
         self._channels.forget(channel)
         self._members.forget(channel)
+        self._all_members.forget(channel)
         self._channel_ids.forget()
 
     def remember_dm(self, user_id: str, channel: str) -> None:
@@ -73,6 +81,8 @@ class Directory:
         return _profile(user, await self.identity()) if user else None
 
     async def sender(self, user_id: str) -> Sender:
+        if user_id in (SLACKBOT, SYSTEM):
+            return Sender.MACHINE
         return _sender(await self._users.get(user_id), await self.identity())
 
     async def find_users(self, query: str) -> list[Profile]:
@@ -179,9 +189,9 @@ class Directory:
         return User.model_validate({"id": user_id} | found) if found else None
 
     async def _load_roster(self, _: str) -> dict[str, User]:
-        self._changed_since_roster.clear()
-        listing = self._api.each("users.list", "members", limit=1_000)
-        return {user["id"]: User.model_validate(user) async for user in listing}
+        if not self._all_users.interrupted:
+            self._changed_since_roster.clear()
+        return {user["id"]: User.model_validate(user) for user in await self._all_users.all()}
 
     async def _load_channel(self, channel: str) -> Channel | str:
         """The channel, or the code that Slack refused with."""
@@ -196,8 +206,11 @@ class Directory:
         return Channel.model_validate({"id": channel} | (answer.get("channel") or known))
 
     async def _load_members(self, channel: str) -> list[str] | None:
+        listing = self._all_members.get(channel)
+        listing = listing or Listing(self._api, "conversations.members", "members", channel=channel)
+        self._all_members.put(channel, listing)
         try:
-            return [user async for user in self._api.each("conversations.members", "members", channel=channel)]
+            return await listing.all()
         except Refused as refusal:
             if refusal.code == _NOT_OFFERED:
                 return []
@@ -205,10 +218,7 @@ class Directory:
             return None
 
     async def _load_channel_ids(self, _: str) -> dict[str, str]:
-        listing = self._api.each(
-            "conversations.list", "channels", types="public_channel,private_channel", exclude_archived=True, limit=999
-        )
-        return {channel["name"].casefold(): channel["id"] async for channel in listing}
+        return {channel["name"].casefold(): channel["id"] for channel in await self._all_channels.all()}
 
 
 def _warn_unless_absent(refusal: Refused) -> None:
@@ -219,7 +229,7 @@ def _warn_unless_absent(refusal: Refused) -> None:
 def _sender(user: User | None, me: Identity) -> Sender:
     if user is None or user.is_restricted or user.is_ultra_restricted:
         return Sender.GUEST
-    if user.id == "USLACKBOT":
+    if user.id in (SLACKBOT, SYSTEM):
         return Sender.MACHINE
     same_grid = me.enterprise_id != "" and me.enterprise_id in (user.enterprise_user.enterprise_id, user.team_id)
     other_team = "" not in (user.team_id, me.team_id) and user.team_id != me.team_id

@@ -2,33 +2,49 @@
 
 import logging
 from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import ValidationError
 
+from relay.core.errors import RelayError
 from relay.core.events import Event
 from relay.core.messages import Message
 from relay.core.surfaces import Surface
 from relay.platforms.slack import inbound, wire
 from relay.platforms.slack.api import PAGE_SIZE, Api, Refused
 from relay.platforms.slack.directory import Directory
+from relay.platforms.slack.listing import Listing
 from relay.platforms.slack.surfaces import address_of, thread_key, threads_by_channel
 from relay.platforms.slack.text import Text, named
 
 # A channel's history lists threads by their start, so new replies are found by looking back for roots.
 DM_THREAD_AGE = timedelta(days=7)
 CHANNEL_THREAD_AGE = timedelta(days=1)
+REFUSED_AGE = timedelta(days=1)
+"""How much further back a catch-up looks in a channel that refused the one before."""
 _GONE = ("channel_not_found", "thread_not_found", "not_in_channel")
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _Progress:
+    since: datetime
+    listing: Listing
+    messages: list[wire.Message] | None = None
+    refusal: Refused | None = None
 
 
 class History:
     def __init__(self, api: Api, directory: Directory) -> None:
         self._api = api
         self._directory = directory
-        self._progress: dict[tuple[str, str | None], tuple[datetime, list[wire.Message]]] = {}
+        self._progress: dict[tuple[str, str | None], _Progress] = {}
+        self._joined = Listing(api, "users.conversations", "channels", types="public_channel,private_channel,mpim,im")
+        self._channels: list[wire.Channel] = []
+        self._refused_since: dict[str, datetime] = {}
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         address = address_of(surface)
@@ -57,39 +73,73 @@ class History:
         ]
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
+        try:
+            events = await self._missed(since, surfaces)
+        except RelayError:
+            self.forget_progress()
+            raise
+        self.forget_progress()
+        return events
+
+    async def _missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
+        """A channel that refuses is left for the next time, and holds no other up."""
         me = await self._directory.identity()
         bound = threads_by_channel(surfaces)
         events: dict[str, Event] = {}
-        joined = self._api.each("users.conversations", "channels", types="public_channel,private_channel,mpim,im")
-        for channel in [wire.Channel.model_validate(channel) async for channel in joined]:
-            for message in await self._said_in(channel, bound.get(channel.id, set()), since):
+        refusals: dict[str, Refused] = {}
+        channels = self._channels = self._channels or list(map(wire.Channel.model_validate, await self._joined.all()))
+        starts = {channel: max(min(at, since), since - REFUSED_AGE) for channel, at in self._refused_since.items()}
+        for channel in channels:
+            start = starts.get(channel.id, since)
+            for message in await self._said_in(channel, bound.get(channel.id, set()), start, refusals):
                 event = inbound.message_event(channel.id, message, channel.is_im)
-                if isinstance(event, Event) and event.at >= since and not me.wrote(message.author, message.bot_id):
+                if isinstance(event, Event) and event.at >= start and not me.wrote(message.author, message.bot_id):
                     events[event.key] = inbound.addressed(event, me.user_id)
-        self.forget_progress()
+        if refusals and len(refusals) == len(channels) and not events:
+            raise next(iter(refusals.values()))
+        for refused, refusal in refusals.items():
+            logger.warning("Relay could not catch up with the channel %s: %s", refused, refusal)
+        self._refused_since = {channel: starts.get(channel, since) for channel in refusals}
         return sorted(events.values(), key=lambda event: event.at)
 
     def forget_progress(self) -> None:
         self._progress.clear()
+        self._channels = []
 
-    async def _said_in(self, channel: wire.Channel, threads: set[str], since: datetime) -> list[wire.Message]:
-        roots = await self._since(channel.id, None, since - (DM_THREAD_AGE if channel.is_im else CHANNEL_THREAD_AGE))
+    async def _said_in(
+        self, channel: wire.Channel, threads: set[str], since: datetime, refusals: dict[str, Refused]
+    ) -> list[wire.Message]:
+        async def read(thread_ts: str | None, since: datetime) -> list[wire.Message]:
+            try:
+                return await self._since(channel.id, thread_ts, since)
+            except Refused as refusal:
+                if refusal.code not in _GONE:
+                    refusals[channel.id] = refusal
+                return []
+
+        roots = await read(None, since - (DM_THREAD_AGE if channel.is_im else CHANNEL_THREAD_AGE))
         active = {root.ts for root in roots if root.latest_reply and wire.moment(root.latest_reply) >= since}
         older = threads - {root.ts for root in roots}
-        return roots + [reply for ts in sorted(active | older) for reply in await self._since(channel.id, ts, since)]
+        return roots + [reply for ts in sorted(active | older) for reply in await read(ts, since)]
 
     async def _since(self, channel: str, thread_ts: str | None, since: datetime) -> list[wire.Message]:
         """Kept until the catch-up ends: one that needs more calls than the rate limit allows must not start over."""
-        key = (channel, thread_ts)
-        if key not in self._progress or self._progress[key][0] > since:
-            listing = self.messages(channel, thread_ts, oldest=f"{max(since.timestamp(), 0):.6f}", inclusive=True)
+        progress = self._progress.get((channel, thread_ts))
+        if not progress or progress.since > since:
+            method, where = _history_of(channel, thread_ts)
+            oldest = f"{max(since.timestamp(), 0):.6f}"
+            listing = Listing(self._api, method, "messages", oldest=oldest, inclusive=True, **where)
+            progress = self._progress[channel, thread_ts] = _Progress(since, listing)
+        if progress.refusal:
+            raise progress.refusal
+        if progress.messages is None:
             try:
-                self._progress[key] = (since, [message async for message in listing])
+                listed = await progress.listing.all()
             except Refused as refusal:
-                if refusal.code not in _GONE:
-                    raise
-                self._progress[key] = (since, [])
-        return self._progress[key][1]
+                progress.refusal = refusal
+                raise
+            progress.messages = [message for fields in listed if (message := _parsed(fields, channel))]
+        return progress.messages
 
     async def _latest(self, channel: str, limit: int) -> list[wire.Message]:
         latest: list[wire.Message] = []
@@ -101,20 +151,26 @@ class History:
 
     async def messages(self, channel: str, thread_ts: str | None, **options: Any) -> AsyncGenerator[wire.Message]:
         """A thread oldest first, or a channel newest first."""
-        if thread_ts:
-            listing = self._api.each("conversations.replies", "messages", channel=channel, ts=thread_ts, **options)
-        else:
-            listing = self._api.each("conversations.history", "messages", channel=channel, **options)
+        method, where = _history_of(channel, thread_ts)
         seen = set()  # Every page of a thread may repeat its root.
-        async for fields in listing:
-            try:
-                message = wire.Message.model_validate(fields)
-            except ValidationError:
-                logger.warning("A message in %s has a shape that Relay cannot read, and is left out.", channel)
-                continue
-            if message.ts not in seen:
+        async for fields in self._api.each(method, "messages", **where, **options):
+            if (message := _parsed(fields, channel)) and message.ts not in seen:
                 seen.add(message.ts)
                 yield message
+
+
+def _history_of(channel: str, thread_ts: str | None) -> tuple[str, dict[str, str]]:
+    if thread_ts:
+        return "conversations.replies", {"channel": channel, "ts": thread_ts}
+    return "conversations.history", {"channel": channel}
+
+
+def _parsed(fields: object, channel: str) -> wire.Message | None:
+    try:
+        return wire.Message.model_validate(fields)
+    except ValidationError:
+        logger.warning("A message in %s has a shape that Relay cannot read, and is left out.", channel)
+        return None
 
 
 def _with_file_names(text: str, message: wire.Message) -> str:

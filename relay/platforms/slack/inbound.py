@@ -8,7 +8,7 @@ from relay.platforms.bodies import MalformedBody
 from relay.platforms.slack.files import file_of
 from relay.platforms.slack.surfaces import channel_key, dm_key, thread_key
 from relay.platforms.slack.text import Text, quoted
-from relay.platforms.slack.wire import Message, MessageEvent, moment
+from relay.platforms.slack.wire import SLACKBOT, SYSTEM, Message, MessageEvent, moment
 
 
 def event_of(received: MessageEvent) -> Event | Ignored:
@@ -35,6 +35,9 @@ def message_event(channel: str, message: Message, direct: bool) -> Event | Ignor
         return Ignored(f"a {message.subtype} notice")
     if not message.author:
         return Ignored("a message with no author")
+    # In a channel, Slackbot also brings what people have set up: reminders, and alerts by e-mail.
+    if message.user == SYSTEM or (direct and message.user == SLACKBOT):
+        return Ignored("a notice from Slack itself")
     text = Text(message)
     thread = thread_key(channel, message.root)
     is_reply = message.root != message.ts

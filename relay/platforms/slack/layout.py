@@ -5,13 +5,14 @@ from xml.sax.saxutils import escape
 
 from relay.core.errors import RelayError
 from relay.core.messages import ApprovalRequest, Outgoing
-from relay.platforms.slack.mrkdwn import SECTION_CHARS, cut, length, render
+from relay.platforms.slack.mrkdwn import SECTION_CHARS, byte_length, cut, length, render
 from relay.platforms.slack.wire import Json
 
 DRAFT_BLOCK = "draft"
 _INPUT_CHARS = 3_000
 _VIEW_BLOCKS = 100
-_FALLBACK_CHARS = 4_000
+_JOINED_CHARS = 4_000
+_FALLBACK_BYTES = 4_000
 _SLICE_CHARS = SECTION_CHARS // 2  # Fits even if every character counts twice.
 
 
@@ -19,14 +20,18 @@ _SLICE_CHARS = SECTION_CHARS // 2  # Fits even if every character counts twice.
 class Part:
     blocks: list[Json]
     text: str
-    """What notifications, search and screen readers show."""
+
+    @property
+    def fallback(self) -> str:
+        """What notifications and search show. `chat.update` counts it in bytes; the blocks hold the whole text."""
+        return next(cut(self.text, _FALLBACK_BYTES, byte_length)) or "…"
 
 
 def lay_out(message: Outgoing) -> list[Part]:
     parts = [Part([_section(piece)], piece) for piece in render(message)]
     if message.approval:
         parts += _approval(message.approval)
-        if sum(length(part.text) for part in parts) <= _FALLBACK_CHARS - len(parts):
+        if sum(length(part.text) for part in parts) <= _JOINED_CHARS - len(parts):
             parts = [Part([block for part in parts for block in part.blocks], "\n".join(part.text for part in parts))]
     if not parts:
         raise RelayError("The message is empty: give it some text.")
@@ -55,18 +60,14 @@ def _approval(approval: ApprovalRequest) -> list[Part]:
     actions = {"type": "actions", "elements": buttons}
     if editable:
         blocks = [_section("Draft:"), _verbatim(approval.draft) | {"block_id": DRAFT_BLOCK}, actions]
-        return [*_slices(approval.act), Part(blocks, _fallback(approval.draft))]
+        return [*_slices(approval.act), Part(blocks, escape(approval.draft))]
     draft = [Part([_section("Draft (too long to edit here):")], "Draft:"), *_slices(approval.draft)]
     return [*_slices(approval.act), *(draft if approval.draft else []), Part([actions], "Approve or deny?")]
 
 
 def _slices(text: str) -> list[Part]:
     slices = (text[start : start + _SLICE_CHARS] for start in range(0, len(text), _SLICE_CHARS))
-    return [Part([_verbatim(piece)], _fallback(piece)) for piece in slices]
-
-
-def _fallback(text: str) -> str:
-    return next(cut(escape(text), _FALLBACK_CHARS))
+    return [Part([_verbatim(piece)], escape(piece)) for piece in slices]
 
 
 def _section(mrkdwn: str) -> Json:

@@ -1,7 +1,7 @@
 """From Markdown to Slack's mrkdwn, in pieces that each fit a section. Only a `[[person]]` link can ping."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 from xml.sax.saxutils import escape
@@ -40,7 +40,11 @@ def length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def cut(mrkdwn: str, limit: int) -> Iterator[str]:
+def byte_length(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))
+
+
+def cut(mrkdwn: str, limit: int, length: Callable[[str], int] = length) -> Iterator[str]:
     """Pieces of at most `limit`, cut outside words, links, mentions and entities."""
     if length(mrkdwn) <= limit:
         yield mrkdwn

@@ -65,4 +65,4 @@ class Poster:
 
 
 def _content(part: Part) -> Json:
-    return {"blocks": part.blocks, "text": part.text, "parse": "none", "link_names": False}
+    return {"blocks": part.blocks, "text": part.fallback, "parse": "none", "link_names": False}

@@ -28,7 +28,9 @@ class Text:
         repeats = bool(text) and not message.bot_id
         blocks = _lines(self._node(b) for b in message.blocks if not (repeats and b.get("type") == "rich_text"))
         attachments = [self._attachment(attachment) for attachment in message.attachments]
-        self.markdown = _lines(["" if text in blocks else text, blocks, *attachments]).strip()
+        self.markdown = _lines(
+            ["" if text in blocks or _only_begins_its_blocks(message) else text, blocks, *attachments]
+        ).strip()
 
     def _mrkdwn(self, source: str) -> str:
         held: list[str] = []
@@ -127,6 +129,14 @@ class Text:
                 lines.append(": ".join(filter(None, (part(field, "title"), part(field, "value")))))
         lines.append(self._node(attachment.get("blocks")))
         return _lines([_lines(lines) or part(attachment, "fallback"), part(attachment, "footer")])
+
+
+def _only_begins_its_blocks(message: Message) -> bool:
+    """A fallback text that was cut short can end in the middle of its markup."""
+    match message.blocks:
+        case [{"text": {"type": "mrkdwn", "text": str(whole)}}, *_]:
+            return whole.startswith(message.text)
+    return False
 
 
 def named(markdown: str, references: Iterable[str], names: Mapping[str, str]) -> str:

@@ -7,6 +7,19 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 ID = r"[A-Za-z0-9_-]{1,64}"
 TS = r"[0-9]{1,11}(?:\.[0-9]{1,9})?"
+SLACKBOT, SYSTEM = "USLACKBOT", "USLACK"
+"""Slack's own accounts. It does not call them bots."""
+_OBJECTS = {
+    "message",
+    "previous_message",
+    "edited",
+    "bot_profile",
+    "metadata",
+    "event_payload",
+    "profile",
+    "enterprise_user",
+}
+"""Slack writes one that it does not have as null, `{}` or `[]`."""
 
 Json: TypeAlias = dict[str, Any]
 Id: TypeAlias = Annotated[str, Field(pattern=f"^{ID}$")]
@@ -23,9 +36,13 @@ class Shape(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _null_means_absent(cls, fields: Any) -> Any:
+    def _empty_means_absent(cls, fields: Any) -> Any:
         if isinstance(fields, dict):
-            return {name: value for name, value in fields.items() if value is not None}
+            return {
+                name: value
+                for name, value in fields.items()
+                if value is not None and not (name in _OBJECTS and value in ([], {}))
+            }
         return fields
 
 

@@ -83,7 +83,7 @@ class Methods:
         message = self._message(self._writable(arguments), arguments.get("ts"), "message_not_found")
         require(message.user == RELAY_USER, "cant_update_message")
         text, blocks = _content(arguments)
-        require(rules.length(text) <= 4_000, "msg_too_long")
+        require(len(text.encode(errors="surrogatepass")) <= 4_000, "msg_too_long")
         before = message.wire()
         message.text, message.blocks = text, blocks if "blocks" in arguments else message.blocks
         message.link_names = _flag(arguments.get("link_names")) or arguments.get("parse") == "full"

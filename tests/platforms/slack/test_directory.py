@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
@@ -149,3 +150,32 @@ async def test_users_are_found_by_id_address_or_name(slack, platform):
     for query in ("U0NOPE", "no@example.com", "zed", " "):
         assert await platform.find_users(query) == []
     assert await platform.profile("U0NOPE") is None
+
+
+@pytest.mark.parametrize("method", ["users.list", "conversations.members", "conversations.list"])
+async def test_a_long_list_ends_though_every_third_call_is_rate_limited(slack, platform, method):
+    slack.api.page_size = 2
+    for number in range(20):
+        slack.add_user(f"U0N{number}", f"Number {number}")
+        slack.add_channel(f"C0N{number}", f"room-{number}")
+    slack.add_channel("C0ALL", "all", members=[*(f"U0N{number}" for number in range(20)), "U0GUEST"])
+    slack.choose_fault = lambda call: (
+        Fault("rate_limit") if call.operation == method and len(slack.calls_to(method)) % 3 == 0 else None
+    )
+    for _ in range(10):
+        with suppress(Transient):
+            assert len(await platform.users()) == 22
+            assert (await platform.place("#all")).audience is Audience.OUTSIDERS
+            return
+    pytest.fail("The list never ended.")
+
+
+async def test_a_change_counts_though_its_page_was_read_before_a_rate_limit(slack, platform):
+    people = [slack.add_user(f"U0N{number}", f"Number {number}").id for number in range(60)]
+    slack.add_channel("C0ALL", "all", members=people)
+    slack.faults += [Fault("slow", "users.list", seconds=0), Fault("rate_limit", "users.list")]
+    with pytest.raises(Transient):
+        await platform.place("#all")
+    await slack.change_user(people[0], guest=True)
+    assert (await platform.place("#all")).audience is Audience.OUTSIDERS
+    assert len(slack.calls_to("users.list")) == 3

@@ -167,3 +167,19 @@ JSON = st.recursive(
 @given(st.lists(st.dictionaries(KEYS, JSON, max_size=3), max_size=2))
 def test_odd_blocks_never_lose_the_text(blocks):
     assert "disk full" in markdown(text="disk full", blocks=blocks, attachments=blocks)
+
+
+@pytest.mark.parametrize("absent", [[], {}, None])
+async def test_an_empty_field_counts_as_absent(slack, platform, inbox, absent):
+    payload = slack.deliveries(await slack.say("U0ANA", "x"))[0].payload
+    after = {"ts": "1.0", "user": "U0ANA", "text": "new", "edited": {"ts": "2.0"}, "bot_profile": absent}
+    inbox.events.clear()
+    for fields in (
+        {"subtype": "message_deleted", "deleted_ts": "1.0"},
+        {"subtype": "message_changed", "message": after},
+        {"user": "U0ANA", "text": "plain", "metadata": absent, "edited": absent},
+    ):
+        event = {"type": "message", "channel": "D0ANA", "ts": "2.0", "previous_message": absent} | fields
+        await slack.redeliver(delivery := Delivery(payload | {"event": event}))
+        assert delivery.outcomes == ["ok"]
+    assert [event.text for event in inbox.events] == ["Edited a message.\n\nAfter:\n> new", "plain"]

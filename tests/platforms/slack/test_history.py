@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from relay.core.errors import Transient
+from relay.core.errors import RelayError, Transient
 from relay.core.messages import ActKey, Outgoing
 from relay.sandbox.standin import Fault
 
@@ -69,3 +69,30 @@ async def test_a_rate_limited_catch_up_goes_on_where_it_stopped(slack, platform,
     assert len(slack.calls_to("conversations.history")) == 5
     await slack.say("U0ANA", "more")
     assert len(await platform.missed(clock.now(), [])) == 4
+
+
+async def test_one_channel_s_long_history_is_not_started_over_either(slack, platform, clock):
+    slack.api.page_size = 1
+    for number in range(4):
+        await slack.say("U0ANA", str(number), "C0OPS")
+    slack.faults += [Fault("slow", "conversations.history", 3, 0), Fault("rate_limit", "conversations.history")]
+    with pytest.raises(Transient):
+        await platform.missed(clock.now(), [])
+    assert [event.text for event in await platform.missed(clock.now(), [])] == list("0123")
+    assert len(slack.calls_to("conversations.history")) == 5
+
+
+async def test_a_channel_that_refuses_holds_up_no_other_and_is_caught_up_later(slack, platform, clock, caplog):
+    slack.add_channel("C0SECRET", "secret", private=True)
+    await slack.say("U0ANA", "in private", "C0SECRET")
+    await slack.say("U0ANA", "a DM")
+    slack.scopes.remove("groups:history")
+    assert [event.text for event in await platform.missed(clock.now(), [])] == ["a DM"]
+    assert "C0SECRET: Slack refused conversations.history (missing_scope)" in caplog.text
+    clock.move_to(clock.now() + timedelta(hours=1))
+    slack.scopes.add("groups:history")
+    assert [event.text for event in await platform.missed(clock.now(), [])] == ["in private"]
+    assert await platform.missed(clock.now(), []) == []
+    slack.scopes -= {"groups:history", "channels:history", "im:history"}
+    with pytest.raises(RelayError, match="missing_scope"):
+        await platform.missed(clock.now(), [])

@@ -209,3 +209,16 @@ async def test_a_long_replacement_continues_in_the_thread_once(slack, platform):
     await platform.edit(posted.id, LONG, ActKey("edit"))
     await platform.edit(posted.id, LONG, ActKey("edit"))
     assert "\n\n".join(post.readable for post in slack.posts) == LONG.markdown
+
+
+@pytest.mark.parametrize(
+    "words", ["障害" * 700, "🔥" * 1400, "障&" * 200 + "障" * 1200, f"[{'障' * 1400}](https://x.example)"]
+)
+async def test_an_edit_fits_slack_s_bytes_and_loses_nothing(slack, platform, words):
+    posted = await platform.post("slack:channel:C0OPS", Outgoing("Looking"), ActKey("k"))
+    await platform.edit(posted.id, Outgoing(f"**Impact: {words} so far**"), ActKey("edit"))
+    [post] = slack.posts
+    assert 0 < len(post.text.encode()) <= 4_000
+    assert "so far" in post.readable
+    [read] = await platform.read(posted.surface, 5)
+    assert read.text.count("Impact") == 1
