@@ -102,7 +102,7 @@ class App:
             yield "relay.toml names no admins, so whatever needs approval is denied."
         if strangers := [name for name in config.named if not self.directory.person(name)]:
             yield f"relay.toml names {', '.join(strangers)}, but graph/team has no such page."
-        if problems := self.graph.index.problems():
+        if problems := self.graph.index.problems(self.graph.attachments()):
             yield f"`relay check` finds {len(problems)} problem(s) in the graph."
         if config.slack.shadow:
             yield f"Shadow mode is on: see {config.slack.shadow}."

@@ -87,9 +87,9 @@ def check(workspace: WorkspaceOption = HERE) -> None:
         print(printable(str(problem)))
     load_config(place.config)
     place.read_kernel()
-    if problems:
+    if not all(problem.warning for problem in problems):
         raise typer.Exit(1)
-    print("No problems found.")
+    print("Nothing is broken, but see the warnings." if problems else "No problems found.")
 
 
 @app.command()

@@ -4,6 +4,7 @@ from relay.graph.changes import Change, Provenance, Written
 from relay.graph.followups import FollowUp
 from relay.graph.graph import Graph, check
 from relay.graph.index import Index
+from relay.graph.links import Link
 from relay.graph.names import Kind, page_name
 from relay.graph.operations import (
     AddFollowUp,
@@ -16,7 +17,7 @@ from relay.graph.operations import (
     SetField,
     SetSection,
 )
-from relay.graph.pages import ID_KEYS, LOGIN, Entry, Link, Page, id_key
+from relay.graph.pages import ID_KEYS, LOGIN, Entry, Page, id_key
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
 from relay.graph.repository import Commit, initialise
 from relay.graph.search import Hit

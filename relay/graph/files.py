@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from relay.graph.names import is_markdown
+from relay.graph.names import GRAPH, is_markdown, stem_of
 from relay.graph.pages import FILE_BYTES, TOO_LARGE
 from relay.graph.problems import BrokenPage
 
@@ -53,16 +53,26 @@ class Files:
         elif is_markdown(place) and os.path.lexists(self._root + place):
             yield place
 
+    def attachments(self) -> set[str]:
+        """The names of the other files in the graph, which a page can embed or link to."""
+        files = () if self._is_link(GRAPH) else self._children(GRAPH)
+        return {stem_of(path) for path, _ in files if not is_markdown(path)}
+
     def _walk(self, folder: str) -> Iterator[str]:
+        for path, child in self._children(folder):
+            if is_markdown(path) or (child.is_symlink() and os.path.isdir(child)):
+                yield path
+
+    def _children(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root + folder) as children:
             for child in children:
                 path = f"{folder}/{child.name}"
                 if child.name.startswith("."):
                     continue
                 if child.is_dir(follow_symlinks=False):
-                    yield from self._walk(path)
-                elif is_markdown(path) or (child.is_symlink() and os.path.isdir(child)):
-                    yield path
+                    yield from self._children(path)
+                else:
+                    yield path, child
 
     def _behind_link(self, path: str) -> bool:
         while path := path.rpartition("/")[0]:

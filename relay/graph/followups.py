@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -71,6 +72,19 @@ def pending(text: str, layout: Outline, page: str) -> Iterator[tuple[re.Match[st
                 except ValueError as why:
                     if _is_meant_to_fire(item):
                         yield item, why
+
+
+def strays(text: str, layout: Outline) -> Iterator[int]:
+    """Where a line outside the section reads as a follow-up."""
+    if "[ ]" not in text:
+        return
+    own = {section.start for section in layout.named(SECTION)}
+    for section in (section for section in layout.sections if section.start not in own):
+        for start, end in layout.prose(section.start, section.end):
+            for item in (item for item in _ITEM.finditer(text, start, end) if item["box"] == " "):
+                with suppress(ValueError):
+                    _read(item["rest"], "")
+                    yield item.start()
 
 
 def ticked(item: re.Match[str], how: str) -> str:

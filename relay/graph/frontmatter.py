@@ -17,6 +17,9 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _NULLS = frozenset({"~", "null", "Null", "NULL"})
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)\Z)[^\W\d_][\w .,/@()'+-]*(?<! )")
 _KEY = re.compile(r"[^\W\d][\w -]{0,80}(?<! )")
+_PROSE_KEYS = ("title", "role")
+_NO_COMMENT = re.compile(r"(?:[ \t]++#(?:[^\s#]| \d)\S*+(?:[ \t]++[^\s#]\S*+)*+)++")
+"""To YAML, `Incident #42` ends before the number."""
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -82,6 +85,9 @@ class _Reader:
             value = self._next()
             matter.fields[key] = self._value(value, 1)
             base = self._start
+            is_plain = isinstance(value, yaml.ScalarEvent) and not value.style
+            if key in _PROSE_KEYS and is_plain and (rest := _NO_COMMENT.match(self._text, base + self._end)):
+                matter.fields[key], self._end = (value.value + rest[0]).strip(), rest.end() - base
             matter.spans[key] = Span(
                 base + event.start_mark.index,
                 base + event.end_mark.index,

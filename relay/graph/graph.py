@@ -14,7 +14,7 @@ from relay.graph.changes import Change, Provenance, Written, draft, parse_result
 from relay.graph.index import Index
 from relay.graph.names import GRAPH, Kind, is_markdown, new_path
 from relay.graph.operations import Create, Operation
-from relay.graph.pages import Page
+from relay.graph.pages import Entry, Page
 from relay.graph.problems import NoSuchPage, Problem, wait_for
 from relay.graph.repository import Commit, Repository, initialise
 from relay.graph.search import Hit, Search
@@ -77,9 +77,13 @@ class Graph:
         """What git has left for a person to mend."""
         return await asyncio.to_thread(_conflicts, self._store, dict(self._loaded))
 
+    def attachments(self) -> set[str]:
+        return self._store.files.attachments()
+
     async def problems(self) -> list[Problem]:
         """What `relay check` lists."""
-        return sorted({*self.index.problems(), *await self.conflicts()})
+        attachments = await asyncio.to_thread(self.attachments)
+        return sorted({*self.index.problems(attachments), *await self.conflicts()})
 
     async def refresh(self, places: Collection[str] = (GRAPH,)) -> None:
         """Take in hand edits at or below these paths. While git is busy, their commit waits for a later call."""
@@ -96,7 +100,7 @@ class Graph:
             page = self._page_at(self.index.require(name).path)
         if not page:
             raise NoSuchPage(f"{path} is being moved or rewritten: read it again.")
-        return page
+        return Page(self.index.placed(page.entry), page.text)
 
     async def search(self, query: str, kind: Kind | None = None, limit: int = 8) -> list[Hit]:
         found = await self._search.find(query, kind, limit)
@@ -133,7 +137,7 @@ class Graph:
             if guard:
                 guard(change)
             sha = await self._publish({path: edit}, by.message()) if edit.before != edit.after else ""
-            return Written(change.after.entry, sha, change.diff)
+            return Written(self.index.placed(change.after.entry), sha, change.diff)
 
         self._require_writable()
         return await self._alone(attempt)
@@ -230,10 +234,9 @@ class Graph:
         for path, loaded in changed.items():
             if loaded:
                 self._loaded[path] = loaded
-                self.index.put(path, loaded.entry, loaded.broken)
             else:
                 del self._loaded[path]
-                self.index.put(path, None)
+        self.index.put_all(_contents(changed))
         self._search.changed(changed)
         for callback in self.on_change:
             callback()
@@ -248,7 +251,7 @@ class Graph:
 def check(root: Path) -> list[Problem]:
     store = Store(Repository(root.resolve(), Clock()))
     loaded = store.load_all()
-    return sorted({*_indexed(loaded).problems(), *_conflicts(store, loaded)})
+    return sorted({*_indexed(loaded).problems(store.files.attachments()), *_conflicts(store, loaded)})
 
 
 def _conflicts(store: Store, loaded: Mapping[str, Loaded]) -> set[Problem]:
@@ -269,6 +272,9 @@ def _collector_paused() -> Iterator[None]:
 
 def _indexed(loaded: Mapping[str, Loaded]) -> Index:
     index = Index()
-    for path, file in loaded.items():
-        index.put(path, file.entry, file.broken)
+    index.put_all(_contents(loaded))
     return index
+
+
+def _contents(loaded: Mapping[str, Loaded | None]) -> Iterator[tuple[str, Entry | None, Problem | None]]:
+    return ((path, file.entry, file.broken) if file else (path, None, None) for path, file in loaded.items())

@@ -7,12 +7,16 @@ from itertools import chain
 from typing import TypeVar
 
 from relay.graph.followups import FollowUp
-from relay.graph.names import Kind, address, name_of
+from relay.graph.links import Link
+from relay.graph.names import Kind, address, letters, name_of, place_of, stem_of
+from relay.graph.namesakes import Namesakes, ending_of, is_identity
 from relay.graph.pages import SURFACE, Claim, Entry
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
 from relay.graph.shortlist import Shortlist
 
 Key = TypeVar("Key")
+_NAMESAKES_SHOWN = 20
+_FOLDERS_PAGE = ("readme", "index")
 
 
 @dataclass(repr=False)
@@ -21,7 +25,8 @@ class Index:
 
     _entries: dict[str, Entry] = field(default_factory=dict)
     _broken: dict[str, Problem] = field(default_factory=dict)
-    _named: dict[str, set[str]] = field(default_factory=dict)
+    _named: Namesakes = field(default_factory=Namesakes)
+    _spelled: dict[str, set[str]] = field(default_factory=dict)
     _claimed: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     _linking: dict[str, set[str]] = field(default_factory=dict)
     _covering: dict[str, set[str]] = field(default_factory=dict)
@@ -32,30 +37,52 @@ class Index:
 
     def put(self, path: str, entry: Entry | None, broken: Problem | None = None) -> None:
         """A broken page has both: its last good entry, and what is wrong with it now."""
-        self._broken.pop(path, None)
-        if broken:
-            self._broken[path] = broken
-        if old := self._entries.pop(path, None):
-            self._remove(old)
-        if entry:
-            self._add(entry)
-        elif old:
-            _discard(self._named, {old.name}, path)
-            _discard(self._of_kind[old.kind], {old.name}, path)
+        self.put_all([(path, entry, broken)])
+
+    def put_all(self, pages: Iterable[tuple[str, Entry | None, Problem | None]]) -> None:
+        stale, came_or_went = set[str](), set[str]()
+        for path, entry, broken in pages:
+            self._broken.pop(path, None)
+            if broken:
+                self._broken[path] = broken
+            if old := self._entries.pop(path, None):
+                self._remove(old)
+            if entry:
+                self._add(entry)
+                stale.add(path)
+            if entry and not old:
+                self._named.add(entry.stem, path)
+                came_or_went.add(entry.stem)
+            elif old and not entry:
+                self._named.remove(old.stem, path)
+                came_or_went.add(old.stem)
+                _discard(self._of_kind[old.kind], {old.stem}, path)
+        for stem in came_or_went if len(stale) < len(self._entries) else ():
+            stale.update(self._named.of(stem), self._linking.get(_hyphenated(stem), ()))
+        for path in stale & self._entries.keys():
+            self._entries[path] = self.placed(self._entries[path])
+
+    def placed(self, entry: Entry) -> Entry:
+        """With the name that it has among the other pages, and the names of those that its links lead to."""
+        unique = self._named.is_unique
+        if unique(entry.name) and all(to.target == to.written and unique(to.target) for to in entry.links):
+            return entry
+        name, links = self._named.name(entry.path), tuple(self._aimed(link, entry.path) for link in entry.links)
+        return entry if (name, links) == (entry.name, entry.links) else replace(entry, name=name, links=links)
 
     def at(self, path: str) -> Entry | None:
         return self._entries.get(path)
 
     def get(self, name: str) -> Entry | None:
-        paths = self._named.get(name_of(name))
-        if not paths:
-            return None
-        ending = f"/{address(name)}"
-        return self._entries[min(paths, key=lambda path: (not f"/{address(path)}".endswith(ending), path))]
+        """The first by path, if the name can mean several."""
+        return next((self._entries[path] for path in self._named.meant_by(name)), None)
 
     def require(self, name: str, kind: Kind | None = None) -> Entry:
-        entry = self.get(name)
+        meant = self._named.meant_by(name)
+        entry = self._entries[meant[0]] if meant else None
         if entry and kind in (None, entry.kind):
+            if self._is_ambiguous(meant):
+                raise NoSuchPage(f"{address(name)[:100]!r} {self._choice(meant)}")
             return entry
         wanted = name_of(name)
         if kind and (paths := self._of_kind[kind].get(wanted)):
@@ -63,11 +90,15 @@ class Index:
         if entry:
             raise NoSuchPage(f"{entry.name} is a {entry.kind}, not a {kind}: name a {kind}'s page.")
         for path, problem in self._broken.items():
-            if name_of(path) == wanted:
+            if stem_of(path) == wanted:
                 raise NoSuchPage(f"A person must repair this page first. {problem}")
         nearest = self._nearest(wanted[:100], [kind] if kind else list(Kind))
         advice = f"the nearest are {', '.join(nearest)}" if nearest else "search for it, or create it"
         raise NoSuchPage(f"There is no {kind or 'page'} called {wanted[:100]!r}: {advice}.")
+
+    def runbooks_called(self, name: str) -> list[Entry]:
+        """By file name or title, in any spelling. A folder's README goes by the folder's name too."""
+        return [self._entries[path] for path in sorted(self._spelled.get(letters(name), ()))]
 
     def task(self, name: str) -> Entry:
         return self._survivor(self.require(name, Kind.TASK))
@@ -84,11 +115,12 @@ class Index:
         return self._holder(key.casefold(), value)
 
     def backlinks(self, name: str) -> list[tuple[Entry, str]]:
-        name = name_of(name)
+        name = page.name if (page := self.get(name)) else name_of(name)
         found = []
-        for entry in (self._entries[path] for path in sorted(self._linking.get(name, ()))):
-            if entry.name != name:
-                found.append((entry, next((to.reason for to in entry.links if to.target == name and to.reason), "")))
+        for entry in (self._entries[path] for path in sorted(self._linking.get(_hyphenated(name_of(name)), ()))):
+            reasons = [link.reason for link in entry.links if link.target == name]
+            if reasons and entry.name != name:
+                found.append((entry, max(reasons, key=bool)))
         return found
 
     def shortlist(self, kind: Kind, text: str, limit: int) -> tuple[list[Entry], int]:
@@ -113,15 +145,11 @@ class Index:
             found += (one if one.task == task else replace(one, task=task) for one in entry.follow_ups)
         return sorted(found, key=lambda follow_up: follow_up.due)
 
-    def problems(self) -> list[Problem]:
-        dead = (
-            Problem(path, link.line, f"[[{name}]] leads to no page: create it, or correct the link.")
-            for name in self._linking.keys() - self._named.keys() - set(map(name_of, self._broken))
-            for path in self._linking[name]
-            for link in self._entries[path].links
-            if link.target == name
-        )
-        return sorted({*dead, *self.faults(self._entries.keys() | self._broken.keys())})
+    def problems(self, attachments: Set[str] = frozenset()) -> list[Problem]:
+        present = attachments | set(map(stem_of, self._broken))
+        links = ((link, path) for path, entry in self._entries.items() for link in entry.links if not link.doubtful)
+        astray = (self._astray(link, path, present) for link, path in links)
+        return sorted({*filter(None, astray), *self.faults(self._entries.keys() | self._broken.keys())})
 
     def faults(self, paths: Collection[str]) -> set[Problem]:
         """The problems of these pages that can misroute an event or lose a follow-up: all but dead links."""
@@ -136,10 +164,10 @@ class Index:
         Pages that change alongside it may be handing it their surfaces.
         """
         old = self._entries.get(entry.path) or Entry(entry.name, entry.kind, entry.path, "")
-        if entry.path not in self._entries and (namesake := self.get(entry.name)):
+        if entry.path not in self._entries and (namesake := self.get(entry.stem)):
             raise Conflict(f"{namesake.path} already exists: edit it, or choose another name.")
         known = {problem.message for problem in old.problems}
-        if fresh := [problem.message for problem in entry.problems if problem.message not in known]:
+        if fresh := [one.message for one in entry.problems if one.message not in known and not one.warning]:
             raise BadEdit(fresh[0])
         if entry.merged_into not in ("", old.merged_into):
             target = self.require(entry.merged_into, Kind.TASK)
@@ -157,12 +185,13 @@ class Index:
     def _add(self, entry: Entry) -> None:
         path = entry.path
         self._entries[path] = entry
-        self._named.setdefault(entry.name, set()).add(path)
-        self._of_kind[entry.kind].setdefault(entry.name, set()).add(path)
+        self._of_kind[entry.kind].setdefault(entry.stem, set()).add(path)
+        for spelling in _spellings(entry):
+            self._spelled.setdefault(spelling, set()).add(path)
         for claim in entry.claims:
             self._claimed.setdefault(_key(claim), set()).add(path)
-        for link in entry.links:
-            self._linking.setdefault(link.target, set()).add(path)
+        for stem in _linked_stems(entry):
+            self._linking.setdefault(stem, set()).add(path)
         for alerts in entry.covers:
             self._covering.setdefault(alerts, set()).add(path)
         if entry.follow_ups:
@@ -174,13 +203,47 @@ class Index:
 
     def _remove(self, entry: Entry) -> None:
         _discard(self._claimed, set(map(_key, entry.claims)), entry.path)
-        _discard(self._linking, {link.target for link in entry.links}, entry.path)
+        _discard(self._linking, _linked_stems(entry), entry.path)
+        _discard(self._spelled, _spellings(entry), entry.path)
         _discard(self._covering, set(entry.covers), entry.path)
         self._with_follow_ups.discard(entry.path)
         if entry.open:
             self._listed[entry.kind].remove(entry)
         elif entry.kind is Kind.TASK:
             self._closed.remove(entry)
+
+    def _meant_by(self, link: Link, origin: str) -> list[str]:
+        """The wikis of GitLab and GitHub save a space as a hyphen, and put a link's label first."""
+        for reading in (link.written, _hyphenated(link.written), link.label):
+            if paths := self._named.meant_by(reading, origin):
+                return paths
+        return []
+
+    def _aimed(self, link: Link, origin: str) -> Link:
+        meant = self._meant_by(link, origin)
+        target = self._named.name(meant[0]) if meant and not self._is_ambiguous(meant) else name_of(link.written)
+        return link if target == link.target else link._replace(target=target)
+
+    def _astray(self, link: Link, origin: str, present: Set[str]) -> Problem | None:
+        if self._named.is_unique(link.written):
+            return None
+        meant, shown = self._meant_by(link, origin), f"[[{link.written}]]"
+        if self._is_ambiguous(meant):
+            return Problem(origin, link.line, f"{shown} {self._choice(meant)}")
+        if not meant and link.target not in present:
+            return Problem(origin, link.line, f"{shown} leads to no page or file: create it, or correct the link.")
+        if meant and name_of(link.written) == stem_of(meant[0]) and is_elsewhere(meant[0], link.written):
+            return Problem(origin, link.line, f"{shown} leads to {meant[0]}, in another folder.", warning=True)
+        return None
+
+    def _is_ambiguous(self, meant: list[str]) -> bool:
+        """Pages that no name can tell apart are a problem of their own, and the first stands for them."""
+        return len(meant) > 1 and "/" in self._named.name(meant[0])
+
+    def _choice(self, paths: list[str]) -> str:
+        names = ", ".join(f"[[{self._named.name(path)}]]" for path in paths[:_NAMESAKES_SHOWN])
+        more = f" and {len(paths) - _NAMESAKES_SHOWN:,} more" * (len(paths) > _NAMESAKES_SHOWN)
+        return f"can mean {names}{more}: give the folder too."
 
     def _merge_chain(self, entry: Entry) -> dict[str, Entry]:
         seen = {entry.path: entry}
@@ -202,11 +265,13 @@ class Index:
         return min(holders, key=lambda entry: (not entry.open, entry.path), default=None)
 
     def _clashes(self, entry: Entry) -> Iterator[Problem]:
-        first, *others = sorted(self._named[entry.name])
-        for path in others:
-            yield Problem(path, 1, f"{first} has the same name, and links lead there: rename one of them.")
-        if entry.merged_into and self._survivor(entry).merged_into in self._named:
-            line = next(link.line for link in entry.links if link.target == entry.merged_into)
+        if entry.name == entry.stem:
+            namesakes = (self._entries[path] for path in self._named.of(entry.stem))
+            first, *others = sorted(other.path for other in namesakes if other.name == entry.name)
+            for path in others:
+                yield Problem(path, 1, f"{first} has the same name, and links lead there: rename one of them.")
+        if entry.merged_into and self._named.of(self._survivor(entry).merged_into):
+            line = next(link.line for link in entry.links if name_of(link.written) == entry.merged_into)
             yield Problem(entry.path, line, "merged_into leads in a circle or to no task: name a task that carries on.")
         for claim in entry.claims:
             key = _key(claim)
@@ -226,6 +291,26 @@ class Index:
         titled = [other for other, entry in pool.items() if name and name in f"{other} {entry.title.casefold()}"]
         closed = [other for kind in kinds for other in self.names(kind) if other[:5] == name[:5]][:200]
         return list(dict.fromkeys([*get_close_matches(name, {*pool, *closed}), *titled]))[:5]
+
+
+def is_elsewhere(path: str, reference: str) -> bool:
+    """Whether a note or runbook is in other folders than the reference to it gives."""
+    return not is_identity(path) and not f"/{place_of(path)}".endswith(f"/{ending_of(address(reference))}")
+
+
+def _hyphenated(name: str) -> str:
+    return name.replace(" ", "-")
+
+
+def _linked_stems(entry: Entry) -> set[str]:
+    return {_hyphenated(name_of(reading)) for link in entry.links for reading in (link.written, link.label) if reading}
+
+
+def _spellings(entry: Entry) -> set[str]:
+    if entry.kind is not Kind.RUNBOOK:
+        return set()
+    folder = entry.path.split("/")[-2] if entry.stem in _FOLDERS_PAGE else ""
+    return set(map(letters, (entry.stem, entry.title, folder))) - {""}
 
 
 def _key(claim: Claim) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from relay.graph.problems import BadEdit
 
 GRAPH = "graph"
 _NAME_CHARS = 60  # At four bytes each, still a legal file name.
+_NOT_IN_A_LINK = re.compile(r"[\[\]|#]")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 class Kind(StrEnum):
@@ -37,13 +39,29 @@ def is_page(path: str) -> bool:
     return is_markdown(path) and "/_" not in path
 
 
+@lru_cache(maxsize=4096)
 def address(reference: str) -> str:
     """`[[Team/Marcus.md|him]]` gives `team/marcus`."""
     target = reference.strip().removeprefix("[[").removesuffix("]]").partition("|")[0].partition("#")[0]
-    return unicodedata.normalize("NFC", target.strip().casefold()).removesuffix(".md")
+    # In a table, the bar is written `\|`.
+    return unicodedata.normalize("NFC", target.rstrip("\\").strip().casefold()).removesuffix(".md")
 
 
-@lru_cache(maxsize=1024)
+def place_of(path: str) -> str:
+    """A file's address. A folder such as `C#` has signs that a link cannot hold."""
+    return address(_NOT_IN_A_LINK.sub("-", path))
+
+
+def stem_of(path: str) -> str:
+    return address(path.rpartition("/")[2])
+
+
+def letters(name: str) -> str:
+    """`KubePodDown`, `kube-pod-down` and `Kube pod down` are one spelling."""
+    return _NOT_A_LETTER.sub("", name.casefold())
+
+
+@lru_cache(maxsize=4096)
 def name_of(reference: str) -> str:
     return address(reference).rpartition("/")[2]
 

@@ -8,10 +8,10 @@ from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.graph import followups
 from relay.graph.followups import FollowUp
 from relay.graph.frontmatter import add_to_field, read_front_matter, set_field, texts
-from relay.graph.names import Kind, kind_of, name_of
+from relay.graph.names import Kind, kind_of, stem_of
 from relay.graph.pages import FILE_BYTES, TOO_LARGE, decode, prose_bytes
 from relay.graph.problems import BadEdit, BrokenPage, Conflict
-from relay.graph.text import Outline, Section, in_style_of, inert, normalise, one_line, outline, title_key
+from relay.graph.text import LEVEL, Outline, Section, in_style_of, inert, normalise, one_line, outline, title_key
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,13 @@ class Append:
     text: str
 
     def apply(self, text: str, path: str) -> str:
-        addition = inert(self.text)
-        if not addition:
+        if not inert(self.text):
             return text
         text, sections = _with_section(text, self.section)
         section = sections[-1]
         held = text[section.start : section.end]
         end = section.start + (held.index("\n", len(held.rstrip())) + 1 if held.strip() else 0)
-        return _splice(text, end, end, f"{addition}\n")
+        return _splice(text, end, end, f"{inert(self.text, section.level)}\n")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class SetSection:
             raise BadEdit(
                 f"The page has {len(others) + 1} sections called {self.section!r}: replace exact text instead."
             )
-        held, content = text[section.start : section.end], inert(self.text)
+        held, content = text[section.start : section.end], inert(self.text, section.level)
         if not held.strip():
             return _splice(text, section.start, section.start, content and f"{content}\n")
         start = section.start + len(held) - len(held.lstrip("\n"))
@@ -108,7 +107,7 @@ class AddFollowUp:
 
     def apply(self, text: str, path: str) -> str:
         _require_task(path, "follow-ups")
-        name = name_of(path)
+        name = stem_of(path)
         wanted = replace(self.follow_up, task=name, page=name)
 
         def holds(text: str) -> bool:
@@ -128,7 +127,7 @@ class CloseFollowUp:
     how: str
 
     def apply(self, text: str, path: str) -> str:
-        for item, read in reversed(list(followups.pending(text, _outline(text), name_of(path)))):
+        for item, read in reversed(list(followups.pending(text, _outline(text), stem_of(path)))):
             if isinstance(read, FollowUp) and read.id == self.id:
                 text = text[: item.start()] + followups.ticked(item, self.how) + text[item.end() :]
         return text
@@ -167,7 +166,7 @@ def _fits(before: str, after: str, operation: Operation) -> bool:
 
 def _require_task(path: str, what: str) -> None:
     if kind_of(path) is not Kind.TASK:
-        raise BadEdit(f"Only a task has {what}, and {name_of(path)} is a {kind_of(path)}: name a task.")
+        raise BadEdit(f"Only a task has {what}, and {stem_of(path)} is a {kind_of(path)}: name a task.")
 
 
 def _outline(text: str) -> Outline:
@@ -183,7 +182,8 @@ def _with_section(text: str, title: str) -> tuple[str, list[Section]]:
         return text, found
     spaced = any(text.endswith("\n\n", 0, section.heading) for section in layout.sections[1:])
     gap = "\n" if spaced else ""
-    if timeline := layout.named("Timeline"):
+    # Deeper sections that came after the new one would become part of it.
+    if (timeline := layout.named("Timeline")) and timeline[0].level <= LEVEL:
         text = f"{text[: timeline[0].heading]}## {title}\n{gap}{text[timeline[0].heading :]}"
     else:
         text += f"{'' if text.endswith(gap * 2) else gap}## {title}\n"

@@ -7,15 +7,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
-from relay.core.links import LINK_WITH_REASON
 from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.graph.conflicts import MARKERS, conflict_line
-from relay.graph.followups import SECTION, FollowUp, pending
+from relay.graph.followups import SECTION, FollowUp, pending, strays
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
 from relay.graph.hours import Hours
-from relay.graph.names import Kind, kind_of, name_of
+from relay.graph.links import Link, links_in
+from relay.graph.names import Kind, kind_of, name_of, stem_of
 from relay.graph.problems import BrokenPage, Problem
-from relay.graph.text import Outline, line_at, normalise, one_line, outline
+from relay.graph.text import LEVEL, Outline, is_relays_title, line_at, normalise, one_line, outline, title_key
 
 LOGIN = "github"
 """The key of the login by which CODEOWNERS and commits name a person."""
@@ -28,18 +28,20 @@ _CLOSED = frozenset({"resolved", "closed", "done", "merged", "cancelled", "cance
 _SUMMARY_CHARS = 160
 _SURFACE_KEY = re.compile(r"[\w-]+:[\w-]+:\S+")
 _BULLET = re.compile(r"^[ \t]*[-*+] ", re.MULTILINE)
-_CODE_OR_LINK = re.compile(rf"`[^`\n]{{0,500}}+`|{LINK_WITH_REASON.pattern}")
+_DECORATION = re.compile(
+    r"(?:\s++|<!--(?s:.)*?-->|%%(?s:.)*?%%"
+    r"|(?:\[\[_TOC_\]\]|\[TOC\]|[*_#\t ]*+(?:Table of )?Contents[*_:]*+|\[?!\[.*[])]|(?:#[^\W\d][\w/-]*+ *+)++)"
+    r"[ \t]*+$)*+",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""What wikis put above a page's first words: comments, a table of contents, pictures and tags."""
+_TITLE = re.compile(r"#[ \t]++(.++)|([^#\n].*+)\n={3,}[ \t]*$", re.MULTILINE)
+_OTHER_FRONT_MATTER = re.compile(r"(\+\+\+|;;;|---(?:toml|json|yaml))[ \t]*\n")
 
 
 def id_key(platform: str) -> str:
     """The front matter's key for a person's id there."""
     return platform if platform in ID_KEYS else platform + _USER_ID
-
-
-class Link(NamedTuple):
-    target: str
-    reason: str
-    line: int
 
 
 class Claim(NamedTuple):
@@ -62,6 +64,7 @@ class ServiceFields(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Entry:
     name: str
+    """Its stem. In the index, a note or runbook that shares it has as many folders before it as set it apart."""
     kind: Kind
     path: str
     title: str
@@ -80,6 +83,10 @@ class Entry:
     service: ServiceFields | None = None
     problems: tuple[Problem, ...] = ()
     """What is wrong with the page by itself, short of being broken."""
+
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition("/")[2]
 
     @property
     def open(self) -> bool:
@@ -110,8 +117,22 @@ class Page:
     def section(self, title: str) -> str:
         return _section(self.text, self._outline, title)
 
+    def headings(self) -> list[str]:
+        return [title for title, *_ in self._outline.headings]
+
+    def under(self, title: str) -> str:
+        """For showing only: unlike a section, a subheading can come from text that was put on the page."""
+        if found := self.section(title):
+            return found
+        key, later = title_key(title), iter(self._outline.headings)
+        for name, start, _, level in later:
+            if title_key(name) == key:
+                end = next((begins for _, _, begins, depth in later if depth <= level), len(self.text))
+                return self.text[start:end].strip("\n").rstrip()
+        return ""
+
     def sections(self) -> list[tuple[str, str]]:
-        found = [(title, self.text[start:end].strip("\n").rstrip()) for title, start, end, _ in self._outline.sections]
+        found = [(title, self.text[start:end].strip("\n").rstrip()) for title, start, end, *_ in self._outline.sections]
         return [(title, text) for title, text in found if title or text]
 
 
@@ -148,7 +169,7 @@ def parse(path: str, saved: bytes) -> Page:
 class _Reading:
     def __init__(self, path: str, text: str) -> None:
         self._path, self._text = path, text
-        self._name, self._kind = name_of(path), kind_of(path)
+        self._name, self._kind = stem_of(path), kind_of(path)
         self._matter = read_front_matter(text)
         self._outline = outline(text, self._matter.body_start)
         self._problems: list[Problem] = []
@@ -159,16 +180,19 @@ class _Reading:
         ids = list(self._ids()) if self._kind is Kind.PERSON else []
         hours = self._hours() if self._kind is Kind.PERSON else None
         merged_into = name_of(self._field("merged_into")) if is_task else ""
-        links = list(self._links())
+        links = list(links_in(self._text, self._outline))
         if merged_into and all(link.target != merged_into for link in links):
-            links.insert(0, Link(merged_into, "merged into it", self._line("merged_into")))
+            links.insert(0, Link(merged_into, "merged into it", self._line("merged_into"), merged_into))
         follow_ups = tuple(dict.fromkeys(self._follow_ups())) if is_task else ()
+        heading, text_start = self._opening()
+        if _OTHER_FRONT_MATTER.match(self._text):
+            self._report(1, "This front matter is not read: write it as YAML, between lines of ---.", warning=True)
         return Entry(
             name=self._name,
             kind=self._kind,
             path=self._path,
-            title=self._field("title") or self._field("name") or self._path.rpartition("/")[2][:-3],
-            summary=self._summary(),
+            title=self._field("title") or self._field("name") or heading or self._path.rpartition("/")[2][:-3],
+            summary=self._summary(text_start),
             status=self._field("status").casefold(),
             role=self._field("role"),
             ids={claim.key: claim.value for claim in ids},
@@ -191,8 +215,19 @@ class _Reading:
         span = self._matter.spans[key]
         return line_at(self._text, max(span.start, self._text.find(value, span.start, span.end)))
 
-    def _report(self, line: int, message: str) -> None:
-        self._problems.append(Problem(self._path, line, message))
+    def _report(self, line: int, message: str, *, warning: bool = False) -> None:
+        self._problems.append(Problem(self._path, line, message, warning))
+
+    def _opening(self) -> tuple[str, int]:
+        """The title that the page opens with, if any, and where its own words begin."""
+        start = self._past_decoration(self._matter.body_start)
+        if not (match := _TITLE.match(self._text, start)) or is_relays_title(title := match[1] or match[2]):
+            return "", start
+        return one_line(title).removesuffix(" #"), self._past_decoration(match.end())
+
+    def _past_decoration(self, start: int) -> int:
+        match = _DECORATION.match(self._text, start)
+        return match.end() if match else start
 
     def _surfaces(self) -> Iterator[Claim]:
         written = " ".join(texts(self._matter.fields.get("surfaces"))).replace(",", " ").split()
@@ -235,39 +270,28 @@ class _Reading:
         names, repository, paths = listed("service"), self._field("repository") or self._field("repo"), listed("path")
         return ServiceFields(names, repository, paths, listed("owner")) if names or repository or paths else None
 
-    def _links(self) -> Iterator[Link]:
-        line, counted = 1, 0
-        for start, end in self._outline.prose(0, len(self._text)):
-            if (first := self._text.find("[[", start, end)) < 0:
-                continue
-            # From the first line with a link to the last: `find` passes over the rest far quicker than the pattern.
-            last = self._text.find("\n", self._text.rfind("[[", start, end), end)
-            lines = self._text.rfind("\n", 0, first) + 1, end if last < 0 else last
-            for match in _CODE_OR_LINK.finditer(self._text, *lines):
-                if match["target"] and (target := name_of(match["target"].rstrip("\\"))):
-                    line += self._text.count("\n", counted, match.start())
-                    counted = match.start()
-                    yield Link(target, (match["reason"] or "").strip(), line)
-
     def _follow_ups(self) -> Iterator[FollowUp]:
-        line, counted = 1, 0
+        line, counted, strict = 1, 0, None
         for item, read in pending(self._text, self._outline, self._name):
             if isinstance(read, FollowUp):
                 yield read
             else:
                 line += self._text.count("\n", counted, item.start())
                 counted = item.start()
-                self._report(
-                    line, f"This follow-up will not fire, as {read}: write `- [ ] 2026-03-04 10:00 UTC: note`."
-                )
+                strict = self._outline.named(SECTION)[0].level == LEVEL if strict is None else strict
+                message = f"This follow-up will not fire, as {read}: write `- [ ] 2026-03-04 10:00 UTC: note`."
+                self._report(line, message, warning=not strict)
+        if (stray := next(strays(self._text, self._outline), None)) is not None:
+            message = f"This will not fire, as it is outside the section for follow-ups: put it under `## {SECTION}`."
+            self._report(line_at(self._text, stray), message, warning=True)
 
-    def _summary(self) -> str:
+    def _summary(self, text_start: int) -> str:
         lead = _section(self._text, self._outline, "Owns" if self._kind is Kind.PERSON else "Now")
         if self._kind is Kind.PERSON:
             owns = "; ".join(filter(None, map(str.strip, _BULLET.sub("", lead).split("\n"))))
             lead = ". Owns: ".join(filter(None, (self._field("role"), owns)))
         elif not lead:
-            parts = (self._text[section.start : section.end].strip() for section in self._outline.sections)
+            parts = (self._text[max(part.start, text_start) : part.end].strip() for part in self._outline.sections)
             lead = next(filter(None, parts), "").lstrip("# ")
         summary = one_line(lead[: 4 * _SUMMARY_CHARS])
         return summary if len(summary) <= _SUMMARY_CHARS else summary[: _SUMMARY_CHARS - 1] + "…"

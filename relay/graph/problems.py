@@ -11,9 +11,11 @@ class Problem:
     path: str
     line: int
     message: str
+    warning: bool = False
+    """The page may well be meant as it is, so this fails no check and refuses no write."""
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}"
+        return f"{self.path}:{self.line}: {'Warning: ' * self.warning}{self.message}"
 
 
 def wait_for(problems: Collection[Problem]) -> None:

@@ -9,11 +9,13 @@ from functools import lru_cache
 from itertools import islice
 from math import log
 
+from relay.graph.names import Kind
 from relay.graph.pages import Entry
 from relay.graph.text import FILLER
 
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_")
 _TEXT_CHARS = 1_000
 _RAREST_WORDS = 12
 _PAGES_PER_WORD = 40
@@ -61,7 +63,16 @@ class Shortlist:
 
 
 def _words_of(entry: Entry) -> set[str]:
-    return stems(f"{entry.name} {entry.title[:200]} {entry.summary}")
+    return stems(f"{entry.stem} {entry.title[:200]} {entry.summary}") | _words_of_place(entry)
+
+
+def _words_of_place(entry: Entry) -> set[str]:
+    """A runbook is often named after an alert, in a folder named after a service."""
+    return stems(unhumped(entry.path[:-3].split("/", 2)[2])) if entry.kind is Kind.RUNBOOK else set()
+
+
+def unhumped(text: str) -> str:
+    return _HUMP.sub(" ", text)
 
 
 def stems(text: str) -> set[str]:

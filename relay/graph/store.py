@@ -16,7 +16,7 @@ from relay.core.files import write_whole
 from relay.core.git import GitError
 from relay.graph.conflicts import MARKERS, new_marker_line
 from relay.graph.files import Files
-from relay.graph.names import GRAPH, is_markdown, is_page, name_of
+from relay.graph.names import GRAPH, is_markdown, is_page, stem_of
 from relay.graph.pages import Entry, Page, parse
 from relay.graph.problems import BrokenPage, Problem
 from relay.graph.repository import Repository, commit_message
@@ -126,7 +126,7 @@ class Store:
             for ignored in self.repository.paths("check-ignore", "-z", "--stdin", stdin=os.fsencode(new)):
                 del edited[ignored]
         for files in filter(None, (only_staged, edited)):
-            names = list(dict.fromkeys(map(name_of, files)))
+            names = list(dict.fromkeys(map(stem_of, files)))
             listed = ", ".join(names) if len(names) <= 3 else f"{len(names)} pages"
             self._commit(files, commit_message(f"Edit {listed} by hand", {}), "Hand edit <hand-edit@localhost>")
         return markers

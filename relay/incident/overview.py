@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from relay.core.errors import RelayError
 from relay.graph import Entry, FollowUp, Graph, Kind
-from relay.graph.names import name_of
+from relay.graph.names import name_of, stem_of
 from relay.graph.repository import Repository
 
 T = TypeVar("T")
@@ -263,7 +263,7 @@ def _edits(repository: Repository, shas: list[str]) -> dict[str, list[_Edit]]:
         elif fact["sha"]:
             edits = found[fact["sha"]]
         elif fact["path"]:
-            edits.append(edit := _Edit(name_of(fact["path"])))
+            edits.append(edit := _Edit(stem_of(fact["path"])))
         elif fact["sign"]:
             edit.resolves += 1 if fact["sign"] == "+" else -1
         else:

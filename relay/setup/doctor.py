@@ -72,7 +72,8 @@ class _Doctor:
         index = self._graph.index
         if problems := await self._graph.problems():
             text = f"The graph has {len(problems)} problem(s). `relay check` lists each with its fix."
-            yield Finding("FAIL", "graph", text, tuple(map(str, problems[:PROBLEMS_SHOWN])))
+            minor = all(problem.warning for problem in problems)
+            yield Finding("warn" if minor else "FAIL", "graph", text, tuple(map(str, problems[:PROBLEMS_SHOWN])))
         if people := len(index.names(Kind.PERSON)):
             yield Finding("ok", "graph", f"{people} team page(s), {len(index.names(Kind.TASK))} task(s).")
         else:

@@ -11,8 +11,8 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from relay.core.links import LINK, LINK_WITH_REASON
-from relay.graph import Entry
-from relay.graph.names import name_of
+from relay.graph import Entry, Link
+from relay.graph.names import address, name_of
 
 _BOX = re.compile(r"\[([ xX])\](?= )")
 
@@ -26,15 +26,17 @@ def page_url(name: str) -> str:
 
 
 def page_link(pages: Mapping[str, Entry], target: str, label: str = "") -> Markup:
-    if not (entry := pages.get(name_of(target))):
+    if not (entry := pages.get(address(target)) or pages.get(name_of(target))):
         return Markup('<span class="dead" title="No page has this name">{}</span>').format(label or target)
     return Markup('<a class="to" data-kind="{}" href="{}">{}</a>').format(
         entry.kind, page_url(entry.name), label or entry.title
     )
 
 
-def render(pages: Mapping[str, Entry], markdown: str) -> Markup:
-    return Markup(_PARSER.render(markdown, {"pages": pages}))
+def render(pages: Mapping[str, Entry], markdown: str, links: Sequence[Link] = ()) -> Markup:
+    """`links` are those of the page that the text is from, which lead where they do from there."""
+    local = {link.written: pages[link.target] for link in links if link.target in pages}
+    return Markup(_PARSER.render(markdown, {"pages": {**pages, **local} if local else pages}))
 
 
 def render_inline(pages: Mapping[str, Entry], markdown: str) -> Markup:

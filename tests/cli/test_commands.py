@@ -87,6 +87,9 @@ async def test_log_and_why_tell_what_happened(world):
 async def test_check_names_each_problem_with_its_line(unstarted):
     root = unstarted.workspace.root
     assert (await relay("check", "--workspace", root)).code == 0
+    (root / "graph/tasks/a.md").write_text("## Now\n- [ ] 2026-03-04: ask\n")
+    warned = await relay("check", "--workspace", root)
+    assert (warned.code, warned.out.startswith("graph/tasks/a.md:2: Warning:")) == (0, True)
     (root / "graph/tasks/a.md").write_text("---\nsurfaces: linear:issue:BG-1\n---\n[[nobody]]\n")
     (root / "graph/tasks/b.md").write_text("---\ntitle: B\nsurfaces: [linear:issue:BG-1]\n---\n")
     (root / "graph/tasks/c.md").write_text("---\ntitle: C\n  status: [\n---\n")

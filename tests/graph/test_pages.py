@@ -26,7 +26,7 @@ def test_a_task_gives_its_entry():
     assert (entry.name, entry.kind, entry.open) == ("webhooks", Kind.TASK, True)
     assert entry.summary == "Suspected: lookups before the enqueue."
     assert entry.surfaces == ("linear:issue:BG-42", "slack:thread:D0M:1700000000.000100")
-    assert entry.links[0] == ("marcus", "owns the fix (and the queue); ask him", 9)
+    assert entry.links[0][:3] == ("marcus", "owns the fix (and the queue); ask him", 9)
 
 
 def test_a_person_is_summed_up_by_role_and_what_they_own():

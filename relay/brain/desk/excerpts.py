@@ -9,6 +9,7 @@ import orjson
 from relay.core.messages import Message
 from relay.core.text import clipped
 from relay.graph import Entry, Page
+from relay.graph.names import name_of
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
 
@@ -37,7 +38,7 @@ def fair_shares(lengths: list[int], room: int) -> list[int]:
 
 def excerpt(page: Page, size: int, section: str = "") -> str:
     if section:
-        text = cut(section, page.section(section), size)
+        text = cut(section, page.under(section), size)
     elif len(page.text) <= size:
         text = page.text
     else:
@@ -51,7 +52,16 @@ def excerpt(page: Page, size: int, section: str = "") -> str:
             (f"## {title}\n" if title else "") + cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
         )
         text = clipped("\n".join(kept), size + 400)
-    return tagged("page", text, f' name="{page.entry.name}"')
+    return tagged("page", text, f' name="{page.entry.name}"') + _where_links_lead(page.entry)
+
+
+def _where_links_lead(entry: Entry) -> str:
+    """Those that mean something else, or nothing, away from this page."""
+    moved = {
+        link.written: link.target for link in entry.links if link.target not in (link.written, name_of(link.written))
+    }
+    said = ", ".join(f"[[{written}]] is [[{target}]]" for written, target in moved.items())
+    return said and f"\nOn this page, {clipped(said, 400)}."
 
 
 def cut(title: str, text: str, size: int) -> str:

@@ -15,8 +15,9 @@ from relay.core import limits
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
 from relay.core.surfaces import SurfaceKind
-from relay.core.text import literal
+from relay.core.text import clipped, literal
 from relay.graph import Append, Change, Create, Entry, Graph, Kind, Operation, Page, Replace, SetField, SetSection
+from relay.graph.index import is_elsewhere
 from relay.incident.memory import past_incidents
 from relay.incident.postmortem import draft_postmortem, postmortem_name
 
@@ -51,6 +52,8 @@ class ReadPages(Tool):
             try:
                 pages.append(await uses.graph.read(name))
                 self._require_section(pages[-1])
+                if is_elsewhere(path := pages[-1].entry.path, name):
+                    missing.append(f"There is no {name}. The page of that name is {path}, in another folder.")
             except RelayError as error:
                 if len(self.names) == 1:
                     raise
@@ -61,8 +64,8 @@ class ReadPages(Tool):
         )
 
     def _require_section(self, page: Page) -> None:
-        if self.section and not page.section(self.section):
-            titles = ", ".join(title for title, _ in page.sections() if title)
+        if self.section and not page.under(self.section):
+            titles = clipped(", ".join(page.headings()), 2000)
             raise RelayError(f"{page.entry.name} has nothing under {self.section!r}. Its sections: {titles}.")
 
     def _show(self, call: Call, uses: PageTools, page: Page, size: int) -> str:

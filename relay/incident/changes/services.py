@@ -56,7 +56,7 @@ class ServiceMap:
         for entry in self.index.entries(Kind.NOTE):
             if not (noted := entry.service):
                 continue
-            for name in noted.names or [entry.name]:
+            for name in noted.names or [entry.stem]:
                 known = found.get(service_key(name), Service(name))
                 repository, paths = noted.repository or known.repository, _paths(noted.paths) or known.paths
                 owners = tuple(map(self._owner, noted.owners))

@@ -231,9 +231,7 @@ class Records(Check):
         pages = [self.page] if self.page else sorted(scene.tasks_of(self.step)) if self.step else scene.changed
         if self.titled:
             index = scene.graph.index
-            pages = [
-                name for kind in Kind for name in index.names(kind) if self.titled.search(index.require(name).title)
-            ]
+            pages = [page.name for kind in Kind for page in index.entries(kind) if self.titled.search(page.title)]
         if not (text := await scene.text_of(pages)):
             return Verdict("there is no such page")
         return Verdict(_lacks(text, self.has, ", ".join(pages)))
