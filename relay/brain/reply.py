@@ -1,7 +1,6 @@
 """The end of a turn: its reply, and what is recorded of it."""
 
 import logging
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,7 +14,7 @@ from relay.brain.work import Work
 from relay.core.citations import CITATION, Citation
 from relay.core.errors import RelayError
 from relay.core.events import Intent
-from relay.core.links import LINK
+from relay.core.links import LINK, MARKDOWN_LINK
 from relay.core.messages import Links, Posted
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
@@ -32,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 MARKED_MEANWHILE = "Something that I read for this has just been marked confidential. Please ask me again."
 RELIED_ON_FOR = timedelta(days=30)
-_MARKDOWN_LINK = re.compile(r"(?<!\[)\[([^\[\]]+)\]\(\S+?\)")
 
 
 @dataclass(frozen=True)
@@ -114,5 +112,5 @@ class Replies:
 
 def _gist(markdown: str) -> str:
     """Its first paragraph, with no links: they would make the task seem to concern whatever they name."""
-    plain = _MARKDOWN_LINK.sub(r"\1", LINK.sub(r"\g<target>", markdown.partition("\n\n")[0]))
+    plain = LINK.sub(r"\g<target>", MARKDOWN_LINK.sub(r"\1", markdown.partition("\n\n")[0]))
     return CITATION.sub(lambda cited: Citation.of(cited).place, plain)

@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from relay.code.globs import Glob
 from relay.code.history import Commit
 
-CODEOWNERS_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub uses only the first it finds.
+CODEOWNERS_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+"""Only the first that is there counts."""
 COMMITS_CONSIDERED = 50
 AUTHORS_SHOWN = 5
 RECENT = timedelta(days=365)
 
 _FIELD = re.compile(r"(?:\\.|\S)+")
-_OWNER = re.compile(r"@[\w.-]+(/[\w./-]+)?|[^@\s]+@[^@\s]+")
+_SECTION = re.compile(r"\s*\^?\[(?P<name>[^\]]+)\](?:\[\s*\d*\s*\])?(?P<owners>[\s@].*|)")
+_OWNER = re.compile(r"@@?[\w.-]+(/[\w./-]+)?|[^@\s]+@[^@\s]+")
 _BOT = re.compile(
     r"\[bot\]|(^|[\s._-])(ro)?bot$|^(dependabot|renovate|greenkeeper|github[ -]actions?|semantic-release|jenkins)\b",
     re.IGNORECASE,
@@ -36,20 +39,51 @@ class Ownership:
     authors: list[Author]
 
 
-def rules_in(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
-    """Each rule's line number, pattern and owners."""
-    for number, line in enumerate(lines, 1):
-        fields = _FIELD.findall(re.split(r"(?:^|(?<!\\)\s)#", line)[0])
-        if fields and not fields[0].startswith("!"):
-            yield number, fields[0], fields[1:]
+class Rule(NamedTuple):
+    line: int
+    pattern: str
+    owners: list[str]
+    section: str
+
+
+def rules_in(file: str, lines: Sequence[str]) -> Iterator[Rule]:
+    """GitHub skips a line with an invalid owner. GitLab skips only that word, and has sections and exclusions."""
+    rows, section, defaults = _rows(lines), "", list[str]()
+    gitlab = _is_for_gitlab(file, rows)
+    for number, row in enumerate(rows, 1):
+        if heading := _SECTION.fullmatch(row):
+            section, defaults = heading["name"].strip().casefold(), _valid(heading["owners"].split())
+        elif fields := _FIELD.findall(row):
+            pattern, *named = fields
+            if gitlab or (_valid(named) == named and not pattern.startswith("!")):
+                yield Rule(number, pattern, _valid(named) if named else defaults, section)
 
 
 def declared_owners(file: str, lines: Sequence[str], path: str) -> tuple[list[str], str]:
-    """The last matching rule wins, even one that names nobody. Like GitHub, skip a line with invalid syntax."""
-    for number, pattern, owners in reversed(list(rules_in(lines))):
-        if all(map(_OWNER.fullmatch, owners)) and Glob(pattern).matches(path):
-            return owners, f"{file}:{number} {pattern}"
-    return [], ""
+    """In each section the last matching rule wins, even one that names nobody, unless the path is excluded there."""
+    gitlab, winners = _is_for_gitlab(file, _rows(lines)), dict[str, Rule]()
+    for rule in rules_in(file, lines):
+        pattern = rule.pattern.removeprefix("!")
+        excluded = rule.section in winners and winners[rule.section].pattern.startswith("!")
+        if not excluded and Glob(f"**/{pattern}" if gitlab and not pattern.startswith("/") else pattern).matches(path):
+            winners[rule.section] = rule
+    rules = [rule for rule in winners.values() if not rule.pattern.startswith("!")]
+    owners = list(dict.fromkeys(owner for rule in rules for owner in rule.owners))
+    return owners, ", ".join(f"{file}:{rule.line} {rule.pattern}" for rule in rules or winners.values())
+
+
+def _rows(lines: Sequence[str]) -> list[str]:
+    """Without comments. Git ends no line at a carriage return, but some editors do."""
+    rows = (row for line in lines for row in line.rstrip("\r").split("\r"))
+    return [re.split(r"(?:^|(?<!\\)\s)#", row)[0] for row in rows]
+
+
+def _is_for_gitlab(file: str, rows: list[str]) -> bool:
+    return file.startswith(".gitlab/") or (not file.startswith(".github/") and any(map(_SECTION.fullmatch, rows)))
+
+
+def _valid(owners: list[str]) -> list[str]:
+    return list(filter(_OWNER.fullmatch, owners))
 
 
 def recent_authors(commits: Sequence[Commit]) -> list[Author]:

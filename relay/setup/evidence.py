@@ -60,10 +60,11 @@ def is_private_address(email: str) -> bool:
 async def _owners(tree: Tree) -> dict[str, list[str]]:
     file = await asyncio.to_thread(lambda: next((file for file in CODEOWNERS_FILES if file in tree.readable), ""))
     lines = await tree.read(file) if file else []
-    # Of two rules for one pattern, the later wins. A bracket opens a section's heading, on GitLab.
-    rules = {pattern: named for _, pattern, named in rules_in(lines) if not pattern.startswith(("[", "^["))}
+    # Of two rules for one pattern in a section, the later wins.
+    rules = {(rule.section, rule.pattern): rule.owners for rule in rules_in(file, lines) if rule.pattern[0] != "!"}
     owners: dict[str, list[str]] = {}
-    for pattern, named in rules.items():
-        for owner in dict.fromkeys(owner.lower() for owner in named if "@" in owner and "/" not in owner):
-            owners.setdefault(owner, []).append(pattern)
+    for (_, pattern), named in rules.items():
+        for owner in (owner.lower() for owner in named if "/" not in owner and not owner.startswith("@@")):
+            if pattern not in owners.setdefault(owner, []):
+                owners[owner].append(pattern)
     return owners

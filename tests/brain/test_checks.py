@@ -2,6 +2,7 @@
 
 from time import process_time
 from types import SimpleNamespace
+from urllib.parse import quote
 
 from relay.brain.checks.references import References
 from relay.brain.work import Work
@@ -40,6 +41,44 @@ async def test_every_way_of_citing_lines_that_were_read_becomes_a_permalink(worl
         f"[{INGRESS}:21]({link}#L21)",
     ]
     assert len(world.model.calls) == 2
+
+
+UNUSUAL = [
+    "My App/Order List.swift",
+    "lib/util (copy).py",
+    "app/(.)photo/page.tsx",
+    "app/routes/$id.tsx",
+    "app/[[...slug]]/[id].tsx",
+    "pkg/__init__.py",
+    'BG-999 "Q&A"/C#, 100%*.md',
+]
+
+
+async def test_any_path_that_was_read_is_linked_now_and_from_the_task_later(world):
+    for path in UNUSUAL:
+        (world.repository / path).parent.mkdir(parents=True, exist_ok=True)
+        (world.repository / path).write_text("one\ntwo\n")
+    git(world.repository, "add", ".")
+    git(world.repository, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "Add")
+    await world.relay.code.library.refresh()
+    forms = ("See `{}:2`", "See {}:2.", "[{}:2](http://x.example/a(b))", "At /srv/{}:2")
+    cited = "\n".join(form.format(path) for form in forms for path in UNUSUAL)
+    links = [f"/blob/{head(world)}/{quote(path)}{'?plain=1' * path.endswith('.md')}#L2)" for path in UNUSUAL]
+
+    reads = [use("read_code", path=path) for path in UNUSUAL]
+    now = await reply_to(world, reads, open_task(body=f"## Now\n{cited}"), cited)
+    shown = "\n".join(post.readable for post in world.slack.posts)
+    assert [path for path in UNUSUAL if f"\nSee {path}:2 (https://" not in shown] == [], shown
+    later = await reply_to(world, use("read_pages", names=["outage"]), cited)
+    for reply in (now, later):
+        assert [reply.count(link) for link in links] == [len(forms)] * len(links)
+        assert "unverified" not in reply and "x.example" not in reply
+    assert len(world.model.calls) == 5
+    assert world.relay.graph.index.problems() == []
+
+    unread = "`My App/Order List.swift:3`\n`My App/Other List.swift:2`"
+    reply = await reply_to(world, reads, unread)
+    assert reply.splitlines() == [f"{claim} (unverified)" for claim in unread.splitlines()]
 
 
 async def test_what_is_made_up_goes_back_once_and_is_then_marked(world):

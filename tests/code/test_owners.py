@@ -42,11 +42,45 @@ async def test_the_last_valid_matching_rule_wins(repo, tree_of):
     ]
 
 
-@pytest.mark.parametrize("first", range(3))
+@pytest.mark.parametrize("first", range(4))
 async def test_only_the_first_codeowners_file_counts(repo, tree_of, first):
-    files = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"][first:]
+    files = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"][first:]
     repo.commit(dict.fromkeys(files, "* @a") | {"x": ""})
     assert (await (await tree_of(repo)).owners("x")).rule == f"{files[0]}:1 *"
+
+
+SECTIONS = """\
+* @acme/all
+[Backend] @acme/backend
+/api/
+/api/pay.py @ada no-owner
+!/api/generated/
+^[Data and reports][2] @acme/org/data @@maintainer  # optional
+db/*.sql
+[BACKEND][2]
+/api/old.py @bo
+/api/generated/ @bo
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+async def test_each_of_gitlabs_sections_adds_its_owners(repo, tree_of, line_end):
+    expected = {
+        "api/orders.py": ["@acme/all", "@acme/backend"],
+        "api/pay.py": ["@acme/all", "@ada"],
+        "api/old.py": ["@acme/all", "@bo"],
+        "api/generated/a.py": ["@acme/all"],
+        "api/db/a.sql": ["@acme/all", "@acme/backend", "@acme/org/data", "@@maintainer"],
+    }
+    repo.commit({"CODEOWNERS": SECTIONS.replace("\n", line_end)} | dict.fromkeys(expected, "x"))
+    tree = await tree_of(repo)
+    assert {path: (await tree.owners(path)).codeowners for path in expected} == expected
+    assert (await tree.owners("api/orders.py")).rule == "CODEOWNERS:1 *, CODEOWNERS:3 /api/"
+
+
+def test_a_path_that_opens_with_a_bracket_is_no_section():
+    rules = ["* @all", "[id]/page.tsx @web", "/lib/"]
+    assert [declared_owners("", rules, path)[0] for path in ("[id]/page.tsx", "lib/a.py")] == [["@web"], []]
 
 
 async def test_authors_are_recent_people_under_their_mailmap_names(repo, tree_of):

@@ -6,23 +6,22 @@ from dataclasses import dataclass, field
 from relay.brain.work import Work
 from relay.code.fresh import FreshCode
 from relay.code.tree import Tree
-from relay.core.citations import CITATION, Citation, recorded_in
+from relay.core.citations import Citation, citations_of, recorded_in
 from relay.core.errors import RelayError, Transient
 from relay.core.issues import Tracker
-from relay.core.links import LINK
+from relay.core.links import LINK, MARKDOWN_LINK
+from relay.core.text import literal
 from relay.graph import Graph, Kind
 from relay.policy.surfaces import Surfaces
 
-_REFERENCE = re.compile(
-    rf"(?P<page>{LINK.pattern})|(?P<citation>{CITATION.pattern})"
+_OTHER_REFERENCE = (
+    rf"(?P<page>{LINK.pattern})"
     r"|(?<![\w/-])(?P<issue>[A-Z][A-Z0-9]{0,9}-\d{1,9})(?![\w-])"
     r"|(?<![\w/@#.-])(?=[a-f]*\d)(?=\d*[a-f])(?P<hash>[0-9a-f]{7,40})(?![\w-])"
 )
-_TOKEN = re.compile(
+_MARKUP = (
     r"(?P<quoted>^ {0,3}(?P<fence>```+|~~~+)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|<?https?://\S+)"
-    r"|(?P<wrapped>(?<!\[)\[(?P<link_text>[^\[\]\n]{1,300})\]\([^)\s]*\)|`(?P<code>[^`\n]{1,500})`)"
-    rf"|{_REFERENCE.pattern}",
-    re.MULTILINE,
+    rf"|(?P<wrapped>{MARKDOWN_LINK.pattern}|`(?P<code>[^`\n]{{1,500}})`)"
 )
 _SOURCE_FILE = re.compile(
     r"\.(py|[jt]sx?|mjs|vue|go|java|kt|scala|rb|rs|[ch]|cc|cpp|cs|php|swift|exs?|sh|sql|tf|ya?ml|toml|json|html|css|md)$"
@@ -85,11 +84,12 @@ class _Checker:
 
     async def check(self, markdown: str) -> Checked:
         pieces, problems, position = [], [], 0
-        for token in _TOKEN.finditer(markdown):
+        reference = re.compile(f"(?P<citation>{citations_of(self.evidence).pattern})|{_OTHER_REFERENCE}")
+        for token in re.finditer(f"{_MARKUP}|{reference.pattern}", markdown, re.MULTILINE):
             if token["quoted"]:
                 continue
             inner = token["link_text"] or token["code"] or token[0]
-            matches = [match for match in _REFERENCE.finditer(inner) if not (token["code"] and match["page"])]
+            matches = [match for match in reference.finditer(inner) if not (token["code"] and match["page"])]
             before = markdown[max(token.start() - 12, 0) : token.start()]
             verdicts = [await self._verdict(match, before) for match in matches]
             failed = [verdict.problem for verdict in verdicts if verdict.problem]
@@ -98,7 +98,8 @@ class _Checker:
             elif (
                 len(matches) == 1 and matches[0][0] == inner.strip("`") and (verdicts[0].url or not token["link_text"])
             ):
-                text = f"`{verdicts[0].text}`" if token["code"] else verdicts[0].text
+                text = verdicts[0].text
+                text = f"`{text}`" if token["code"] else literal(text) if verdicts[0].url else text
                 text = f"[{text}]({verdicts[0].url})" if verdicts[0].url else text
             else:
                 continue

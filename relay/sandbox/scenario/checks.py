@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Annotated, Self, TypeAlias
+from urllib.parse import unquote
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -132,7 +133,9 @@ class Cites(Check):
 
     async def judge(self, scene: Scene) -> Verdict:
         links = (found for said in scene.sent for link in said.links if (found := _PERMALINK.search(link)))
-        cited = {Citation(link["path"], int(link["start"]), int(link["end"] or link["start"])) for link in links}
+        cited = {
+            Citation(unquote(link["path"]), int(link["start"]), int(link["end"] or link["start"])) for link in links
+        }
         cited |= recorded_in("\n".join([await scene.text_of(scene.changed), *(said.text for said in scene.sent)]))
         for place in cited:
             first, last = self.lines or (place.start, place.end)
