@@ -1,6 +1,7 @@
 """The `relay` command. Each command imports what it needs when it runs, so that the light ones start fast."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -31,6 +32,8 @@ class _Redacting(logging.Formatter):
 
 def main() -> None:
     gc.set_threshold(50_000)  # Imports and pages make many objects and no garbage. The default is 700.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("relay: %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)

@@ -22,6 +22,10 @@ LONG_LINE = 10_000
 Lines = tuple[int, int]
 
 
+class NotText(RelayError):
+    pass
+
+
 def clean(path: str) -> str:
     names = [name for name in path.split("/") if name not in ("", ".")]
     if ".." in names:
@@ -134,6 +138,14 @@ class Tree:
                     found.add(path)
         return found
 
+    def codeowners(self) -> tuple[str, builtins.list[str]]:
+        """The file that counts, if any, and its lines."""
+        file = next((file for file in CODEOWNERS_FILES if file in self.readable), "")
+        content = self.objects.run("cat-file", "blob", self.readable[file].blob) if file else b""
+        if b"\0" in content:
+            raise NotText(f"{file} (not UTF-8 text: save it as UTF-8)")
+        return file, lines_of(content)
+
     def has(self, path: str) -> bool:
         return path in self.entries or path in self.folders
 
@@ -188,7 +200,8 @@ class Tree:
 
     def _owners(self, path: str, lines: Lines | None) -> Ownership:
         self.require(path)
-        file = next((file for file in CODEOWNERS_FILES if file in self.readable), "")
-        rules = self._read(file) if file else []
-        owners, rule = declared_owners(file, rules, f"{path}/" if path and path in self.folders else path)
+        try:
+            owners, rule = declared_owners(*self.codeowners(), f"{path}/" if path and path in self.folders else path)
+        except NotText as why:
+            owners, rule = [], str(why)
         return Ownership(owners, rule, recent_authors(self._log(path, lines, COMMITS_CONSIDERED)))

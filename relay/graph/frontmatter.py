@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from relay.core.limits import FRONT_MATTER_NESTING
+from relay.core.typed import NO_COMMENT, trap_near
 from relay.graph.problems import BadEdit, BrokenPage
 from relay.graph.text import line_at
 
@@ -18,8 +19,6 @@ _NULLS = frozenset({"~", "null", "Null", "NULL"})
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)\Z)[^\W\d_][\w .,/@()'+-]*(?<! )")
 _KEY = re.compile(r"[^\W\d][\w -]{0,80}(?<! )")
 _PROSE_KEYS = ("title", "role")
-_NO_COMMENT = re.compile(r"(?:[ \t]++#(?:[^\s#]| \d)\S*+(?:[ \t]++[^\s#]\S*+)*+)++")
-"""To YAML, `Incident #42` ends before the number."""
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -55,10 +54,9 @@ def read_front_matter(text: str) -> FrontMatter:
         marks = [getattr(error, name, None) for name in ("context_mark", "problem_mark")]
         offset = next((mark.index for mark in marks if mark and mark.index), 0)
         why = getattr(error, "problem", "it holds a control character")
-        raise BrokenPage(
-            line_at(text, opening.end() + offset),
-            f"The front matter is not valid YAML ({why}): write `key: value`, in quotes if the value has punctuation.",
-        ) from None
+        line = line_at(text, opening.end() + offset)
+        advice = trap_near(text, line) or " Write `key: value`, in quotes if the value has punctuation."
+        raise BrokenPage(line, f"The front matter is not valid YAML ({why}).{advice}") from None
     return matter
 
 
@@ -86,7 +84,7 @@ class _Reader:
             matter.fields[key] = self._value(value, 1)
             base = self._start
             is_plain = isinstance(value, yaml.ScalarEvent) and not value.style
-            if key in _PROSE_KEYS and is_plain and (rest := _NO_COMMENT.match(self._text, base + self._end)):
+            if key in _PROSE_KEYS and is_plain and (rest := NO_COMMENT.match(self._text, base + self._end)):
                 matter.fields[key], self._end = (value.value + rest[0]).strip(), rest.end() - base
             matter.spans[key] = Span(
                 base + event.start_mark.index,

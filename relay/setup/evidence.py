@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from relay.code import Tree
 from relay.code.objects import decode
-from relay.code.owners import CODEOWNERS_FILES, RECENT, recent_authors, rules_in
+from relay.code.owners import RECENT, recent_authors, rules_in
 
 MOST_COMMITS = 5_000
 _GITHUB_ADDRESS = re.compile(r"(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com", re.IGNORECASE)
@@ -58,8 +58,7 @@ def is_private_address(email: str) -> bool:
 
 
 async def _owners(tree: Tree) -> dict[str, list[str]]:
-    file = await asyncio.to_thread(lambda: next((file for file in CODEOWNERS_FILES if file in tree.readable), ""))
-    lines = await tree.read(file) if file else []
+    file, lines = await asyncio.to_thread(tree.codeowners)
     # Of two rules for one pattern in a section, the later wins.
     rules = {(rule.section, rule.pattern): rule.owners for rule in rules_in(file, lines) if rule.pattern[0] != "!"}
     owners: dict[str, list[str]] = {}

@@ -2,6 +2,7 @@
 
 import datetime
 import difflib
+import re
 import tomllib
 from collections.abc import Collection
 from enum import StrEnum
@@ -13,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from relay.core.errors import RelayError
 from relay.core.events import Intent
+from relay.core.typed import trap_near
 
 FORMAT = 1
 
@@ -236,11 +238,12 @@ class Config(Table):
 
 def load_config(path: Path) -> Config:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        tables = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise RelayError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise RelayError(f"{path} is not valid TOML: {error}.") from None
+        trap = trap_near(text, int(line[1])) if (line := re.search(r"at line (\d+)", str(error))) else ""
+        raise RelayError(f"{path} is not valid TOML: {error}.{trap}") from None
     if isinstance(version := tables.get("format"), int) and version > FORMAT:
         raise RelayError(f"{path} has format {version}, and this Relay reads up to {FORMAT}. Upgrade Relay.")
     try:

@@ -78,6 +78,12 @@ async def test_each_of_gitlabs_sections_adds_its_owners(repo, tree_of, line_end)
     assert (await tree.owners("api/orders.py")).rule == "CODEOWNERS:1 *, CODEOWNERS:3 /api/"
 
 
+async def test_a_file_in_utf_16_is_named_and_costs_no_authors(repo, tree_of):
+    repo.commit({"CODEOWNERS": "* @a\n".encode("utf-16"), "x": ""})
+    found = await (await tree_of(repo)).owners("x")
+    assert (found.codeowners, "save it as UTF-8" in found.rule, len(found.authors)) == ([], True, 1)
+
+
 def test_a_path_that_opens_with_a_bracket_is_no_section():
     rules = ["* @all", "[id]/page.tsx @web", "/lib/"]
     assert [declared_owners("", rules, path)[0] for path in ("[id]/page.tsx", "lib/a.py")] == [["@web"], []]

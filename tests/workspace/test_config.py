@@ -28,6 +28,10 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ("[budget]\nday = -1", "budget.day"),
         ("[approvals.rules]\nmessage_outsider = 'allow'", "no outsider without approval"),
         ("admins = [", "not valid TOML"),
+        ("\nadmins =\xa0[]", "Line 2 has a no-break"),
+        ("admins = [\u201cada\u201d]", "Line 1 has curly quotes"),
+        ("```toml\nadmins = []\n```", "Line 1 is a Markdown fence"),
+        ('[[repos]]\nlocation = "C:\\Users\\ada"', "Line 2 has a Windows path"),
         ("format = 2\nnovelty = true", "Upgrade Relay"),
     ],
 )

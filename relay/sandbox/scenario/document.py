@@ -9,9 +9,12 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from relay.core.errors import RelayError
+from relay.core.typed import NO_COMMENT, trap_near
 
 MOST_BYTES = 5_000_000
 MOST_PROBLEMS = 10
+_PROSE_KEYS = ("text", "title", "name", "description")
+_PLACE_KEYS = ("to", "channel")
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -38,11 +41,12 @@ class Document:
         try:
             if path.stat().st_size > MOST_BYTES:
                 raise RelayError(f"{path} is larger than {MOST_BYTES:,} bytes. Split it.")
-            reader = loader(path.read_text(encoding="utf-8-sig"))
+            self._text = path.read_text(encoding="utf-8-sig")
+            reader = loader(self._text)
             self._root = reader.get_single_node()
             if not isinstance(self._root, yaml.MappingNode):
                 raise RelayError(f"{path}:1: this should hold keys and values. See docs/simulation.md for an example.")
-            self._refuse_repeated_keys(self._root, set())
+            self._go_over(self._root, set())
             self.data: dict[str, Any] = reader.construct_document(self._root)
         except UnicodeDecodeError:
             raise RelayError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -50,7 +54,8 @@ class Document:
             raise RelayError(f"{path} cannot be read: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise RelayError(f"{path}:{line}: this is not valid YAML: {error.problem}.") from None
+            trap = trap_near(self._text, line)
+            raise RelayError(f"{path}:{line}: this is not valid YAML: {error.problem}.{trap}") from None
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             raise RelayError(f"{path} is not valid YAML: {str(error).splitlines()[0]}.") from None
 
@@ -80,7 +85,8 @@ class Document:
         }
         return self.mistake(place, wordings.get(kind, f"{key}: {message}."))
 
-    def _refuse_repeated_keys(self, node: yaml.Node, visited: set[int]) -> None:
+    def _go_over(self, node: yaml.Node, visited: set[int]) -> None:
+        """Refuse a key that is given twice, and give back to a value what YAML cut off at a `#`."""
         if id(node) in visited or isinstance(node, yaml.ScalarNode):
             return
         visited.add(id(node))
@@ -91,4 +97,9 @@ class Document:
                 if str(key.value) in keys:
                     raise RelayError(f"{self.path}:{key.start_mark.line + 1}: `{key.value}` is given twice. Keep one.")
                 keys.add(str(key.value))
-            self._refuse_repeated_keys(child, visited)
+                is_plain = isinstance(child, yaml.ScalarNode) and not child.style and id(child) not in visited
+                rest = NO_COMMENT.match(self._text, child.end_mark.index) if is_plain else None
+                if rest and (key.value in _PROSE_KEYS or (not child.value and key.value in _PLACE_KEYS)):
+                    child.value, child.tag = (child.value + rest[0]).strip(), "tag:yaml.org,2002:str"
+                    visited.add(id(child))
+            self._go_over(child, visited)

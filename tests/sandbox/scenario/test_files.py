@@ -28,6 +28,11 @@ def changed(path, old, new):
         ("who: li", "who: li\n    who: sam", ":8: `who` is given twice"),
         ("who: li", "who: li\n    thread: other", ":8: `other` is not the id of a step"),
         ("who: li", "who: li: x", ":7: this is not valid YAML"),
+        (
+            "title: One",
+            "title:\xa0One",
+            ":2: this is not valid YAML: mapping values are not allowed here. Line 1 has a no",
+        ),
         ("2026-03-02", "02/03/2026", ":3: '02/03/2026' could be day first or month first"),
         (
             "text: How big is the pool?",
@@ -50,6 +55,11 @@ def test_a_mistake_is_named_with_its_line(question, old, new, complaint):
 @pytest.mark.parametrize("name", ["storm", "fix"])
 def test_a_shipped_scenario_reads(name):
     assert sum(len(step.checks) for step in load_scenario(name).steps) >= 15
+
+
+def test_a_hash_in_a_text_is_no_comment(question):
+    [step] = load_scenario(changed(question, "the pool?", "pool #2? Tell #ops  # a comment")).steps
+    assert step.text == "How big is pool #2? Tell #ops"
 
 
 def test_a_file_reads_the_same_however_it_was_saved_and_typed(question):
