@@ -45,9 +45,10 @@ def _closest(called: list[Entry], name: str, alert: AlertFacts) -> Entry | None:
     linked = set(map(letters, unquote(alert.runbook_url).split("/")))
     labelled = set(map(letters, (alert.service, *alert.labels.values())))
 
-    def fit(entry: Entry) -> tuple[int, int, bool]:
+    def fit(entry: Entry) -> tuple[int, bool, int, bool]:
         folders = set(map(letters, entry.path.split("/")[2:-1]))
-        return len(folders & linked), len(folders & labelled), letters(entry.stem) == letters(name)
+        wholly_linked = bool(folders) and folders <= linked
+        return len(folders & linked), wholly_linked, len(folders & labelled), letters(entry.stem) == letters(name)
 
     best = max(map(fit, called), default=None)
     closest = [entry for entry in called if fit(entry) == best]

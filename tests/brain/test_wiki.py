@@ -33,6 +33,7 @@ def test_an_alert_gets_the_runbook_named_after_it_among_many_alike(name, text):
 )
 def test_of_runbooks_with_one_name_an_alert_gets_that_of_its_folder(facts, name):
     pages = [f"runbooks/{folder}/{stem}" for folder in ("billing", "search") for stem in ("README", "high-errors")]
+    pages.append("runbooks/search/indexer/README")
     assert runbook_for(index_of(dict.fromkeys(pages, "")), "", [AlertFacts(**facts)]).name == name
 
 
