@@ -17,6 +17,7 @@ from relay.brain.brain import Brain
 from relay.brain.checks.references import References
 from relay.brain.desk.attachments import Attachments
 from relay.brain.desk.desk import Desk
+from relay.brain.desk.earlier import Earlier
 from relay.brain.desk.first_look import FirstLook
 from relay.brain.desk.gathered import Briefing
 from relay.brain.desk.presenting import Presenter
@@ -25,6 +26,7 @@ from relay.brain.progress import Progress
 from relay.brain.prompts import prompt_for
 from relay.brain.reply import Replies
 from relay.brain.thinking import Thinking
+from relay.brain.tools.attachments import AttachmentTools
 from relay.brain.tools.call import Editor
 from relay.brain.tools.changes import ChangeTools
 from relay.brain.tools.code import CodeTools
@@ -160,6 +162,7 @@ async def opened(
         outreach, pager = Outreach(outbox, surfaces, directory, graph, follow_ups), connections.pager()
         statuses, second = StatusMessages(journal, surfaces), config.model.second
         has_agent = bool(config.fix and config.fix.agent)
+        attachments = Attachments(surfaces, redactor)
         families: list[Family | None] = [
             PageTools(graph, workspace.log),
             TaskTools(graph, surfaces, follow_ups),
@@ -168,6 +171,7 @@ async def opened(
             TelemetryTools(telemetry, clock, redactor),
             outreach,
             ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
+            AttachmentTools(attachments) if connections.remote else None,
             IssueTools(tracker, surfaces, directory, index) if tracker else None,
             StatusTools(statuses, outbox, outreach, surfaces, directory, graph, approvals, requests)
             if platforms.chats
@@ -182,10 +186,11 @@ async def opened(
         ]
         editor = Editor(graph, pages, permits, directory, references, attributes_decisions=bool(host))
         tools = Tools(list(filter(None, families)), outbox, editor, approvals, requests, journal, dispatcher, redactor)
-        presenter = Presenter(bookkeepers, pages, Attachments(surfaces, redactor), directory, redactor)
+        presenter = Presenter(bookkeepers, pages, attachments, directory, redactor)
         prompt = partial(prompt_for, config.model, workspace, tools)
         desk = Desk(
             presenter,
+            Earlier(surfaces, attachments, directory, dispatcher, redactor),
             Briefing(investigation, graph, redactor),
             prompt,
             graph,
@@ -193,7 +198,6 @@ async def opened(
             storms,
             surfaces,
             directory,
-            dispatcher,
             redactor,
             clock,
         )

@@ -21,7 +21,7 @@ from relay.core.details import ToolCall
 from relay.core.events import Event
 from relay.core.text import clipped, literal
 from relay.engine.turn import Step
-from relay.model.history import Answer, Block, History, from_user, json_chars, request_chars
+from relay.model.history import IMAGE_CHARS, Answer, Block, History, from_user, json_chars, request_chars
 from relay.workspace.config import Turns as TurnLimits
 
 MOST_REPEATS = 3
@@ -116,12 +116,14 @@ class Loop:
     async def _use_tools(self, answer: Answer, number: int, room: int) -> Ending | None:
         """`room` is how many characters the results may take before reading ends."""
         blocks: list[Block] = []
+        images: list[Block] = []
         for position, call in enumerate(answer.calls, 1):
             veto = _FULL if room <= 0 and self._reads(call["name"]) else ""
             result = await self._use_tool(call, number, position, _GARBLED if call["id"] in answer.garbled else veto)
             text = result.text if room > 0 else clipped(result.text, RESULT_CHARS_WHEN_FULL)
             blocks.append({"type": "tool_result", "tool_use_id": call["id"], "content": text, "is_error": result.error})
-            room -= json_chars(blocks[-1])
+            images += result.effects.images
+            room -= json_chars(blocks[-1]) + IMAGE_CHARS * len(result.effects.images)
         look = self._name("look", number)
         news = await self._overtaking(number, look) if self._turn.joined(look) else []
         if any(call["name"] == "stay_silent" for call in answer.calls) and not any(b["is_error"] for b in blocks):
@@ -132,7 +134,7 @@ class Loop:
             blocks.append({"type": "text", "text": _FULL})
         elif number == self._limits.steps - 2:
             blocks.append({"type": "text", "text": "You have two steps left. Reply with what you have."})
-        self._history += [answer.message, {"role": "user", "content": blocks}]
+        self._history += [answer.message, {"role": "user", "content": blocks + images}]
         self._tell("This just arrived.", news)
         return None
 
@@ -168,6 +170,8 @@ class Loop:
         self._calls[signature] += MOST_REPEATS if acted else int(not unfit)
         self._work.seconds += seconds
         self._work.effects.add(result.effects)
+        for name in result.effects.files_read:
+            self._work.unread.pop(name, None)
         self._work.seen += [] if result.error else [result.text]  # An error repeats the model's own mistake.
         return result
 
@@ -224,7 +228,8 @@ class Loop:
     def _show(self, shown: Shown, lead: str = "") -> None:
         self._history.append(from_user(lead + shown.text, *shown.files))
         self._work.seen += [shown.text, *(block.get("text", "") for block in shown.files)]
-        self._work.unread += shown.unread
+        self._work.unread |= {name: shown.reasons.get(name, "") for name in shown.unread}
+        self._work.effects.attached += shown.attached
 
     def _say(self, text: str) -> None:
         self._history.append(from_user(text))

@@ -68,7 +68,8 @@ class Replies:
             await outbox.reply(step, event, MARKED_MEANWHILE)
             return True
         if work.unread:
-            text += f"\n\n_I could not read {literal(', '.join(dict.fromkeys(work.unread)))}._"
+            reasons = " ".join(dict.fromkeys(work.unread.values()))
+            text += "\n\n_" + literal(f"I could not read {', '.join(work.unread)}. {reasons}") + "_"
         if work.effects.done:
             text += "\n\n**Already done**\n" + "\n".join(f"- {act}" for act in work.effects.done)
         # A reply is no way round the limit on how many people one turn may ping.

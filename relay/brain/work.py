@@ -1,6 +1,7 @@
 """What a turn has seen and done. It is rebuilt from the results of its steps, so it survives a crash."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Annotated
@@ -10,11 +11,13 @@ from pydantic import Field
 from relay.acts.pages import OnBehalf
 from relay.core.charts import Chart
 from relay.core.citations import Citation
-from relay.core.events import Audience, Event, answered_in
+from relay.core.events import Audience, Event, File, answered_in
 from relay.core.messages import Place
 from relay.core.surfaces import Surface
+from relay.core.text import cut
 from relay.engine.turn import Turn
 from relay.incident.investigation import Gathered
+from relay.model.history import Block
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,16 @@ class Round:
     verdict: str
     why: str
     cost: float
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A file that the model has been told of."""
+
+    name: str
+    """Unlike the file's own, it is that of no other file in the turn."""
+    platform: str
+    file: File
 
 
 @dataclass
@@ -50,6 +63,11 @@ class Effects:
     """The conversations whose text the model was shown."""
     warnings: list[str] = field(default_factory=list)
     """The checks that have failed once, and will not hold the model up again."""
+    attached: list[Attached] = field(default_factory=list)
+    """The files of the messages that the model was shown. It can open no others."""
+    files_read: list[str] = field(default_factory=list)
+    images: list[Block] = field(default_factory=list)
+    """Those that the model opened."""
 
     def add(self, more: "Effects") -> None:
         for item in fields(self):
@@ -81,8 +99,8 @@ class Work:
     """By event, so that a first look need not search again. A replay has none."""
     restarted: bool = False
     """The API rejected the first attempt, as it does for an image that is too large."""
-    unread: list[str] = field(default_factory=list)
-    """The attached files that it could not be shown."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """The attached files that it could not be shown, each with the reason."""
     told_time: datetime | None = None
     """The time that the model was last told, if not the desk's."""
     own_cost: float = 0
@@ -128,3 +146,16 @@ class Work:
         if place.audience is Audience.CONFIDENTIAL:
             return place.surface == event.surface or (same_room and event.audience is Audience.CONFIDENTIAL)
         return same_room or not place.private
+
+
+def attach(platform: str, files: Iterable[File], known: Iterable[Attached]) -> dict[File, Attached]:
+    """Most pasted screenshots are called image.png, so a name that is taken gets a number."""
+    by_id = {(each.platform, each.file.id or each.file.url): each for each in known}
+    named = {}
+    for file in files:
+        if (key := (platform, file.id or file.url)) not in by_id:
+            taken, own = {each.name.casefold() for each in by_id.values()}, cut(file.name, 200)
+            names = itertools.chain([own], (f"{own} ({number})" for number in itertools.count(2)))
+            by_id[key] = Attached(next(name for name in names if name.casefold() not in taken), platform, file)
+        named[file] = by_id[key]
+    return named

@@ -7,6 +7,11 @@ class RelayError(Exception):
     """Trying again will not help. The message says what is wrong and how to fix it, to a person or the model."""
 
 
+class TooLarge(RelayError):
+    def __init__(self, most_bytes: int) -> None:
+        super().__init__(f"The file is over {most_bytes:,} bytes: send the part that matters.")
+
+
 class Transient(Exception):
     """A service is down, slow or rate limiting. The act may have happened all the same."""
 

@@ -5,6 +5,13 @@ JSON_NESTING = 64
 MESSAGE_CHARS = 50_000
 MESSAGE_FILES = 4
 FILE_CHARS = 12_000
+"""Of an attached file, shown at once."""
+FILE_BYTES = 50_000_000
+FILE_SECONDS = 30
+IMAGE_BYTES = 3_750_000
+"""The API takes 5 MB, counted in base64."""
+TURN_IMAGES = 4
+"""That the model may open, beyond those that it is shown."""
 TURN_EVENTS = 50
 TURN_CHARS = 100_000
 """Of all the events in one turn, with their files. The largest message fits, and most of a model's context is left."""

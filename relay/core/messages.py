@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from relay.core.events import Audience, Sender
+from relay.core.events import Audience, File, Sender
 from relay.core.surfaces import Surface
 
 
@@ -67,6 +67,7 @@ class Message:
     """The key of the event that delivered it."""
     thread: Surface = ""
     """In a channel's history, the thread that it roots or sits in."""
+    files: tuple[File, ...] = ()
 
 
 class Links(StrEnum):

@@ -94,6 +94,9 @@ class Platform(Protocol):
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         """The opening message of a thread or issue, then the latest `limit`, oldest first."""
 
+    async def download(self, file: File, most_bytes: int) -> bytes:
+        """A file of one of its own events or messages."""
+
     async def profile(self, user_id: str) -> Profile | None: ...
 
     async def find_users(self, query: str) -> list[Profile]:
@@ -105,8 +108,6 @@ class Platform(Protocol):
 
 class Chat(Platform, Protocol):
     """It has DMs, channels and threads, keyed as `SurfaceKind` says. A post to a DM or channel roots a thread."""
-
-    async def download(self, file: File, most_bytes: int) -> bytes: ...
 
     async def upload(self, surface: Surface, picture: Picture) -> None:
         """After a `RelayError`, nothing was shown."""

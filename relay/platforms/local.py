@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from relay.core.events import Audience, Event
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Event, File
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.surfaces import Surface
 
@@ -34,6 +35,9 @@ class Local:
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         return []
+
+    async def download(self, file: File, most_bytes: int) -> bytes:
+        raise RelayError("Files cannot be attached here.")
 
     async def profile(self, user_id: str) -> Profile | None:
         return None

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from relay.core.details import Edited
-from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, File, Intent, Sender
 from relay.core.messages import Message, Place
 from relay.core.platforms import Platforms
@@ -75,10 +74,8 @@ class Surfaces:
             readable += [] if withheld else [message]
         return readable
 
-    async def download(self, event: Event, file: File, most_bytes: int) -> bytes:
-        if not (chat := self._platforms.chats.get(event.platform)):
-            raise RelayError(f"Files on {event.surface} cannot be read.")
-        return await chat.download(file, most_bytes)
+    async def download(self, platform: str, file: File, most_bytes: int) -> bytes:
+        return await self._platforms.of(f"{platform}:").download(file, most_bytes)
 
     def is_in(self, thread: str) -> bool:
         return bool(self._journal.get(THREAD, thread))

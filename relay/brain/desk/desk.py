@@ -5,18 +5,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from relay.brain.desk.excerpts import excerpt, row, tagged, transcript
+from relay.brain.desk.earlier import Earlier
+from relay.brain.desk.excerpts import excerpt, row, tagged
 from relay.brain.desk.gathered import Briefing
 from relay.brain.desk.presenting import Presenter, Shown
-from relay.brain.work import Outlook, Work
+from relay.brain.work import Attached, Outlook, Work
 from relay.code.fresh import FreshCode
 from relay.core.charts import Chart
 from relay.core.clock import Clock
-from relay.core.errors import RelayError, Transient
+from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, Intent
-from relay.core.surfaces import Surface, SurfaceKind
 from relay.core.text import clipped
-from relay.engine.dispatcher import Dispatcher
 from relay.engine.turn import Step
 from relay.graph import Graph, Kind
 from relay.incident.alerts.storms import Storms
@@ -25,11 +24,10 @@ from relay.incident.memory import past_incidents
 from relay.model.history import Prompt
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
-from relay.policy.surfaces import Surfaces, sources_of
+from relay.policy.surfaces import Surfaces
 
 PAGE_CHARS, ALERTS_CHARS = 6000, 2000
 MOST_FILES = 8
-MESSAGES, MESSAGE_CHARS = 12, 1200
 LISTS = (("open_tasks", Kind.TASK, 15), ("people", Kind.PERSON, 20), ("runbooks", Kind.RUNBOOK, 6))
 
 
@@ -44,6 +42,7 @@ class Opening:
 @dataclass(frozen=True)
 class Desk:
     events: Presenter
+    earlier: Earlier
     briefing: Briefing
     prompt: Callable[[Event], Prompt]
     graph: Graph
@@ -51,18 +50,21 @@ class Desk:
     storms: Storms
     surfaces: Surfaces
     directory: Directory
-    dispatcher: Dispatcher
     redactor: Redactor
     clock: Clock
 
     async def lay(self, work: Work, step: Step, news: str = "") -> Opening:
         """`news` stands in for the text of an event that reports on a stored call."""
         events, external = work.turn.events, work.event.external
-        presented = [await self.events.present(work, step, event, news) for event in events]
+        presented: list[Shown] = []
+        attached: list[Attached] = []
+        for event in events:
+            presented.append(await self.events.present(work, step, event, news, attached))
+            attached += presented[-1].attached
         parts, said = [shown.text for shown in presented], " ".join(event.text[:500] for event in events)
         heads = {} if external else await self.code.heads(service_of(work.event))
-        (history, drew_on), (gathered, charts) = await asyncio.gather(
-            self._history(work), self.briefing.parts(work, heads)
+        earlier, (gathered, charts) = await asyncio.gather(
+            self.earlier.conversation(work, attached), self.briefing.parts(work, heads)
         )
         listed: list[str] = []
         if not external:
@@ -70,7 +72,7 @@ class Desk:
             if name := work.turn.task or (speaker.name if speaker else ""):
                 parts.append(await self._page(work, name))
             parts.append(self._alerts(work) if work.turn.task else await self._past(work, said))
-        parts += [*gathered, history]
+        parts += [*gathered, earlier.text]
         # No waiting from here on: the count must be of the very tasks that were listed.
         for tag, kind, limit in () if external else LISTS:
             entries, total = self.graph.index.shortlist(kind, said, limit)
@@ -79,13 +81,14 @@ class Desk:
             listed += [entry.name for entry in entries if kind is Kind.TASK]
         parts.append(tagged("notes", notes) if (notes := "\n".join(self._notes(work, heads))) else "")
         desk = self.redactor.text("\n\n".join(filter(None, parts)))
-        step.batch.log("desk", text=desk, code=heads, drew_on=drew_on)
+        step.batch.log("desk", text=desk, code=heads, drew_on=earlier.sources)
         files = [block for shown in presented for block in shown.files][-MOST_FILES:]
-        whole = Shown(desk, files, [name for shown in presented for name in shown.unread])
+        unread = {name: why for shown in presented for name, why in shown.reasons.items()} | earlier.reading.unread
+        whole = Shown(desk, files + earlier.reading.blocks, list(unread), unread, attached + earlier.attached)
         return Opening(
             self.prompt(work.event),
             whole,
-            Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now, drew_on),
+            Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now, earlier.sources),
             charts,
         )
 
@@ -114,29 +117,6 @@ class Desk:
             self.graph, {task.name: task for task in (*named, *index.closed_like(said, 6))}.values()
         )
         return past and tagged("similar_past_incidents", f"{past}\nIf the same cause is back, reopen that task.")
-
-    async def _history(self, work: Work) -> tuple[str, list[Surface]]:
-        """With the surfaces that it comes from."""
-        event = work.event
-        # An outsider in a synced thread sees that thread, not the issue around it.
-        if not self.surfaces.is_connected(event.surface) or (event.external and event.where is SurfaceKind.ISSUE):
-            return "", []
-        try:
-            # In an incident channel, the conversation is the channel.
-            surface = event.room if event.room and event.queue == event.room and not event.thread else event.surface
-            messages = await self.surfaces.read(surface, event.room, MESSAGES, event)
-        except (RelayError, Transient) as error:
-            return tagged("earlier_here", f"[could not be read: {error}]"), []
-        # What is still in the queue will come as an event of its own.
-        queued = {event.key for job in self.dispatcher.jobs(event.queue or event.surface) for event in job.all_events}
-        earlier = [message for message in messages if message.event_key not in queued]
-        more = (
-            "\n[older messages may be left out: use read_surface]"
-            if len(messages) >= MESSAGES and not event.external
-            else ""
-        )
-        text = transcript(self.directory, self.redactor, event.platform, earlier, MESSAGE_CHARS)
-        return text and tagged("earlier_here", text + more), sources_of(surface, event.room, earlier)
 
     def _notes(self, work: Work, heads: dict[str, str]) -> list[str]:
         event = work.event

@@ -2,10 +2,12 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import orjson
 
+from relay.brain.work import Attached
+from relay.core.events import File
 from relay.core.messages import Message
 from relay.core.text import clipped
 from relay.graph import Entry, Page
@@ -76,7 +78,12 @@ def cut(title: str, text: str, size: int) -> str:
 
 
 def transcript(
-    directory: Directory, redactor: Redactor, platform: str, messages: Iterable[Message], chars_each: int
+    directory: Directory,
+    redactor: Redactor,
+    platform: str,
+    messages: Iterable[Message],
+    chars_each: int,
+    attached: Mapping[File, Attached],
 ) -> str:
     """One JSON object a line, so that nobody's text can pass for someone else's."""
     lines = []
@@ -84,5 +91,6 @@ def transcript(
         person = directory.user(platform, message.actor)
         who = {"who": "you"} if message.own else {"who": person.name} if person else {"name": message.name}
         text = clipped(redactor.text(message.text), chars_each)
-        lines.append(orjson.dumps({"at": f"{message.at:%a %Y-%m-%d %H:%M}", **who, "text": text}).decode())
+        files = {"files": [redactor.text(attached[file].name) for file in message.files]} if message.files else {}
+        lines.append(orjson.dumps({"at": f"{message.at:%a %Y-%m-%d %H:%M}", **who, "text": text, **files}).decode())
     return "\n".join(lines)

@@ -8,7 +8,7 @@ import orjson
 from relay.acts.pages import OnBehalf, Pages
 from relay.brain.desk.attachments import Attachments
 from relay.brain.desk.excerpts import tagged
-from relay.brain.work import Work
+from relay.brain.work import Attached, Work, attach
 from relay.core.events import Event, Sender
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
@@ -26,6 +26,9 @@ class Shown:
     files: list[Block] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """The names of the attached files that it cannot see."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why not, by name."""
+    attached: list[Attached] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,15 @@ class Presenter:
     directory: Directory
     redactor: Redactor
 
-    async def present(self, work: Work, step: Step, event: Event, news: str = "") -> Shown:
+    async def present(
+        self, work: Work, step: Step, event: Event, news: str = "", beside: Sequence[Attached] = ()
+    ) -> Shown:
+        """`beside` holds the files of the events that the same step has shown."""
         of = OnBehalf(work.turn.id, work.name_of(event))
         arrival = Arrival(work.as_marked(event), work.turn.task, step, of, self.pages)
         notes = [note for keep in self.bookkeepers for note in await keep(arrival)]
-        files, unread = await self.attachments.read(event, images=not work.restarted)
+        attached = list(dict.fromkeys(attach(event.platform, event.files, [*work.effects.attached, *beside]).values()))
+        reading = await self.attachments.read(attached, images=not work.restarted)
         speaker = self.directory.speaker(event)
         who = {"who": speaker and speaker.name, "name": speaker and speaker.title, "role": speaker and speaker.role}
         if not speaker and event.where is SurfaceKind.PULL:
@@ -58,8 +65,9 @@ class Presenter:
             "sender": event.sender is not Sender.MEMBER and event.sender,
             "url": event.url,
             "notes": notes,
-            "files": [file.name for file in event.files],
-            "unreadable_files": unread,
+            "files": [each.name for each in attached],
+            "unreadable_files": [f"{name} ({why})" for name, why in reading.unread.items()],
         }
         shown = facts | {name: value for name, value in extras.items() if value}
-        return Shown(tagged("event", orjson.dumps(self.redactor.value(shown)).decode()), files, unread)
+        text = tagged("event", orjson.dumps(self.redactor.value(shown)).decode())
+        return Shown(text, reading.blocks, list(reading.unread), reading.unread, attached)

@@ -8,6 +8,7 @@ from pydantic import Field
 from relay.brain.desk.excerpts import transcript
 from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Tool
+from relay.brain.work import attach
 from relay.core import limits
 from relay.core.errors import RelayError
 from relay.core.events import Sender
@@ -42,9 +43,12 @@ class ReadSurface(Tool):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
         messages = await uses.surfaces.read(place.surface, place.room, 30, call.work.event)
         call.effects.drew_on += sources_of(place.surface, place.room, messages)
+        platform = platform_of(place.surface)
+        attached = attach(platform, (file for each in messages for file in each.files), call.work.effects.attached)
+        call.effects.attached += attached.values()
         chars_each = max(limits.TOOL_OUTPUT_CHARS // (len(messages) + 1) - 80, 400)
         return (
-            transcript(uses.directory, uses.redactor, platform_of(place.surface), messages, chars_each)
+            transcript(uses.directory, uses.redactor, platform, messages, chars_each, attached)
             or "Nothing has been said there."
         )
 

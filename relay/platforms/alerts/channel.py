@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from relay.core.events import Event
+from relay.core.events import Event, File
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted
 from relay.core.platforms import Platform
 from relay.core.surfaces import Surface
@@ -43,3 +43,6 @@ class AlertChannel(Local):
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         root = self._journal.get("alert thread", surface)
         return await self._chat.read(root["thread"], limit) if root else []
+
+    async def download(self, file: File, most_bytes: int) -> bytes:
+        return await self._chat.download(file, most_bytes)

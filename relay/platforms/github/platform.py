@@ -9,7 +9,7 @@ from aiohttp import web
 
 from relay.core.changes import Change, ChangeSink
 from relay.core.errors import RelayError
-from relay.core.events import Event, Ignored, Sender
+from relay.core.events import Audience, Event, File, Ignored, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
 from relay.core.surfaces import Surface
@@ -18,6 +18,7 @@ from relay.platforms.github import incoming, payloads
 from relay.platforms.github.addresses import LOGIN, Address
 from relay.platforms.github.api import Refused
 from relay.platforms.github.client import marked
+from relay.platforms.github.files import Files, repository_of
 from relay.platforms.github.pulls import GitHubPulls
 from relay.platforms.github.render import render
 
@@ -39,6 +40,7 @@ class GitHubPlatform(GitHubPulls):
         deploy_workflows: Sequence[str] = (),
     ) -> None:
         super().__init__(token, repositories, api_url)
+        self._files = Files(token, api_url)
         self._inbox = inbox
         self._webhook_secret = webhook_secret
         self._changes = changes
@@ -79,6 +81,7 @@ class GitHubPlatform(GitHubPulls):
         if event.actor == me:
             return Ignored("Relay's own echo")
         sender = await self._sender(event.actor, [repository])
+        event = replace(event, files=self._files.linked(repository, event.text))
         return replace(incoming.addressed_to(me, event), sender=sender, audience=await self.audience(repository))
 
     async def acknowledge(self, event: Event) -> None:
@@ -121,13 +124,18 @@ class GitHubPlatform(GitHubPulls):
         pull, said = await self._pull(address), await self._said(address)
         opening = f"{pull.title}\n\n{incoming.text_of(pull.body)}".strip()
         author = pull.user.login
-        return [
+        messages = [
             Message(actor=author, name=author, text=opening, at=pull.created_at, own=author == me),
             *(
                 Message(actor=e.actor, name=e.actor, text=e.text, at=e.at, own=e.actor == me, event_key=e.key)
                 for e in said[max(0, len(said) - limit) :]
             ),
         ]
+        return [replace(each, files=self._files.linked(address.repository, each.text)) for each in messages]
+
+    async def download(self, file: File, most_bytes: int) -> bytes:
+        private = await self.audience(repository_of(file)) is not Audience.OUTSIDERS
+        return await self._files.download(file, most_bytes, private=private)
 
     async def profile(self, user_id: str) -> Profile | None:
         if not (LOGIN.fullmatch(user_id) and await self._exists(f"/users/{user_id}")):

@@ -15,7 +15,8 @@ from graphql import parse
 
 from relay.core import limits
 from relay.core.errors import RelayError, Transient
-from relay.platforms.linear.credentials import ApiKey, AppToken, tls
+from relay.platforms.downloads import tls
+from relay.platforms.linear.credentials import ApiKey, AppToken
 
 API_URL = "https://api.linear.app/graphql"
 

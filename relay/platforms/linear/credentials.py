@@ -2,19 +2,16 @@
 
 import asyncio
 import time
-from functools import cache
 from urllib.parse import urljoin
 
 import httpx
 
 from relay.core import limits
 from relay.core.errors import RelayError, Transient
+from relay.platforms.downloads import tls
 
 # Asking for other scopes revokes the app's existing tokens, so this never varies.
 SCOPES = "read,write,app:assignable,app:mentionable"
-
-# Loading the certificates takes tens of milliseconds.
-tls = cache(httpx.create_ssl_context)
 
 
 class ApiKey:

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from aiohttp import web
 
 from relay.core.errors import RelayError
-from relay.core.events import Event, Ignored, Sender
+from relay.core.events import Event, File, Ignored, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
 from relay.core.surfaces import Surface
@@ -18,6 +19,7 @@ from relay.platforms.linear.api import Api, Node
 from relay.platforms.linear.catchup import missed_comments, missed_issues
 from relay.platforms.linear.credentials import credentials
 from relay.platforms.linear.directory import Directory, issue_address, no_such_issue, profile_of
+from relay.platforms.linear.files import Files
 from relay.platforms.linear.history import messages_of
 from relay.platforms.linear.incoming import events_of, handle_of, surface_of
 from relay.platforms.linear.inspection import Inspector
@@ -49,7 +51,8 @@ class LinearPlatform(LinearTracker):
         self.polling = not self._webhook_secret
         """No webhook brings events, so `missed` must be called often."""
         url = api_url or api.API_URL
-        client = Api(url, credentials(api_key, client_id, client_secret, url))
+        signed_in = credentials(api_key, client_id, client_secret, url)
+        client, self._files = Api(url, signed_in), Files(url, signed_in)
         super().__init__(client, Directory(client, client_id if client_secret else None, trusted_guests), default_team)
         self._sessions = Sessions(client, self._directory, inbox)
         self._inspector = Inspector(client, self._directory, self._sessions, inbox)
@@ -78,7 +81,8 @@ class LinearPlatform(LinearTracker):
         return web.Response()
 
     async def inspect(self, event: Event) -> Event | Ignored:
-        return await self._inspector.inspect(event) if "issue" in event.handle else event
+        seen = await self._inspector.inspect(event) if "issue" in event.handle else event
+        return seen if isinstance(seen, Ignored) else replace(seen, files=self._files.of(seen))
 
     async def acknowledge(self, event: Event) -> None:
         handle = handle_of(event := await self._sessions.attach(event))
@@ -135,7 +139,11 @@ class LinearPlatform(LinearTracker):
             await self._api.call(queries.UPDATE_COMMENT, id=entity_id, input={"body": body})
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
-        return await messages_of(self._api, await self._directory.me(), await self._issue(_key_in(surface)), limit)
+        said = await messages_of(self._api, await self._directory.me(), await self._issue(_key_in(surface)), limit)
+        return [replace(message, files=self._files.linked(message.text)) for message in said]
+
+    async def download(self, file: File, most_bytes: int) -> bytes:
+        return await self._files.download(file, most_bytes)
 
     async def profile(self, user_id: str) -> Profile | None:
         user = await self._directory.user(user_id)

@@ -77,10 +77,9 @@ class Api:
         if self._session:
             await self._session.close()
 
-    def get(self, url: URL) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        """Sends the token there, and follows no redirect."""
-        headers, timeout = {"Authorization": f"Bearer {self._token}"}, aiohttp.ClientTimeout(limits.SERVICE_SECONDS)
-        return self._http.get(url, headers=headers, allow_redirects=False, proxy=self._proxy(url), timeout=timeout)
+    @property
+    def authorization(self) -> str:
+        return f"Bearer {self._token}"
 
     def send(self, url: URL, content: bytes) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         """An upload's address is its own proof, so no token goes with it."""

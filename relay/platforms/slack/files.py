@@ -9,12 +9,22 @@ from relay.core.charts import Picture
 from relay.core.errors import RelayError, Transient
 from relay.core.events import File
 from relay.core.text import cut
-from relay.platforms.slack import wire
+from relay.platforms.downloads import FileHost, on_file_host
+from relay.platforms.slack import forwards, wire
 from relay.platforms.slack.api import Api, Refused
 
-_FILE_HOST = URL("https://files.slack.com")
-_MOST_REDIRECTS = 3
-_NO_ACCESS = "Slack did not let Relay read the file: check that the app has the files:read scope, or paste the text."
+_FILE_HOST, _USUAL_API = "https://files.slack.com", "https://slack.com"
+
+
+def _host(api: Api) -> FileHost:
+    advice = "check that the app has the files:read scope, or paste the text"
+    return FileHost("Slack", advice, lambda url: on_file_host(url, _FILE_HOST, URL(api.url), _USUAL_API))
+
+
+def files_of(message: wire.Message) -> tuple[File, ...]:
+    """With those of the messages that it forwards. A bot writes its own attachments, and could name any file there."""
+    forwarded = [] if message.bot_id else forwards.uploads_in(message.attachments)
+    return tuple(dict.fromkeys(file_of(upload) for upload in (*message.files, *forwarded) if not upload.deleted))
 
 
 def file_of(upload: wire.Upload) -> File:
@@ -33,20 +43,7 @@ async def download(api: Api, file: File, most_bytes: int) -> bytes:
     file = await described(api, file)
     if not file.url:
         raise RelayError("Slack does not show the file to Relay, or it was deleted: attach it again.")
-    if file.size > most_bytes:
-        raise _too_large(most_bytes)
-    if not (url := _within_slack(api, _FILE_HOST, file.url)):
-        raise RelayError("The file is kept outside Slack, where Relay does not go: upload a copy.")
-    try:
-        for _ in range(_MOST_REDIRECTS + 1):
-            async with api.get(url) as response:
-                if response.status not in (301, 302, 303, 307, 308):
-                    return await _content(response, file, most_bytes)
-                if not (url := _within_slack(api, url, response.headers.get("Location", ""))):
-                    break
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise Transient(f"Slack did not send the file ({type(error).__name__}).") from None
-    raise RelayError(_NO_ACCESS)
+    return await _host(api).download(file, most_bytes, api.authorization)
 
 
 async def upload(api: Api, channel: str, thread_ts: str | None, picture: Picture) -> None:
@@ -58,7 +55,7 @@ async def upload(api: Api, channel: str, thread_ts: str | None, picture: Picture
             length=len(picture.png),
             alt_txt=cut(picture.description, 900),
         )
-        if not (url := _within_slack(api, _FILE_HOST, ticket["upload_url"])):
+        if not (url := _host(api).address(ticket["upload_url"], URL(_FILE_HOST))):
             raise RelayError("Slack asked for the upload at an address that is not its own.")
         async with api.send(url, picture.png) as response:
             if response.status != 200:
@@ -67,37 +64,3 @@ async def upload(api: Api, channel: str, thread_ts: str | None, picture: Picture
         raise RelayError(f"Slack did not take the file ({type(error).__name__}).") from None
     shared = [{"id": ticket["file_id"], "title": cut(picture.title, 200)}]
     await api.call("files.completeUploadExternal", files=shared, channel_id=channel, thread_ts=thread_ts)
-
-
-def _within_slack(api: Api, base: URL, address: str) -> URL | None:
-    """The address, if the bot token may go there."""
-    try:
-        url = base.join(URL(address))
-    except ValueError:
-        return None
-    trusted = {(known.scheme, known.host, known.port) for known in (_FILE_HOST, URL(api.url))}
-    return url if (url.scheme, url.host, url.port) in trusted and "@" not in url.raw_authority else None
-
-
-async def _content(response: aiohttp.ClientResponse, file: File, most_bytes: int) -> bytes:
-    if response.status in (408, 429) or response.status >= 500:
-        raise Transient(f"Slack did not send the file (HTTP {response.status}).")
-    if response.status in (404, 410):
-        raise RelayError("The file was deleted: attach it again.")
-    if response.status != 200:
-        raise RelayError(_NO_ACCESS)
-    content = bytearray()
-    async for chunk in response.content.iter_any():
-        content += chunk
-        if len(content) > most_bytes:
-            break
-    # A refusal can be a 200 with the sign-in page. Only its size tells that from an attached HTML file.
-    if response.content_type == "text/html" and len(content) != file.size:
-        raise RelayError(_NO_ACCESS)
-    if len(content) > most_bytes:
-        raise _too_large(most_bytes)
-    return bytes(content)
-
-
-def _too_large(most_bytes: int) -> RelayError:
-    return RelayError(f"The file is over {most_bytes:,} bytes: send the part that matters.")

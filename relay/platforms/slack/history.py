@@ -2,17 +2,20 @@
 
 import logging
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
-from relay.core.errors import RelayError
-from relay.core.events import Event
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Event, File
 from relay.core.messages import Message
 from relay.core.surfaces import Surface
-from relay.platforms.slack import inbound, wire
+from relay.platforms.cache import Recent
+from relay.platforms.slack import files, inbound, wire
 from relay.platforms.slack.api import PAGE_SIZE, Api, Refused
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.listing import Listing
@@ -44,6 +47,7 @@ class History:
         self._progress: dict[tuple[str, str | None], _Progress] = {}
         self._joined = Listing(api, "users.conversations", "channels", types="public_channel,private_channel,mpim,im")
         self._channels: list[wire.Channel] = []
+        self._files = Recent[File](seconds=600)
         self._refused_since: dict[str, datetime] = {}
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
@@ -63,14 +67,21 @@ class History:
             Message(
                 actor=message.author,
                 name=message.username or message.bot_profile.name or names.get(f"@{message.user}", "")[1:] or "unknown",
-                text=_with_file_names(named(text.markdown, text.references, names), message),
+                text=named(text.markdown, text.references, names),
                 at=wire.moment(message.ts),
                 own=me.wrote(message.author, message.bot_id),
                 event_key=inbound.message_key(channel, message.ts),
                 thread="" if address.thread_ts else thread_key(channel, message.root),
+                files=tuple([await self._described(file) for file in files.files_of(message)]),
             )
             for message, text in zip(chosen, texts, strict=True)
         ]
+
+    async def _described(self, file: File) -> File:
+        if not file.url:
+            with suppress(Transient):  # The words matter more than a file's name.
+                return await self._files.fetch(file.id, partial(files.described, self._api, file)) or file
+        return file
 
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         try:
@@ -171,7 +182,3 @@ def _parsed(fields: object, channel: str) -> wire.Message | None:
     except ValidationError:
         logger.warning("A message in %s has a shape that Relay cannot read, and is left out.", channel)
         return None
-
-
-def _with_file_names(text: str, message: wire.Message) -> str:
-    return "\n".join([text, *(f"[Attached file, not read: {file.label}]" for file in message.files)]).strip()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from relay.core.details import Edited
 from relay.core.events import Event, Ignored, Intent
 from relay.platforms.bodies import MalformedBody
-from relay.platforms.slack.files import file_of
+from relay.platforms.slack.files import files_of
 from relay.platforms.slack.surfaces import channel_key, dm_key, thread_key
 from relay.platforms.slack.text import Text, quoted
 from relay.platforms.slack.wire import SLACKBOT, SYSTEM, Message, MessageEvent, moment
@@ -50,7 +50,7 @@ def message_event(channel: str, message: Message, direct: bool) -> Event | Ignor
         actor=message.author,
         room=channel_key(channel),
         thread=thread if is_reply else "",
-        files=tuple(map(file_of, message.files)),
+        files=files_of(message),
         handle={
             "channel": channel,
             "ts": message.ts,
@@ -58,7 +58,7 @@ def message_event(channel: str, message: Message, direct: bool) -> Event | Ignor
             "direct": direct,
             "bot_id": message.bot_id,
             "references": sorted(set(text.references)),
-            "calls": [] if direct else sorted(set(text.references)),
+            "calls": [] if direct else sorted(set(text.calls)),
         },
     )
 
@@ -84,7 +84,7 @@ def _edit(channel: str, before: Message | None, after: Message, ts: str, direct:
     if isinstance(event, Ignored):
         return event
     old = Text(before) if before else None
-    if old.markdown == event.text if old else after.edited is None:
+    if old.written == Text(after).written if old else after.edited is None:
         return Ignored("a change that left the words alone, such as a link preview or a reply count")
     earlier = set(old.references if old else ())
     was = f"Before:\n{quoted(old.markdown)}\n\n" if old else ""

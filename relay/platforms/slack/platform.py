@@ -73,8 +73,12 @@ class SlackPlatform:
         if handle["direct"] and sender is not Sender.MACHINE:
             self._directory.remember_dm(event.actor, handle["channel"])
         own, references = f"@{me.user_id}", handle.get("references", ())
-        text = without_mention(event.text, me.user_id) if own in references else event.text
-        names = await self._directory.names(reference for reference in references if reference != own)
+        # One that is only in a forwarded message is named like any other.
+        called = own in references and (
+            handle["direct"] or own in handle.get("calls", ()) or event.intent is Intent.EDIT
+        )
+        text = without_mention(event.text, me.user_id) if called else event.text
+        names = await self._directory.names(reference for reference in references if not (called and reference == own))
         return replace(
             inbound.addressed(event, me.user_id),
             text=named(text, references, names),

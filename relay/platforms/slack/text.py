@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from xml.sax.saxutils import unescape
 
+from relay.core.text import literal
+from relay.platforms.slack import forwards
 from relay.platforms.slack.wire import ID, Json, Message
 
 _CODE_OR_TOKEN = re.compile(r"```(?P<fenced>.+?)```|`(?P<code>[^`\n]+)`|<(?P<token>[^<>\n]+)>", re.DOTALL)
@@ -27,10 +29,13 @@ class Text:
         # A person's rich text only repeats their text. A bot's text may be a summary of its blocks, or empty.
         repeats = bool(text) and not message.bot_id
         blocks = _lines(self._node(b) for b in message.blocks if not (repeats and b.get("type") == "rich_text"))
-        attachments = [self._attachment(attachment) for attachment in message.attachments]
-        self.markdown = _lines(
-            ["" if text in blocks or _only_begins_its_blocks(message) else text, blocks, *attachments]
-        ).strip()
+        text = "" if text in blocks or _only_begins_its_blocks(message) else text
+        attachments = [self._attachment(each) for each in message.attachments if not forwards.is_message(each)]
+        self.written = _lines([text, blocks, *attachments]).strip()
+        """Without other people's messages. Slack may add those later, as previews of links."""
+        self.calls = list(self.references)
+        """A mention in someone else's message calls nobody."""
+        self.markdown = _lines([self.written, *map(self._forward, filter(forwards.is_message, message.attachments))])
 
     def _mrkdwn(self, source: str) -> str:
         held: list[str] = []
@@ -113,9 +118,27 @@ class Text:
                 return text
         return ""
 
+    def _forward(self, forward: Json) -> str:
+        name, user = forward.get("author_name") or forward.get("author_subname"), str(forward.get("author_id") or "")
+        author = literal(str(name)) if name else self._token(f"@{user}") if re.fullmatch(ID, user) else "someone"
+        text = self._mrkdwn(str(forward.get("text") or ""))
+        blocks = (
+            block for block in forwards.within(forward, "blocks") if not (text and block.get("type") == "rich_text")
+        )
+        laid_out = _lines(map(self._node, blocks))
+        parts = [
+            "" if text in laid_out else text,
+            laid_out,
+            *map(self._attachment, forwards.within(forward, "attachments")),
+        ]
+        parts += [f"(Attached: {literal(upload.label)})" for upload in forwards.uploads_of(forward)]
+        said = _lines(parts) or self._mrkdwn(str(forward.get("fallback") or ""))
+        return f"{'Forwarded' if forward.get('is_share') else 'A linked message'} from {author}:\n{quoted(said)}"
+
     def _attachment(self, attachment: Json) -> str:
-        preview = attachment.keys() & {"from_url", "original_url", "app_unfurl_url"}
-        if preview and not attachment.get("is_share"):
+        if forwards.is_message(attachment):
+            return self._forward(attachment)
+        if attachment.keys() & {"from_url", "original_url", "app_unfurl_url"}:  # A link's preview.
             return ""
 
         def part(source: Json, name: str) -> str:

@@ -57,6 +57,11 @@ class Upload(Shape):
     mimetype: str = ""
     size: int = 0
     url_private: str = ""
+    mode: str = ""
+
+    @property
+    def deleted(self) -> bool:
+        return self.mode == "tombstone"
 
     @property
     def label(self) -> str:

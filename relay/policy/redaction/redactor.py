@@ -18,6 +18,8 @@ _Json = TypeVar("_Json")
 _SHORTEST_KNOWN = 8
 _SHORT_CHARS = 300
 _PASSES = 4
+_CHARS_BEFORE, _CHARS_AFTER = 8_000, 2_000
+"""How far around a part its credentials are looked for. A private key is known by its first line."""
 _MARKER = re.compile(r"\[redacted [a-z ]{1,24}\]")
 _LINE_BREAK = r"([\n\r\v\f\x1c-\x1e\x85\u2028\u2029]|\\{1,4}[nr])"
 
@@ -41,6 +43,13 @@ class Redactor:
                 break
             text = _replace(text, spans)
         return text
+
+    def part(self, text: str, start: int, end: int) -> str:
+        """`text[start:end]` without its credentials, also those that are only known by what lies outside it."""
+        first = max(start - _CHARS_BEFORE, 0)
+        start, end, around = start - first, end - first, text[first : end + _CHARS_AFTER]
+        spans = [(max(a, start) - start, min(b, end) - start, kind) for a, b, kind in self._find(around)]
+        return self._text(_replace(around[start:end], [span for span in spans if span[0] < span[1]]))
 
     def value(self, value: _Json) -> _Json:
         """A copy with every string redacted, keys too. A key such as `password` marks its value as a secret."""

@@ -7,6 +7,7 @@ import orjson
 from aiohttp import web
 
 from relay.core.clock import Clock
+from relay.sandbox.github.attachments import Attachments
 from relay.sandbox.github.entities import Comment, Pull, Repository, Spot, user_json
 from relay.sandbox.github.hub import LOGIN, WEBHOOK_SECRET, Hub
 from relay.sandbox.github.storage import File
@@ -38,6 +39,8 @@ class GitHubStandIn(StandIn, Hub):
     def __init__(self, clock: Clock) -> None:
         StandIn.__init__(self)
         Hub.__init__(self, clock)
+        self.attachments = Attachments(f"Bearer {TOKEN}")
+        self._app.add_routes(self.attachments.routes())
         self.page_size = 100
         self.most_files = 3000
         self.most_patch_lines = 3000
@@ -45,6 +48,7 @@ class GitHubStandIn(StandIn, Hub):
         comment = repo + r"/{kind:issues|pulls}/comments/{id:\d+}"
         for method, path, handler in (
             ("GET", "/user", self._get_user),
+            ("POST", "/markdown", self._render),
             ("GET", "/users/{login}", self._get_user),
             ("GET", repo, self._get_repository),
             ("GET", repo + "/collaborators/{login}", self._check_collaborator),
@@ -74,6 +78,15 @@ class GitHubStandIn(StandIn, Hub):
     def location(self, repository: Repository) -> str:
         """For `[[repos]]`. It holds the login, since Relay gives GITHUB_TOKEN to git only over HTTPS."""
         return f"{self.url.replace('//', f'//{GIT_LOGIN}@')}/{repository.name}.git"
+
+    def upload(self, repository: Repository, content: bytes, name: str = "") -> str:
+        """The address to link to in a comment or a description."""
+        return self.url + self.attachments.add(content, name, private=repository.private)
+
+    async def _render(self, request: web.Request, body: Json) -> web.Response:
+        _fields(body, "text", optional=("mode", "context"))
+        signs = body.get("mode") == "gfm" and body.get("context", "").lower() in self.repositories
+        return web.Response(text=self.attachments.rendered(self.url, body["text"] * signs), content_type="text/html")
 
     def _rate_limited(self, seconds: float) -> web.Response:
         response = _Refusal(403, "You have exceeded a secondary rate limit.").response

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+import uuid
 
 import orjson
 from aiohttp import web
@@ -35,6 +36,8 @@ class LinearServer(StandIn):
         self._token: tuple[str, float] | None = None  # The stricter reading: a new token revokes the one before.
         self._window = (time.time() + _HOUR, 0)
         self._operations = Operations(self.workspace)
+        self._uploads: dict[str, bytes] = {}
+        self._app.router.add_get("/uploads/{id}", self._serve_upload)
         self._app.router.add_post("/graphql", self._graphql)
         self._app.router.add_post("/oauth/token", self._mint)
 
@@ -44,6 +47,20 @@ class LinearServer(StandIn):
 
     def revoke_tokens(self) -> None:
         self._token = None
+
+    def upload(self, content: bytes) -> str:
+        """The address to link to in a comment or a description."""
+        self._uploads[id := str(uuid.uuid4())] = content
+        return f"{self.url}/uploads/{id}"
+
+    async def _serve_upload(self, request: web.Request) -> web.StreamResponse:
+        async def operate() -> web.Response:
+            content = self._uploads.get(request.match_info["id"])
+            found = web.Response(status=404) if content is None else web.Response(body=content)
+            refusal = self._refusal(request.headers.get("Authorization", ""))
+            return found if refusal is None else refusal
+
+        return await self._perform(request, Call("download", dict(request.match_info)), operate)
 
     async def _mint(self, request: web.Request) -> web.StreamResponse:
         form = dict(await request.post())

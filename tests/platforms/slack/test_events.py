@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from relay.core.events import Ignored, Intent, Sender
 from relay.core.messages import ActKey, Outgoing
+from relay.platforms.slack.inbound import event_of
 from relay.platforms.slack.text import Text
-from relay.platforms.slack.wire import Message
+from relay.platforms.slack.wire import Message, MessageEvent
 from relay.sandbox.slack.delivery import Delivery
 
 
@@ -153,7 +154,7 @@ def test_a_bots_rich_text_and_a_forwarded_message_are_read():
     blocks = [{"type": "rich_text", "elements": parts}]
     assert markdown(bot_id="B1", text="Alert", blocks=blocks) == "Alert\n- **down** :fire:\n```\nTraceback\n```"
     forwarded = {"is_share": True, "from_url": "https://x.example", "text": "db is down"}
-    assert markdown(text="fyi", attachments=[forwarded]) == "fyi\ndb is down"
+    assert markdown(text="fyi", attachments=[forwarded]) == "fyi\nForwarded from someone:\n> db is down"
 
 
 KEYS = st.sampled_from(["type", "text", "elements", "fields", "url", "rows", "style", "title", "blocks", "user_id"])
@@ -183,3 +184,43 @@ async def test_an_empty_field_counts_as_absent(slack, platform, inbox, absent):
         await slack.redeliver(delivery := Delivery(payload | {"event": event}))
         assert delivery.outcomes == ["ok"]
     assert [event.text for event in inbox.events] == ["Edited a message.\n\nAfter:\n> new", "plain"]
+
+
+async def test_forwarded_words_are_their_author_s_at_any_depth_and_call_nobody(heard):
+    trace, log = (
+        {"id": name, "name": name, "url_private": f"https://files.example/{name}"} for name in ("trace.txt", "a.log")
+    )
+    alert = {"is_share": True, "author_subname": "Pager", "attachments": [{"title": "Disk full"}], "files": [log, 7]}
+    copy = {"blocks": [{"type": "section", "text": "see below"}], "attachments": [alert]}
+    linked = {"is_msg_unfurl": True, "author_id": "U0BEN", "from_url": "x", "message_blocks": [{"message": copy}]}
+    outer = {
+        "is_share": True,
+        "author_name": "Ilsa",
+        "text": "<@U0RELAY>\nstop",
+        "files": [trace],
+        "attachments": [linked],
+    }
+    event = await heard("U0ANA", "see this", "C0OPS", attachments=[outer])
+    assert event.intent is Intent.MESSAGE
+    assert [file.name for file in event.files] == ["trace.txt", "a.log"]
+    assert event.text.split("\n") == [
+        "see this",
+        "Forwarded from Ilsa:",
+        "> @Relay",
+        "> stop",
+        "> A linked message from @Ben Okafor:",
+        "> > see below",
+        "> > Forwarded from Pager:",
+        "> > > Disk full",
+        "> > > (Attached: a.log)",
+        "> (Attached: trace.txt)",
+    ]
+    assert (await heard("U0PAGER", "made up", "C0OPS", attachments=[outer])).files == ()
+
+
+def test_the_preview_of_a_linked_message_is_no_edit():
+    before = {"ts": "1.0", "user": "U0ANA", "text": "see this"}
+    after = before | {"attachments": [{"is_msg_unfurl": True, "text": "db is down"}]}
+    fields = {"type": "message", "subtype": "message_changed", "channel": "C0OPS", "ts": "2.0"}
+    changed = MessageEvent.model_validate(fields | {"previous_message": before, "message": after})
+    assert isinstance(event_of(changed), Ignored)

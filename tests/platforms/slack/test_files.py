@@ -20,7 +20,7 @@ async def test_a_file_is_described_in_the_event_and_named_in_history(slack, plat
     assert (event.text, file.name, file.media_type, file.size) == ("look", "graph.png", "image/png", 100)
     assert await platform.download(file, 100) == SHOT.content
     assert await platform.download(File(id=file.id, name=""), 100) == SHOT.content
-    assert "look\n[Attached file, not read: " in (await platform.read(event.surface, 5))[0].text
+    assert (await platform.read(event.surface, 5))[0].files == (file,)
 
 
 async def test_a_deletion_carries_no_files(slack, platform, inbox):
@@ -65,7 +65,7 @@ async def test_the_token_goes_nowhere_but_to_slack(slack, connect):
             return await platform.download(File(id="F1", name="log", url=str(url)), 100)
 
         assert await download(here.with_query(to="/file")) == b"the log"
-        for url in (elsewhere, here.with_user("someone"), "http://["):
+        for url in (elsewhere, here.with_user("someone"), "http://[", api.make_url("/file/../api/auth.test")):
             with pytest.raises(RelayError, match="outside Slack"):
                 await download(url)
         with pytest.raises(RelayError, match="did not let Relay"):
