@@ -1,7 +1,6 @@
 """The link to one MCP server. A task of its own holds it open, so that its failure reaches no turn."""
 
 import asyncio
-import json
 import logging
 import math
 import time
@@ -14,6 +13,7 @@ import anyio
 import httpx2
 import mcp
 import orjson
+from mcp.client import MCPMessage, SendNext
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextContent, TextResourceContents, Tool
 
@@ -147,7 +147,9 @@ class Connection:
             program, *arguments = server.command
             given = {name: self._variables[name] for name in server.env}
             target = mcp.StdioServerParameters(command=program, args=arguments, env=given, cwd=self._folder)
-        return await stack.enter_async_context(mcp.Client(target, cache=None, validate_tool_results=False))
+        return await stack.enter_async_context(
+            mcp.Client(target, cache=None, validate_tool_results=False, middleware=[_with_content])
+        )
 
     def _header_value(self, variable: str) -> str:
         value = self._variables[variable].strip()
@@ -184,6 +186,12 @@ async def _name_refusal(response: httpx2.Response) -> None:
         raise RelayError(f"it answered {status}: check `token` and `headers` in relay.toml, and their variables")
 
 
+async def _with_content(message: MCPMessage[Any], call_next: SendNext) -> dict[str, Any]:
+    """The protocol requires `content`, and the SDK insists, but some servers send only the structured result."""
+    result = await call_next(message)
+    return result | {"content": []} if message.method == "tools/call" and result.get("content") is None else result
+
+
 def _text(result: CallToolResult) -> str:
     parts = []
     for block in result.content:
@@ -195,15 +203,24 @@ def _text(result: CallToolResult) -> str:
             case _:
                 parts.append(f"[{block.type} content, which Relay cannot read]")
     # Many servers say the same twice, but some put only a summary in the text.
-    if result.structured_content is not None and not (parts and _repeats("\n".join(parts), result.structured_content)):
+    if result.structured_content is not None and not _repeats(parts, result.structured_content):
         parts.append(orjson.dumps(result.structured_content).decode())
     return "\n".join(parts).strip() or "The tool returned nothing."
 
 
-def _repeats(text: str, value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return all(_repeats(text, each) for each in (value.values() if isinstance(value, dict) else value))
-    return str(value) in text or orjson.dumps(value).decode() in text or json.dumps(value) in text
+def _repeats(parts: list[str], value: Any) -> bool:
+    """The SDKs put what is no object under `result`, and give each item of a list a text of its own."""
+    if isinstance(value, dict) and value.keys() == {"result"} and _repeats(parts, value["result"]):
+        return True
+    read = list(map(_as_json, parts))
+    return any(value in said or (said and value == said) for said in (parts, read)) and value != ""
+
+
+def _as_json(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return text
 
 
 def _reason(error: BaseException) -> str:

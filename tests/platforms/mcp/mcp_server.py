@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import re
 import socket
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import uvicorn
@@ -52,8 +54,13 @@ def crash(tally: str) -> str:
 
 
 @server.tool()
-def monitors() -> CallToolResult:
-    return CallToolResult(content=[TextContent(text="One is firing.")], structured_content={"firing": ["disk"]})
+def count(text: str, errors: int) -> CallToolResult:
+    return CallToolResult(content=[TextContent(text=text)], structured_content={"errors": errors})
+
+
+@server.tool()
+def hosts() -> list[str]:
+    return ["web", "db"]
 
 
 @server.tool()
@@ -71,11 +78,17 @@ if len(sys.argv) == 1:
 else:
     app = server.streamable_http_app()
 
+    async def without_content(send, message):
+        """The SDK would not send such a result. Spaces keep the body's length."""
+        if body := message.get("body"):
+            message["body"] = re.sub(rb'"content":\[[^\]]*"no content"[^\]]*\],', lambda it: b" " * len(it[0]), body)
+        await send(message)
+
     async def guarded(scope, receive, send):
         sent = set(scope.get("headers", ()))
         keys = {(b"dd_api_key", b"api"), (b"dd_application_key", b"app")}
         if scope["type"] != "http" or (b"authorization", b"Bearer logs-token") in sent or keys <= sent:
-            return await app(scope, receive, send)
+            return await app(scope, receive, partial(without_content, send))
         await send({"type": "http.response.start", "status": 401, "headers": []})
         return await send({"type": "http.response.body"})
 

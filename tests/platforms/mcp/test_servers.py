@@ -113,9 +113,11 @@ async def test_a_server_over_http_needs_its_token_and_may_go_away():
             with pytest.raises(RelayError, match=r"unavailable.*401"):
                 await outside.call("ops__whoami", {})
         keyed = replace(server, token="", headers={"DD_API_KEY": "A", "DD_APPLICATION_KEY": "B"})
-        keyed = replace(keyed, tools=["monitors", "window"], read_only=[])
+        keyed = replace(keyed, tools=["count", "hosts", "window"], read_only=[])
         async with closing(McpServers([keyed], {"A": "api", "B": "app\n"})) as outside:
-            assert await outside.call("ops__monitors", {}) == 'One is firing.\n{"firing":["disk"]}'
+            for text, shown in {"no content": "", "": "", "Found 1 row.": "Found 1 row.\n"}.items():
+                assert await outside.call("ops__count", {"text": text, "errors": 1}) == shown + '{"errors":1}'
+            assert await outside.call("ops__hosts", {}) == "web\ndb"
             assert (await outside.call("ops__window", {})).count("minutes") == 1
         async with closing(McpServers([server], {"LOGS_TOKEN": "logs-token\n"})) as outside:
             await check_ordinary_use(outside, server)
