@@ -2,6 +2,7 @@
 
 import time
 from typing import Any, TypeVar
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import orjson
@@ -16,7 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 API_URL = "https://api.github.com"
 MOST_PAGES = 50
 _REDIRECTS = 3
-_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 
 class Refused(RelayError):
@@ -69,7 +70,13 @@ class Api:
                 raise RelayError(f"GitHub pointed to {url.host}, where Relay sends no token: check GITHUB_API_URL.")
             try:
                 async with self._session.request(
-                    method, url, json=body, headers=self._headers, allow_redirects=False, timeout=timeout
+                    method,
+                    url,
+                    json=body,
+                    headers=self._headers,
+                    allow_redirects=False,
+                    timeout=timeout,
+                    proxy=proxy_for(url),
                 ) as response:
                     raw = await response.read()
             except (aiohttp.ClientError, TimeoutError) as error:
@@ -80,6 +87,15 @@ class Api:
                 return _answer(response, raw), URL(following["url"]) if following else None
             url = url.join(URL(response.headers.get("Location", "")))  # A renamed repository.
         raise RelayError("GitHub keeps redirecting: check GITHUB_API_URL.")
+
+
+def proxy_for(url: URL) -> str | None:
+    """Not aiohttp's `trust_env`, which also reads ~/.netrc, and fails if that has a login for GitHub."""
+    proxies = getproxies()
+    if not (proxy := proxies.get(url.scheme) or proxies.get("all")) or proxy_bypass(f"{url.host}:{url.port}"):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    return proxy if proxy.lower().startswith(("http://", "https://")) else None
 
 
 def _origin(url: URL) -> tuple[str, str | None, int | None]:
@@ -108,9 +124,10 @@ def _answer(response: aiohttp.ClientResponse, raw: bytes) -> Any:
     if status < 300:
         return body
     errors = (each if isinstance(each, str) else each.get("message", str(each)) for each in body.get("errors", ()))
+    needed = headers.get("x-accepted-github-permissions") or "the permissions in docs/github.md"
     advice = {
         401: "Set GITHUB_TOKEN to a valid token.",
-        403: "Give GITHUB_TOKEN's account write access to the repository's contents and pull requests.",
+        403: f"Give GITHUB_TOKEN's account write access to the repository, and the token {needed}.",
         404: "Check the name, and that GITHUB_TOKEN can see it.",
     }
     complaint = "; ".join([body.get("message", str(status)), *errors]).rstrip(".")

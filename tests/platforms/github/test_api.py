@@ -36,6 +36,30 @@ async def test_a_marker_in_someone_elses_comment_does_not_count(pull, platform):
     assert len(pull.comments) == 2
 
 
+@pytest.mark.parametrize(
+    ("variables", "proxied"),
+    [
+        ({"HTTP_PROXY": "http://{}"}, True),
+        ({"all_proxy": "{}"}, True),
+        ({"HTTPS_PROXY": "http://{}"}, False),
+        ({"http_proxy": "http://{}", "NO_PROXY": "localhost, 127.0.0.1"}, False),
+    ],
+)
+async def test_the_proxy_variables_are_obeyed(github, repo, monkeypatch, tmp_path, variables, proxied):
+    async def answer(request):
+        return web.json_response({"login": "the proxy"})
+
+    (tmp_path / "netrc").write_text("default login someone password other\n")
+    proxy, api = web.Application(), Api(github.environment()["GITHUB_TOKEN"], github.url)
+    proxy.router.add_get("/user", answer)
+    async with TestServer(proxy, host="127.0.0.1") as server:
+        for name, value in (variables | {"NETRC": str(tmp_path / "netrc")}).items():
+            monkeypatch.setenv(name, value.format(f"127.0.0.1:{server.port}"))
+        user = await api.one(payloads.User, "GET", "/user")
+        await api.close()
+    assert (user.login == "the proxy", bool(github.calls)) == (proxied, not proxied)
+
+
 async def test_failures_say_whether_to_try_again(github, pull, platform):
     github.faults += [Fault("rate_limit", seconds=7), Fault("down")]
     for wait in (7, None):
