@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import tomllib
 from pathlib import Path
 from typing import get_args
 
@@ -42,6 +43,12 @@ def test_every_setting_is_listed():
 def test_every_secret_and_kind_of_act_is_listed():
     assert set(SECRETS) <= {name for row in rows("configuration.md", "Environment") for cell in row for name in cell}
     assert {row[0][0] for row in rows("controls.md", "Approvals")} == set(ActKind)
+
+
+def test_the_image_has_every_extra_that_a_setting_needs():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    installed = re.search(r'"\.\[(.*)\]"', (ROOT / "deploy/Dockerfile").read_text())[1]
+    assert set(installed.split(",")) == extras.keys() - {"dev"}
 
 
 def test_no_link_between_pages_is_dead():
