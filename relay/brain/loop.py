@@ -22,6 +22,7 @@ from relay.core.events import Event
 from relay.core.text import clipped, literal
 from relay.engine.turn import Step
 from relay.model.history import IMAGE_CHARS, Answer, Block, History, from_user, json_chars, request_chars
+from relay.model.thoughts import arguments_without_thoughts
 from relay.workspace.config import Turns as TurnLimits
 
 MOST_REPEATS = 3
@@ -34,6 +35,7 @@ RESULT_CHARS_WHEN_FULL = 500
 
 _FULL = "This turn has no room for more reading. Record what matters, and reply with what you have."
 _GARBLED = "The arguments were not a valid JSON object, so nothing was run. Make the call again."
+_ONLY_THOUGHTS = "An argument held only reasoning, so nothing was run. Leave the tags out, or put them in backticks."
 _TRY_AGAIN = {
     "max_tokens": "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
     "schema_enforcement_failed": "Your last response did not fit the tool's schema, and nothing in it was run.",
@@ -144,7 +146,13 @@ class Loop:
 
     async def _use_tool(self, call: Block, number: int, position: int, unfit: str) -> Result:
         """`unfit` says why the call cannot be run, if that is known already."""
-        request = ToolCall(call["name"], call["input"] if isinstance(call["input"], dict) else {})
+        arguments = call["input"] if isinstance(call["input"], dict) else {}
+        try:  # A search may be for such a tag.
+            request = ToolCall(
+                call["name"], arguments if self._reads(call["name"]) else arguments_without_thoughts(arguments)
+            )
+        except ValueError:
+            request, unfit = ToolCall(call["name"], {}), _ONLY_THOUGHTS
         essence = {name: value for name, value in request.arguments.items() if name != "reason"}
         signature = orjson.dumps([request.tool, essence], option=orjson.OPT_SORT_KEYS)
         veto = f"Make at most {MOST_CALLS_AT_ONCE} calls at once." if position > MOST_CALLS_AT_ONCE else unfit

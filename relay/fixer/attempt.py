@@ -12,6 +12,7 @@ from relay.fixer.checks import ALWAYS_PROTECTED, check
 from relay.fixer.process import Ran
 from relay.fixer.repository import Repository
 from relay.fixer.terms import ChangedFile, Failure, Job, Pushed, Settings
+from relay.model.thoughts import without_thoughts
 
 MOST_REPAIRS = 2
 EXCERPT_CHARS = 4000
@@ -63,7 +64,7 @@ class Attempt:
         protected = ", ".join([*ALWAYS_PROTECTED, *self.settings.protected])
         prompt = task = f"{self.redact(brief)}\n\n{_RULES.format(protected=protected, test=test)}"
         for repairs in range(MOST_REPAIRS + 1):
-            said = excerpt(await self.checkout.ask_agent(prompt), self.redact)
+            said = excerpt(without_thoughts(await self.checkout.ask_agent(prompt)), self.redact)
             tree = await self.repository.patched(await self.checkout.read_patch())
             candidate = await self._judge(tree, "", Failure("The agent changed nothing.", said))
             if not candidate.fails:

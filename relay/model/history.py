@@ -8,6 +8,7 @@ import orjson
 
 from relay.core.errors import RelayError
 from relay.core.usage import Usage
+from relay.model.thoughts import without_thoughts
 from relay.workspace.config import Effort
 
 Block: TypeAlias = dict[str, Any]
@@ -43,7 +44,8 @@ class Answer:
 
     @property
     def text(self) -> str:
-        text = "".join(block["text"] for block in self.content if block["type"] == "text").strip()
+        """What people may see. The history keeps all of it, since it must not change."""
+        text = without_thoughts("".join(block["text"] for block in self.content if block["type"] == "text")).strip()
         return text if any(character.isprintable() and not character.isspace() for character in text) else ""
 
     @property

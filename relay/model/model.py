@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,8 @@ logger = logging.getLogger(__name__)
 QUICK_TRIES, QUICK_RETRY_SECONDS = 3, 4
 AVOIDED_SECONDS = 300
 """After a stall the fallback is asked first, or each call of a turn would wait for the same stall."""
+_TAKES_NO_EFFORT = re.compile("claude-(3|haiku-4|sonnet-4-5)")
+_ABOUT_EFFORT = re.compile("effort|output_config", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Model:
         self._resting: dict[str, tuple[float, str]] = {}
         """The models that must not be called before a certain time, and why."""
         self._avoided_until: dict[str, float] = {}
+        self._refused_efforts: set[tuple[str, str]] = set()
         self.fault = ""
         """Why the last call failed, if it did."""
 
@@ -68,7 +72,7 @@ class Model:
         failures: dict[str, Held | Rejected] = {}
         for model in sorted(models, key=lambda model: self._avoided_until.get(model, 0) > time.monotonic()):
             try:
-                answer = await self._ask(replace(prompt, model=model), history, seconds, tries)
+                answer = await self._ask_with_any_effort(replace(prompt, model=model), history, seconds, tries)
             except Rejected as rejection:
                 failures[model] = rejection
             except Held as outage:
@@ -79,6 +83,18 @@ class Model:
                 self.fault = ""
                 return answer
         raise failures[prompt.model]
+
+    async def _ask_with_any_effort(self, prompt: Prompt, history: History, seconds: float, tries: Tries) -> Answer:
+        """The effort was chosen for one model. A fallback or an intent's model may take none, or not that one."""
+        model, effort = prompt.model, prompt.effort
+        if effort and (model, effort) not in self._refused_efforts and not _TAKES_NO_EFFORT.search(model):
+            try:
+                return await self._ask(prompt, history, seconds, tries)
+            except Rejected as rejection:
+                if _ABOUT_EFFORT.search(rejection.detail):
+                    logger.warning('%s does not take effort = "%s", so it is asked without.', model, effort)
+                    self._refused_efforts.add((model, effort))
+        return await self._ask(replace(prompt, effort=None), history, seconds, tries)
 
     async def _ask(self, prompt: Prompt, history: History, seconds: float, tries: Tries) -> Answer:
         """The tries are counted and not timed, so a busy machine gets as many as an idle one."""

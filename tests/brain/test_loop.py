@@ -132,6 +132,27 @@ async def test_broken_json_in_a_call_is_an_error_that_the_model_can_mend(world):
     assert [text for text in posted_to(world, LI) if text.startswith("Whole")] == ["Whole message."]
 
 
+async def test_reasoning_reaches_nobody_by_a_reply_or_a_call(world):
+    calls = [
+        use("search_pages", query="<think>"),
+        act("send_message", to="li", text="<think>Musing, and no end"),
+        act("send_message", to="li", text="<think>Musing.</think>Is `<think>` yours?"),
+        act("create_issue", title="Musing.</think>Disk full", description="Since noon.<thinking>Musing.</thinking>"),
+    ]
+    [said] = await ask(world, calls, "<think>Musing.</think>The disk is full.")
+    assert said.startswith("The disk is full.\n")
+    assert [result["is_error"] for result in world.model.asked[-1].results] == [False, True, False, False]
+    assert world.log("tool")[-len(calls)]["arguments"] == {"query": "<think>"}
+    told = " ".join(posted_to(world, LI))
+    assert "<think>" in told and "Disk full" in said
+    assert "Musing" not in f"{said} {told} {world.linear.issues} {world.log()}"
+    assert not world.model.refusals
+
+
+async def test_an_answer_that_is_all_reasoning_is_asked_for_again(world):
+    assert await ask(world, "<think>They seem confused, so", "The disk is full.</think>") == ["The disk is full."]
+
+
 @pytest.mark.parametrize("same_id", ["toolu_1", None, "not an id"])
 async def test_calls_with_one_id_or_none_each_get_their_own_result(world, same_id):
     def send(events):

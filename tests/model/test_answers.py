@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from random import Random
 
 import orjson
@@ -92,6 +93,7 @@ async def test_any_mutation_of_a_stream_is_repaired_or_an_outage(ask, monkeypatc
         Tampered("", lambda events: b"", status=405),
         Tampered(CALLS, lambda events: joined(events[:-3])),
         Tampered(CALLS, lambda events: joined(events[::-1])),
+        Tampered("Hi.", lambda events: joined(each for each in events if each["type"] != "content_block_start")),
     ],
 )
 async def test_what_is_no_answer_is_tried_again_and_then_goes_to_the_fallback(ask, move):
@@ -108,12 +110,41 @@ async def test_a_rejected_request_is_not_repeated_but_goes_to_the_fallback(ask, 
 
 
 @pytest.mark.parametrize(
+    ("model", "complaint", "efforts"),
+    [
+        (MAIN, "This model does not support the effort parameter.", [True, False, False]),
+        (MAIN, "Bad request", [True, False, True, False]),
+        ("eu.anthropic.claude-haiku-4-5", "", [False, False]),
+    ],
+)
+async def test_a_model_that_takes_no_effort_is_asked_without(ask, model, complaint, efforts):
+    refusal = Fail(400, "invalid_request_error", message=complaint)
+    ask.endpoint.script = lambda asked: refusal if "output_config" in asked.body else "Hi."
+    for _ in range(2):
+        answer = await ask.model.answer(replace(PROMPT, model=model, effort="max"), HISTORY, 600, ask.tries)
+        assert answer.text == "Hi."
+    assert ["output_config" in asked.body for asked in ask.endpoint.asked] == efforts
+
+
+async def test_a_fallback_that_takes_no_effort_still_answers(ask):
+    down, refusal = Fail(404, "not_found"), Fail(400, "invalid_request_error", message="output_config: not permitted")
+    ask.endpoint.script = lambda asked: (
+        down if asked.body["model"] == MAIN else refusal if "output_config" in asked.body else "Hi."
+    )
+    answer = await ask.model.answer(replace(PROMPT, effort="high"), HISTORY, 600, ask.tries)
+    assert (answer.model, answer.text) == (FALLBACK, "Hi.")
+
+
+@pytest.mark.parametrize(
     ("move", "text"),
     [
         (Tampered("", whole({"content": None, "stop_reason": "end_turn"}), JSON), ""),
         (Tampered("", whole({"content": "Plain.", "usage": None}), JSON), "Plain."),
         (Tampered("", whole({"content": [None, {"type": "new"}, {"type": "text", "text": "Hi."}]}), JSON), "Hi."),
+        (Tampered("", whole({"content": [{"type": "text", "text": "Hi."}], "stop_reason": "end_turn"}), JSON), "Hi."),
         (Tampered("Hi.", replacing(b'"usage"', b'"other"')), "Hi."),
+        (Tampered("Hi.", replacing(b'"usage":', b'"usage":null,"other":')), "Hi."),
+        (Tampered("Hi.", replacing(b'"text": ""', b'"text": null')), "Hi."),
         (Tampered("Hi.", replacing(b'"end_turn"', b"null")), "Hi."),
         (Tampered("Hi X.", replacing(b"X", rb"\ud83d")), "Hi \N{REPLACEMENT CHARACTER}."),
         (Tampered("Hi.", hanging(-1)), "Hi."),
@@ -136,7 +167,15 @@ async def test_a_character_that_is_split_between_two_pieces_is_joined(ask):
 
 @pytest.mark.parametrize(
     "arguments",
-    ['{"names": ["li"', '{"names": }', "[]", '{"n": NaN}', f'{{"n": {10**30}}}', '{"a":' * 99 + "1" + "}" * 99],
+    [
+        '{"names": ["li"',
+        '{"names": }',
+        '{"query": disk full}',
+        "[]",
+        '{"n": NaN}',
+        f'{{"n": {10**30}}}',
+        '{"a":' * 99 + "1" + "}" * 99,
+    ],
 )
 async def test_arguments_that_cannot_be_read_are_marked_and_never_half_used(ask, arguments):
     def send(events):
