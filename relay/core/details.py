@@ -69,6 +69,8 @@ class AlertState(Detail):
     identity: str
     """The same for every episode of one alert."""
     facts: AlertFacts = field(default_factory=AlertFacts)
+    incident: str = ""
+    """A key for its episode that outlasts a change of identity, as by a new title."""
 
     def redacted(self, redact: Callable[[str], str]) -> Self:
         texts: dict[str, Any] = {key: redact(text) for key, text in vars(self.facts).items() if isinstance(text, str)}

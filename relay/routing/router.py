@@ -107,7 +107,7 @@ class Router:
                 event, announce=bool(busy or self._reason_to_wake(event, self.task_of(event)))
             )
         event = self.surfaces.as_marked(event)
-        if is_bot_alert(event) and self._is_watched(event):
+        if self._is_watched(event) and (is_bot_alert(event) or self.storms.ends_an_alert(event)):
             return await self.storms.absorb(event)
         await self._acknowledge(event)
         return event

@@ -14,6 +14,7 @@ from relay.incident.alerts.storm import Member, Storm
 REMEMBERED = timedelta(days=90)
 LISTED = timedelta(days=7)
 """A storm that has had no news for this long is no longer looked through. Some alerts never resolve."""
+MOST_NAMESAKES = 50
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,14 @@ class StormRecords:
 
     def history(self, identity: str) -> History:
         return History.model_validate(self.journal.get("alert-history", identity) or {})
+
+    def known_as(self, key: str) -> list[str]:
+        """The identities of the alerts that had this headline, message or incident."""
+        return self.journal.get("alert-known-as", key) or []
+
+    def note_as(self, key: str, identity: str, batch: Batch) -> None:
+        others = [each for each in self.known_as(key) if each != identity]
+        batch.put("alert-known-as", key, [*others, identity][-MOST_NAMESAKES:], keep=REMEMBERED)
 
     def save(self, storm: Storm, batch: Batch) -> None:
         batch.put("storm", storm.id, storm.model_dump(mode="json", by_alias=True), keep=REMEMBERED)

@@ -20,6 +20,7 @@ from relay.incident.alerts.digests import Wording, alike, counts, worst_of
 from relay.incident.alerts.grouping import Grouping, subject_of
 from relay.incident.alerts.history import SOON
 from relay.incident.alerts.labels import RANK
+from relay.incident.alerts.matching import Matching
 from relay.incident.alerts.records import StormRecords
 from relay.incident.alerts.storm import CALM, REPEATS_WITHIN, CoverOf, Digest, Due, Member, Storm, next_digest
 from relay.policy.marks import audience_of
@@ -30,7 +31,7 @@ OTHER_STORMS, OTHER_ALERTS = 20, 12
 
 def is_bot_alert(event: Event) -> bool:
     """Of a message that has been inspected, in a watched channel."""
-    return event.sender is Sender.MACHINE and event.intent is Intent.MESSAGE and not event.thread
+    return event.sender is Sender.MACHINE and event.intent in (Intent.MESSAGE, Intent.EDIT) and not event.thread
 
 
 class Storms:
@@ -39,6 +40,7 @@ class Storms:
         self._index = index
         self._records = StormRecords(journal)
         self._grouping = Grouping(self._records, index)
+        self._matching = Matching(self._records)
         self._on_change = on_change
         self._lock = asyncio.Lock()
         self._slow_lane = asyncio.Lock()
@@ -50,7 +52,7 @@ class Storms:
         async with self._slow_lane if state and state.facts.severity != "critical" else nullcontext(), self._lock:
             if not (outcome := self._journal.get("storm-screened", event.id)):
                 batch = self._journal.batch(event)
-                result = self._take(event, state, batch) if state else self._look(event, batch)
+                result = self._hear(event, batch) if state else self._look(event, batch)
                 if isinstance(result, Ignored):
                     outcome = {"why": result.why}
                 else:
@@ -62,6 +64,9 @@ class Storms:
             return Ignored(outcome["why"])
         detail = from_json(StormDigest, outcome["detail"]) if "detail" in outcome else event.detail
         return replace(event, text=outcome["text"], detail=detail)
+
+    def ends_an_alert(self, reply: Event) -> bool:
+        return reply.sender is Sender.MACHINE and bool(reply.thread and self._matching.ended_by_reply(reply))
 
     def due(self, now: datetime) -> list[Event]:
         """Each only has its storm looked at. The digest is written then, so that no alert slips past it."""
@@ -100,10 +105,20 @@ class Storms:
                 parts += [counts(storm, ours), *map(self._wording(storm).row, alike(ours))]
         return "\n".join(parts)
 
-    def _take(self, alert: Event, state: AlertState, batch: Batch) -> Ignored:
-        records, firing = self._records, state.status == "firing"
+    def _hear(self, news: Event, batch: Batch) -> Ignored:
+        alert, states = self._matching.read(news, batch)
+        if not states:
+            return Ignored("a bot's edit that neither ends an alert nor brings one back")
+        firing = states[0].status == "firing"
         batch.log("alert", surface=alert.surface, firing=firing, url=alert.url, text=clipped(alert.text, ALERT_CHARS))
-        storm = records.storm_of(state.identity)
+        touched: dict[str, Storm] = {}  # The journal does not show what the batch has changed.
+        for state in states:
+            storm = self._records.storm_of(state.identity)
+            outcome = self._take(alert, state, touched.setdefault(storm.id, storm) if storm else None, batch)
+        return outcome
+
+    def _take(self, alert: Event, state: AlertState, storm: Storm | None, batch: Batch) -> Ignored:
+        records, firing = self._records, state.status == "firing"
         member = records.member(storm, state.identity) if storm else None
         if storm and member and alert.at < member.fired:
             storm.repeats += firing

@@ -40,6 +40,8 @@ class Alert:
     """The same each time this alert fires."""
     episode: str
     """Tells one firing from the next."""
+    renamable: bool = False
+    """Its identity can change during an episode, so `episode` alone must say which alert it is."""
     delivery: str = ""
     """Tells changes apart, where an episode can fire or resolve more than once."""
     firing: bool
@@ -103,7 +105,12 @@ class Alert:
             sender=Sender.MACHINE,
             audience=Audience.TEAM,
             url=next(iter(links.values()), ""),
-            detail=AlertState(status="firing" if self.firing else "resolved", identity=identity, facts=self.facts),
+            detail=AlertState(
+                status="firing" if self.firing else "resolved",
+                identity=identity,
+                facts=self.facts,
+                incident=f"{source}:{fingerprint(self.episode)}" if self.renamable else "",
+            ),
         )
 
 

@@ -60,6 +60,7 @@ def read(body: dict[str, Any]) -> list[Alert | Ignored]:
         # An incident's id is new each time, and its key is often absent or random.
         identity=f"{incident.service.id}:{incident.title}",
         episode=incident.id,
+        renamable=True,
         delivery=change.id,
         firing=_FIRING[kind],
         at=change.occurred_at,

@@ -137,8 +137,9 @@ class SlackStandIn(StandIn):
         await self._feed.send(self._feed.said(message))
         return message
 
-    async def edit(self, message: SlackMessage, text: str) -> None:
+    async def edit(self, message: SlackMessage, text: str, *, attachments: Sequence[Json] = ()) -> None:
         before = message.wire()
+        message.extra = message.extra | ({"attachments": list(attachments)} if attachments else {})
         message.text, message.blocks = self._compose(message.user, text)
         message.extra = message.extra | {"edited": {"user": message.user, "ts": self.workspace.next_ts()}}
         await self._feed.send(self._feed.changed(message, before))
