@@ -62,18 +62,20 @@ class Citation:
         return None
 
 
-def citations_of(reads: Iterable[Citation] = ()) -> re.Pattern[str]:
-    """Finds those of any plain path, and of these files however they are named, whole or shortened."""
+def citation_pattern(text: str, reads: Iterable[Citation]) -> re.Pattern[str]:
+    """For a text that cites plain paths, and these files however they are named, whole or shortened."""
     paths = (path.split("/") for path in {read.path for read in reads})
     endings = {"/".join(parts[start:]) for parts in paths for start in range(len(parts))}
-    unusual = sorted(ending for ending in endings if not _PLAIN.fullmatch(ending) or literal(ending) != ending)
+    bare = text.replace("\\", "")
+    named = (ending for ending in endings if ending.replace("\\", "") in bare)
+    unusual = sorted(ending for ending in named if not _PLAIN.fullmatch(ending) or literal(ending) != ending)
     # Markdown lets a backslash stand before any sign.
     known = "|".join("".join(r"\\?" * bool(re.match(_SIGN, c)) + re.escape(c) for c in path) for path in unusual)
     choices = [rf'{_FOLDERS}(?:{known})|"(?:{known})"'] * bool(known) + [_QUOTED, _PLAIN.pattern]
     return re.compile(rf"(?<![\w/.@:+-])(?P<path>{'|'.join(choices)}){_LINES}")
 
 
-CITATION = citations_of()
+CITATION = citation_pattern("", ())
 
 
 def recorded_in(text: str) -> set[Citation]:
@@ -83,4 +85,4 @@ def recorded_in(text: str) -> set[Citation]:
 
 def stamped(text: str, reads: list[Citation]) -> str:
     """Pin each citation of lines that were read to its commit, so that later turns can rely on it."""
-    return citations_of(reads).sub(lambda match: str(Citation.of(match).among(reads) or match[0]), text)
+    return citation_pattern(text, reads).sub(lambda match: str(Citation.of(match).among(reads) or match[0]), text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from relay.brain.work import Work
 from relay.code.fresh import FreshCode
 from relay.code.tree import Tree
-from relay.core.citations import Citation, citations_of, recorded_in
+from relay.core.citations import Citation, citation_pattern, recorded_in
 from relay.core.errors import RelayError, Transient
 from relay.core.issues import Tracker
 from relay.core.links import LINK, MARKDOWN_LINK
@@ -84,7 +84,8 @@ class _Checker:
 
     async def check(self, markdown: str) -> Checked:
         pieces, problems, position = [], [], 0
-        reference = re.compile(f"(?P<citation>{citations_of(self.evidence).pattern})|{_OTHER_REFERENCE}")
+        citation = citation_pattern(markdown, self.evidence).pattern
+        reference = re.compile(f"(?P<citation>{citation})|{_OTHER_REFERENCE}")
         for token in re.finditer(f"{_MARKUP}|{reference.pattern}", markdown, re.MULTILINE):
             if token["quoted"]:
                 continue

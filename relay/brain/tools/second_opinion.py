@@ -13,7 +13,7 @@ from relay.brain.tools.call import Call
 from relay.brain.tools.diffs import Diffs, skipped_in
 from relay.brain.tools.tool import Action, Tool
 from relay.brain.work import Round
-from relay.core.citations import Citation, citations_of
+from relay.core.citations import Citation, citation_pattern
 from relay.core.errors import RelayError, Transient
 from relay.core.text import clipped, literal
 from relay.engine.turn import Step
@@ -93,7 +93,7 @@ class SecondOpinion(Action):
     async def _packet(self, call: Call, uses: OpinionTools, task: str) -> str:
         claim = await call.checked(self.claim, "second opinion", task)
         evidence, parts = await uses.references.evidence(call.work, task), []
-        for cited in dict.fromkeys(map(Citation.of, citations_of(evidence).finditer(self.claim))):
+        for cited in dict.fromkeys(map(Citation.of, citation_pattern(self.claim, evidence).finditer(self.claim))):
             if read := cited.among(evidence):
                 parts.append(tagged("code", await _lines(call, uses, read)))
         if self.pull:
