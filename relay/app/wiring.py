@@ -56,6 +56,7 @@ from relay.engine.journal import Journal
 from relay.engine.timers import Timers
 from relay.fixer.orders import Fixes, FixJobs
 from relay.graph import Graph
+from relay.incident.alerts.recovery import Recovery
 from relay.incident.alerts.storms import Storms
 from relay.incident.changes.deploys import Deploys
 from relay.incident.changes.inquiry import Inquiry
@@ -143,7 +144,8 @@ async def opened(
         pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory)
 
         # The trade.
-        follow_ups, storms = FollowUps(graph), Storms(journal, index, lambda: timers.reconsider())
+        recovery = Recovery(telemetry.metrics) if telemetry.metrics else None
+        follow_ups, storms = FollowUps(graph), Storms(journal, index, lambda: timers.reconsider(), recovery)
         people = People(index, directory, pages, approvals, follow_ups, notices, redactor)
         bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, follow_ups).receive]
         if host:

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field

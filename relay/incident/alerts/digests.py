@@ -36,7 +36,8 @@ def alike(members: Sequence[Member]) -> list[Alike]:
 
 
 def worst_of(members: Sequence[Member]) -> tuple[AlertFacts, ...]:
-    return tuple(kind.lead.facts for kind in alike(members) if kind.lead.firing and kind.lead.facts.name)[:IN_FULL]
+    leads = (kind.lead for kind in alike(members))
+    return tuple(lead.facts for lead in leads if (lead.firing or lead.lingering) and lead.facts.name)[:IN_FULL]
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Wording:
         remarks = [
             _differences(kind.members),
             history + lead.earlier and f"history{' of this one' * (len(kind.members) > 1)}: {history}{lead.earlier}",
+            lead.lingering and f"its graph, after it cleared: {literal(lead.lingering)}",
             task and f"covered by the open task [[{task}]]",
         ]
         return "".join(f"\n- {remark}" for remark in remarks if remark)
@@ -109,6 +111,8 @@ def _heading(storm: Storm, due: Due) -> str:
             return "This has cleared before, but is now firing for longer than it did, and no task covers it."
         case Digest.REMINDER:
             return "This was only just firing when you were told of it. It has not cleared, and no task covers it."
+        case Digest.NOT_BACK:
+            return "This has cleared, but its graph is not back where it was, and no task covers it."
         case Digest.ALL_CLEAR:
             since = max(member.heard for member in due.members)
             return f"Every alert below has resolved, and stayed so since {since:%F %H:%M} UTC."

@@ -37,6 +37,7 @@ class Digest(StrEnum):
     UPDATE = "update"
     STILL_FIRING = "still-firing"
     REMINDER = "reminder"  # The same, of an alert that has never been seen to clear.
+    NOT_BACK = "not-back"
     ALL_CLEAR = "all-clear"
 
 
@@ -66,6 +67,10 @@ class Member(BaseModel):
     """It is not severe and has always cleared quickly, so it is no news until it is overdue."""
     cleared: bool = False
     """Its all-clear has been dealt with."""
+    second_look: datetime | None = None
+    """When its graph is read, to see whether that recovered too."""
+    lingering: str = ""
+    """What its graph showed then, if it had not."""
 
     @property
     def critical(self) -> bool:
@@ -91,7 +96,7 @@ class Storm(BaseModel):
     spilled: bool = False
     """Its last digest could not hold all the news."""
     rechecked: dict[str, datetime] = Field(default_factory=dict)
-    """When the brain was last told that an alert of this name was still firing."""
+    """When the brain was last told that an alert of this name was not over."""
 
     @property
     def id(self) -> str:
@@ -105,6 +110,11 @@ class Storm(BaseModel):
     def gathering(self) -> bool:
         """Its opening digest is seconds away."""
         return not (self.reported or self.opens)
+
+    @property
+    def rested(self) -> datetime:
+        """The earliest that the brain is asked to look again."""
+        return max(self.rechecked.values()) + PACE if self.rechecked else self.began
 
 
 def circle_of(alert: Event) -> str:
@@ -125,14 +135,24 @@ class Due:
 def next_digest(storm: Storm, members: Sequence[Member], bound: Entry | None, cover_of: CoverOf) -> Due | None:
     """`bound` is the task of the storm's surface."""
     covers = {member.number: cover_of(member.facts) for member in members}
-    # A task that does not say what it covers is about the whole storm.
-    taken = bool(bound and bound.open and not bound.covers)
+    taken = takes_all(bound)
     owed = [
+        *_not_back(storm, [each for each in members if each.untold and each.lingering and not covers[each.number]]),
         *_news(storm, [each for each in members if each.untold and (storm.gathering or not covers[each.number])]),
         *_still_firing(storm, [each for each in members if not (each.untold or taken or covers[each.number])]),
         *_all_clears(members, lambda each: covers[each.number] or (bound.name if bound else each.former_task)),
     ]
     return min(owed, key=lambda due: due.at, default=None)
+
+
+def takes_all(bound: Entry | None) -> bool:
+    """A task that does not say what it covers is about the whole storm."""
+    return bool(bound and bound.open and not bound.covers)
+
+
+def _not_back(storm: Storm, lingering: Sequence[Member]) -> Iterator[Due]:
+    if lingering:
+        yield Due(Digest.NOT_BACK, storm.rested, lingering)
 
 
 def _news(storm: Storm, untold: Sequence[Member]) -> Iterator[Due]:
@@ -157,8 +177,7 @@ def _news_at(storm: Storm, member: Member) -> datetime:
 
 def _still_firing(storm: Storm, unattended: Sequence[Member]) -> Iterator[Due]:
     """The brain may have let an alert pass in the hope that it clears, and a flap gets no turn."""
-    rested = max(storm.rechecked.values()) + PACE if storm.rechecked else storm.began
-    overdue = []
+    rested, overdue = storm.rested, []
     for member in unattended:
         if member.firing and member.overdue:
             last = storm.rechecked.get(member.facts.name)

@@ -22,7 +22,18 @@ from relay.incident.alerts.history import SOON
 from relay.incident.alerts.labels import RANK
 from relay.incident.alerts.matching import Matching
 from relay.incident.alerts.records import StormRecords
-from relay.incident.alerts.storm import CALM, REPEATS_WITHIN, CoverOf, Digest, Due, Member, Storm, next_digest
+from relay.incident.alerts.recovery import Recovery
+from relay.incident.alerts.storm import (
+    CALM,
+    REPEATS_WITHIN,
+    CoverOf,
+    Digest,
+    Due,
+    Member,
+    Storm,
+    next_digest,
+    takes_all,
+)
 from relay.policy.marks import audience_of
 
 ALERT_CHARS = 3000
@@ -35,13 +46,16 @@ def is_bot_alert(event: Event) -> bool:
 
 
 class Storms:
-    def __init__(self, journal: Journal, index: Index, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, journal: Journal, index: Index, on_change: Callable[[], None], recovery: Recovery | None = None
+    ) -> None:
         self._journal = journal
         self._index = index
         self._records = StormRecords(journal)
         self._grouping = Grouping(self._records, index)
         self._matching = Matching(self._records)
         self._on_change = on_change
+        self._recovery = recovery
         self._lock = asyncio.Lock()
         self._slow_lane = asyncio.Lock()
         """Lesser alerts queue here first, so that a flood of them holds up no critical alert and no digest."""
@@ -49,10 +63,11 @@ class Storms:
     async def absorb(self, event: Event) -> Event | Ignored:
         """Swallow a raw alert, or write a digest. Given the same event again, it answers the same."""
         state = None if isinstance(event.detail, StormDigest) else _state_of(event)
+        graphs = {} if state else await self._second_looks(event)  # Before the lock, which no query may hold.
         async with self._slow_lane if state and state.facts.severity != "critical" else nullcontext(), self._lock:
             if not (outcome := self._journal.get("storm-screened", event.id)):
                 batch = self._journal.batch(event)
-                result = self._hear(event, batch) if state else self._look(event, batch)
+                result = self._hear(event, batch) if state else self._look(event, graphs, batch)
                 if isinstance(result, Ignored):
                     outcome = {"why": result.why}
                 else:
@@ -141,8 +156,8 @@ class Storms:
         records.enter(storm, member, batch)
         records.save(storm, batch)
         # By itself, a member falls due no later than it does among the others.
-        if due := next_digest(storm, [member], None, self._cover_in(storm)):
-            records.look_by(storm, due.at, batch)
+        if moment := _next_look([member], next_digest(storm, [member], None, self._cover_in(storm))):
+            records.look_by(storm, moment, batch)
         return Ignored(f"{what}, in the storm on {storm.first.surface}")
 
     def _admit(
@@ -191,6 +206,8 @@ class Storms:
             history = self._records.history(member.identity)
             history.cleared(at if at > member.fired else batch.now)  # Some senders give the start both times.
             self._records.save_history(member.identity, history, batch)
+            if self._recovery and member.facts.query and not (member.second_look or member.lingering):
+                member.second_look = batch.now + SOON
         if changed:
             _count(storm, member, 1 if firing else -1)
             storm.changed = batch.now
@@ -203,10 +220,23 @@ class Storms:
         member.overdue, member.cleared_before = member.fired + (history.patience or SOON), bool(history.patience)
         member.blip = member.facts.severity in ("warning", "info") and history.always_brief
 
-    def _look(self, look: Event, batch: Batch) -> Event | Ignored:
+    async def _second_looks(self, look: Event) -> dict[str, str]:
+        """For each cleared alert whose time has come and that nobody has taken up: its graph, if that is not back."""
+        storm, now = self._records.storm(look.detail_as(StormDigest).storm), self._journal.clock.now()
+        if not (storm and self._recovery) or takes_all(self._index.task_for(storm.first.surface)):
+            return {}
+        due = [each for each in self._records.members(storm) if each.second_look and each.second_look <= now]
+        cleared = [each for each in due if not (each.firing or self._cover_in(storm)(each.facts))]
+        return await self._recovery.lingering(cleared, now)
+
+    def _look(self, look: Event, graphs: dict[str, str], batch: Batch) -> Event | Ignored:
         if not (storm := self._records.storm(look.detail_as(StormDigest).storm)):
             return Ignored("a storm that is forgotten")
         members, cover_of = self._records.members(storm), self._cover_in(storm)
+        for member in (each for each in members if each.second_look and each.second_look <= batch.now):
+            member.second_look, member.lingering = None, graphs.get(member.identity, "")
+            member.untold = member.untold or bool(member.lingering)
+            self._records.save_member(storm, member, batch)
         bound = self._index.task_for(storm.first.surface)
         due = next_digest(storm, members, bound, cover_of)
         result = self._send(look, storm, due, members, batch) if due and due.at <= batch.now else None
@@ -218,7 +248,7 @@ class Storms:
             self._records.save_member(storm, member, batch)
         storm.muted = list({(each.facts.service, each.facts.name): None for each in kept_back if each.firing})
         self._records.save(storm, batch)
-        self._records.look_at(storm, upcoming.at if upcoming else None, batch)
+        self._records.look_at(storm, _next_look(members, upcoming), batch)
         return result or Ignored("a storm with no news yet")
 
     def _send(self, look: Event, storm: Storm, due: Due, members: list[Member], batch: Batch) -> Event | Ignored:
@@ -226,7 +256,8 @@ class Storms:
         wording = replace(self._wording(storm), cover_of=_uncovered) if look.external else self._wording(storm)
         text, shown = wording.digest(storm, due, members)
         text += "" if look.external else self._meanwhile(storm, batch.now)
-        ends, rechecks = due.kind is Digest.ALL_CLEAR, due.kind in (Digest.STILL_FIRING, Digest.REMINDER)
+        ends = due.kind is Digest.ALL_CLEAR
+        rechecks = due.kind in (Digest.STILL_FIRING, Digest.REMINDER, Digest.NOT_BACK)
         for member in due.members if ends else shown:
             member.untold, member.cleared = False, ends
             if rechecks:
@@ -268,6 +299,10 @@ class Storms:
 
     def _is_confidential(self, storm: Storm) -> bool:
         return audience_of(self._journal, storm.first) is Audience.CONFIDENTIAL
+
+
+def _next_look(members: list[Member], due: Due | None) -> datetime | None:
+    return min(filter(None, [due.at if due else None, *(member.second_look for member in members)]), default=None)
 
 
 def _uncovered(facts: AlertFacts) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median, pstdev
 
 from relay.core import limits
 from relay.core.telemetry import METRIC_NAME, Matrix, Metrics, Series, Window
@@ -165,6 +165,9 @@ def _read(
             f"only {'rose' if last > first else 'fell'}, from {number(first)} at {clock_time(moment(began), window)} "
             f"to {number(last)} at {clock_time(moment(ended), window)}"
         )
+    elif levels := _ratchet(values):
+        way = "up" if levels[-1] > levels[0] else "down"
+        words = f"swings, but creeps {way}: about {', then '.join(map(number, levels))}"
     elif (opening := find_shift(values[::-1])) and not opening.slight:
         # What happened at the very start shows only against what came after.
         peak, settled = points[-1 - opening.peak], points[-opening.onset]
@@ -193,6 +196,15 @@ def _is_one_way(values: list[float]) -> bool:
         and values in (sorted(values), sorted(values, reverse=True))
         and abs(values[-1] - values[0]) > abs(values[0]) / 20
     )
+
+
+def _ratchet(values: list[float]) -> list[float]:
+    """The level of each quarter, if each is clearly past the one before. A saw's teeth hide that from `find_shift`."""
+    if (quarter := len(values) // 4) < 3:
+        return []
+    levels = [fmean(values[-quarter * back :][:quarter]) for back in (4, 3, 2, 1)]
+    moves = [(after - before) * math.copysign(1, levels[-1] - levels[0]) for before, after in pairwise(levels)]
+    return levels if min(moves) > abs(levels[0]) / 50 and sum(moves) > pstdev(values) else []
 
 
 def _level_text(values: Sequence[float]) -> str:

@@ -23,7 +23,10 @@ ONSET_SECONDS = 1
 """How long the logs wait for the graphs' onset. After that they find their own."""
 MOST_QUERIES = 3
 TROUBLE = '|~ "(?i)error|warn|fatal|panic|exception"'
-_THRESHOLD = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(?:bool\s+)?[-+]?[\d.]+(?:e[-+]?\d+)?\s*$", re.IGNORECASE)
+THRESHOLD = re.compile(
+    r"\s*(?P<comparison>[<>]=?|[=!]=)\s*(?:bool\s+)?(?P<threshold>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*$",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -100,7 +103,7 @@ class Surveyor:
 
 async def _alerted(survey: Survey, metrics: Metrics, alerts: Sequence[AlertFacts], window: Window) -> None:
     # With its threshold, a query has no points until it fires, and so no baseline.
-    queries = dict.fromkeys(_THRESHOLD.sub("", alert.query) for alert in alerts if alert.query)
+    queries = dict.fromkeys(THRESHOLD.sub("", alert.query) for alert in alerts if alert.query)
     for query in list(queries)[:MOST_QUERIES]:
         survey.alerted[query] = await read_metrics(metrics, query, window)
 

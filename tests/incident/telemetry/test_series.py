@@ -33,6 +33,10 @@ def noisy(values, deviation, seed=1):
     ("values", "said"),
     [
         ([2] * 40 + [50] * 20, "rose at 09:40 from 2 to 50 (25x); not back"),
+        (
+            [70 + place // 2 + 12 * (place % 3 == 0) for place in range(48)],
+            "swings, but creeps up: about 76.5, then 82.5, then 88.5, then 94.5",
+        ),
         ([2] * 5 + [50] * 55, "rose at 09:05 from 2 to 50 (25x); not back"),
         ([2] * 59 + [50], "rose at 09:59 from 2 to 50 (25x); not back"),
         ([2] * 20 + [50] * 10 + [2] * 30, "rose at 09:20 from 2 to 50 (25x); back since 09:30"),
