@@ -63,6 +63,7 @@ from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
 from relay.incident.changes.services import ServiceMap
+from relay.incident.chores import Chore, Chores
 from relay.incident.follow_ups import FollowUps
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
@@ -211,7 +212,9 @@ async def opened(
         # What wakes it, and what code answers alone.
         commands = Commands(journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log)
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
+        chores: list[Chore] = []
         by_code: dict[Intent, Run] = {
+            Intent.CHORE: Chores(chores).run,
             Intent.COMMAND: commands.run,
             Intent.DEPARTURE: people.see_off,
             Intent.FIX: fix_jobs.run,
@@ -234,7 +237,7 @@ async def opened(
             config.slack.watch,
         )
         weekly = [Schedule(config.overview)] if config.overview else []
-        timers: Timers = Timers(journal, dispatcher, [follow_ups, approvals, storms, *weekly])
+        timers: Timers = Timers(journal, dispatcher, [follow_ups, approvals, storms, *weekly, *chores])
         graph.on_change.append(timers.reconsider)
         catch_ups: dict[str, CatchUp] = {
             name: CatchUp(platforms.all[name], journal, dispatcher, graph, polling=name in connections.polled)

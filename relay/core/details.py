@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import Field
 
 from relay.core.citations import Citation
+from relay.core.severity import Severity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,28 @@ class FollowUpDue(Detail):
     follow_up: str
     waiting_for: str = ""
     nudged: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoreDue(Detail):
+    chore: str
+    subject: str
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration(Detail):
+    """With no task, one is made."""
+
+    title: str
+    severity: Severity
+    private: bool = False
+    services: tuple[str, ...] = ()
+    summary: str = ""
+
+    def redacted(self, redact: Callable[[str], str]) -> Self:
+        services = tuple(map(redact, self.services))
+        return replace(self, title=redact(self.title), services=services, summary=redact(self.summary))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,8 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from relay.core.codec import from_json, to_json
 from relay.core.details import (
     AlertState,
+    ChoreDue,
+    Declaration,
     DeferredCall,
     Detail,
     Edited,
@@ -57,6 +59,8 @@ class Intent(StrEnum):
     FIX = "fix"  # The job that makes a fix or a revert. No model sees it.
     REPORT = "report"  # How such a job ended, or what happened on a task's public pull request.
     NOTICE = "notice"  # A notice that had to wait for its service. It skips the queue, as a command does.
+    CHORE = "chore"  # Work that fell due, and that code does alone.
+    DECLARATION = "declaration"  # An incident to set up. No model sees it.
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
 
 
@@ -115,7 +119,7 @@ class Event:
     def internal(self) -> bool:
         """Relay made it, as it does the digest of a storm of alerts. No platform waits for its answer."""
         waited = (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT, Intent.NOTICE)
-        return self.intent in (Intent.ALERT, Intent.SCHEDULE, *waited)
+        return self.intent in (Intent.ALERT, Intent.SCHEDULE, Intent.CHORE, Intent.DECLARATION, *waited)
 
     @property
     def addressed(self) -> bool:
@@ -207,6 +211,8 @@ class Notice(Detail):
 
 _DETAILS: dict[str, list[tuple[type[Detail], str]]] = {
     Intent.FOLLOW_UP: [(FollowUpDue, "follow_up")],
+    Intent.CHORE: [(ChoreDue, "chore")],
+    Intent.DECLARATION: [(Declaration, "severity")],
     Intent.EDIT: [(Edited, "written")],
     Intent.SCHEDULE: [(OverviewDue, "channel")],
     Intent.ALERT: [(StormDigest, "digest"), (AlertState, "status")],

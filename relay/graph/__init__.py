@@ -15,10 +15,12 @@ from relay.graph.operations import (
     Operation,
     Replace,
     SetField,
+    SetRecord,
     SetSection,
 )
 from relay.graph.pages import ID_KEYS, LOGIN, Entry, Page, id_key
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
+from relay.graph.record import Record
 from relay.graph.repository import Commit, initialise
 from relay.graph.search import Hit
 
@@ -46,8 +48,10 @@ __all__ = [
     "Page",
     "Problem",
     "Provenance",
+    "Record",
     "Replace",
     "SetField",
+    "SetRecord",
     "SetSection",
     "Written",
     "check",

@@ -17,18 +17,24 @@ _MOMENT = re.compile(
 _OFFSET = re.compile(r"(?:utc|gmt|z)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?)?", re.IGNORECASE)
 
 
-def read_moment(text: str) -> datetime:
-    """Raises ValueError, with the cause."""
+def written(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
+
+
+def read_moment(text: str, *, end_of_day: bool = False) -> datetime:
+    """Raises ValueError, with the cause. A day with no time means its first minute, or its last."""
     match = _MOMENT.fullmatch(" ".join(text.replace(",", " ").split()))
     if not match:
         raise ValueError(f"{text!r} is not a date with a year")
-    hour = int(match["hour"] or 0)
+    hour, minute = (
+        (23, 59) if end_of_day and not match["hour"] else (int(match["hour"] or 0), int(match["minute"] or 0))
+    )
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
     year, month, day = _date(match["date"].lower())
     zone = read_zone(match["zone"].strip("()"))
     try:
-        moment = datetime(year, month, day, hour, int(match["minute"] or 0), int(match["second"] or 0), tzinfo=zone)
+        moment = datetime(year, month, day, hour, minute, int(match["second"] or 0), tzinfo=zone)
         return moment.astimezone(UTC)
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not in the calendar") from None

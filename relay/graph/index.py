@@ -31,6 +31,7 @@ class Index:
     _linking: dict[str, set[str]] = field(default_factory=dict)
     _covering: dict[str, set[str]] = field(default_factory=dict)
     _with_follow_ups: set[str] = field(default_factory=set)
+    _incidents: set[str] = field(default_factory=set)
     _of_kind: dict[Kind, dict[str, set[str]]] = field(default_factory=lambda: {kind: {} for kind in Kind})
     _listed: dict[Kind, Shortlist] = field(default_factory=lambda: {kind: Shortlist() for kind in Kind})
     _closed: Shortlist = field(default_factory=Shortlist)
@@ -145,6 +146,9 @@ class Index:
             found += (one if one.task == task else replace(one, task=task) for one in entry.follow_ups)
         return sorted(found, key=lambda follow_up: follow_up.due)
 
+    def incidents(self) -> list[Entry]:
+        return [self._entries[path] for path in sorted(self._incidents)]
+
     def problems(self, attachments: Set[str] = frozenset()) -> list[Problem]:
         present = attachments | set(map(stem_of, self._broken))
         links = ((link, path) for path, entry in self._entries.items() for link in entry.links if not link.doubtful)
@@ -196,6 +200,8 @@ class Index:
             self._covering.setdefault(alerts, set()).add(path)
         if entry.follow_ups:
             self._with_follow_ups.add(path)
+        if entry.is_incident:
+            self._incidents.add(path)
         if entry.open:
             self._listed[entry.kind].add(entry)
         elif entry.kind is Kind.TASK:
@@ -207,6 +213,7 @@ class Index:
         _discard(self._spelled, _spellings(entry), entry.path)
         _discard(self._covering, set(entry.covers), entry.path)
         self._with_follow_ups.discard(entry.path)
+        self._incidents.discard(entry.path)
         if entry.open:
             self._listed[entry.kind].remove(entry)
         elif entry.kind is Kind.TASK:

@@ -11,6 +11,7 @@ from relay.graph.frontmatter import add_to_field, read_front_matter, set_field, 
 from relay.graph.names import Kind, kind_of, stem_of
 from relay.graph.pages import FILE_BYTES, TOO_LARGE, decode, prose_bytes
 from relay.graph.problems import BadEdit, BrokenPage, Conflict
+from relay.graph.record import Value, as_field, key_for
 from relay.graph.text import LEVEL, Outline, Section, in_style_of, inert, normalise, one_line, outline, title_key
 
 
@@ -88,6 +89,18 @@ class SetField:
 
 
 @dataclass(frozen=True)
+class SetRecord:
+    values: Mapping[str, Value]
+    """By the names of `Record`. None takes one away."""
+
+    def apply(self, text: str, path: str) -> str:
+        _require_task(path, "a record")
+        for name, value in self.values.items():
+            text = set_field(text, key_for(name, read_front_matter(text).fields), as_field(value))
+        return text
+
+
+@dataclass(frozen=True)
 class Bind:
     surface: str
 
@@ -133,7 +146,9 @@ class CloseFollowUp:
         return text
 
 
-Operation: TypeAlias = Create | Append | SetSection | Replace | SetField | Bind | AddFollowUp | CloseFollowUp
+Operation: TypeAlias = (
+    Create | Append | SetSection | Replace | SetField | SetRecord | Bind | AddFollowUp | CloseFollowUp
+)
 
 
 def apply_all(path: str, saved: bytes, operations: Sequence[Operation]) -> bytes:

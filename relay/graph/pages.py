@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.graph.conflicts import MARKERS, conflict_line
+from relay.graph.dates import read_moment
 from relay.graph.followups import SECTION, FollowUp, pending, strays
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
 from relay.graph.hours import Hours
 from relay.graph.links import Link, links_in
 from relay.graph.names import Kind, kind_of, name_of, stem_of
 from relay.graph.problems import BrokenPage, Problem
+from relay.graph.record import NO_RECORD, Record, read_record
 from relay.graph.text import LEVEL, Outline, is_relays_title, line_at, normalise, one_line, outline, title_key
 
 LOGIN = "github"
@@ -79,10 +82,24 @@ class Entry:
     follow_ups: tuple[FollowUp, ...] = ()
     links: tuple[Link, ...] = ()
     claims: tuple[Claim, ...] = ()
+    record: Record = NO_RECORD
+    muted: tuple[str, ...] = ()
+    """Who wishes to hear no more of this task."""
     hours: Hours | None = None
+    away_until: datetime | None = None
+    """The start of the day on which a person is back, where they live."""
+    cover: str = ""
     service: ServiceFields | None = None
     problems: tuple[Problem, ...] = ()
     """What is wrong with the page by itself, short of being broken."""
+
+    @property
+    def is_incident(self) -> bool:
+        return bool(self.record.severity) and not self.merged_into
+
+    @property
+    def is_live(self) -> bool:
+        return self.is_incident and self.open and not self.record.resolved
 
     @property
     def stem(self) -> str:
@@ -202,7 +219,11 @@ class _Reading:
             follow_ups=follow_ups,
             links=tuple(links),
             claims=(*surfaces, *ids),
+            record=self._record() if is_task else NO_RECORD,
+            muted=self._names("muted") if is_task else (),
             hours=hours,
+            away_until=self._away_until(hours) if self._kind is Kind.PERSON else None,
+            cover=next(iter(self._names("cover")), ""),
             service=self._service() if self._kind is Kind.NOTE else None,
             problems=tuple(self._problems),
         )
@@ -228,6 +249,30 @@ class _Reading:
     def _past_decoration(self, start: int) -> int:
         match = _DECORATION.match(self._text, start)
         return match.end() if match else start
+
+    def _names(self, key: str) -> tuple[str, ...]:
+        return tuple(name_of(name).removeprefix("@") for name in self._field(key).split(",") if name.strip())
+
+    def _record(self) -> Record:
+        record, passed_over = read_record(self._matter.fields)
+        for key, why in passed_over.items():
+            self._report(self._line(key), f"{key} is not part of the incident's record, as {why}.", warning=True)
+        return record
+
+    def _away_until(self, hours: Hours | None) -> datetime | None:
+        if not (text := self._field("away_until")[:100]):
+            return None
+        try:
+            back = read_moment(text)
+        except ValueError as why:
+            self._report(
+                self._line("away_until"),
+                f"This absence is ignored, as {why}: write the day they are back.",
+                warning=True,
+            )
+            return None
+        is_a_day = back != read_moment(text, end_of_day=True)
+        return back.replace(tzinfo=hours.zone).astimezone(UTC) if hours and is_a_day else back
 
     def _surfaces(self) -> Iterator[Claim]:
         written = " ".join(texts(self._matter.fields.get("surfaces"))).replace(",", " ").split()

@@ -14,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from relay.core.errors import RelayError
 from relay.core.events import Intent
+from relay.core.severity import Severity
 from relay.core.typed import trap_near
 
 FORMAT = 1
@@ -171,6 +172,34 @@ class Guests(Table):
     line: str = "Sorry, I can only help members of this team. Please ask your contact here."
 
 
+class SeveritySettings(Table):
+    update_minutes: float = Field(ge=0)
+    """Between status updates. With 0, none falls due."""
+    answer_minutes: float = Field(gt=0)
+    """How long someone has to answer, unless a deadline is given."""
+    urgent: bool = False
+    """It is worth waking people."""
+    notify: Names = []
+    ladder: Names = []
+    ladder_minutes: float = Field(default=0, ge=0)
+    page: bool = False
+
+
+_SEVERITIES: dict[Severity, dict[str, Any]] = {
+    Severity.SEV1: {"update_minutes": 30, "answer_minutes": 10, "urgent": True, "ladder_minutes": 5},
+    Severity.SEV2: {"update_minutes": 60, "answer_minutes": 30, "urgent": True, "ladder_minutes": 15},
+    Severity.SEV3: {"update_minutes": 0, "answer_minutes": 4 * 60},
+    Severity.SEV4: {"update_minutes": 0, "answer_minutes": 24 * 60},
+}
+
+
+def _over_defaults(tables: Any) -> Any:
+    if not (isinstance(tables, dict) and all(isinstance(table, dict) for table in tables.values())):
+        raise ValueError("write a table for each, such as [severities.sev1].")
+    given = {Severity.read(name): table for name, table in tables.items()}
+    return {severity: defaults | given.get(severity, {}) for severity, defaults in _SEVERITIES.items()}
+
+
 class ActKind(StrEnum):
     EDIT_PAGE = "edit_page"
     CHANGE_IDENTITY = "change_identity"
@@ -218,6 +247,9 @@ class Config(Table):
     fix: Fix | None = None
     graph: GraphSettings = Field(default_factory=GraphSettings)
     alerts: Alerts = Field(default_factory=Alerts)
+    severities: Annotated[dict[Severity, SeveritySettings], BeforeValidator(_over_defaults)] = Field(
+        default={}, validate_default=True
+    )
     changes: ChangeSettings = Field(default_factory=ChangeSettings)
     services: list[ServiceSettings] = []
     overview: WeeklyOverview | None = None

@@ -1,0 +1,63 @@
+"""Whether someone may be disturbed now, and who stands in for them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from relay.graph import Entry, Index, Kind
+
+
+class Why(StrEnum):
+    GONE = "has left"
+    ABSENT = "is away"
+    MUTED = "asked to hear no more of this task"
+    OFF_HOURS = "is outside working hours"
+
+
+@dataclass
+class Unavailable(Exception):
+    person: Entry
+    why: Why
+    until: datetime | None = None
+    cover: Entry | None = None
+
+    def __str__(self) -> str:
+        until = f" until {self.until:%Y-%m-%dT%H:%MZ}" if self.until else ""
+        return f"[[{self.person.name}]] {self.why}{until}" + (f"; [[{self.cover.name}]] covers" if self.cover else "")
+
+
+def is_absent(person: Entry, now: datetime) -> bool:
+    return bool(person.away_until and now < person.away_until)
+
+
+def instead_of(index: Index, person: Entry, now: datetime) -> Entry | None:
+    """The person; or, while they are away or gone, the first along their chain of cover who is here."""
+    seen: set[str] = set()
+    one: Entry | None = person
+    while one and one.kind is Kind.PERSON and one.name not in seen:
+        if one.status != "gone" and not is_absent(one, now):
+            return one
+        seen.add(one.name)
+        one = index.get(one.cover) if one.cover else None
+    return None
+
+
+def next_at_work(person: Entry, moment: datetime) -> datetime:
+    moment = max(moment, person.away_until or moment)
+    return (person.hours and person.hours.next_start(moment)) or moment
+
+
+def unavailable(
+    index: Index, person: Entry, now: datetime, task: Entry | None = None, *, urgent: bool = False
+) -> Unavailable | None:
+    """Urgency passes working hours and a wish to hear no more. It passes an absence only if nobody covers."""
+    here = instead_of(index, person, now)
+    if person.status == "gone":
+        return Unavailable(person, Why.GONE, cover=here)
+    if is_absent(person, now) and (here or not urgent):
+        return Unavailable(person, Why.ABSENT, next_at_work(person, now), here)
+    if urgent:
+        return None
+    if task and any((muted := index.get(name)) and muted.name == person.name for name in task.muted):
+        return Unavailable(person, Why.MUTED)
+    return Unavailable(person, Why.OFF_HOURS, until) if (until := next_at_work(person, now)) > now else None
