@@ -34,7 +34,7 @@ class Pages:
         guard: Callable[[Change], None] | None = None,
     ) -> Written:
         written = await self._graph.write(page, operations, Provenance(reason, of.turn, step.act, of.asker), guard)
-        if written.commit:
+        if written.commit and not written.entry.private:
             step.batch.log("commit", page=written.entry.name, commit=written.commit, reason=reason)
         return written
 

@@ -80,6 +80,7 @@ from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
 from relay.policy.loss import fail_closed_after_loss
 from relay.policy.permits import Permits
+from relay.policy.privacy import JournalShelf, Privacy, SeeingAll
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 from relay.routing.catch_up import CatchUp
@@ -130,13 +131,14 @@ async def opened(
         stack.push_async_callback(code.close)
         if fetch:
             code.refresh()  # While the pages are read.
-        graph = await Graph.open(workspace.root, clock)
+        graph = await Graph.open(workspace.root, clock, shelf=JournalShelf(journal))
         stack.push_async_callback(graph.close)
         index = graph.index
         deploys = Deploys(changes, ServiceMap(index, config.services), library)
         pages_read.set()
 
         # What may happen, and the way out.
+        privacy = Privacy(graph.private)
         surfaces, directory = Surfaces(platforms, journal), Directory(graph, config, platforms)
         permits, budgets = Permits(config, directory), Budgets(journal, config.budget)
         approvals = Approvals(journal, dispatcher, directory, timedelta(hours=config.approvals.hours))
@@ -220,7 +222,7 @@ async def opened(
             Intent.FIX: fix_jobs.run,
             Intent.NOTICE: notices.give_late,
         }
-        turns = Turns(by_code, brain.run, outbox, notices, surfaces, config.guests)
+        turns = Turns(by_code, brain.run, outbox, notices, surfaces, config.guests, privacy)
         router = Router(
             index,
             journal,
@@ -233,11 +235,14 @@ async def opened(
             redactor,
             storms,
             follow_ups,
+            privacy,
             config.guests,
             config.slack.watch,
         )
         weekly = [Schedule(config.overview)] if config.overview else []
-        timers: Timers = Timers(journal, dispatcher, [follow_ups, approvals, storms, *weekly, *chores])
+        timers: Timers = Timers(
+            journal, dispatcher, [*map(SeeingAll, (follow_ups, *chores)), approvals, storms, *weekly]
+        )
         graph.on_change.append(timers.reconsider)
         catch_ups: dict[str, CatchUp] = {
             name: CatchUp(platforms.all[name], journal, dispatcher, graph, polling=name in connections.polled)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextvars import Context
 from dataclasses import replace
 
 from relay.core.errors import RelayError
@@ -51,11 +52,12 @@ class Dispatcher:
         # An event accepted just as the backlog is read comes here twice, as do two retries at once.
         if job.id in (queued.id for queued in self.jobs(name)):
             return
+        # In an empty context, so that an event gains nothing from the turn that made it.
         if name not in self._queues:
             self._queues[name] = Queue(self._journal, *self._roles, self._workers)
-            self._tasks.add(task := asyncio.create_task(self._run(name)))
+            self._tasks.add(task := asyncio.create_task(self._run(name), context=Context()))
             task.add_done_callback(self._tasks.discard)
-        self._queues[name].add(job)
+        Context().run(self._queues[name].add, job)
 
     async def _run(self, name: str) -> None:
         try:

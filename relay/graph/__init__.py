@@ -19,6 +19,7 @@ from relay.graph.operations import (
     SetSection,
 )
 from relay.graph.pages import ID_KEYS, LOGIN, Entry, Page, id_key
+from relay.graph.private import private_name
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
 from relay.graph.record import Record
 from relay.graph.repository import Commit, initialise
@@ -58,4 +59,5 @@ __all__ = [
     "id_key",
     "initialise",
     "page_name",
+    "private_name",
 ]

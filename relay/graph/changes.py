@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
+from typing import Protocol
 
 from relay.core.messages import ActKey
-from relay.graph.files import Files
 from relay.graph.operations import Create, Operation, apply_all
 from relay.graph.pages import Entry, Page, parse
 from relay.graph.problems import BadEdit, BrokenPage, Conflict, NoSuchPage, Problem
@@ -47,7 +47,11 @@ class Written:
     diff: str
 
 
-def draft(files: Files, path: str, operations: Sequence[Operation]) -> tuple[Change, Edit]:
+class Readable(Protocol):
+    def read(self, path: str) -> bytes | None: ...
+
+
+def draft(files: Readable, path: str, operations: Sequence[Operation]) -> tuple[Change, Edit]:
     try:
         saved = files.read(path)
         before = None if saved is None else parse(path, saved)

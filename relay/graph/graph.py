@@ -11,11 +11,11 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.graph import remote as remotes
 from relay.graph.changes import Change, Provenance, Written, draft, parse_result, written_by
-from relay.graph.index import Index
 from relay.graph.names import GRAPH, Kind, is_markdown, new_path
 from relay.graph.operations import Create, Operation
 from relay.graph.pages import Entry, Page
-from relay.graph.problems import NoSuchPage, Problem, wait_for
+from relay.graph.private import Incident, Incidents, Shelf, ViewedIndex, inside
+from relay.graph.problems import Conflict, NoSuchPage, Problem, wait_for
 from relay.graph.repository import Commit, Repository, initialise
 from relay.graph.search import Hit, Search
 from relay.graph.store import Edit, Loaded, Overtaken, Store
@@ -27,8 +27,12 @@ _TRIES = 5
 
 
 class Graph:
-    def __init__(self, store: Store, loaded: dict[str, Loaded], *, read_only: bool) -> None:
-        self.index = _indexed(loaded)
+    def __init__(
+        self, store: Store, loaded: dict[str, Loaded], private: Incidents, clock: Clock, *, read_only: bool
+    ) -> None:
+        self.index, self.private = _indexed(loaded), private
+        self.index.private = private
+        self._clock = clock
         self.on_change: list[Callable[[], None]] = []
         self.on_problem: list[Callable[[Problem], None]] = []
         self._store, self.repository = store, store.repository
@@ -41,7 +45,9 @@ class Graph:
         self._search.changed(loaded)
 
     @classmethod
-    async def open(cls, root: Path, clock: Clock, *, read_only: bool = False) -> "Graph":
+    async def open(cls, root: Path, clock: Clock, *, read_only: bool = False, shelf: Shelf | None = None) -> "Graph":
+        private = Incidents(shelf)
+
         def load() -> Graph:
             store = Store(Repository(root.resolve(), clock))
             if not read_only:
@@ -50,7 +56,7 @@ class Graph:
                 with suppress(Transient):
                     store.recover()
             with _collector_paused():
-                graph = cls(store, store.load_all(), read_only=read_only)
+                graph = cls(store, store.load_all(), private, clock, read_only=read_only)
             if not read_only:
                 graph._uncommitted = store.uncommitted(graph._loaded)
             return graph
@@ -61,7 +67,8 @@ class Graph:
 
     async def close(self) -> None:
         async with self._lock:
-            await asyncio.to_thread(self._search.close)
+            for search in (self._search, *(incident.search for incident in self.private.all.values())):
+                await asyncio.to_thread(search.close)
 
     async def watch(self) -> None:
         seen, reported = set[Problem](), set[Problem]()
@@ -94,8 +101,9 @@ class Graph:
 
     async def read(self, name: str) -> Page:
         path = self.index.require(name).path
+        incident = self.private.holding(path)
         # On the loop, since reading one small file costs less than handing it to a thread.
-        if not (page := self._page_at(path)):
+        if not (page := incident.page(path) if incident else self._page_at(path)):
             await self.refresh([path])
             page = self._page_at(self.index.require(name).path)
         if not page:
@@ -103,19 +111,26 @@ class Graph:
         return Page(self.index.placed(page.entry), page.text)
 
     async def search(self, query: str, kind: Kind | None = None, limit: int = 8) -> list[Hit]:
-        found = await self._search.find(query, kind, limit)
+        searches = [*(incident.search for incident in self.private.seen()), self._search]
+        found = [hit for search in searches for hit in await search.find(query, kind, limit)][:limit]
         return [Hit(entry, snippet) for path, snippet in found if (entry := self.index.at(path))]
 
     async def history(self, name: str, limit: int) -> list[Commit]:
         """Newest first."""
-        return await asyncio.to_thread(self.repository.log, f"--max-count={limit}", path=self.index.require(name).path)
+        path = self.index.require(name).path
+        if incident := self.private.holding(path):
+            return [commit for commit, _ in incident.kept[path].changes[:limit]]
+        return await asyncio.to_thread(self.repository.log, f"--max-count={limit}", path=path)
 
     async def commits_of(self, event_id: str) -> list[Commit]:
         """Oldest first."""
         return await asyncio.to_thread(self.repository.marked, "Event", event_id)
 
     async def preview(self, name: str, operations: Sequence[Operation]) -> Change:
-        change, _ = await asyncio.to_thread(draft, self._store.files, self._path_for(name, operations), operations)
+        path = self._path_for(name, operations)
+        if incident := self._incident_for(path, operations):
+            return self._draft_privately(incident, path, operations)
+        change, _ = await asyncio.to_thread(draft, self._store.files, path, operations)
         self.index.admit(change.after.entry)
         return change
 
@@ -127,10 +142,17 @@ class Graph:
         guard: Callable[[Change], None] | None = None,
     ) -> Written:
         async def attempt() -> Written:
+            if by.act.repeat and (earlier := self.private.written_by(by.act.key)):
+                return earlier
             await self._reload(await asyncio.to_thread(self._store.recover))
             if by.act.repeat and (earlier := await asyncio.to_thread(written_by, self.repository, by.act.key)):
                 return earlier
             path = self._path_for(name, operations)
+            if incident := self._incident_for(path, operations):
+                change = self._draft_privately(incident, path, operations)
+                if guard:
+                    guard(change)
+                return await self._keep(incident, change, by)
             change, edit = await asyncio.to_thread(draft, self._store.files, path, operations)
             await self._absorb([path])
             self.index.admit(change.after.entry)
@@ -208,6 +230,34 @@ class Graph:
             return new_path(operations[0].kind, name)
         return self.index.require(name).path
 
+    def _incident_for(self, path: str, operations: Sequence[Operation]) -> Incident | None:
+        """The private one that a write goes to."""
+        if operations and isinstance(operations[0], Create):
+            return self.private.holding(path) or self.private.for_new(path, operations[0])
+        return self.private.holding(path)
+
+    def _draft_privately(self, incident: Incident, path: str, operations: Sequence[Operation]) -> Change:
+        change = incident.draft(path, operations)
+        if not change.before and (namesake := self.index.get(change.after.entry.name)):
+            raise Conflict(f"{namesake.path} already exists: choose another name.")
+        for surface in set(change.after.entry.surfaces) - set(change.before.entry.surfaces if change.before else ()):
+            if self.index.task_for(surface) or self.private.bound_to(surface):
+                raise Conflict(f"{surface} already belongs to another task.")
+        return change
+
+    async def _keep(self, incident: Incident, change: Change, by: Provenance) -> Written:
+        entry = self.index.placed(change.after.entry)
+        if not change.diff:
+            return Written(entry, "", "")
+        await self.private.keep(kept := incident.next_version(change, by, self._clock.now()))
+        self._changed()
+        return Written(entry, kept.changes[0][0].sha, change.diff)
+
+    def _changed(self) -> None:
+        with inside(""):
+            for callback in self.on_change:
+                callback()
+
     async def _publish(self, edits: Mapping[str, Edit], message: str) -> str:
         wait_for([problem for problem in self._markers if problem.path in edits])
         try:
@@ -238,8 +288,7 @@ class Graph:
                 del self._loaded[path]
         self.index.put_all(_contents(changed))
         self._search.changed(changed)
-        for callback in self.on_change:
-            callback()
+        self._changed()
         self._report([fault for fault in self.index.faults(changed) if (fault.path, fault.message) not in known])
 
     def _report(self, problems: Collection[Problem]) -> None:
@@ -270,8 +319,8 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def _indexed(loaded: Mapping[str, Loaded]) -> Index:
-    index = Index()
+def _indexed(loaded: Mapping[str, Loaded]) -> ViewedIndex:
+    index = ViewedIndex()
     index.put_all(_contents(loaded))
     return index
 

@@ -20,6 +20,8 @@ class Create:
     kind: Kind
     fields: Mapping[str, str | list[str] | None]
     body: str = ""
+    private: bool = False
+    """A task that begins a private incident. Name it with `private_name`."""
 
     def apply(self, text: str, path: str) -> str:
         if text:

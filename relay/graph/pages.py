@@ -92,6 +92,8 @@ class Entry:
     service: ServiceFields | None = None
     problems: tuple[Problem, ...] = ()
     """What is wrong with the page by itself, short of being broken."""
+    private: bool = False
+    """It belongs to a private incident, and is not in git."""
 
     @property
     def is_incident(self) -> bool:

@@ -24,12 +24,14 @@ from relay.engine.roles import Route
 from relay.engine.turn import Step
 from relay.graph import Kind
 from relay.graph.index import Index
+from relay.graph.private import inside
 from relay.incident.alerts.storm import Digest
 from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.incident.follow_ups import FollowUps
 from relay.policy.directory import Directory
 from relay.policy.loop_limits import count_turn, over_loop_limit
 from relay.policy.marks import asks_for_a_mark, scope_of, set_mark
+from relay.policy.privacy import Privacy
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 from relay.routing.commands import as_command
@@ -70,6 +72,7 @@ class Router:
     redactor: Redactor
     storms: Storms
     follow_ups: FollowUps
+    privacy: Privacy
     guests: Guests
     watch: Sequence[str]
     """The channels where every message wakes Relay."""
@@ -114,7 +117,8 @@ class Router:
 
     def queue_of(self, event: Event) -> str:
         """An incident channel is one conversation, so its messages share a queue and can share a turn."""
-        return event.queue or (event.room if event.room and self.index.task_for(event.room) else "")
+        with inside(self.privacy.incident_of(event)):
+            return event.queue or (event.room if event.room and self.index.task_for(event.room) else "")
 
     async def settle(self, event: Event) -> None:
         deadline = time.monotonic() + BINDING_SECONDS
@@ -130,6 +134,8 @@ class Router:
     def task_of(self, event: Event) -> str:
         if event.intent is Intent.FIX:  # It runs for minutes, and must not hold its task's lock.
             return ""
+        if private := self.privacy.incident_of(event):
+            return private
         relied_on = self.journal.get("relied", event.url) if event.intent in (Intent.EDIT, Intent.DELETION) else None
         if (named := self.index.get(event.detail.task or relied_on or "")) and named.kind is Kind.TASK:
             return self.index.task(named.name).name
@@ -140,6 +146,10 @@ class Router:
         return self.directory.name_of(event)
 
     def route(self, event: Event, *, joining: bool) -> Route | Ignored:
+        with inside(self.privacy.incident_of(event)):
+            return self._route(event, joining=joining)
+
+    def _route(self, event: Event, *, joining: bool) -> Route | Ignored:
         task = self.task_of(event)
         if event.intent is Intent.FOLLOW_UP and not self.follow_ups.pending(event):
             return Ignored("the follow-up lapsed")
@@ -206,6 +216,8 @@ class Router:
             await self.journal.commit(step.batch)
 
     async def _screen_internal(self, event: Event) -> Event | Ignored:
+        if self.privacy.viewpoint_of(event) and event.audience is Audience.TEAM:
+            event = replace(event, audience=Audience.CONFIDENTIAL)
         if isinstance(event.detail, StormDigest):
             return await self._screen_digest(await self._as_placed(event))
         if event.intent is Intent.ALERT:

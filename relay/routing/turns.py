@@ -10,6 +10,8 @@ from relay.core.details import DeferredCall
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Decision, Intent, Notice, answered_in
 from relay.engine.turn import Step, Turn
+from relay.graph.private import inside
+from relay.policy.privacy import Privacy
 from relay.policy.surfaces import Surfaces
 from relay.routing.router import refusal
 from relay.workspace.config import Guests
@@ -25,8 +27,13 @@ class Turns:
     notices: Notices
     surfaces: Surfaces
     guests: Guests
+    privacy: Privacy
 
     async def run(self, turn: Turn) -> str:
+        with inside(self.privacy.viewpoint_of(turn.events[0])):
+            return await self._run(turn)
+
+    async def _run(self, turn: Turn) -> str:
         event = turn.events[0]
         if run := self.by_code.get(event.intent):
             return await run(turn)

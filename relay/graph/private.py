@@ -1,0 +1,212 @@
+"""Private incidents. Their pages are kept outside git, and only code that runs inside an incident can see them."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Protocol
+
+from relay.core.codec import from_json, to_json
+from relay.graph.changes import Change, Provenance, Written, draft
+from relay.graph.followups import FollowUp
+from relay.graph.index import Index
+from relay.graph.names import Kind, stem_of
+from relay.graph.operations import Create, Operation
+from relay.graph.pages import Entry, Page, parse
+from relay.graph.problems import BadEdit, Conflict
+from relay.graph.repository import RELAY, Commit
+from relay.graph.search import Search
+from relay.graph.text import one_line
+
+EVERY = "*"
+"""For timers and routing, which serve all incidents and show nobody anything."""
+_CHANGES_KEPT = 1000
+_DIFFS_KEPT = 30
+"""Only a turn that is replayed asks for one, and it holds its task's lock."""
+_viewpoint = ContextVar("private incident", default="")
+
+
+@contextmanager
+def inside(incident: str) -> Iterator[None]:
+    """Code in this block sees that private incident's pages too. With "", it sees those of none."""
+    token = _viewpoint.set(incident)
+    try:
+        yield
+    finally:
+        _viewpoint.reset(token)
+
+
+def viewpoint() -> str:
+    return _viewpoint.get()
+
+
+def private_name(seed: str) -> str:
+    """A task's name stands in the decision log, so a private one's says nothing."""
+    return f"incident-{hashlib.sha256(seed.encode()).hexdigest()[:8]}"
+
+
+class Shelf(Protocol):
+    """Where private pages are kept."""
+
+    def load(self) -> Mapping[str, Any]: ...
+
+    async def save(self, values: Mapping[str, Any]) -> None:
+        """All or nothing. None deletes."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A private page as it is stored."""
+
+    incident: str
+    path: str
+    text: str
+    changes: list[tuple[Commit, str]]
+    """Each with its diff, newest first."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.incident}/{self.path}"
+
+
+class Incident:
+    """One private task, and the notes that were written inside it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.index = Index()
+        self.kept: dict[str, Kept] = {}
+        self.search = Search(self.page)
+
+    def put(self, kept: Kept) -> None:
+        self.kept[kept.path] = kept
+        self.index.put(kept.path, replace(parse(kept.path, kept.text.encode()).entry, private=True))
+        self.search.changed([kept.path])
+
+    def read(self, path: str) -> bytes | None:
+        return self.kept[path].text.encode() if path in self.kept else None
+
+    def page(self, path: str) -> Page | None:
+        return Page(entry, self.kept[path].text) if (entry := self.index.at(path)) else None
+
+    def written_by(self, step: str) -> Written | None:
+        for kept in self.kept.values():
+            for commit, diff in kept.changes:
+                if commit.step == step and (entry := self.index.at(kept.path)):
+                    return Written(entry, commit.sha, diff)
+        return None
+
+    def draft(self, path: str, operations: Sequence[Operation]) -> Change:
+        change, _ = draft(self, path, operations)
+        if change.after.entry.merged_into:
+            raise BadEdit("A private incident cannot be merged into another task: resolve it, or make it public first.")
+        entry = replace(change.after.entry, private=True)
+        self.index.admit(entry)
+        return replace(change, before=self.page(path), after=Page(entry, change.after.text))
+
+    def next_version(self, change: Change, by: Provenance, at: datetime) -> Kept:
+        sha = hashlib.sha256(by.act.key.encode()).hexdigest()[:40]
+        commit = Commit(sha, at, RELAY.partition(" ")[0], one_line(by.reason), by.event, by.act.key, by.asked_by)
+        earlier = self.kept[change.path].changes if change.path in self.kept else []
+        changes = [(commit, change.diff), *earlier][:_CHANGES_KEPT]
+        changes[_DIFFS_KEPT:] = [(commit, "") for commit, _ in changes[_DIFFS_KEPT:]]
+        return Kept(self.name, change.path, change.after.text, changes)
+
+
+class Incidents:
+    """All the private ones."""
+
+    def __init__(self, shelf: Shelf | None = None) -> None:
+        self.all: dict[str, Incident] = {}
+        self._shelf = shelf
+        for stored in shelf.load().values() if shelf else ():
+            self._put(from_json(Kept, stored))
+
+    def seen(self) -> list[Incident]:
+        name = viewpoint()
+        return list(self.all.values()) if name == EVERY else [self.all[name]] if name in self.all else []
+
+    def holding(self, path: str) -> Incident | None:
+        return next((incident for incident in self.seen() if path in incident.kept), None)
+
+    def bound_to(self, surface: str) -> Entry | None:
+        """For routing, from any viewpoint."""
+        return next(filter(None, (incident.index.task_for(surface) for incident in self.all.values())), None)
+
+    def written_by(self, step: str) -> Written | None:
+        return next(filter(None, (incident.written_by(step) for incident in self.all.values())), None)
+
+    def for_new(self, path: str, page: Create) -> Incident | None:
+        """A private task begins an incident. A note that is written inside one belongs to it, asked or not."""
+        if page.private and page.kind is Kind.TASK:
+            return self.all.get(stem_of(path)) or Incident(stem_of(path))
+        if page.kind is Kind.NOTE and (incident := self.all.get(viewpoint())):
+            return incident
+        if page.private:
+            raise BadEdit("Only a task, or a note that is written inside a private incident, can be private.")
+        return None
+
+    async def keep(self, kept: Kept) -> None:
+        if not self._shelf:
+            raise BadEdit("A private page can only be written through the running server.")
+        await self._shelf.save({kept.key: to_json(kept)})
+        self._put(kept)
+
+    async def drop(self, incident: Incident) -> None:
+        assert self._shelf
+        await self._shelf.save(dict.fromkeys(kept.key for kept in incident.kept.values()))
+        del self.all[incident.name]
+
+    def _put(self, kept: Kept) -> None:
+        if kept.incident not in self.all:
+            self.all[kept.incident] = Incident(kept.incident)
+        self.all[kept.incident].put(kept)
+
+
+@dataclass(repr=False)
+class ViewedIndex(Index):
+    """The team's index, which holds no private page. The methods here add those that the viewpoint allows.
+
+    So any other method, and all code that runs outside an incident, is safe without knowing of them.
+    """
+
+    private: Incidents = field(default_factory=Incidents, compare=False)
+
+    def at(self, path: str) -> Entry | None:
+        return self._first(index.at(path) for index in self._seen()) or super().at(path)
+
+    def get(self, name: str) -> Entry | None:
+        return self._first(index.get(name) for index in self._seen()) or super().get(name)
+
+    def require(self, name: str, kind: Kind | None = None) -> Entry:
+        found = self._first(index.get(name) for index in self._seen())
+        return found if found and kind in (None, found.kind) else super().require(name, kind)
+
+    def task_for(self, surface: str) -> Entry | None:
+        return self._first(index.task_for(surface) for index in self._seen()) or super().task_for(surface)
+
+    def backlinks(self, name: str) -> list[tuple[Entry, str]]:
+        return [*(link for index in self._seen() for link in index.backlinks(name)), *super().backlinks(name)]
+
+    def entries(self, kind: Kind) -> Iterable[Entry]:
+        return [*super().entries(kind), *(entry for index in self._seen() for entry in index.entries(kind))]
+
+    def incidents(self) -> list[Entry]:
+        return [*super().incidents(), *(entry for index in self._seen() for entry in index.incidents())]
+
+    def follow_ups(self) -> Iterable[FollowUp]:
+        private = (one for index in self._seen() for one in index.follow_ups())
+        return sorted([*super().follow_ups(), *private], key=lambda one: one.due)
+
+    def admit(self, entry: Entry, alongside: Collection[str] = ()) -> None:
+        if (target := self.get(entry.merged_into)) and target.private:
+            raise Conflict("A task that the team can read cannot be merged into a private one.")
+        super().admit(entry, alongside)
+
+    def _seen(self) -> list[Index]:
+        return [incident.index for incident in self.private.seen()]
+
+    def _first(self, entries: Iterable[Entry | None]) -> Entry | None:
+        return next(map(self.placed, filter(None, entries)), None)
