@@ -49,8 +49,8 @@ class Case:
             Use("edit_page", {"reason": "Note it", "name": task, "edits": edits}),
         ]
         if self.kind == "assignment":
-            acts.append(Use("update_issue", {"reason": "Raise it", "key": "BG-41", "priority": "urgent"}))
-            acts.append(Use("create_issue", {"reason": "File it", "title": f"Fix {name}.", "description": mark}))
+            acts.append(Use("write_issue", {"reason": "Raise it", "key": "BG-41", "priority": "urgent"}))
+            acts.append(Use("write_issue", {"reason": "File it", "title": f"Fix {name}.", "description": mark}))
         if self.kind == "follow-up":
             return [acts, Use("stay_silent", {"reason": "Chased"})]
         return [acts, f"Answered {name}. {mark}"]

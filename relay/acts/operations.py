@@ -1,4 +1,4 @@
-"""The acts on an issue tracker, a pager and an MCP server."""
+"""The acts on an issue tracker, a pager, a status page and an MCP server."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +7,7 @@ from relay.acts.act import Act, Render
 from relay.core.issues import Issue, IssueChange, Tracker
 from relay.core.messages import ActKey, Links
 from relay.core.platforms import Paged, Pager, Toolbox
+from relay.core.status_page import PublicIncident, PublicUpdate, StatusPage
 from relay.engine.journal import Batch
 from relay.workspace.config import ActKind
 
@@ -46,6 +47,21 @@ class UpdateIssue(Act[Tracker, Issue]):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RewordIssue(UpdateIssue):
+    """An update that also has words, which outsiders may be able to read."""
+
+    content = ("title", "description", "summary")
+
+    title: str | None
+    description: str | None
+    links: Links
+
+    async def perform(self, via: Tracker, key: ActKey, render: Render) -> Issue:
+        description = None if self.description is None else render(self.description, self.links)
+        return await via.update_issue(self.issue, self.change, self.title, description)
+
+
+@dataclass(frozen=True, kw_only=True)
 class PagePerson(Act[Pager, Paged]):
     kind = ActKind.PAGE
     content = ("text",)
@@ -60,6 +76,21 @@ class PagePerson(Act[Pager, Paged]):
 
     def log(self, receipt: Paged, batch: Batch) -> None:
         batch.log("issue", surface=receipt.surface, url=receipt.url, text=f"Paged {self.email}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Publish(Act[StatusPage, PublicIncident]):
+    kind = ActKind.TELL_CUSTOMERS
+    content = ("update",)
+
+    update: PublicUpdate
+
+    async def perform(self, via: StatusPage, key: ActKey, render: Render) -> PublicIncident:
+        return await via.publish(self.update, key)
+
+    def log(self, receipt: PublicIncident, batch: Batch) -> None:
+        text = f"Told customers ({self.update.stage}): {self.update.text}"
+        batch.log("issue", surface=f"statuspage:incident:{receipt.id}", url=receipt.url, text=text)
 
 
 @dataclass(frozen=True, kw_only=True)

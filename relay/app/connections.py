@@ -17,6 +17,7 @@ from relay.core.issues import Tracker
 from relay.core.messages import Outgoing
 from relay.core.platforms import Chat, Inbox, Pager, Platform, Platforms
 from relay.core.pulls import CodeHost
+from relay.core.status_page import StatusPage
 from relay.core.telemetry import Telemetry
 from relay.engine.journal import Journal
 from relay.fixer import Fixer, Settings
@@ -215,6 +216,16 @@ class Connections:
         pager = PagerDuty(key, self.environment["PAGERDUTY_API_URL"])
         self.stack.push_async_callback(pager.close)
         return pager
+
+    def status_page(self) -> StatusPage | None:
+        if not (environment := self.environment).statuspage:
+            return None
+        from relay.platforms.statuspage import Statuspage
+
+        key, page_id = environment["STATUSPAGE_API_KEY"] or "", environment["STATUSPAGE_PAGE_ID"] or ""
+        status_page = Statuspage(key, page_id, environment["STATUSPAGE_API_URL"])
+        self.stack.push_async_callback(status_page.close)
+        return status_page
 
     def telemetry(self) -> Telemetry:
         environment = self.environment

@@ -30,6 +30,7 @@ from relay.brain.tools.attachments import AttachmentTools
 from relay.brain.tools.call import Editor
 from relay.brain.tools.changes import ChangeTools
 from relay.brain.tools.code import CodeTools
+from relay.brain.tools.customers import CustomerTools
 from relay.brain.tools.diffs import Diffs
 from relay.brain.tools.execution import Tools
 from relay.brain.tools.fix import FixTools
@@ -183,6 +184,7 @@ async def opened(
             else None,
             PagingTools(pager, directory) if pager else None,
             OverviewTools(graph),
+            CustomerTools(status_page, outbox, graph) if (status_page := connections.status_page()) else None,
             ReviewTools(host, diffs, surfaces, graph) if host and config.repos else None,
             FixTools(fixes, has_agent, code, graph, journal, dispatcher, redactor) if fixes else None,
             OpinionTools(second, thinking, permits, references, diffs, redactor) if second else None,

@@ -1,8 +1,9 @@
 """Issues, and what an issue tracker can do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal, Protocol
 
 from relay.core.events import Audience
 from relay.core.messages import ActKey, Outgoing
@@ -20,6 +21,13 @@ class Issue:
     priority: str
     assignee: str = ""
     labels: tuple[str, ...] = ()
+    completed: bool = False
+    """It was closed because the work is done."""
+    assignee_id: str = ""
+    assignee_email: str = ""
+    due: date | None = None
+    description: str = field(default="", compare=False)
+    """Only `Tracker.issue` gives it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +42,8 @@ class IssueChange:
     """A user's id; empty to unassign."""
     add_labels: Sequence[str] = ()
     remove_labels: Sequence[str] = ()
+    due: date | Literal[""] | None = None
+    """Empty to remove it."""
 
 
 class Tracker(Protocol):
@@ -51,7 +61,9 @@ class Tracker(Protocol):
         self, team: str | None, title: str, description: Outgoing, change: IssueChange, act: ActKey
     ) -> Issue: ...
 
-    async def update_issue(self, key: str, change: IssueChange) -> Issue: ...
+    async def update_issue(
+        self, key: str, change: IssueChange, title: str | None = None, description: Outgoing | None = None
+    ) -> Issue: ...
 
     async def team_audience(self, team: str | None) -> Audience:
         """Who could read a new issue of that team."""
@@ -59,5 +71,8 @@ class Tracker(Protocol):
     async def closes(self, team: str | None, state: str) -> bool:
         """Whether that state of that team is a completed, cancelled or duplicate one."""
 
-    async def changed_by_people(self, key: str) -> dict[str, str]:
-        """The fields (`state`, `priority`, `assignee`, `label:<name>`) where a person overrode Relay, and who."""
+    async def changed_by_people(self, key: str, since: datetime | None = None) -> dict[str, str]:
+        """The fields where a person overrode Relay, or that one changed after `since`, and who.
+
+        They are `state`, `priority`, `assignee`, `title`, `description`, `due` and `label:<name>`.
+        """

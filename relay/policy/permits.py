@@ -27,6 +27,7 @@ _WHY = {
     ActKind.SEND_MESSAGE: "it sends a message",
     ActKind.MESSAGE_MANY: "it reaches many people in one turn",
     ActKind.MESSAGE_OUTSIDER: "outsiders can read it",
+    ActKind.TELL_CUSTOMERS: "customers will read it",
     ActKind.EDIT_ISSUE: "it changes an issue",
     ActKind.CLOSE_ISSUE: "it closes or reopens an issue",
     ActKind.FIX: "it runs code and opens a pull request",

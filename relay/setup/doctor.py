@@ -41,7 +41,14 @@ async def examine(workspace: Workspace, environment: Environment, clock: Clock) 
     async with AsyncExitStack() as stack:
         stack.push_async_callback(graph.close)
         optional = OptionalServices(workspace, config, environment, clock, stack)
-        everything = (*checks, optional.github, optional.alerts, optional.telemetry, optional.tools)
+        everything = (
+            *checks,
+            optional.github,
+            optional.alerts,
+            optional.statuspage,
+            optional.telemetry,
+            optional.tools,
+        )
         for task in [asyncio.create_task(findings_of(check)) for check in everything]:
             for finding in await task:
                 yield finding

@@ -11,7 +11,7 @@ from relay.core.limits import SERVICE_SECONDS
 from relay.setup.connections import ClosedInbox
 from relay.setup.findings import Finding, tried
 from relay.workspace import Workspace
-from relay.workspace.config import Config
+from relay.workspace.config import ActKind, Config
 from relay.workspace.environment import Environment
 
 
@@ -41,6 +41,14 @@ class OptionalServices:
             yield Finding("FAIL", "alerts", "Answers to alerts would go nowhere. Set `alerts.channel` in relay.toml.")
         if pager := self._connections.pager():
             yield await tried("alerts", pager.on_call(), "PAGERDUTY_API_KEY can see who is on call.")
+
+    async def statuspage(self) -> AsyncIterator[Finding]:
+        if status_page := self._connections.status_page():
+            yield Finding(
+                "ok", "statuspage", f"STATUSPAGE_API_KEY can read the page “{await status_page.page_name()}”."
+            )
+            if not self._config.approvers(ActKind.TELL_CUSTOMERS):
+                yield Finding("FAIL", "statuspage", "Nobody could approve an update. Set `admins` in relay.toml.")
 
     async def telemetry(self) -> AsyncIterator[Finding]:
         sources = self._connections.telemetry()

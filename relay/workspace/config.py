@@ -208,6 +208,7 @@ class ActKind(StrEnum):
     SEND_MESSAGE = "send_message"
     MESSAGE_MANY = "message_many"
     MESSAGE_OUTSIDER = "message_outsider"
+    TELL_CUSTOMERS = "tell_customers"
     EDIT_ISSUE = "edit_issue"
     CLOSE_ISSUE = "close_issue"
     PAGE = "page"
@@ -224,8 +225,9 @@ class Approvals(Table):
 
     @model_validator(mode="after")
     def _outsiders_need_approval(self) -> Self:
-        if self.rules.get(ActKind.MESSAGE_OUTSIDER) == "allow":
-            raise ValueError("`message_outsider` can be `ask` or `deny`: Relay messages no outsider without approval.")
+        for kind in (ActKind.MESSAGE_OUTSIDER, ActKind.TELL_CUSTOMERS):
+            if self.rules.get(kind) == "allow":
+                raise ValueError(f"`{kind}` can be `ask` or `deny`: Relay messages no outsider without approval.")
         return self
 
     def rule(self, kind: ActKind) -> str:

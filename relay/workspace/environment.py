@@ -18,6 +18,7 @@ SECRETS = (
     "GITHUB_WEBHOOK_SECRET",
     "PAGERDUTY_API_KEY",
     "PAGERDUTY_WEBHOOK_SECRET",
+    "STATUSPAGE_API_KEY",
     "SENTRY_CLIENT_SECRET",
     "SENTRY_AUTH_TOKEN",
     "PROMETHEUS_TOKEN",
@@ -85,6 +86,10 @@ class Environment:
     def sentry(self) -> bool:
         # Sentry's own tools read SENTRY_ORG too, so alone it means nothing.
         return bool(self["SENTRY_AUTH_TOKEN"]) and self._enabled("Sentry", ("SENTRY_AUTH_TOKEN",), ("SENTRY_ORG",))
+
+    @property
+    def statuspage(self) -> bool:
+        return self._enabled("Statuspage", ("STATUSPAGE_API_KEY",), ("STATUSPAGE_PAGE_ID",))
 
     def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
         """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""

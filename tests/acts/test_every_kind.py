@@ -21,6 +21,7 @@ from relay.core.issues import IssueChange, Tracker
 from relay.core.messages import ActKey, Links
 from relay.core.platforms import Chat, Pager, Toolbox
 from relay.core.pulls import CodeHost, GitRemote
+from relay.core.status_page import PublicUpdate, StatusPage
 from relay.engine.turn import Paused, Step
 from relay.policy.permits import Proposal
 from relay.sandbox.pagerduty import PagerDutyStandIn
@@ -50,6 +51,12 @@ SAMPLES = [
     charts.PostChart(surface=CHANNEL, chart=Chart(title=SECRET, start=MONDAY, end=MONDAY, onset=MONDAY, curves=[])),
     operations.CreateIssue(team=None, title="T", description=SECRET, links=Links.TITLES, change=IssueChange()),
     operations.UpdateIssue(surface="linear:issue:BG-41", issue="BG-41", change=IssueChange(), summary=""),
+    operations.RewordIssue(
+        issue="BG-41", change=IssueChange(), summary=SECRET, title=SECRET, description=SECRET, links=Links.TITLES
+    ),
+    operations.Publish(
+        update=PublicUpdate(subject="s", follows=None, title=SECRET, stage="resolved", impact=None, text=SECRET)
+    ),
     operations.PagePerson(email="a@example.com", text=SECRET, requester=""),
     operations.CallTool(tool="t", arguments={"text": SECRET}),
     code.Review(surface=PULL, head="a", summary=SECRET, remarks=[]),
@@ -62,8 +69,9 @@ CALLS = {
         act("send_message", to="marcus", text="Look.", urgent=True),
         act("set_status", task="webhooks", impact="Some", theory="Pool", doing="Marcus"),
     ],
-    operations.CreateIssue: [act("create_issue", title="T", description="D")],
-    operations.UpdateIssue: [act("update_issue", key="BG-41", priority="urgent")],
+    operations.CreateIssue: [act("write_issue", title="T", description="D")],
+    operations.UpdateIssue: [act("write_issue", key="BG-41", priority="urgent")],
+    operations.RewordIssue: [act("write_issue", key="BG-41", title="T")],
     operations.PagePerson: [act("page_on_call", email="marcus@example.com", text="Down")],
     operations.CallTool: [act("ops__rollback")],
     code.Review: [
@@ -86,7 +94,8 @@ def every_kind(base=Act):
 
 
 def settings(guard):
-    rules = (f'{kind} = "{"deny" if guard == "denial" else "allow"}"' for kind in ActKind if "outsider" not in kind)
+    kinds = [kind for kind in ActKind if kind not in (ActKind.MESSAGE_OUTSIDER, ActKind.TELL_CUSTOMERS)]
+    rules = (f'{kind} = "{"deny" if guard == "denial" else "allow"}"' for kind in kinds)
     return "\n".join(
         [
             '[fix]\nagent = "true"',
@@ -94,6 +103,7 @@ def settings(guard):
             f'command = ["{sys.executable}", "{MCP_SERVER}"]',
             '[slack]\nshadow = "#planning"' * (guard == "shadow mode"),
             "[approvals.rules]",
+            'tell_customers = "deny"' * (guard == "denial"),
             *rules,
         ]
     )
@@ -153,7 +163,8 @@ async def hand_to_the_outbox(world, sample, key, guard):
         return guard == "correction"
 
     event = replace(EVENT, surface="terminal:run:1") if guard == "relay ask" else EVENT
-    cause = Cause(event, proposal=Proposal("do it"), overtaken=overtaken)
+    always_asks = sample.kind is ActKind.TELL_CUSTOMERS  # So it stands for an act that has been approved.
+    cause = Cause(event, proposal=None if always_asks else Proposal("do it"), overtaken=overtaken)
     held_by = {"shadow mode": Rehearsed, "relay ask": Rehearsed, "pause": Paused, "correction": Overtaken}
     with pytest.raises(
         held_by.get(guard, RelayError), match={"denial": "Not allowed", "nothing": "Refused"}.get(guard)
@@ -205,7 +216,7 @@ async def test_a_plan_is_stored_before_the_first_try_and_a_retry_follows_it(worl
 READS = {
     *("start", "close", "inspect", "place", "read", "profile", "find_users", "missed", "download"),
     *("issue", "team_keys", "search_issues", "team_audience", "closes", "changed_by_people"),
-    *("audience", "pull", "diff", "on_call", "tools"),
+    *("audience", "pull", "diff", "on_call", "tools", "page_name", "public_incident"),
 }
 MAY_WRITE = ("acts/", "platforms/", "sandbox/")
 ARE_GIVEN_NO_SERVICE = ("engine/", "graph/", "code/", "model/")
@@ -221,7 +232,7 @@ NAMESAKES = {
 
 
 def test_nothing_but_an_act_writes_to_a_service():
-    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, Toolbox)
+    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, StatusPage, Toolbox)
     methods = {name for one in protocols for name, _ in inspect.getmembers(one, inspect.isfunction) if name[0] != "_"}
     writes, root, uses = methods - READS | {"perform"}, Path(relay.__file__).parent, set()
     for path in root.rglob("*.py"):

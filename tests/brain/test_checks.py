@@ -167,8 +167,8 @@ async def test_the_done_list_holds_only_what_the_platforms_confirmed(world):
         [
             act("send_message", to="marcus", text="Hello", reason="the pool is too small"),
             act("send_message", to="#nowhere", text="Hello"),
-            act("update_issue", key="BG-41", priority="high"),
-            act("update_issue", key="BG-41", state="No such state"),
+            act("write_issue", key="BG-41", priority="high"),
+            act("write_issue", key="BG-41", state="No such state"),
         ],
         "I told everyone and closed everything.",
     )

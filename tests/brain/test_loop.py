@@ -137,7 +137,7 @@ async def test_reasoning_reaches_nobody_by_a_reply_or_a_call(world):
         use("search_pages", query="<think>"),
         act("send_message", to="li", text="<think>Musing, and no end"),
         act("send_message", to="li", text="<think>Musing.</think>Is `<think>` yours?"),
-        act("create_issue", title="Musing.</think>Disk full", description="Since noon.<thinking>Musing.</thinking>"),
+        act("write_issue", title="Musing.</think>Disk full", description="Since noon.<thinking>Musing.</thinking>"),
     ]
     [said] = await ask(world, calls, "<think>Musing.</think>The disk is full.")
     assert said.startswith("The disk is full.\n")

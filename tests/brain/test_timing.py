@@ -85,7 +85,7 @@ async def test_a_hand_over_that_is_approved_late_keeps_the_newer_status(world):
         return act("set_status", task="outage", impact=impact, commander=commander, theory="Pool", doing="Marcus")
 
     bind = act("bind_surface", task="outage", surface="#engineering")
-    close = act("update_issue", key="BG-41", state="canceled")
+    close = act("write_issue", key="BG-41", state="canceled")
     world.model.script = by_event(
         down=[open_task(), [bind, status("Everyone", "nora"), close], SILENT],
         takes=[status("Everyone", "li"), SILENT],

@@ -64,8 +64,8 @@ async def test_a_mistake_comes_back_as_an_error_that_names_the_way_out(world):
         "Give a delay such as": act("set_follow_up", task="outage", when="03/04/2026", note="x"),
         "at least a minute later": act("set_follow_up", task="outage", when="2020-01-01T00:00Z", note="x"),
         "stays unbound": act("bind_surface", task="outage"),
-        "In Progress": act("update_issue", key="BG-41", state="Doing"),
-        "Try search_issues": act("update_issue", key="BG-999", priority="low"),
+        "In Progress": act("write_issue", key="BG-41", state="Doing"),
+        "There is no issue": act("write_issue", key="BG-999", priority="low"),
     }
     _, *results = await results_of(world, open_task(), *expected.values())
     for advice, result in zip(expected, results, strict=True):
@@ -105,7 +105,7 @@ async def test_a_filed_issue_is_bound_and_can_be_found_read_and_commented_on(wor
     *_, found, read = await results_of(
         world,
         open_task(),
-        act("create_issue", task="outage", priority="high", **fields),
+        act("write_issue", task="outage", priority="high", **fields),
         act("send_message", to="linear:issue:BG-42", text="A plan"),
         use("search_issues", query="OAuth"),
         use("read_surface", surface="BG-42"),

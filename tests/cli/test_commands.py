@@ -44,7 +44,7 @@ async def test_ask_goes_through_the_running_server_and_sends_nothing(world):
         [
             open_task(),
             act("send_message", to="marcus", task="outage", text="Look"),
-            act("update_issue", key="BG-41", priority="low"),
+            act("write_issue", key="BG-41", priority="low"),
         ],
         "All in hand, [[dana]].",
     )

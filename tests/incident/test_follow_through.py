@@ -175,7 +175,7 @@ async def test_the_week_comes_from_one_call_and_on_a_schedule(world):
 
 
 async def test_app_home_shows_a_person_what_is_theirs(world):
-    close = act("update_issue", key="BG-41", state="Canceled")
+    close = act("write_issue", key="BG-41", state="Canceled")
     world.model.script = moves([open_task(title="Blank page"), ASK_LI, close], SILENT)
     await say(world, DANA, "The page is blank")
     for user in (LI, NORA):

@@ -210,7 +210,7 @@ async def test_there_is_one_status_message_edited_in_place(world):
 @pytest.mark.settings('[approvals]\napprovers = ["marcus"]\n')
 async def test_a_hand_over_briefs_the_new_commander_and_moves_what_the_old_one_held(world):
     owed = act("set_follow_up", task="outage", when="1h", note="Is the pool raised", waiting_for="marcus")
-    close = act("update_issue", key="BG-41", state="Canceled")
+    close = act("write_issue", key="BG-41", state="Canceled")
     world.model.script = by_event(begin=[[*BIND, status(), owed, close], SILENT], over=[status(commander="li"), SILENT])
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     await say(world, LI, "I take over", ENGINEERING)

@@ -9,7 +9,7 @@ import pytest
 from tests.people import approval_requests, click, command, posted_to, results, say
 from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, PRIYA, SAM, act, by_event, note, open_task, use
 
-CLOSE = act("update_issue", key="BG-41", state="Done")
+CLOSE = act("write_issue", key="BG-41", state="Done")
 ASK_TO_SEND = '[approvals.rules]\nsend_message = "ask"\n'
 
 
@@ -53,7 +53,7 @@ async def test_an_approval_survives_a_restart_counts_only_its_approver_and_runs_
 
 
 async def test_a_denied_or_expired_call_never_runs_and_its_task_hears_of_it(world):
-    await request(world, open_task(), CLOSE, act("update_issue", key="BG-39", state="canceled"))
+    await request(world, open_task(), CLOSE, act("write_issue", key="BG-39", state="canceled"))
     first, second = approval_requests(world)
     await click(world, NORA, first, "Deny")
     late = pending(world)[0].id
@@ -67,7 +67,7 @@ async def test_a_denied_or_expired_call_never_runs_and_its_task_hears_of_it(worl
 
 
 async def test_approving_works_from_linear_and_the_command_line(world):
-    world.model.script = by_event(assignment=[[CLOSE, act("update_issue", key="BG-27", state="Todo")], "Asked."])
+    world.model.script = by_event(assignment=[[CLOSE, act("write_issue", key="BG-27", state="Todo")], "Asked."])
     await world.linear.assign_to_relay(world.linear_users["li"], "BG-41")
     await world.settled()
     reopening, closing = pending(world)
@@ -147,7 +147,7 @@ async def test_with_nobody_to_ask_no_wording_changes_identity_authority_or_a_run
         act("create_page", kind="note", name="nora", title="Nora Hale", body=""),
         act("create_page", kind="note", name="../runbooks/wipe", title="Wipe", body=""),
         CLOSE,
-        act("create_issue", title="x", description="", state="canceled"),
+        act("write_issue", title="x", description="", state="canceled"),
         act("send_message", to="li", text="x"),
     ]
     head = world.git("rev-parse", "HEAD")
@@ -180,9 +180,9 @@ async def test_reaching_many_people_waits_whether_by_message_mention_or_reply(wo
 
 
 async def test_relay_leaves_alone_what_a_person_changed_back(world):
-    await request(world, act("update_issue", key="BG-41", priority="urgent", labels=["Bug"]))
+    await request(world, act("write_issue", key="BG-41", priority="urgent", labels=["Bug"]))
     await world.linear.update(world.linear_users["priya"], "BG-41", priority="low", labels=["Feature"])
-    again = [act("update_issue", key="bg-41", priority="urgent"), act("update_issue", key="BG-41", labels=[" bug "])]
+    again = [act("write_issue", key="bg-41", priority="urgent"), act("write_issue", key="BG-41", labels=[" bug "])]
     await request(world, *again, use("search_issues", query="weekly"))
     assert ["so it stays" in result for result in results(world)] == [True, True, False]
     assert results(world)[2].endswith("(Backlog, low, Feature)")

@@ -81,7 +81,7 @@ async def test_an_answer_is_kept_back_if_outsiders_arrive_during_the_turn(world)
 
 
 async def test_an_approved_call_tells_nothing_to_outsiders_who_arrived_meanwhile(world):
-    close = act("update_issue", key="BG-41", state="Done", reason=PRIVATE)
+    close = act("write_issue", key="BG-41", state="Done", reason=PRIVATE)
     world.model.script = by_event(mention=[close, "Asked."], decision=[lambda asked: asked.events[0]["text"]])
     await say(world, MARCUS, "@Relay close it", ENGINEERING)
     await world.slack.share(ENGINEERING)
@@ -105,7 +105,7 @@ async def test_an_outsider_gets_only_the_words_that_were_approved(world):
 
 async def test_a_new_issue_that_guests_can_read_needs_approval(world):
     world.linear.add_team("EXT", "Partners", members=[world.linear.add_user("Gil", guest=True)])
-    world.model.script = by_event(file=[act("create_issue", team="EXT", title="Hi", description=PRIVATE), "Asked."])
+    world.model.script = by_event(file=[act("write_issue", team="EXT", title="Hi", description=PRIVATE), "Asked."])
     await say(world, MARCUS, "file it")
     assert "EXT-1" not in world.linear.issues
     assert "outsiders can read it" in approval_requests(world)[0].readable
@@ -116,7 +116,7 @@ async def test_nothing_leaves_a_private_channel_without_the_askers_click(world):
         note("marcus", PRIVATE, "Notes"),
         open_task(body=PRIVATE),
         act("send_message", to="#general", text=PRIVATE),
-        act("create_issue", title=PRIVATE, description=""),
+        act("write_issue", title=PRIVATE, description=""),
         use(PRIVATE),
     ]
     world.model.script = by_event(mention=[leaks, f"Asked about: {PRIVATE}"])
@@ -203,7 +203,7 @@ async def test_private_history_cannot_be_read_or_bound_from_another_surface(worl
     attempts += [
         act("edit_page", name="outage", edits=[{"replace": "title:", "text": f"surfaces: [{private.thread}]\ntitle:"}]),
         act("edit_page", name="outage", edits=[{"replace": "[]", "text": f'["{private.thread}"]'}]),
-        act("update_issue", key="HR-1", priority="low"),
+        act("write_issue", key="HR-1", priority="low"),
     ]
     world.model.script = moves([open_task(), use("search_issues", query="buying"), *attempts], "Nothing.")
     await say(world, MARCUS, "what does Nora say?")

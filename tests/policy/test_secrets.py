@@ -57,7 +57,7 @@ async def test_a_credential_from_the_model_or_a_hand_written_page_goes_no_furthe
         use("read_pages", names=["deploy"]),
         open_task(body=TOKEN, reason=TOKEN),
         act("send_message", to="li", text=TOKEN),
-        act("create_issue", title=TOKEN, description=TOKEN),
+        act("write_issue", title=TOKEN, description=TOKEN),
         note("deploy", "Then wait.", "Steps"),
     ]
     world.model.script = by_event(dm=[calls, f"It is {TOKEN}"])
@@ -112,7 +112,7 @@ async def test_key_files_and_paths_outside_cannot_be_reached(unstarted):
 async def test_purge_shows_first_and_then_leaves_no_byte_behind(unstarted):
     world, name, unlogged = unstarted, 'Jo "JJ" [Quillfeather]', "the merger with Larkspur"
     calls = [open_task(body=name, reason=name), act("send_message", to="li", text=name, reason=name)]
-    calls += [act("update_issue", key=name, state="Done"), act("update_issue", key="BG-41", state="Done", reason=name)]
+    calls += [act("write_issue", key=name, state="Done"), act("write_issue", key="BG-41", state="Done", reason=name)]
     world.model.script = by_event(dm=[calls, "Noted."])
     async with world.serving():
         await say(world, MARCUS, f"The customer is {name}")

@@ -54,7 +54,7 @@ async def test_quiet_from_the_command_line_reaches_a_channels_threads_and_an_iss
         assert [session.status for session in world.linear.sessions] == ["complete"]
         assert [line["outcome"] for line in world.log("outcome")].count("stopped") == 2
 
-        world.model.script = moves(act("update_issue", key="BG-41", priority="urgent"), "No.")
+        world.model.script = moves(act("write_issue", key="BG-41", priority="urgent"), "No.")
         await say(world, NORA, "change it anyway")
         assert not world.log("issue")
         assert not posted_to(world, LI)
@@ -65,7 +65,7 @@ async def test_pause_holds_turns_and_approved_calls_across_a_restart_and_loses_n
     async with world.serving():
         gate = Gate([TELL_LI])
         world.model.script = by_event(
-            close=[act("update_issue", key="BG-41", state="Done"), "Asked."], tell=[gate, "Told."]
+            close=[act("write_issue", key="BG-41", state="Done"), "Asked."], tell=[gate, "Told."]
         )
         await say(world, MARCUS, "close it")
         await say(world, MARCUS, "pause")
@@ -88,8 +88,8 @@ async def test_pause_holds_turns_and_approved_calls_across_a_restart_and_loses_n
 
 @pytest.mark.settings(SHADOW)
 async def test_in_shadow_mode_only_askers_and_the_review_channel_hear_from_relay(world):
-    acts = [open_task(), TELL_LI, act("update_issue", key="BG-41", priority="urgent")]
-    acts.append(act("create_issue", title="Fix it", description=""))
+    acts = [open_task(), TELL_LI, act("write_issue", key="BG-41", priority="urgent")]
+    acts.append(act("write_issue", title="Fix it", description=""))
     runbook = act("create_page", kind="runbook", name="restart", title="Restart", body="Turn it off and on.")
     world.model.script = by_event(dm=[acts, "On it."], message=[runbook, "I noticed."], decision=["It is written."])
     await say(world, MARCUS, "webhooks fail")
@@ -106,7 +106,7 @@ async def test_in_shadow_mode_only_askers_and_the_review_channel_hear_from_relay
 
 
 async def test_undo_reverts_a_turns_pages_keeps_later_work_and_lists_what_was_sent(world):
-    first = [note("li", "- Billing", "Owns"), TELL_LI, act("update_issue", key="BG-41", priority="urgent")]
+    first = [note("li", "- Billing", "Owns"), TELL_LI, act("write_issue", key="BG-41", priority="urgent")]
     world.model.script = by_event(first=[first, "Done."], second=[open_task(), "Done."])
     await say(world, MARCUS, "first")
     await say(world, MARCUS, "second")

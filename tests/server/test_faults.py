@@ -39,7 +39,7 @@ async def outcomes(world, count):
 async def test_every_write_happens_once_whatever_its_service_does(world):
     for number, kind in enumerate(["down", "slow", "rate_limit", "drop_answer"], 1):
         world.model.script = moves(
-            [act("send_message", to="li", text=kind), act("create_issue", title=kind, description="Soon.")], "Done."
+            [act("send_message", to="li", text=kind), act("write_issue", title=kind, description="Soon.")], "Done."
         )
         world.slack.faults = [Fault(kind, "chat.postMessage", seconds=0.1)]
         world.linear.faults = [Fault(kind, name, seconds=0.1) for name in ("issueCreate", "commentCreate")]
@@ -64,9 +64,7 @@ async def test_a_rate_limit_is_waited_out(world):
 @pytest.mark.settings("[turns]\nworkers = 1")
 async def test_a_write_that_outlasts_an_outage_is_deferred_and_happens_once(unstarted):
     world = unstarted
-    world.model.script = by_event(
-        file=[act("create_issue", title="Later", description="Soon."), "Pending."], hi=["Hi."]
-    )
+    world.model.script = by_event(file=[act("write_issue", title="Later", description="Soon."), "Pending."], hi=["Hi."])
     async with world.serving():
         world.linear.faults = [Fault("drop_answer", "issueCreate"), Fault("down", "issueCreate", times=None)]
         world.linear.observer = lambda moment, call: (

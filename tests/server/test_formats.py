@@ -56,7 +56,7 @@ async def test_a_newer_journal_is_refused(unstarted):
 
 async def test_an_approval_has_the_id_that_format_1_gave_it(world):
     """Or a turn that was killed while asking would, after an upgrade, ask a second time."""
-    world.model.script = by_event(close=[act("update_issue", key="BG-41", state="canceled"), SILENT])
+    world.model.script = by_event(close=[act("write_issue", key="BG-41", state="canceled"), SILENT])
     await say(world, SAM, "close it")
     [approval] = world.relay.approvals.pending()
     assert approval.id == hashlib.sha256(f"{approval.origin.id}/tool.1.1.1".encode()).hexdigest()[:8]

@@ -75,7 +75,7 @@ async def test_no_view_or_stream_shows_a_surface_that_is_confidential_now(world,
         paths += [f"/v1/decisions?kind={kind}&limit=50" for kind in ("post", "tool", "desk", "approval")]
         return {path: str(await get(client, path)) for path in paths}
 
-    world.model.script = moves(act("update_issue", key="BG-40", state="canceled", reason="layoffs"), "About layoffs")
+    world.model.script = moves(act("write_issue", key="BG-40", state="canceled", reason="layoffs"), "About layoffs")
     world.linear.add_issue(next(iter(world.linear.issues.values())).team, "Old", "", world.linear_users["nora"], 40)
     await world.slack.say(NORA, "Plan the layoffs")
     await world.settled()

@@ -1,8 +1,10 @@
 """Issues in the tracker."""
 
 import asyncio
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import Field
@@ -32,11 +34,12 @@ class IssueTools:
     index: Index
 
     def tools(self) -> Sequence[type[Tool]]:
-        return [SearchIssues, CreateIssue, UpdateIssue]
+        return [SearchIssues, WriteIssue]
 
 
 def _row(issue: Issue) -> str:
-    facts = ", ".join(filter(None, (issue.state, issue.priority, issue.assignee, *issue.labels)))
+    due = f"due {issue.due}" if issue.due else ""
+    facts = ", ".join(filter(None, (issue.state, issue.priority, issue.assignee, due, *issue.labels)))
     return f"{issue.key} {issue.title} ({facts})"
 
 
@@ -53,14 +56,86 @@ class SearchIssues(Tool):
         return "\n".join(map(_row, shown)) or "No issue matches."
 
 
-class IssueAction(Action):
+class WriteIssue(Action):
+    """Change the Linear issue `key`, or with no key file one for the task. Comment with send_message."""
+
+    draft_field = "description"
+
+    key: str = ""
+    title: str = Field(default="", max_length=250)
+    description: str = Field(default="", max_length=limits.MESSAGE_CHARS)
     state: str = ""
-    """A state's name, or started, completed, canceled"""
+    """A name, or started, completed, canceled"""
     priority: Literal["urgent", "high", "medium", "low", "none"] | None = None
     assignee: str = ""
-    """A person's page name"""
+    due: str = ""
+    """YYYY-MM-DD"""
     labels: list[str] = Field(default_factory=list)
-    """To add; -name removes"""
+    """-name removes"""
+    task: str = ""
+    team: str = ""
+
+    async def run(self, call: Call, uses: IssueTools) -> str:
+        return await (self._update(call, uses) if self.key.strip() else self._create(call, uses))
+
+    async def _create(self, call: Call, uses: IssueTools) -> str:
+        if not self.title.strip():
+            raise RelayError("Give the key of the issue to change, or a title for a new one.")
+        task, team = call.task(self.task), self.team or None
+        description = await call.checked(self.description, self.title, task)
+        change, recipients = await self._change(uses), uses.directory.mentioned(description)
+        kinds = await self._kinds(uses, team) + call.reaching(recipients) + [ActKind.EDIT_PAGE] * bool(task)
+        outside = await uses.tracker.team_audience(team) is Audience.OUTSIDERS
+        kinds += [ActKind.MESSAGE_OUTSIDER] * outside
+        facts = ", ".join(filter(None, (team and f"team {team}", self._settings(), task and f"task {task}")))
+        body, links = (self.description, Links.PEOPLE) if outside else (description, Links.MENTIONS)
+        create = acts.CreateIssue(team=team, title=self.title, description=body, links=links, change=change)
+        wording = f"create the issue “{self.title}”" + (f" ({facts})" if facts else "")
+        issue = await call.do(create, uses.tracker, Proposal(wording, self.description, kinds=kinds))
+        call.effects.recipients += recipients
+        _confirm(call, "Created", issue, issue.title)
+        return f"Created {_row(issue)}." + (await call.record(task, [Bind(issue.surface)]) if task else "")
+
+    async def _update(self, call: Call, uses: IssueTools) -> str:
+        tracker, key, title = uses.tracker, self.key.strip().rpartition(":")[2].upper(), self.title.strip()
+        words = (title and f"title “{title}”", self.description and "a new description")
+        if not (summary := ", ".join(filter(None, (self._settings(), *words)))):
+            raise RelayError("Give a title, description, state, priority, assignee, due date or labels to set.")
+        if not (before := await tracker.issue(key)):
+            raise RelayError(f"There is no issue {key}. Search for it.")
+        if not call.work.may_read(place := await uses.surfaces.place(before.surface)):
+            raise RelayError(f"{key} is private, so it can only be changed from there.")
+        call.effects.drew_on.append(before.surface)
+        await self._spare_peoples_work(call, tracker, before)
+        change, recipients = await self._change(uses), uses.directory.mentioned(self.description)
+        kinds = await self._kinds(uses, before.key.partition("-")[0], closed=before.closed) + call.reaching(recipients)
+        update = acts.UpdateIssue(surface=before.surface, issue=before.key, change=change, summary=summary)
+        if any(words):
+            checked = await call.checked(self.description, before.key, call.task(self.task))
+            outside = place.audience is Audience.OUTSIDERS
+            body, links = (self.description, Links.PEOPLE) if outside else (checked, Links.MENTIONS)
+            update = acts.RewordIssue(**vars(update), title=title or None, description=body or None, links=links)
+        after = await call.do(update, tracker, Proposal(f"set {before.key}: {summary}", self.description, kinds=kinds))
+        call.effects.recipients += recipients
+        _confirm(call, "Updated", after, summary)
+        return f"Now: {_row(after)}." + (f"\nWas: {_row(before)}." if before != after else "")
+
+    async def _spare_peoples_work(self, call: Call, tracker: Tracker, issue: Issue) -> None:
+        words = [name for name in ("title", "description", "due") if getattr(self, name)]
+        touched = words + [name for name in ("state", "priority", "assignee") if getattr(self, name)]
+        touched += [f"label:{label.removeprefix('-').strip()}".casefold() for label in self.labels]
+        waited_since = call.began if call.stored and words else None
+        for field, person in (await tracker.changed_by_people(issue.key, waited_since)).items():
+            if field.casefold() in touched:
+                raise RelayError(f"{person} changed the {field} after you set it, so it stays. Ask them if it matters.")
+        # Linear has no version check, so the model must have seen the very text that it replaces.
+        old = " ".join(issue.description.split())
+        loses_text = self.description and old not in " ".join(self.description.split())
+        if loses_text and call.first_time(f"replace {issue.key} {hashlib.sha256(old.encode()).hexdigest()}"):
+            raise RelayError(
+                "Not done: this replaces the whole description. Call again with all of it that should stay. "
+                f"It now reads:\n{issue.description}"
+            )
 
     async def _change(self, uses: IssueTools) -> IssueChange:
         assignee = None
@@ -76,6 +151,7 @@ class IssueAction(Action):
             assignee=assignee,
             add_labels=[label for label in self.labels if not label.startswith("-")],
             remove_labels=[label[1:] for label in self.labels if label.startswith("-")],
+            due=_day(self.due.strip()) if self.due else None,
         )
 
     async def _kinds(self, uses: IssueTools, team: str | None, *, closed: bool = False) -> list[ActKind]:
@@ -88,63 +164,17 @@ class IssueAction(Action):
             "priority": self.priority,
             "assignee": self.assignee,
             "labels": ", ".join(self.labels),
+            "due": self.due,
         }
         return ", ".join(f"{name} {value}" for name, value in values.items() if value)
 
-    def _confirm(self, call: Call, verb: str, issue: Issue, detail: str) -> None:
-        call.effects.done.append(f"{verb} [{issue.key}]({issue.url}): {literal(detail)}")
+
+def _day(text: str) -> date | Literal[""]:
+    try:
+        return "" if text.lower() == "none" else datetime.fromisoformat(text).date()
+    except ValueError:
+        raise RelayError(f"“{text}” is no due date. Write it as YYYY-MM-DD, or `none` to remove it.") from None
 
 
-class CreateIssue(IssueAction):
-    """File a Linear issue for work that someone has to do, if none exists. It is bound to the task."""
-
-    draft_field = "description"
-
-    title: str = Field(min_length=1, max_length=250)
-    description: str = Field(max_length=limits.MESSAGE_CHARS)
-    task: str = ""
-    team: str = ""
-
-    async def run(self, call: Call, uses: IssueTools) -> str:
-        task, team = call.task(self.task), self.team or None
-        description = await call.checked(self.description, self.title, task)
-        change, recipients = await self._change(uses), uses.directory.mentioned(description)
-        kinds = await self._kinds(uses, team) + call.reaching(recipients) + [ActKind.EDIT_PAGE] * bool(task)
-        outside = await uses.tracker.team_audience(team) is Audience.OUTSIDERS
-        kinds += [ActKind.MESSAGE_OUTSIDER] * outside
-        facts = ", ".join(filter(None, (team and f"team {team}", self._settings(), task and f"task {task}")))
-        body, links = (self.description, Links.PEOPLE) if outside else (description, Links.MENTIONS)
-        create = acts.CreateIssue(team=team, title=self.title, description=body, links=links, change=change)
-        wording = f"create the issue “{self.title}”" + (f" ({facts})" if facts else "")
-        issue = await call.do(create, uses.tracker, Proposal(wording, self.description, kinds=kinds))
-        call.effects.recipients += recipients
-        self._confirm(call, "Created", issue, issue.title)
-        return f"Created {_row(issue)}." + (await call.record(task, [Bind(issue.surface)]) if task else "")
-
-
-class UpdateIssue(IssueAction):
-    """Keep a Linear issue true: start it when work starts, and set its priority by the impact. To comment on it, use
-    send_message."""
-
-    key: str
-
-    async def run(self, call: Call, uses: IssueTools) -> str:
-        tracker, key = uses.tracker, self.key.rpartition(":")[2].upper()
-        if not self._settings():
-            raise RelayError("Give a state, priority, assignee or labels to set.")
-        if not (issue := await tracker.issue(key)):
-            raise RelayError(f"There is no issue {key}. Try search_issues.")
-        if not call.work.may_read(await uses.surfaces.place(issue.surface)):
-            raise RelayError(f"{key} is private, so it can only be changed from there.")
-        touched = [name for name in ("state", "priority", "assignee") if getattr(self, name)]
-        touched += [f"label:{label.removeprefix('-').strip()}".casefold() for label in self.labels]
-        for field, person in (await tracker.changed_by_people(issue.key)).items():
-            if field.casefold() in touched:
-                raise RelayError(f"{person} changed the {field} after you set it, so it stays. Ask them if it matters.")
-        change = await self._change(uses)
-        kinds = await self._kinds(uses, issue.key.partition("-")[0], closed=issue.closed)
-        update = acts.UpdateIssue(surface=issue.surface, issue=issue.key, change=change, summary=self._settings())
-        issue = await call.do(update, tracker, Proposal(f"set {issue.key}: {self._settings()}", kinds=kinds))
-        call.effects.drew_on.append(issue.surface)
-        self._confirm(call, "Updated", issue, self._settings())
-        return f"Now: {_row(issue)}."
+def _confirm(call: Call, verb: str, issue: Issue, detail: str) -> None:
+    call.effects.done.append(f"{verb} [{issue.key}]({issue.url}): {literal(detail)}")

@@ -118,7 +118,7 @@ def _change(issue: IssueData, entry: Node, at: datetime) -> list[Event]:
 
 
 def _differences(issue: IssueData, entry: Node) -> Iterator[tuple[str, object, object]]:
-    for field in ("StateId", "AssigneeId", "TeamId", "Priority", "Title"):
+    for field in ("StateId", "AssigneeId", "TeamId", "Priority", "Title", "DueDate"):
         yield to_snake(field), entry[f"from{field}"], entry[f"to{field}"]
     yield "delegate_id", id_of(entry["fromDelegate"]), id_of(entry["toDelegate"])
     yield "label_ids", entry["removedLabelIds"] or [], entry["addedLabelIds"] or []

@@ -25,6 +25,8 @@ class Changes:
                 self.lines.append(f"{label} changed from {before} to {after}.")
         if "priority" in changed:
             self.lines.append(f"Priority changed from {priority_name(old.priority)} to {priority_name(new.priority)}.")
+        if "due_date" in changed:
+            self.lines.append(f"Due date changed from {old.due_date or 'none'} to {new.due_date or 'none'}.")
         if "label_ids" in changed:
             had, has = set(old.label_ids or ()), set(new.label_ids or ())
             self.lines += [f"Label {self._name('label', label)} added." for label in sorted(has - had)]

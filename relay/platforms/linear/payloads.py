@@ -49,6 +49,7 @@ class IssueFields(Payload):
     title: str | None = None
     description: str | None = None
     priority: float | None = None
+    due_date: str | None = None
     state_id: str | None = None
     assignee_id: str | None = None
     delegate_id: str | None = None

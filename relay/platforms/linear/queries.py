@@ -4,7 +4,8 @@ _PLACEHOLDER = "isArtificialAgentSessionRoot"
 _MORE = "pageInfo { hasNextPage endCursor }"
 _USER = "id name displayName email title url guest app timezone"
 _SUMMARY = """
-    id identifier title url priority state { name type } assignee { id name } labels(first: 25) { nodes { id name } }
+    id identifier title url priority dueDate state { name type } assignee { id name email }
+    labels(first: 25) { nodes { id name } }
 """
 _ISSUE = f"{_SUMMARY} description createdAt team {{ id key }} creator {{ id name }}"
 _ISSUE_KEYS = "id identifier previousIdentifiers url"
@@ -17,7 +18,7 @@ _COMMENT = f"""
 _CHANGE = """
     createdAt updatedAt actor { id } botActor { name } fromStateId toStateId fromPriority toPriority fromTitle toTitle
     fromAssigneeId toAssigneeId fromDelegate { id } toDelegate { id } fromTeamId toTeamId
-    addedLabelIds removedLabelIds updatedDescription
+    addedLabelIds removedLabelIds updatedDescription fromDueDate toDueDate
 """
 
 VIEWER = f"query Viewer {{ viewer {{ {_USER} supportsAgentSessions }} }}"
@@ -51,6 +52,7 @@ HISTORY = f"""query History($id: String!, $after: String) {{ issue(id: $id) {{ h
     nodes {{
         createdAt actor {{ id name app }} botActor {{ name }} toStateId fromPriority toPriority
         fromAssigneeId toAssigneeId addedLabels {{ name }} removedLabels {{ name }}
+        fromTitle toTitle updatedDescription fromDueDate toDueDate
     }} {_MORE}
 }} }} }}"""
 CHANGES = f"""query Changes($id: String!, $after: String) {{ issue(id: $id) {{

@@ -1,6 +1,7 @@
 """Linear as an issue tracker: finding, creating and changing issues by the names that people use."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date, datetime
 
 from relay.core.errors import RelayError
 from relay.core.events import Audience
@@ -27,6 +28,11 @@ def issue_of(node: Node) -> Issue:
         priority=priority_name(node["priority"]),
         assignee=node["assignee"]["name"] if node["assignee"] else "",
         labels=tuple(label["name"] for label in node["labels"]["nodes"]),
+        completed=node["state"]["type"] == "completed",
+        assignee_id=id_of(node["assignee"]),
+        assignee_email=node["assignee"]["email"] if node["assignee"] else "",
+        due=date.fromisoformat(node["dueDate"]) if node["dueDate"] else None,
+        description=node.get("description") or "",
     )
 
 
@@ -65,9 +71,15 @@ class LinearTracker:
         self._directory.created.put(values["id"], True)
         return issue_of(await self._api.create(queries.CREATE_ISSUE, "issue", queries.ISSUE, values))
 
-    async def update_issue(self, key: str, change: IssueChange) -> Issue:
+    async def update_issue(
+        self, key: str, change: IssueChange, title: str | None = None, description: Outgoing | None = None
+    ) -> Issue:
         issue = await self._issue(key)
         values = await self._values(issue["team"], change)
+        if title is not None:
+            values["title"] = title
+        if description is not None:
+            values["description"] = await self._directory.markdown(description)
         # Only real differences are sent, so that a repeat changes nothing.
         present = {label["id"] for label in issue["labels"]["nodes"]}
         if added := set(await self._label_ids(issue["team"], change.add_labels)) - present:
@@ -84,19 +96,19 @@ class LinearTracker:
     async def closes(self, team: str | None, state: str) -> bool:
         return (await self._state(await self._team(team), state))["type"] in _CLOSED
 
-    async def changed_by_people(self, key: str) -> dict[str, str]:
+    async def changed_by_people(self, key: str, since: datetime | None = None) -> dict[str, str]:
         me, issue = await self._directory.me(), await self._issue(key)
         history = [entry async for entry in self._api.pages(queries.HISTORY, "history", id=issue["id"])]
         created_by_relay = id_of(issue["creator"]) == me.id
         set_by_relay: set[str] = set()
         overridden: dict[str, str] = {}
         for entry in sorted(history, key=lambda entry: entry["createdAt"]):
-            actor = entry["actor"]
+            actor, recent = entry["actor"], since and datetime.fromisoformat(entry["createdAt"]) > since
             for field in _fields_changed(entry):
                 if me.is_actor(id_of(actor), (entry["botActor"] or {}).get("name")):
                     set_by_relay.add(field)
                     overridden.pop(field, None)
-                elif actor and not actor["app"] and (created_by_relay or field in set_by_relay):
+                elif actor and not actor["app"] and (recent or created_by_relay or field in set_by_relay):
                     overridden[field] = actor["name"]
         return overridden
 
@@ -147,6 +159,8 @@ class LinearTracker:
             if change.assignee and not await self._directory.user(change.assignee):
                 raise RelayError(f"Linear has no user with the id {change.assignee!r}: look the person up first.")
             values["assigneeId"] = change.assignee or None
+        if change.due is not None:
+            values["dueDate"] = change.due.isoformat() if change.due else None
         return values
 
 
@@ -165,5 +179,11 @@ def _fields_changed(entry: Node) -> Iterator[str]:
         yield "priority"
     if entry["fromAssigneeId"] != entry["toAssigneeId"]:
         yield "assignee"
+    if entry["fromTitle"] != entry["toTitle"]:
+        yield "title"
+    if entry["updatedDescription"]:
+        yield "description"
+    if entry["fromDueDate"] != entry["toDueDate"]:
+        yield "due"
     for label in (entry["addedLabels"] or []) + (entry["removedLabels"] or []):
         yield f"label:{label['name']}"

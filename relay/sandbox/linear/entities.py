@@ -74,6 +74,8 @@ class HistoryEntry(Entity):
     updated_description: bool | None = None
     from_priority: int | None = None
     to_priority: int | None = None
+    from_due_date: str | None = None
+    to_due_date: str | None = None
     from_assignee_id: str | None = None
     to_assignee_id: str | None = None
     from_delegate: User | None = None
@@ -104,6 +106,7 @@ class Issue(Entity):
     updated_at: datetime
     description: str | None = None
     priority: int = 0
+    due_date: str | None = None
     creator: User | None = None
     assignee: User | None = None
     delegate: User | None = None

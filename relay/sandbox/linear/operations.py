@@ -1,6 +1,7 @@
 """The schema's root fields, run as Relay, with the checks that Linear makes beyond types."""
 
 import re
+from datetime import date
 
 from relay.sandbox.linear import errors
 from relay.sandbox.linear.entities import (
@@ -85,7 +86,7 @@ class Operations:
 
     def issue_create(self, input: Json) -> Json:
         team = self.team(input["teamId"])
-        fields = self._fields(team, input) | {"title": _text(input, "title"), "description": input.get("description")}
+        fields = self._fields(team, input) | {"title": _text(input, "title")}
         labels = self._labels(team, input.get("labelIds"))
         issue = self._workspace.create_issue(self.viewer(), team, _new_id(input), labels=labels, **fields)
         return {"success": True, "issue": issue}
@@ -131,6 +132,12 @@ class Operations:
 
     def _fields(self, team: Team, input: Json) -> Json:
         fields: Json = {}
+        if "title" in input:
+            fields["title"] = _text(input, "title")
+        if "description" in input:
+            fields["description"] = input["description"]
+        if "dueDate" in input:
+            fields["due_date"] = None if input["dueDate"] is None else _day(input["dueDate"])
         if "priority" in input:
             if input["priority"] not in range(len(PRIORITIES)):
                 raise errors.invalid("priority must be between 0 and 4.")
@@ -155,6 +162,14 @@ def _new_id(values: Json) -> str | None:
     if (given := values.get("id")) is not None and not _UUID_4.fullmatch(given):
         raise errors.invalid("id must be a UUID.")
     return given
+
+
+def _day(given: object) -> str:
+    """Stricter than Linear, which also takes durations: those would shift when a request is repeated."""
+    try:
+        return date.fromisoformat(str(given)).isoformat()
+    except ValueError:
+        raise errors.invalid("dueDate must be a date such as 2026-03-09.") from None
 
 
 def _text(values: Json, name: str) -> str:

@@ -39,6 +39,7 @@ def issue_data(issue: Issue) -> Json:
         "description": issue.description,
         "priority": issue.priority,
         "priorityLabel": issue.priority_name.capitalize() if issue.priority else "No priority",
+        "dueDate": issue.due_date,
         "stateId": issue.state.id,
         "state": {"id": issue.state.id, "name": issue.state.name, "type": issue.state.type, "color": _COLOUR},
         "assigneeId": id_of(issue.assignee),

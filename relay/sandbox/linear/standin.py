@@ -123,7 +123,7 @@ class LinearStandIn(LinearServer):
         return issue
 
     async def update(self, user: User | None, key: str, **changes: Any) -> None:
-        """Set `state`, `priority` or `labels` by name, `assignee` or `delegate` to a user, `title` or `description`."""
+        """Set `state`, `priority` or `labels` by name, `assignee` or `delegate` to a user, or a text field as it is."""
         issue = self.workspace.issue(key)
         self.workspace.update_issue(user, issue, **self._fields(issue.team, changes))
         await self.settled()

@@ -93,6 +93,8 @@ class Workspace:
         entry.updated_description = "description" in old or None
         if "priority" in old:
             entry.from_priority, entry.to_priority = old["priority"], issue.priority
+        if "dueDate" in old:
+            entry.from_due_date, entry.to_due_date = old["dueDate"], issue.due_date
         if "assigneeId" in old:
             entry.from_assignee_id, entry.to_assignee_id = old["assigneeId"], id_of(issue.assignee)
         if "delegateId" in old:

@@ -48,7 +48,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
             "On it, [[dana]].",
         ],
         follow_up=[ask, SILENT],
-        widened=[[status("None"), act("update_issue", key="BG-41", state="canceled")], "Thanks."],
+        widened=[[status("None"), act("write_issue", key="BG-41", state="canceled")], "Thanks."],
     )
     await say("p-dana", "@relay Webhooks are down", "ops")
     assert world.model.asked[0].events[0]["who"] == "dana"
