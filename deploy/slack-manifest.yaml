@@ -10,6 +10,21 @@ features:
     home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /relay
+      description: Declare and run incidents
+      usage_hint: declare sev2 TITLE, list, status, help
+      should_escape: true
+      # url: https://relay.example.com/slack/events
+  shortcuts:
+    - name: Declare an incident
+      type: global
+      callback_id: declare
+      description: Open the form
+    - name: Declare from this
+      type: message
+      callback_id: declare_from_message
+      description: Declare an incident from this message
 oauth_config:
   scopes:
     bot:
@@ -22,6 +37,10 @@ oauth_config:
       - groups:read
       - im:read
       - mpim:read
+      - channels:manage  # An incident's channel. Without it, a thread
+      - groups:write  # A private incident's
+      - pins:write  # Its status message
+      - commands  # /relay and the shortcuts
       - chat:write
       - files:read  # Screenshots and snippets
       - files:write  # Charts. Without it, they are text
@@ -30,7 +49,7 @@ oauth_config:
       - users:read  # Names, and who is a guest
       - users:read.email  # Finding a person by address
 settings:
-  socket_mode_enabled: true  # For the Events API: false, and fill in both request_url lines.
+  socket_mode_enabled: true  # For the Events API: false, and fill in the three url lines.
   event_subscriptions:
     # request_url: https://relay.example.com/slack/events
     bot_events:

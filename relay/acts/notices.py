@@ -71,7 +71,8 @@ class Notices:
             elif notice.as_reply:
                 await self.outbox.reply(step, event, markdown)
             else:
-                post = Post(surface=event.surface, markdown=markdown, links=Links.AS_TYPED, answering=event)
+                links = Links.TITLES if notice.titles else Links.AS_TYPED
+                post = Post(surface=event.surface, markdown=markdown, links=links, answering=event)
                 await self.outbox.send(step, post, None)
         except RelayError as error:
             logger.warning("A notice for %s could not be given: %s", event.surface if event else notice.admin, error)

@@ -82,7 +82,7 @@ class Connections:
 
     def connect(self, journal: Journal, changes: ChangeSink, on_reconnect: Callable[[str], None], home: Home) -> None:
         self.add_local()
-        self.add_slack(on_reconnect, home)
+        self.add_slack(on_reconnect, home, journal.clock)
         self.add_linear()
         self.add_github(changes)
         self.add_changes(changes, journal.clock)
@@ -93,7 +93,7 @@ class Connections:
         if self.environment["RELAY_API_TOKEN"]:
             self.platforms.all[Api.name] = Api()
 
-    def add_slack(self, on_reconnect: Callable[[str], None], home: Home) -> None:
+    def add_slack(self, on_reconnect: Callable[[str], None], home: Home, clock: Clock) -> None:
         environment = self.environment
         if not environment.slack:
             return
@@ -108,6 +108,7 @@ class Connections:
             team_channels=self.config.slack.team_channels,
             on_reconnect=partial(on_reconnect, SlackPlatform.name),
             home=partial(home, SlackPlatform.name),
+            clock=clock,
         )
         self.add_chat(slack)
         self.webhooks["/slack/events"] = slack.webhook

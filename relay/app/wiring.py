@@ -65,12 +65,14 @@ from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
 from relay.incident.changes.services import ServiceMap
 from relay.incident.chores import Chore, Chores
+from relay.incident.declaring import Declaring
 from relay.incident.follow_ups import FollowUps
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
 from relay.incident.investigation import Investigation
 from relay.incident.people import People
 from relay.incident.pull_news import PullNews
+from relay.incident.responders import Responders
 from relay.incident.schedule import Schedule
 from relay.incident.status import StatusMessages
 from relay.incident.telemetry.chart import marks_of
@@ -87,6 +89,7 @@ from relay.policy.surfaces import Surfaces
 from relay.routing.catch_up import CatchUp
 from relay.routing.commands import Commands
 from relay.routing.router import Router
+from relay.routing.slash import SlashCommands
 from relay.routing.turns import Run, Turns
 from relay.workspace import Workspace
 from relay.workspace.config import load_config
@@ -193,6 +196,23 @@ async def opened(
         ]
         editor = Editor(graph, pages, permits, directory, references, attributes_decisions=bool(host))
         tools = Tools(list(filter(None, families)), outbox, editor, approvals, requests, journal, dispatcher, redactor)
+        declaring = Declaring(
+            index,
+            journal,
+            dispatcher,
+            pages,
+            outbox,
+            notices,
+            surfaces,
+            directory,
+            Responders(index, directory, deploys.services, platforms, pager),
+            platforms,
+            tracker,
+            config.severities,
+            config.declaring.announce,
+            config.alerts.channel,
+        )
+        bookkeepers.append(declaring.receive)
         presenter = Presenter(bookkeepers, pages, attachments, directory, redactor)
         prompt = partial(prompt_for, config.model, workspace, tools)
         desk = Desk(
@@ -214,12 +234,16 @@ async def opened(
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
 
         # What wakes it, and what code answers alone.
-        commands = Commands(journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log)
+        slash = SlashCommands(graph, dispatcher, pages, notices, surfaces, directory, people)
+        commands = Commands(
+            journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log, slash
+        )
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
         chores: list[Chore] = []
         by_code: dict[Intent, Run] = {
             Intent.CHORE: Chores(chores).run,
             Intent.COMMAND: commands.run,
+            Intent.DECLARATION: declaring.run,
             Intent.DEPARTURE: people.see_off,
             Intent.FIX: fix_jobs.run,
             Intent.NOTICE: notices.give_late,

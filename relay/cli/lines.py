@@ -20,6 +20,7 @@ _TEMPLATES = {
     "edit": "edited on {surface}: {text}",
     "alert": "alert on {surface}: {text}",
     "unsent": "not sent on {surface}: {text}",
+    "channel": "{surface}: {text}",
     "issue": "{surface}: {text}",
     "check": "failed the checks: {problems}",
     "approval": "asked {approvers} to approve {approval}, because {why}: {text}",

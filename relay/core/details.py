@@ -46,10 +46,22 @@ class Declaration(Detail):
     private: bool = False
     services: tuple[str, ...] = ()
     summary: str = ""
+    origin: str = ""
+    """The conversation that it came from, if that is not its event's surface."""
+    by_command: bool = False
+    """The brain has not seen it, and gets a turn once it is set up."""
 
     def redacted(self, redact: Callable[[str], str]) -> Self:
         services = tuple(map(redact, self.services))
         return replace(self, title=redact(self.title), services=services, summary=redact(self.summary))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlashCommand(Detail):
+    origin: str
+    """Where it was typed. Its event's surface is the sender's DM, since nobody else sees it or its answer."""
+    people: tuple[str, ...] = ()
+    """The ids of those that it mentions."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from relay.core.details import (
     FollowUpDue,
     OverviewDue,
     PullChange,
+    SlashCommand,
     StormDigest,
     ToolCall,
 )
@@ -61,6 +62,7 @@ class Intent(StrEnum):
     NOTICE = "notice"  # A notice that had to wait for its service. It skips the queue, as a command does.
     CHORE = "chore"  # Work that fell due, and that code does alone.
     DECLARATION = "declaration"  # An incident to set up. No model sees it.
+    INCIDENT = "incident"  # One that was declared by a command, and has been set up.
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
 
 
@@ -119,7 +121,14 @@ class Event:
     def internal(self) -> bool:
         """Relay made it, as it does the digest of a storm of alerts. No platform waits for its answer."""
         waited = (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT, Intent.NOTICE)
-        return self.intent in (Intent.ALERT, Intent.SCHEDULE, Intent.CHORE, Intent.DECLARATION, *waited)
+        return self.intent in (
+            Intent.ALERT,
+            Intent.SCHEDULE,
+            Intent.CHORE,
+            Intent.DECLARATION,
+            Intent.INCIDENT,
+            *waited,
+        )
 
     @property
     def addressed(self) -> bool:
@@ -203,6 +212,8 @@ class Notice(Detail):
     markdown: str = ""
     admin: str = ""
     answering: Event | None = None
+    titles: bool = False
+    """Its `[[links]]` show as titles, since only a teammate sees it."""
     as_reply: bool = False
     """What holds back a reply holds it back too, such as being told to keep quiet."""
     act: str = ""
@@ -213,6 +224,7 @@ _DETAILS: dict[str, list[tuple[type[Detail], str]]] = {
     Intent.FOLLOW_UP: [(FollowUpDue, "follow_up")],
     Intent.CHORE: [(ChoreDue, "chore")],
     Intent.DECLARATION: [(Declaration, "severity")],
+    Intent.COMMAND: [(Declaration, "severity"), (SlashCommand, "origin")],
     Intent.EDIT: [(Edited, "written")],
     Intent.SCHEDULE: [(OverviewDue, "channel")],
     Intent.ALERT: [(StormDigest, "digest"), (AlertState, "status")],

@@ -52,6 +52,10 @@ class Place:
     room: Surface = ""
     shown_in: Surface = ""
     """Where its messages really are, if that is another surface: an alert's Slack thread."""
+    name: str = field(default="", compare=False)
+    """Of its channel, such as `#incidents`."""
+    url: str = field(default="", compare=False)
+    """Of its channel."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from relay.core.charts import Picture
 from relay.core.errors import RelayError
@@ -113,6 +113,21 @@ class Chat(Platform, Protocol):
         """After a `RelayError`, nothing was shown."""
 
 
+@runtime_checkable
+class Channels(Protocol):
+    """A chat that can make channels. Repeating any of these has no second effect."""
+
+    async def create_channel(self, name: str, act: ActKey, *, private: bool) -> Place:
+        """Under the nearest name that is allowed and free."""
+
+    async def invite(self, channel: Surface, user_id: str) -> None: ...
+
+    async def set_topic(self, channel: Surface, topic: str, act: ActKey) -> None:
+        """The first one of a new channel."""
+
+    async def pin(self, posted_id: str) -> None: ...
+
+
 @dataclass
 class Platforms:
     """Those that are connected, by name."""
@@ -128,3 +143,9 @@ class Platforms:
         if name not in self.all:
             raise RelayError(f"`{address}` is not on a connected platform.")
         return self.all[name]
+
+    def channels(self, address: str) -> Channels:
+        """By the name of a chat, or a surface there."""
+        if not isinstance(chat := self.chats.get(platform_of(address)), Channels):
+            raise RelayError(f"Relay cannot set channels up on {platform_of(address).capitalize()}.")
+        return chat

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay.acts.notices import Notices
+from relay.core.details import Declaration, SlashCommand
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, Intent, Notice
 from relay.engine.dispatcher import Dispatcher
@@ -17,6 +18,7 @@ from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
 from relay.policy.loss import LOST, is_paused_by_loss
 from relay.policy.surfaces import Surfaces
+from relay.routing.slash import SlashCommands
 from relay.routing.switches import Switches
 from relay.routing.undo import undo
 
@@ -71,9 +73,12 @@ class Commands:
     approvals: Approvals
     budgets: Budgets
     log_folder: Path
+    slash: SlashCommands
 
     async def run(self, turn: Turn) -> str:
         event = turn.events[0]
+        if isinstance(event.detail, SlashCommand | Declaration):
+            return await self.slash.run(turn)
 
         async def obey(step: Step) -> tuple[str, str, list[Event]]:
             switches = Switches(self.journal, self.dispatcher, self.surfaces, self.directory, event)

@@ -7,7 +7,7 @@ from relay.core.errors import RelayError
 from relay.engine.log import read_log
 from relay.graph import Graph, Provenance
 
-_SENT = {"post": "A message on", "issue": "A change to"}
+_SENT = {"post": "A message on", "issue": "A change to", "channel": "A change to"}
 
 
 async def undo(graph: Graph, log_folder: Path, event_id: str, by: Provenance) -> str:
@@ -27,4 +27,4 @@ def _sent_by(log_folder: Path, event_id: str) -> tuple[str, list[str]]:
     if not (turn := next((line["turn"] for line in routes if line["event"] == event_id), None)):
         raise RelayError(f"The log has no turn for event {event_id}. `relay log` shows the ids.")
     acts = (line for line in read_log(log_folder) if line.get("event") == turn and line["kind"] in _SENT)
-    return turn, [f"- {_SENT[line['kind']]} `{line['surface']}` {line['url']}".rstrip() for line in acts]
+    return turn, [f"- {_SENT[line['kind']]} `{line['surface']}` {line.get('url', '')}".rstrip() for line in acts]

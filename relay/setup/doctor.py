@@ -27,6 +27,14 @@ from relay.workspace.config import Config, load_config
 from relay.workspace.environment import Environment
 
 PROBLEMS_SHOWN = 5
+WITHOUT_SCOPE = {
+    "channels:manage": "an incident gets a thread in place of a channel",
+    "commands": "there is no /relay, and no shortcut",
+    "files:write": "charts are only text",
+    "groups:write": "a private incident gets a thread in its reporter's DM",
+    "pins:write": "the status message is not pinned",
+}
+"""The scopes that Relay can do without."""
 
 
 async def examine(workspace: Workspace, environment: Environment, clock: Clock) -> AsyncIterator[Finding]:
@@ -128,6 +136,7 @@ class _Doctor:
             "slack.shadow": [config.slack.shadow],
             "slack.team_channels": config.slack.team_channels,
             "alerts.channel": [config.alerts.channel],
+            "declaring.announce": config.declaring.announce,
             "overview.channel": [config.overview.channel] if config.overview else [],
         }
         channels = [(key, name) for key, names in named.items() for name in names if name]
@@ -196,10 +205,10 @@ def _scopes(granted: set[str] | None) -> Finding:
     if granted is None:
         return Finding("warn", "slack", "Slack did not list the scopes. Compare them with `relay init --manifest`.")
     if missing := sorted(manifest_scopes() - granted):
-        # Without that one, charts are only text.
-        status: Literal["warn", "FAIL"] = "warn" if missing == ["files:write"] else "FAIL"
-        fix = "Add them under OAuth & Permissions, and reinstall the app."
-        return Finding(status, "slack", f"The app lacks the scopes {', '.join(missing)}. {fix}")
+        status: Literal["warn", "FAIL"] = "warn" if WITHOUT_SCOPE.keys() >= set(missing) else "FAIL"
+        fix = "Paste what `relay init --manifest` prints under App Manifest, and reinstall the app."
+        losses = tuple(f"Without {scope}, {WITHOUT_SCOPE[scope]}." for scope in missing if scope in WITHOUT_SCOPE)
+        return Finding(status, "slack", f"The app lacks the scopes {', '.join(missing)}. {fix}", losses)
     return Finding("ok", "slack", "The app has every scope.")
 
 

@@ -126,6 +126,10 @@ class Alerts(Table):
     channel: str | None = None
 
 
+class DeclaringSettings(Table):
+    announce: Names = []
+
+
 class ChangeSettings(Table):
     production: Names = []
     workflows: Names = ["*deploy*"]
@@ -252,6 +256,7 @@ class Config(Table):
     severities: Annotated[dict[Severity, SeveritySettings], BeforeValidator(_over_defaults)] = Field(
         default={}, validate_default=True
     )
+    declaring: DeclaringSettings = Field(default_factory=DeclaringSettings)
     changes: ChangeSettings = Field(default_factory=ChangeSettings)
     services: list[ServiceSettings] = []
     overview: WeeklyOverview | None = None

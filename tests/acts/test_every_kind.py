@@ -12,14 +12,14 @@ from pathlib import Path
 import pytest
 
 import relay
-from relay.acts import charts, code, messages, operations
+from relay.acts import channels, charts, code, messages, operations
 from relay.acts.act import Act, Cause, Overtaken, Rehearsed
 from relay.core.charts import Chart
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.core.issues import IssueChange, Tracker
 from relay.core.messages import ActKey, Links
-from relay.core.platforms import Chat, Pager, Toolbox
+from relay.core.platforms import Channels, Chat, Pager, Toolbox
 from relay.core.pulls import CodeHost, GitRemote
 from relay.core.status_page import PublicUpdate, StatusPage
 from relay.engine.turn import Paused, Step
@@ -49,6 +49,10 @@ SAMPLES = [
     messages.ShowProgress(surface=CHANNEL, event=EVENT),
     messages.Dismiss(surface=CHANNEL, event=EVENT),
     charts.PostChart(surface=CHANNEL, chart=Chart(title=SECRET, start=MONDAY, end=MONDAY, onset=MONDAY, curves=[])),
+    channels.CreateChannel(chat="slack", name=SECRET, private=False),
+    channels.Invite(surface=CHANNEL, user=DANA),
+    channels.SetTopic(surface=CHANNEL, topic=SECRET),
+    channels.Pin(surface=CHANNEL, message="1"),
     operations.CreateIssue(team=None, title="T", description=SECRET, links=Links.TITLES, change=IssueChange()),
     operations.UpdateIssue(surface="linear:issue:BG-41", issue="BG-41", change=IssueChange(), summary=""),
     operations.RewordIssue(
@@ -232,7 +236,7 @@ NAMESAKES = {
 
 
 def test_nothing_but_an_act_writes_to_a_service():
-    protocols = (Chat, Tracker, CodeHost, GitRemote, Pager, StatusPage, Toolbox)
+    protocols = (Chat, Channels, Tracker, CodeHost, GitRemote, Pager, StatusPage, Toolbox)
     methods = {name for one in protocols for name, _ in inspect.getmembers(one, inspect.isfunction) if name[0] != "_"}
     writes, root, uses = methods - READS | {"perform"}, Path(relay.__file__).parent, set()
     for path in root.rglob("*.py"):

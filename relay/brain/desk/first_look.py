@@ -10,7 +10,7 @@ from relay.brain.work import Work
 from relay.code.suspects.rank import Strength
 from relay.core.details import StormDigest
 from relay.core.errors import RelayError
-from relay.core.events import Event
+from relay.core.events import Event, Intent
 from relay.core.messages import Links
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import cut, literal
@@ -39,7 +39,7 @@ class FirstLook:
     async def send(self, work: Work, why: str, *, queued: bool = True) -> None:
         event, first = work.event, work.turn.events[0]
         opens_storm = isinstance(event.detail, StormDigest) and event.detail.digest == Digest.OPENING
-        if not (event.addressed or opens_storm):
+        if not (event.addressed or opens_storm or event.intent is Intent.INCIDENT):
             if not self.surfaces.is_answered_by(first):
                 return
             event = first  # A reply in Relay's own thread. What joins it later gets none.
@@ -55,7 +55,11 @@ class FirstLook:
         in_terminal = event.where is SurfaceKind.TERMINAL
         if work.event.external:
             return "I cannot answer just now. Your message is queued, and I will reply when I can."
-        later = "" if in_terminal or not queued else " Your message is queued, and I will answer it when I can."
+        later = (
+            ""
+            if in_terminal or not queued or event.intent is Intent.INCIDENT
+            else " Your message is queued, and I will answer it when I can."
+        )
         found = work.gathered.get(event.id)
         if not found or (found.late and not found.changed):
             found = await self.investigation.gather(event, work.outlook.heads, patience_for(event, SEARCH_SECONDS))

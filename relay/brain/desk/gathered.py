@@ -11,7 +11,7 @@ from relay.code.suspects.rank import Suspect
 from relay.core.charts import Chart
 from relay.core.details import StormDigest
 from relay.core.errors import RelayError
-from relay.core.events import Event
+from relay.core.events import Event, Intent
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import clipped
 from relay.graph import Graph
@@ -32,9 +32,11 @@ READING_CHARS, RUNBOOK_CHARS = 2200, 4000
 
 
 def calls_for_gathering(event: Event, task: str) -> bool:
-    """An alert, or what may be a new report. Only the model can tell a report from other talk."""
+    """An alert, a declared incident, or what may be a new report. Only the model can tell a report from other talk."""
     if isinstance(event.detail, StormDigest):
         return bool(event.detail.alerts)
+    if event.intent is Intent.INCIDENT:
+        return True
     return not (task or event.internal or event.external) and len(event.text.split()) >= FEWEST_WORDS
 
 

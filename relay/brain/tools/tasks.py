@@ -35,10 +35,12 @@ class BindSurface(Action):
 
     task: str
     surface: str = ""
-    """Default: this event's"""
+    """Default: this event's. `channel`: all of its channel"""
 
     async def run(self, call: Call, uses: TaskTools) -> str:
         task, address = call.task(self.task), self.surface or call.work.event.surface
+        if address.strip().casefold() in ("channel", "this channel"):
+            address = call.work.event.room or call.work.event.surface
         if surface_kind(address) in (SurfaceKind.TERMINAL, SurfaceKind.TIMER, SurfaceKind.API):
             raise RelayError("This event has no surface that can be bound. Carry on without.")
         place = await uses.surfaces.place(address)

@@ -38,6 +38,7 @@ _ADVICE = {
     "user_not_found": "check the user's id",
     "user_disabled": "that account is deactivated, so write to someone else",
     "cannot_dm_bot": "bots take no DMs, so write in a channel",
+    "restricted_action": "the workspace's settings forbid it, so ask an owner of the workspace",
     "messages_tab_disabled": "turn on the Messages tab under App Home in the app's settings",
     "missing_scope": "give the app every scope that `relay init --manifest` prints, and reinstall it",
 }
@@ -47,8 +48,9 @@ _WRONG_URL = "set SLACK_API_URL to an address that ends in /api/, or leave it un
 class Refused(RelayError):
     """Slack knows who is asking, and says no to this one request."""
 
-    def __init__(self, method: str, code: str) -> None:
+    def __init__(self, method: str, code: str, needed: str = "") -> None:
         advice = _ADVICE.get(code, f"https://docs.slack.dev/reference/methods/{method} explains that error")
+        advice = f"it needs {needed}, so {advice}" if needed else advice
         super().__init__(f"Slack refused {method} ({code}): {advice}.")
         self.code = code
 
@@ -84,6 +86,11 @@ class Api:
     def send(self, url: URL, content: bytes) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         """An upload's address is its own proof, so no token goes with it."""
         return self._http.post(url, data=content, allow_redirects=False, proxy=self._proxy(url))
+
+    def send_json(self, url: URL, body: bytes, seconds: float) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """To the address for a command's answer, which needs no token either."""
+        payload, timeout = aiohttp.BytesPayload(body, content_type="application/json"), aiohttp.ClientTimeout(seconds)
+        return self._http.post(url, data=payload, allow_redirects=False, proxy=self._proxy(url), timeout=timeout)
 
     def _proxy(self, url: URL) -> str | None:
         return None if proxy_bypass(url.host or "") else self.client.proxy
@@ -156,4 +163,5 @@ def _failure(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse)
         return RelayError(f"Slack rejected SLACK_BOT_TOKEN ({code}): set it to the app's bot token (xoxb-…).")
     if not code:
         return RelayError(f"{method} was answered with HTTP {status}, and not by Slack's API: {_WRONG_URL}.")
-    return Refused(method, code)
+    needed = response.get("needed", "") if isinstance(response, AsyncSlackResponse) else ""
+    return Refused(method, code, str(needed))

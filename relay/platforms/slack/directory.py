@@ -12,7 +12,7 @@ from relay.core.messages import Place, Profile
 from relay.platforms.cache import Cache, Recent
 from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.listing import Listing
-from relay.platforms.slack.surfaces import Address, address_of, channel_key
+from relay.platforms.slack.surfaces import Address, address_of, channel_key, channel_link
 from relay.platforms.slack.wire import SLACKBOT, SYSTEM, Channel, Identity, User
 
 # Past this many users, reading the whole roster costs less than asking for each.
@@ -136,6 +136,8 @@ class Directory:
             private=channel.private,
             direct=channel.is_im,
             room=channel_key(channel_id),
+            name=channel.name and f"#{channel.name}",
+            url=channel_link((await self.identity()).url, channel_id),
         )
 
     async def _surface(self, address: str) -> str:

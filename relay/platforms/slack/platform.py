@@ -7,12 +7,14 @@ from datetime import datetime
 from aiohttp import web
 
 from relay.core.charts import Picture
+from relay.core.clock import Clock
 from relay.core.events import Audience, Event, File, Ignored, Intent, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.platforms import Inbox
 from relay.core.surfaces import Surface
-from relay.platforms.slack import files, inbound
+from relay.platforms.slack import commands, files, inbound
 from relay.platforms.slack.api import Api, Refused
+from relay.platforms.slack.channels import Channels
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.history import History
 from relay.platforms.slack.poster import Poster
@@ -36,12 +38,14 @@ class SlackPlatform:
         team_channels: Collection[str],
         on_reconnect: Callable[[], None],
         home: Home | None = None,
+        clock: Clock | None = None,
     ) -> None:
         self._api = Api(bot_token, api_url)
         self._directory = Directory(self._api, team_channels)
         self._history = History(self._api, self._directory)
         self._poster = Poster(self._api, self._directory, self._history)
-        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret, home)
+        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret, home, clock or Clock())
+        self._channels = Channels(self._api, self._directory)
         self._app_token = app_token
         self._on_reconnect = on_reconnect
         self._socket: Socket | None = None
@@ -66,6 +70,10 @@ class SlackPlatform:
             if await self._directory.sender(event.actor) is not Sender.MEMBER:
                 return Ignored("the deactivated account was not a member's")
             return replace(event, sender=Sender.MACHINE, audience=Audience.TEAM)
+        if commands.PRIVATE in event.handle:
+            sender = await self._directory.sender(event.actor)
+            # Nobody else saw it typed, and it may name a private incident.
+            return replace(event, sender=sender, audience=Audience.CONFIDENTIAL)
         me, handle = await self._directory.identity(), event.handle
         if me.wrote(event.actor, handle.get("bot_id", "")):
             return Ignored("Relay's own message")
@@ -112,10 +120,25 @@ class SlackPlatform:
         return await self._directory.place(address)
 
     async def post(self, surface: Surface, message: Outgoing, act: ActKey, answering: Event | None = None) -> Posted:
+        address = answering.handle.get(commands.PRIVATE) if answering else None
+        if address and await commands.answer_privately(self._api, address, message):
+            return Posted(id="", surface=surface)
         return await self._poster.post(surface, message, act, is_answer=answering is not None)
 
     async def edit(self, posted_id: str, message: Outgoing, act: ActKey) -> None:
         await self._poster.edit(posted_id, message, act)
+
+    async def create_channel(self, name: str, act: ActKey, *, private: bool) -> Place:
+        return await self._channels.create(name, act, private=private)
+
+    async def invite(self, channel: Surface, user_id: str) -> None:
+        await self._channels.invite(channel, user_id)
+
+    async def set_topic(self, channel: Surface, topic: str, act: ActKey) -> None:
+        await self._channels.set_topic(channel, topic, act)
+
+    async def pin(self, posted_id: str) -> None:
+        await self._channels.pin(posted_id)
 
     async def read(self, surface: Surface, limit: int) -> list[Message]:
         return await self._history.read(surface, limit)

@@ -2,23 +2,26 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
 from typing import Any, TypeAlias
-from urllib.parse import unquote_to_bytes
+from urllib.parse import parse_qsl
 
 from aiohttp import web
 from pydantic import ValidationError
 from slack_sdk.signature import SignatureVerifier
 
 from relay.core.background import Background
+from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import Outgoing
 from relay.core.platforms import Inbox
+from relay.incident.slash_words import Draft, needs_form
 from relay.platforms.bodies import MalformedBody, parse_body
-from relay.platforms.slack import approvals, inbound, wire
-from relay.platforms.slack.api import Api
+from relay.platforms.slack import approvals, commands, inbound, wire
+from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.directory import Directory
 from relay.platforms.slack.layout import home_view
 
@@ -26,6 +29,7 @@ MESSAGE_EVENTS = ("message", "app_mention")
 USER_EVENTS = {"team_join": Directory.user_joined, "user_change": Directory.user_changed}
 CHANNEL_EVENTS = ("member_joined_channel", "member_left_channel", "channel_shared")
 HOME_EVENT = "app_home_opened"
+_WEB_FORM = re.compile(rb"\w+=")
 
 Home: TypeAlias = Callable[[str], Awaitable[Outgoing]]
 """From a user's id to what their Home tab shows."""
@@ -39,7 +43,7 @@ class NotStored(Exception):
 
 class Receiver:
     def __init__(
-        self, inbox: Inbox, api: Api, directory: Directory, signing_secret: str | None, home: Home | None
+        self, inbox: Inbox, api: Api, directory: Directory, signing_secret: str | None, home: Home | None, clock: Clock
     ) -> None:
         self._inbox = inbox
         self._api = api
@@ -47,6 +51,7 @@ class Receiver:
         secret = (signing_secret or "").strip()
         self._verifier = SignatureVerifier(secret) if secret else None
         self._home = home
+        self._clock = clock
         self._departures: dict[str, Event] = {}
         self._showing = Background()
 
@@ -59,10 +64,8 @@ class Receiver:
             return web.Response(
                 status=401, text="The signature is missing, stale or wrong: check SLACK_SIGNING_SECRET."
             )
-        if raw.startswith(b"payload="):  # Clicks and forms arrive as one form field.
-            raw = unquote_to_bytes(raw.removeprefix(b"payload=").partition(b"&")[0].replace(b"+", b" "))
         try:
-            payload = parse_body(raw)
+            payload = _payload(raw)
             if payload.get("type") == "url_verification":
                 return web.json_response({"challenge": wire.Challenge.model_validate(payload).challenge})
             await self.receive(payload)
@@ -93,13 +96,21 @@ class Receiver:
         return self._verifier.is_valid(raw, timestamp, request.headers.get("X-Slack-Signature"))
 
     def _translate(self, payload: wire.Json) -> Event | Ignored:
+        if "command" in payload:
+            return self._command(wire.Command.model_validate(payload))
         match wire.Typed.model_validate(payload).type:
             case "event_callback":
                 return self._callback(wire.Callback.model_validate(payload))
             case "block_actions":
                 return self._click(wire.Click.model_validate(payload))
             case "view_submission":
-                return approvals.edited(wire.Submission.model_validate(payload))
+                submission = wire.Submission.model_validate(payload)
+                if submission.view.callback_id == commands.FORM:
+                    return commands.submitted(submission, self._clock.now())
+                return approvals.edited(submission)
+            case "shortcut" | "message_action" if str(payload.get("callback_id")) in commands.SHORTCUTS:
+                shortcut = wire.Shortcut.model_validate(payload)
+                return self._offer_form(shortcut.trigger_id, *commands.chosen(shortcut, self._clock.now()))
             case other:
                 return Ignored(f"a payload of type {other[:80]}, which Relay does not use")
 
@@ -146,6 +157,24 @@ class Receiver:
         self._show(self._api.call("views.open", trigger_id=click.trigger_id, view=approvals.edit_form(press, click)))
         return Ignored("a click on Edit, which only opens the form")
 
+    def _command(self, command: wire.Command) -> Event | Ignored:
+        event, source = commands.typed(command, self._clock.now())
+        draft = needs_form(event.text)
+        return self._offer_form(command.trigger_id, event, source, draft) if draft else event
+
+    def _offer_form(self, trigger: str, command: Event, source: commands.Source, draft: Draft) -> Ignored:
+        async def show() -> None:
+            try:
+                if await self._directory.sender(command.actor) is Sender.MEMBER:
+                    await self._api.call("views.open", trigger_id=trigger, view=commands.form(draft, source))
+            except (RelayError, Transient) as error:
+                if not (isinstance(error, Refused) and error.code == "exchanged_trigger_id"):
+                    await self._inbox.accept(command)  # Its answer says how to declare without the form.
+                    raise
+
+        self._show(show())
+        return Ignored("a declaration that only opens the form")
+
     def _home_opened(self, opened: wire.HomeEvent) -> Ignored:
         if self._home and opened.tab == "home":
             self._show(self._publish_home(self._home, opened.user))
@@ -157,6 +186,19 @@ class Receiver:
 
     def _show(self, showing: Coroutine[Any, Any, object]) -> None:
         self._showing.start(showing).add_done_callback(_warn_unless_shown)
+
+
+def _payload(raw: bytes) -> wire.Json:
+    """An event is JSON, a command is a web form, and a click, shortcut or submission is JSON in a web form."""
+    if not _WEB_FORM.match(raw):
+        return parse_body(raw)
+    try:
+        fields = dict(parse_qsl(raw.decode(), keep_blank_values=True, errors="strict", max_num_fields=100))
+    except ValueError:
+        raise MalformedBody("The body is not a web form of up to 100 fields in UTF-8.") from None
+    if "ssl_check" in fields:  # Slack tries a command's address now and then.
+        return {"type": "ssl_check"}
+    return parse_body(fields["payload"]) if "payload" in fields else fields
 
 
 def _warn_unless_shown(task: asyncio.Task[object]) -> None:

@@ -51,6 +51,10 @@ def thread_key(channel: str, ts: str) -> Surface:
     return f"slack:thread:{channel}:{ts}"
 
 
+def channel_link(workspace_url: str, channel: str) -> str:
+    return f"{workspace_url.rstrip('/')}/archives/{channel}"
+
+
 def permalink(workspace_url: str, channel: str, ts: str, root: str) -> str:
-    link = f"{workspace_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
+    link = f"{channel_link(workspace_url, channel)}/p{ts.replace('.', '')}"
     return link if root == ts else f"{link}?thread_ts={root}&cid={channel}"

@@ -168,8 +168,32 @@ class Click(Shape):
     trigger_id: str = ""
 
 
+class Command(Shape):
+    command: str
+    user_id: Id
+    channel_id: Id
+    trigger_id: str = Field(min_length=1)
+    text: str = ""
+    response_url: str = ""
+
+
+class Shortcut(Shape):
+    callback_id: str
+    user: Ref
+    trigger_id: str = Field(min_length=1)
+    channel: Ref | None = None
+    message: Message | None = None
+    response_url: str = ""
+
+
+class Option(Shape):
+    value: str = ""
+
+
 class Input(Shape):
     value: str = ""
+    selected_option: Option = Option()
+    selected_options: list[Option] = Field(default_factory=list)
 
 
 class State(Shape):
@@ -231,10 +255,16 @@ class User(Shape):
         return [name for name in known if name]
 
 
+class Topic(Shape):
+    value: str = ""
+
+
 class Channel(Shape):
     id: str
     name: str = ""
     user: str = ""
+    creator: str = ""
+    topic: Topic = Topic()
     is_member: bool = False
     is_archived: bool = False
     is_im: bool = False

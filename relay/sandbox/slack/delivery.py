@@ -30,6 +30,10 @@ class Delivery:
     def is_event(self) -> bool:
         return "event" in self.payload
 
+    @property
+    def is_command(self) -> bool:
+        return "command" in self.payload
+
 
 def signed_headers(body: bytes, timestamp: int | None = None) -> dict[str, str]:
     stamp = str(int(time.time()) if timestamp is None else timestamp)
@@ -109,7 +113,8 @@ class Transport:
             return "lost"
         body, kind = orjson.dumps(delivery.payload), "application/json"
         if not delivery.is_event:
-            body, kind = urlencode({"payload": body}).encode(), "application/x-www-form-urlencoded"
+            fields = delivery.payload if delivery.is_command else {"payload": body}
+            body, kind = urlencode(fields).encode(), "application/x-www-form-urlencoded"
         headers = signed_headers(body) | {"Content-Type": kind}
         if retry and delivery.is_event:
             headers |= {"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": reason}
@@ -122,7 +127,8 @@ class Transport:
         if not self._sockets:
             return "lost"
         id = str(uuid.uuid4())
-        envelope: Json = {"envelope_id": id, "type": "interactive", "payload": delivery.payload}
+        kind = "slash_commands" if delivery.is_command else "interactive"
+        envelope: Json = {"envelope_id": id, "type": kind, "payload": delivery.payload}
         if delivery.is_event:
             envelope |= {"type": "events_api", "retry_attempt": retry, "retry_reason": reason if retry else ""}
         self._acks[id] = asyncio.Event()

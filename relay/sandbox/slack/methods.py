@@ -23,7 +23,7 @@ _TYPES = {"public_channel": "channels", "private_channel": "groups", "im": "im",
 
 @dataclass
 class Trigger:
-    """A click's one chance to open a form."""
+    """The one chance of a click, command or shortcut to open a form."""
 
     issued: float = field(default_factory=time.monotonic)
     opened: asyncio.Event = field(default_factory=asyncio.Event)
@@ -45,7 +45,8 @@ class Methods:
 
     def run(self, method: str, arguments: Json) -> Json:
         needed = rules.METHOD_SCOPES[method]
-        require(not needed or self._scopes.intersection(needed), "missing_scope")
+        if needed and self._scopes.isdisjoint(needed):
+            raise SlackError("missing_scope", needed=",".join(needed))
         answer: Json = getattr(self, method.replace(".", "_").lower())(arguments)
         return answer
 
@@ -105,6 +106,46 @@ class Methods:
         require(not user.bot, "cannot_dm_bot")
         require(not user.extra.get("deleted"), "user_disabled")
         return {"channel": {"id": self._workspace.dm(user.id).id}}
+
+    def conversations_create(self, arguments: Json) -> Json:
+        name, kind = arguments.get("name", ""), "groups" if _flag(arguments.get("is_private")) else "channels"
+        self._may_manage(kind)
+        require(not self._workspace.only_admins_create_channels, "restricted_action")
+        rules.check_channel_name(name)
+        channels = self._workspace.channels
+        require(all(channel.name != name for channel in channels.values()), "name_taken")
+        id = f"C1{len(channels):08}"
+        channels[id] = SlackChannel(id, name, kind, [RELAY_USER], creator=RELAY_USER)
+        return {"channel": channels[id].wire()}
+
+    def conversations_invite(self, arguments: Json) -> Json:
+        channel, ids = self._writable(arguments), list(filter(None, arguments.get("users", "").split(",")))
+        self._may_manage(channel.kind)
+        require(ids, "no_user")
+        require(len(ids) <= 100, "too_many_users")
+        for id in ids:
+            user = self._workspace.users.get(id)
+            require(user and not user.external and not user.extra.get("deleted"), "user_not_found")
+            require(id != RELAY_USER, "cant_invite_self")
+            require(id not in channel.members, "already_in_channel")
+        for id in ids:
+            channel.members.append(id)
+            self._feed.echo(self._feed.event("member_joined_channel", {"user": id, "channel": channel.id}, channel))
+        return {"channel": channel.wire()}
+
+    def conversations_settopic(self, arguments: Json) -> Json:
+        channel = self._writable(arguments)
+        self._may_manage(channel.kind)
+        require(rules.length(arguments.get("topic", "")) <= 250, "too_long")
+        channel.topic = arguments.get("topic", "")
+        return {"channel": channel.wire()}
+
+    def pins_add(self, arguments: Json) -> Json:
+        channel = self._writable(arguments)
+        message = self._message(channel, arguments.get("timestamp"), "message_not_found")
+        require(message not in channel.pins, "already_pinned")
+        channel.pins.append(message)
+        return {}
 
     def conversations_info(self, arguments: Json) -> Json:
         return {"channel": self._channel(arguments, "read").wire()}
@@ -200,6 +241,11 @@ class Methods:
             raise SlackError("channel_not_found")
         require(access is None or f"{channel.kind}:{access}" in self._scopes, "missing_scope")
         return channel
+
+    def _may_manage(self, kind: str) -> None:
+        require(kind in rules.MANAGE_SCOPES, "method_not_supported_for_channel_type")
+        if rules.MANAGE_SCOPES[kind] not in self._scopes:
+            raise SlackError("missing_scope", needed=rules.MANAGE_SCOPES[kind])
 
     def _joined(self, channel: SlackChannel) -> SlackChannel:
         require(RELAY_USER in channel.members, "not_in_channel")

@@ -9,21 +9,27 @@ from relay.sandbox.standin import Json
 _KINDS = ("channels", "groups", "im", "mpim")
 _READ = tuple(f"{kind}:read" for kind in _KINDS)
 _HISTORY = tuple(f"{kind}:history" for kind in _KINDS)
+MANAGE_SCOPES = {"channels": "channels:manage", "groups": "groups:write"}
+_MANAGE = tuple(MANAGE_SCOPES.values())
 
 METHOD_SCOPES: dict[str, tuple[str, ...]] = {
     "apps.connections.open": (),
     "auth.test": (),
     "chat.postMessage": ("chat:write",),
     "chat.update": ("chat:write",),
+    "conversations.create": _MANAGE,
     "conversations.history": _HISTORY,
     "conversations.info": _READ,
+    "conversations.invite": _MANAGE,
     "conversations.list": _READ,
     "conversations.members": _READ,
     "conversations.open": ("im:write",),
     "conversations.replies": _HISTORY,
+    "conversations.setTopic": _MANAGE,
     "files.completeUploadExternal": ("files:write",),
     "files.getUploadURLExternal": ("files:write",),
     "files.info": ("files:read",),
+    "pins.add": ("pins:write",),
     "reactions.add": ("reactions:write",),
     "users.conversations": _READ,
     "users.info": ("users:read",),
@@ -45,8 +51,16 @@ EVENT_SCOPES = {
     "user_change": "users:read",
 }
 
-MANIFEST_SCOPES = frozenset(filter(None, EVENT_SCOPES.values())).union(*METHOD_SCOPES.values())
-TAKES_JSON = ("chat.", "views.", "auth.", "apps.", "reactions.", "conversations.open")
+MANIFEST_SCOPES = frozenset(filter(None, EVENT_SCOPES.values())).union(["commands"], *METHOD_SCOPES.values())
+TAKES_JSON = (
+    "chat.",
+    "views.",
+    "auth.",
+    "apps.",
+    "reactions.",
+    "pins.",
+    *(f"conversations.{name}" for name in ("open", "create", "invite", "setTopic")),
+)
 
 _BLOCK_TYPES = {"section", "rich_text", "actions", "context", "divider", "header", "input", "markdown", "image"}
 _TEXT_CHARS = {"mrkdwn": 3_000, "plain_text": 3_000, "text": 12_000, "markdown": 12_000}
@@ -56,6 +70,10 @@ _MESSAGE_CHARS = 12_000
 
 class SlackError(Exception):
     """An `ok: false` answer. The message is its `error`."""
+
+    def __init__(self, error: str, **more: str) -> None:
+        super().__init__(error)
+        self.more = more
 
 
 def require(condition: object, error: str) -> None:
@@ -83,6 +101,13 @@ def check_view(view: Json) -> None:
     require(max(map(length, labels)) <= 24 and length(view.get("private_metadata", "")) <= 3_000, "invalid_arguments")
 
 
+def check_channel_name(name: str) -> None:
+    require(name, "invalid_name_required")
+    require(len(name) <= 80, "invalid_name_maxlength")
+    require(re.fullmatch(r"[a-z0-9_-]+", name), "invalid_name_specials")
+    require(name.strip("_-"), "invalid_name_punctuation")
+
+
 def check_home(view: Json) -> None:
     _check_blocks(view.get("blocks"), 100, "invalid_arguments")
     require(view.get("type") == "home", "invalid_arguments")
@@ -106,6 +131,10 @@ def _check_blocks(blocks: Any, most: int, error: str) -> None:
             require(isinstance(node.get("text"), str) and 0 < length(node["text"]) <= limit, error)
         require(all(0 < length(node[name]) <= chars for name, chars in _FIELD_CHARS.items() if name in node), error)
         require(node.get("elements", True), error)
+        if node.get("type") in ("static_select", "checkboxes"):
+            chosen = node.get("initial_options", [node["initial_option"]] if "initial_option" in node else None)
+            require(node.get("options") and chosen != [] and all(one in node["options"] for one in chosen or ()), error)
+            require(all(length(option["text"]["text"]) <= 75 for option in node["options"]), error)
         if node.get("type") == "button":
             require(node["text"]["type"] == "plain_text" and length(node["text"]["text"]) <= 75, error)
         if node.get("type") == "actions":

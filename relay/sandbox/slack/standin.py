@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from aiohttp import web
@@ -24,7 +25,7 @@ APP_TOKEN = "xapp-sandbox"
 
 @dataclass(frozen=True)
 class Modal:
-    """A form with one input, open on a user's screen."""
+    """A form, open on a user's screen."""
 
     user: str
     view: Json
@@ -32,6 +33,21 @@ class Modal:
     @property
     def text(self) -> str:
         return str(self.view["blocks"][0]["element"].get("initial_value", ""))
+
+    @property
+    def inputs(self) -> dict[str, Json]:
+        """By block id."""
+        return {block["block_id"]: block for block in self.view["blocks"] if block["type"] == "input"}
+
+
+@dataclass
+class Responder:
+    """What stands behind a `response_url`."""
+
+    user: str
+    channel: str
+    expires: datetime
+    uses: int = 5
 
 
 class SlackStandIn(StandIn):
@@ -46,6 +62,11 @@ class SlackStandIn(StandIn):
         self.api = Methods(self.workspace, self._feed, self.scopes, lambda: self.url)
         self.messages = self.workspace.messages
         self.posts = self.workspace.posts
+        self.ephemerals: list[tuple[str, SlackMessage]] = []
+        """The answers that only one user saw, each with that user."""
+        self._clock = clock
+        self._responders: dict[str, Responder] = {}
+        self._app.router.add_post("/respond/{id}", self._take_response)
         self._app.router.add_route("*", "/api/{method}", self._serve_api)
         self._app.router.add_get("/files/{id}", self._serve_file)
         self._app.router.add_post("/upload/{id}", self._take_upload)
@@ -184,26 +205,69 @@ class SlackStandIn(StandIn):
     async def click(self, user: str, message: SlackMessage, label: str) -> Delivery:
         """Presses the button with that label, such as `Approve`."""
         buttons = {n["text"]["text"].lower(): n for n in markup.nodes(message.blocks) if n.get("type") == "button"}
-        trigger = uuid.uuid4().hex
-        self.api.triggers[trigger] = Trigger()
         return await self._interact(
             "block_actions",
             user,
-            trigger_id=trigger,
+            trigger_id=self._trigger(),
             channel={"id": message.channel},
             container={"type": "message", "channel_id": message.channel, "message_ts": message.ts},
             message=message.wire(),
             actions=[buttons[label.lower()] | {"action_ts": self.workspace.next_ts()}],
         )
 
-    async def open_modal(self, user: str, message: SlackMessage, label: str = "Edit") -> Modal:
-        trigger = self.api.triggers[(await self.click(user, message, label)).payload["trigger_id"]]
-        await asyncio.wait_for(trigger.opened.wait(), TRIGGER_SECONDS)
-        return Modal(user, trigger.view)
+    async def command(self, user: str, channel: str | None, text: str) -> Delivery:
+        """Types `/relay TEXT` there, or with no channel in the DM with Relay. The `/relay` may be left out."""
+        require("commands" in self.scopes, "The app has no commands.")
+        channel = channel or self.dm_channel(user)
+        delivery = Delivery(
+            {
+                "team_id": self.workspace.users[user].team,
+                "channel_id": channel,
+                "user_id": user,
+                "command": "/relay",
+                "text": markup.typed(re.sub(r"^/relay\b ?", "", text)),
+                "response_url": self._response_url(user, channel),
+                "trigger_id": self._trigger(),
+            }
+        )
+        await self.transport.deliver(delivery)
+        return delivery
 
-    async def submit(self, modal: Modal, text: str) -> Delivery:
-        block = modal.view["blocks"][0]
-        values = {block["block_id"]: {block["element"]["action_id"]: {"type": "plain_text_input", "value": text}}}
+    async def shortcut(self, user: str, callback_id: str, message: SlackMessage | None = None) -> Delivery:
+        """From a message's menu, or with none a global one."""
+        require("commands" in self.scopes, "The app has no shortcuts.")
+        if not message:
+            return await self._interact("shortcut", user, callback_id=callback_id, trigger_id=self._trigger())
+        return await self._interact(
+            "message_action",
+            user,
+            callback_id=callback_id,
+            trigger_id=self._trigger(),
+            channel={"id": message.channel},
+            message=message.wire(),
+            message_ts=message.ts,
+            response_url=self._response_url(user, message.channel),
+        )
+
+    def shown_only_to(self, user: str) -> list[str]:
+        return [message.readable for reader, message in self.ephemerals if reader == user]
+
+    async def modal_of(self, delivery: Delivery) -> Modal:
+        """Waits for the form that a click, command or shortcut opens."""
+        trigger = self.api.triggers[delivery.payload["trigger_id"]]
+        await asyncio.wait_for(trigger.opened.wait(), TRIGGER_SECONDS)
+        return Modal(delivery.payload.get("user_id") or delivery.payload["user"]["id"], trigger.view)
+
+    async def open_modal(self, user: str, message: SlackMessage, label: str = "Edit") -> Modal:
+        return await self.modal_of(await self.click(user, message, label))
+
+    async def submit(self, modal: Modal, text: str | None = None, **answers: str | bool) -> Delivery:
+        """`text` is for the first input, and the others go by block id. What is not given stays as it was shown."""
+        answers |= {} if text is None else {next(iter(modal.inputs)): text}
+        require(answers.keys() <= modal.inputs.keys(), "The form has no such input.")
+        values = {
+            id: {block["element"]["action_id"]: _filled(block, answers.get(id))} for id, block in modal.inputs.items()
+        }
         return await self._interact("view_submission", modal.user, view=modal.view | {"state": {"values": values}})
 
     async def redeliver(self, what: SlackMessage | Delivery) -> None:
@@ -212,6 +276,34 @@ class SlackStandIn(StandIn):
     async def disconnect(self, *, warn: bool = True) -> None:
         """Ends the Socket Mode connections. What happens before the app is back is never delivered."""
         await self.transport.disconnect(warn=warn)
+
+    def _trigger(self) -> str:
+        self.api.triggers[trigger := uuid.uuid4().hex] = Trigger()
+        return trigger
+
+    def _response_url(self, user: str, channel: str) -> str:
+        self._responders[id := uuid.uuid4().hex] = Responder(user, channel, self._clock.now() + timedelta(minutes=30))
+        return f"{self.url}/respond/{id}"
+
+    async def _take_response(self, request: web.Request) -> web.StreamResponse:
+        body = await request.json() if request.content_type == "application/json" else {}
+
+        async def operate() -> web.Response:
+            to = self._responders.get(request.match_info["id"])
+            try:
+                require(body.get("text") and body.get("response_type", "ephemeral") == "ephemeral", "invalid_payload")
+                rules.check_message_blocks(blocks := body.get("blocks", []))
+            except SlackError as error:
+                return web.Response(status=400, text=str(error))
+            if not to or not to.uses or self._clock.now() > to.expires:
+                return web.Response(status=404, text="expired_url")
+            to.uses -= 1
+            ts, name_of = self.workspace.next_ts(), self.workspace.name_of
+            shown = SlackMessage(to.channel, ts, RELAY_USER, body["text"], name_of, blocks=blocks)
+            self.ephemerals.append((to.user, shown))
+            return web.Response(text="ok")
+
+        return await self._perform(request, Call("respond", body), operate)
 
     def _compose(self, user: str, text: str) -> tuple[str, list[Json]]:
         text = markup.typed(re.sub(r"(?<![\w<])@Relay\b", f"<@{RELAY_USER}>", text))
@@ -262,7 +354,7 @@ class SlackStandIn(StandIn):
                 granted = {"x-oauth-scopes": ",".join(sorted(self.scopes))}
                 return web.json_response({"ok": True} | self._answer(method, token, arguments), headers=granted)
             except SlackError as error:
-                return web.json_response({"ok": False, "error": str(error)})
+                return web.json_response({"ok": False, "error": str(error)} | error.more)
 
         return await self._perform(request, Call(method, arguments), operate)
 
@@ -276,3 +368,19 @@ class SlackStandIn(StandIn):
         ticket = uuid.uuid4().hex
         self.transport.tickets.add(ticket)
         return {"url": f"{self.url.replace('http', 'ws', 1)}/socket?ticket={ticket}"}
+
+
+def _filled(block: Json, answer: str | bool | None) -> Json:
+    """An input's state. Slack sends no form while a required one is empty."""
+    element = block["element"]
+    match element["type"]:
+        case "static_select":
+            picked = next((option for option in element["options"] if option["value"] == answer), None)
+            name, value = "selected_option", element.get("initial_option") if answer is None else picked
+        case "checkboxes":
+            ticked = element["options"] if answer else []
+            name, value = "selected_options", element.get("initial_options", []) if answer is None else ticked
+        case _:
+            name, value = "value", (element.get("initial_value") if answer is None else answer) or None
+    require(value or block.get("optional"), f"{block['block_id']} is required.")
+    return {"type": element["type"], name: value}

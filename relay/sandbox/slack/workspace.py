@@ -116,6 +116,9 @@ class SlackChannel:
     members: list[str]
     shared: bool = False
     archived: bool = False
+    creator: str = ""
+    topic: str = ""
+    pins: list[SlackMessage] = field(default_factory=list, repr=False)
     timeline: list[SlackMessage] = field(default_factory=list, repr=False)
 
     def wire(self) -> Json:
@@ -124,6 +127,8 @@ class SlackChannel:
             return fields | {"user": self.members[0]}
         return fields | {
             "name": self.name,
+            "creator": self.creator,
+            "topic": {"value": self.topic},
             "is_private": self.kind != "channels",
             "is_mpim": self.kind == "mpim",
             "is_member": RELAY_USER in self.members,
@@ -140,6 +145,7 @@ class Workspace:
         self.users = {RELAY_USER: SlackUser(RELAY_USER, "Relay", bot=True)}
         self.channels: dict[str, SlackChannel] = {}
         self.files: dict[str, SlackFile] = {}
+        self.only_admins_create_channels = False
         self.homes: dict[str, list[Json]] = {}
         self.by_ts: dict[tuple[str, str], SlackMessage] = {}
         self.messages: list[SlackMessage] = []

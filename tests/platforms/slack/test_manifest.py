@@ -20,5 +20,5 @@ def test_the_manifest_subscribes_to_exactly_the_events_that_are_handled():
 
 def test_the_manifest_asks_for_exactly_the_scopes_that_are_used():
     used = {scope for method in METHODS for scope in rules.METHOD_SCOPES[method]}
-    used |= {rules.EVENT_SCOPES[event] for event in EVENTS} - {""}
+    used |= {rules.EVENT_SCOPES[event] for event in EVENTS} - {""} | {"commands"}
     assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == used == rules.MANIFEST_SCOPES
