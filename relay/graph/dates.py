@@ -21,7 +21,7 @@ def written(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
 
 
-def read_moment(text: str, *, end_of_day: bool = False) -> datetime:
+def read_moment(text: str, *, end_of_day: bool = False, zone: tzinfo = UTC) -> datetime:
     """Raises ValueError, with the cause. A day with no time means its first minute, or its last."""
     match = _MOMENT.fullmatch(" ".join(text.replace(",", " ").split()))
     if not match:
@@ -32,12 +32,17 @@ def read_moment(text: str, *, end_of_day: bool = False) -> datetime:
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
     year, month, day = _date(match["date"].lower())
-    zone = read_zone(match["zone"].strip("()"))
+    zone = read_zone(match["zone"].strip("()")) if match["zone"] else zone
     try:
         moment = datetime(year, month, day, hour, minute, int(match["second"] or 0), tzinfo=zone)
         return moment.astimezone(UTC)
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not in the calendar") from None
+
+
+def is_only_a_day(text: str) -> bool:
+    match = _MOMENT.fullmatch(" ".join(text.replace(",", " ").split()))
+    return bool(match and not match["hour"])
 
 
 def _date(text: str) -> tuple[int, int, int]:

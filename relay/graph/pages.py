@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.graph.conflicts import MARKERS, conflict_line
-from relay.graph.dates import read_moment
+from relay.graph.dates import is_only_a_day, read_moment
 from relay.graph.followups import SECTION, FollowUp, pending, strays
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
 from relay.graph.hours import Hours
@@ -83,6 +83,8 @@ class Entry:
     links: tuple[Link, ...] = ()
     claims: tuple[Claim, ...] = ()
     record: Record = NO_RECORD
+    imported: tuple[str, ...] = ()
+    """The marks of the rows and files that `relay import` made it from."""
     muted: tuple[str, ...] = ()
     """Who wishes to hear no more of this task."""
     hours: Hours | None = None
@@ -222,6 +224,7 @@ class _Reading:
             links=tuple(links),
             claims=(*surfaces, *ids),
             record=self._record() if is_task else NO_RECORD,
+            imported=tuple(texts(self._matter.fields.get("imported"))) if is_task else (),
             muted=self._names("muted") if is_task else (),
             hours=hours,
             away_until=self._away_until(hours) if self._kind is Kind.PERSON else None,
@@ -273,8 +276,7 @@ class _Reading:
                 warning=True,
             )
             return None
-        is_a_day = back != read_moment(text, end_of_day=True)
-        return back.replace(tzinfo=hours.zone).astimezone(UTC) if hours and is_a_day else back
+        return back.replace(tzinfo=hours.zone).astimezone(UTC) if hours and is_only_a_day(text) else back
 
     def _surfaces(self) -> Iterator[Claim]:
         written = " ".join(texts(self._matter.fields.get("surfaces"))).replace(",", " ").split()

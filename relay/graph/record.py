@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any, TypeAlias
 
 from relay.core.severity import Severity
-from relay.graph.dates import read_moment, written
+from relay.graph.dates import is_only_a_day, read_moment, written
 from relay.graph.frontmatter import texts
 from relay.graph.names import name_of
 from relay.graph.text import one_line
@@ -38,6 +38,10 @@ class Record:
     mitigated: datetime | None = None
     resolved: datetime | None = None
     next_update: datetime | None = None
+    days_only: frozenset[str] = field(default=frozenset(), compare=False)
+    """The times that were written as a day, with no hour."""
+    unread: frozenset[str] = field(default=frozenset(), compare=False)
+    """The names whose value could not be read."""
 
     @property
     def began(self) -> datetime | None:
@@ -88,7 +92,9 @@ def read_record(fields: Mapping[str, Any]) -> tuple[Record, dict[str, ValueError
     found = list(_values(fields))
     known = {name: value for name, _, value in found if not isinstance(value, ValueError)}
     passed_over = {key: value for _, key, value in found if isinstance(value, ValueError)}
-    return Record(**known) if known else NO_RECORD, passed_over
+    days = frozenset(name for name, key, _ in found if name in TIMES and is_only_a_day(_text(texts(fields[key]))[:100]))
+    unread = frozenset(name for name, *_ in found if name not in known)
+    return Record(**known, days_only=days - unread, unread=unread) if found else NO_RECORD, passed_over
 
 
 def key_for(name: str, fields: Mapping[str, Any]) -> str:

@@ -190,12 +190,19 @@ def _gather(
         return Some([describe(entry, times.get(entry.name)) for entry in some.rows], some.left_out)
 
     opened = {name: entry for name, entry in tasks.items() if entry.open}
-    resolved = (tasks[name] for name, at in history.resolved.items() if at >= since and name in tasks)
+    # The commit that imports an incident is not the one that resolved it.
+    ends = {
+        name: tasks[name].record.resolved if tasks[name].imported else at
+        for name, at in history.resolved.items()
+        if name in tasks
+    }
+    ended = {name: at for name, at in ends.items() if at and at >= since}
+    resolved = (tasks[name] for name in ended)
     owed = _some([item for item in follow_ups if item.waiting_for])
     return Overview(
         since=since,
         now=now,
-        shipped=latest((entry for entry in resolved if entry.status in _SHIPPED), history.resolved),
+        shipped=latest((entry for entry in resolved if entry.status in _SHIPPED), ended),
         in_flight=latest((entry for entry in opened.values() if entry.status not in _WAITING), history.touched),
         waiting=latest((entry for entry in opened.values() if entry.status in _WAITING), history.touched),
         owed=Some([replace(item, note=_short(item.note)) for item in owed.rows], owed.left_out),

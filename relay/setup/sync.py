@@ -2,27 +2,25 @@
 
 import asyncio
 import itertools
-import uuid
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
-from relay.core.files import write_whole
 from relay.core.messages import Profile
 from relay.core.retry import retrying
 from relay.graph import ID_KEYS, Graph, Kind, page_name
 from relay.graph.changes import draft
 from relay.graph.names import new_path
 from relay.graph.problems import wait_for
-from relay.graph.repository import Repository, commit_message
-from relay.graph.store import Edit, Overtaken, Store
+from relay.graph.repository import Repository
+from relay.graph.store import Edit, Store
 from relay.setup.connections import open_library, open_linear, open_slack
 from relay.setup.drafts import Drafted, Memory, new_page, refreshed
 from relay.setup.evidence import Evidence, evidence_of
 from relay.setup.roster import Choose, Doubt, Person, Roster, sources_of
-from relay.workspace import Workspace, WorkspaceBusy
+from relay.setup.writing import write_pages
+from relay.workspace import Workspace
 from relay.workspace.config import Config, load_config
 from relay.workspace.environment import Environment
 
@@ -109,7 +107,8 @@ async def sync(workspace: Workspace, sources: Sources, choose: Choose, clock: Cl
     finally:
         await graph.close()
     if edits:
-        outcome.left_to_server = await asyncio.to_thread(_write, workspace, store, edits)
+        subject = f"Sync {len(edits)} team page{'s' * (len(edits) > 1)}"
+        outcome.left_to_server = await asyncio.to_thread(write_pages, workspace, store, edits, "sync", subject)
     memory.save(memory_file)
     return outcome
 
@@ -143,31 +142,6 @@ def _pages(roster: Roster, graph: Graph, memory: Memory, config: Config) -> Iter
             names = itertools.chain([wanted], (f"{wanted[:50].rstrip('-')}-{number}" for number in itertools.count(2)))
             taken.add(name := next(name for name in names if name not in taken and not graph.index.get(name)))
             yield name, person
-
-
-def _write(workspace: Workspace, store: Store, edits: Mapping[str, Edit]) -> bool:
-    """One commit. If a server holds the workspace, only the files, which it commits as hand edits: that gives True."""
-    try:
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(workspace.held())
-            except WorkspaceBusy:
-                _save(workspace, store, edits)
-                return True
-            wait_for(store.commit_hand_edits(list(edits)))
-            subject = f"Sync {len(edits)} team page{'s' * (len(edits) > 1)}"
-            store.publish(edits, commit_message(subject, {"Step": f"sync/{uuid.uuid4().hex[:12]}"}))
-            return False
-    except Overtaken:
-        raise Transient("A team page changed during the sync, so nothing was written. Run it again.") from None
-
-
-def _save(workspace: Workspace, store: Store, edits: Mapping[str, Edit]) -> None:
-    if any(store.files.read(path) != edit.before for path, edit in edits.items()):
-        raise Overtaken
-    for path, edit in edits.items():
-        (workspace.root / path).parent.mkdir(parents=True, exist_ok=True)
-        write_whole(workspace.root / path, edit.after or b"")
 
 
 async def _everyone(users: Callable[[], Awaitable[list[Profile]]]) -> list[Profile]:
