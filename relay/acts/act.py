@@ -82,6 +82,11 @@ class Overheard(RelayError):
         super().__init__(f"People outside the team can now read {surface}, so nothing was sent there.")
 
 
+class Escaping(RelayError):
+    def __init__(self) -> None:
+        super().__init__("This incident is private, and that would reach people who are not in its channel.")
+
+
 class Overtaken(RelayError):
     WHY = "Not run, because of what has just arrived. Read that, then call again if it is still right."
 

@@ -12,6 +12,7 @@ from relay.core.surfaces import Surface, SurfaceKind
 from relay.engine.turn import Step
 from relay.policy.approvals import Approvals
 from relay.policy.directory import Directory
+from relay.policy.privacy import Privacy
 from relay.policy.surfaces import Surfaces
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ class ApprovalRequests:
     outbox: Outbox
     surfaces: Surfaces
     directory: Directory
+    privacy: Privacy
 
     async def ask(self, step: Step, approval: Approval) -> None:
         surfaces = await self._where_to_ask(approval)
@@ -71,6 +73,10 @@ class ApprovalRequests:
         origin, rehearsed = approval.origin, self.outbox.rehearses(approval.origin)
         unwanted = self.surfaces.is_quiet(origin) or (rehearsed and not origin.asked)
         here = [origin.surface] if self.surfaces.is_connected(origin.surface) and not unwanted else []
+        if approval.discloses and origin.where is SurfaceKind.TIMER and (incident := self.privacy.current):
+            if not await self.privacy.contains(incident.channel):
+                raise RelayError("This needs approval in the incident's channel, which is no longer private.")
+            return [incident.channel]
         # A follow-up has no conversation: all that it knows is on its page.
         if approval.discloses and origin.where is not SurfaceKind.TIMER:
             if not here:

@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
-from relay.acts.act import Act, Away, Cause, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
+from relay.acts.act import Act, Away, Cause, Escaping, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
 from relay.acts.messages import Dismiss, Post, room_of
 from relay.acts.tries import Tries
 from relay.core.codec import from_json, to_json
 from relay.core.details import DeferredCall
 from relay.core.errors import RelayError
-from relay.core.events import Audience, Event
+from relay.core.events import Audience, Event, Intent
 from relay.core.messages import Links, Posted
 from relay.core.platforms import Platforms
-from relay.core.surfaces import Surface, SurfaceKind
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
+from relay.core.viewpoint import inside, viewpoint
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits
+from relay.policy.privacy import Privacy
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 from relay.workspace.config import ActKind
@@ -26,8 +28,13 @@ from relay.workspace.config import ActKind
 PLANS_KEPT = timedelta(days=14)
 """Of acts that never ended. Longer than an outage can hold an event."""
 KEPT_BACK = "People outside the team can now read this, so I have kept my answer back. Ask me in a DM."
+PRIVATE_THREAD = "_This is about a private incident. Speak of it only in this thread or in its channel._"
 
 A = TypeVar("A", bound=Act[Any, Any])
+
+
+def _opens_dm_thread(post: Post) -> bool:
+    return surface_kind(post.surface) is SurfaceKind.DM and not post.answering
 
 
 class Outbox:
@@ -39,6 +46,7 @@ class Outbox:
         surfaces: Surfaces,
         directory: Directory,
         permits: Permits,
+        privacy: Privacy,
         redactor: Redactor,
         shadow_channel: str | None,
     ) -> None:
@@ -48,6 +56,7 @@ class Outbox:
         self._surfaces = surfaces
         self._directory = directory
         self._permits = permits
+        self._privacy = privacy
         self._redactor = redactor
         self._shadow_channel = shadow_channel
         self._tries = Tries(journal)
@@ -61,13 +70,20 @@ class Outbox:
             )
         act = planned or (act.redacted(self._redactor.value) if act.content else act)
         try:
+            contained = await self._privacy.contains(act.surface)
+            if contained and cause and not planned and isinstance(act, Post) and _opens_dm_thread(act):
+                act = cast(Act[Via, Receipt], replace(act, markdown=f"{act.markdown}\n\n{PRIVATE_THREAD}"))
             if cause:
-                await self._clear(step, act, cause, tried=bool(planned))
+                await self._clear(step, act, cause, tried=bool(planned), contained=contained)
             if act.needs_plan and not planned:
                 plan = self._journal.batch()
                 plan.put("plan", step.act.key, to_json(act), keep=PLANS_KEPT)
                 await self._journal.commit(plan)
-            receipt = await act.perform(via, self._tries.guard(step.act), self._directory.outgoing)
+            # What leaves a private incident has the words that were approved: a link adds no private title.
+            with inside("" if self._privacy.current and not contained else viewpoint()):
+                receipt = await act.perform(via, self._tries.guard(step.act), self._directory.outgoing)
+            if contained and cause and isinstance(receipt, Posted):
+                await self._enclose(receipt.surface, cause.event)
         except RelayError:
             self._forget(step)
             raise
@@ -75,6 +91,10 @@ class Outbox:
             self._forget(step)
         act.log(receipt, step.batch)
         return receipt
+
+    async def _enclose(self, surface: Surface, by: Event) -> None:
+        if surface_kind(surface) is SurfaceKind.THREAD and (await self._surfaces.place(surface)).direct:
+            await self._privacy.enclose(surface, by)
 
     def _forget(self, step: Step) -> None:
         step.batch.delete("plan", step.act.key)
@@ -85,12 +105,14 @@ class Outbox:
         stored = self._journal.get("plan", step.act.key) if step.act.repeat else None
         return from_json(kind, stored) if stored else None
 
-    async def _clear(self, step: Step, act: Act[Any, Any], cause: Cause, *, tried: bool) -> None:
+    async def _clear(self, step: Step, act: Act[Any, Any], cause: Cause, *, tried: bool, contained: bool) -> None:
         """Raises whatever holds the act back. News and the hour only hold an act that cannot have happened yet."""
         step.check()
         event, proposal = cause.event, cause.proposal
         kinds = [act.kind, *(proposal.kinds if proposal else ())]
         exposed = await self._exposes(act, cause)
+        if event.intent is Intent.CHORE and self._privacy.current and not (contained or proposal or exposed):
+            raise Escaping  # Nobody is asked about a chore.
         if not cause.reply:
             self._permits.refuse_denied(kinds)
         if not tried and await cause.overtaken():
@@ -104,7 +126,7 @@ class Outbox:
         if proposal:
             wording = f"{proposal.wording[0].upper()}{proposal.wording[1:]}\nReason: {cause.reason}"
             kinds += [ActKind.MESSAGE_OUTSIDER] * exposed
-            self._permits.require(event, replace(proposal, wording=wording, kinds=kinds))
+            self._permits.require(event, replace(proposal, wording=wording, kinds=kinds, contained=contained))
         elif exposed:
             raise Overheard(act.surface)
         step.check()

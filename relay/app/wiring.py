@@ -142,13 +142,15 @@ async def opened(
         pages_read.set()
 
         # What may happen, and the way out.
-        privacy = Privacy(graph.private)
         surfaces, directory = Surfaces(platforms, journal), Directory(graph, config, platforms)
-        permits, budgets = Permits(config, directory), Budgets(journal, config.budget)
+        privacy = Privacy(graph.private, journal, surfaces)
+        permits, budgets = Permits(config, directory, privacy), Budgets(journal, config.budget)
         approvals = Approvals(journal, dispatcher, directory, timedelta(hours=config.approvals.hours))
-        outbox = Outbox(platforms, journal, dispatcher, surfaces, directory, permits, redactor, config.slack.shadow)
+        outbox = Outbox(
+            platforms, journal, dispatcher, surfaces, directory, permits, privacy, redactor, config.slack.shadow
+        )
         notices = Notices(outbox, journal, dispatcher, directory, redactor)
-        pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory)
+        pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory, privacy)
 
         # The trade.
         recovery = Recovery(telemetry.metrics) if telemetry.metrics else None

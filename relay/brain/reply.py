@@ -90,7 +90,7 @@ class Replies:
         one_task = work.turn.task or work.effects.opened or len(set(work.effects.tasks)) == 1
         about_a_call = event.intent in (Intent.DECISION, Intent.DEFERRED)
         if (
-            not (one_task and self.permits.may_note(event))
+            not (one_task and self.permits.may_note(event, self.index.get(work.task)))
             or about_a_call
             or event.external
             or event.where in (SurfaceKind.TERMINAL, SurfaceKind.API)
@@ -99,7 +99,8 @@ class Replies:
         try:
             speaker, task = self.directory.speaker(event), self.index.task(work.task)
             # What was said in private is not copied to the graph.
-            private = (await self.surfaces.place(event.surface)).private
+            place = await self.surfaces.place(event.surface)
+            private = place.direct if task.private else place.private
             what = "answered, from the task as it stood" if private else _gist(text)
             surface = event.surface if event.where is SurfaceKind.DM else posted.surface
             operations: list[Operation] = [notification(step.batch.now, speaker.name if speaker else "", surface, what)]

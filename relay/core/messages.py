@@ -49,6 +49,8 @@ class Place:
     """A DM or a private channel: its history is for its members."""
     direct: bool = False
     """A DM, or a thread in one."""
+    members: tuple[str, ...] = field(default=(), compare=False)
+    """The ids of those who can read it, if it is private."""
     room: Surface = ""
     shown_in: Surface = ""
     """Where its messages really are, if that is another surface: an alert's Slack thread."""

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Ignored
+from relay.core.viewpoint import viewpoint
 from relay.engine.database import Database
 from relay.engine.log import Line, LogWriter, without_content
 from relay.engine.store import open_store
@@ -86,7 +87,8 @@ class Batch:
         line = {"at": self._clock.now().isoformat(timespec="milliseconds"), "kind": kind}
         line |= {"event": event.id} if event else {}
         line |= {name: self._redact(value) for name, value in facts.items()}
-        self.lines.append(without_content(line) if event and event.audience is Audience.CONFIDENTIAL else line)
+        confidential = viewpoint() or (event and event.audience is Audience.CONFIDENTIAL)
+        self.lines.append(without_content(line) if confidential else line)
 
     def put(self, kind: str, key: str, value: Any, *, keep: timedelta | None = None) -> None:
         expires = (self._clock.now() + keep).timestamp() if keep else None

@@ -154,7 +154,7 @@ class Queue:
             event,
             turn=job.id,
             why=route.why,
-            task=self._router.task_of(event),
+            task="" if self._router.is_private(event) else self._router.task_of(event),
             surface=event.surface,
             room=event.room,
             intent=event.intent,

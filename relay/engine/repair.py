@@ -27,7 +27,8 @@ _LOSSES = {
     "events": "Some events could not be read. Those that the decision log shows as handled will not run again.",
     "steps": "Some steps are lost, so a turn that was under way will ask the model again, and may act differently.",
     "log": "The latest lines of the decision log may be lost.",
-    "records": "Some switches, approvals or marks are lost. Those that the log shows come back at the next start.",
+    "records": "Some switches, approvals or marks are lost. Those that the log shows come back at the next start. "
+    "If there were private incidents, their pages may be lost too. They are not in git: only a backup has them.",
     "spend": _SPEND,
     "daily_spend": _SPEND,
 }

@@ -27,6 +27,9 @@ class Router(Protocol):
 
     def task_of(self, event: Event) -> str: ...
 
+    def is_private(self, event: Event) -> bool:
+        """Whether the log must not name its task."""
+
     def speaker_of(self, event: Event) -> str: ...
 
     def route(self, event: Event, *, joining: bool) -> Route | Ignored:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.core.usage import Usage
+from relay.core.viewpoint import viewpoint
 from relay.engine.journal import Batch
 from relay.engine.store import open_store
 from relay.engine.store.protocol import AddSpend, ChargeTurn, Grouping
@@ -17,7 +18,7 @@ def record_spend(batch: Batch, turn: str, day: date, model: str, person: str, us
 
 def charge_to_task(batch: Batch, turn: str, task: str) -> None:
     """A turn may only learn its task near its end, so this covers its earlier calls too."""
-    batch.writes.append(ChargeTurn(turn, task))
+    batch.writes.append(ChargeTurn(turn, "" if viewpoint() else task))
 
 
 def spend_report(location: Path, by: Grouping, since: date) -> list[dict[str, Any]]:

@@ -4,17 +4,20 @@ import asyncio
 import gc
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import aclosing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
+from relay.core.messages import ActKey
+from relay.core.viewpoint import inside
 from relay.graph import remote as remotes
 from relay.graph.changes import Change, Provenance, Written, draft, parse_result, written_by
-from relay.graph.names import GRAPH, Kind, is_markdown, new_path
+from relay.graph.names import GRAPH, Kind, is_markdown, new_path, stem_of
 from relay.graph.operations import Create, Operation
 from relay.graph.pages import Entry, Page
-from relay.graph.private import Incident, Incidents, Shelf, ViewedIndex, inside
+from relay.graph.private import Incident, Incidents, Shelf, ViewedIndex
 from relay.graph.problems import Conflict, NoSuchPage, Problem, wait_for
 from relay.graph.repository import Commit, Repository, initialise
 from relay.graph.search import Hit, Search
@@ -63,6 +66,7 @@ class Graph:
 
         graph = await asyncio.to_thread(load)
         await graph.refresh(())
+        await graph._drop_published()
         return graph
 
     async def close(self) -> None:
@@ -145,6 +149,7 @@ class Graph:
             if by.act.repeat and (earlier := self.private.written_by(by.act.key)):
                 return earlier
             await self._reload(await asyncio.to_thread(self._store.recover))
+            await self._drop_published()
             if by.act.repeat and (earlier := await asyncio.to_thread(written_by, self.repository, by.act.key)):
                 return earlier
             path = self._path_for(name, operations)
@@ -163,6 +168,34 @@ class Graph:
 
         self._require_writable()
         return await self._alone(attempt)
+
+    async def make_public(self, incident: Incident, by: Provenance) -> None:
+        """Commit its pages as they stand, without their history. The commit decides: then the private copies go."""
+
+        async def attempt() -> None:
+            await self._reload(await asyncio.to_thread(self._store.recover))
+            await self._drop_published()
+            if incident.name not in self.private.all:
+                return
+            edits = {path: Edit(None, incident.read(path)) for path in incident.kept}
+            await self._absorb(edits)
+            for path, kept in incident.kept.items():
+                if self._loaded.get(path) or self.index.get(stem_of(path)):
+                    raise Conflict(f"The graph has another page called {stem_of(path)}: rename that one first.")
+                self.index.admit(parse_result(path, kept.text.encode()).entry)
+            await self._publish(edits, replace(by, act=_publishing(incident)).message())
+            await self._drop_published()
+
+        self._require_writable()
+        with inside(""):
+            await self._alone(attempt)
+
+    async def _drop_published(self) -> None:
+        for incident in [one for one in self.private.all.values() if one.kept.keys() & self._loaded.keys()]:
+            if await asyncio.to_thread(self.repository.marked, "Step", _publishing(incident).key):
+                await self.private.drop(incident)
+                await asyncio.to_thread(incident.search.close)
+                self._changed()
 
     async def undo(self, event_id: str, by: Provenance) -> list[Commit]:
         """Revert an event's commits in one new commit. Gives those reverted: none, if that was done before."""
@@ -241,7 +274,7 @@ class Graph:
         if not change.before and (namesake := self.index.get(change.after.entry.name)):
             raise Conflict(f"{namesake.path} already exists: choose another name.")
         for surface in set(change.after.entry.surfaces) - set(change.before.entry.surfaces if change.before else ()):
-            if self.index.task_for(surface) or self.private.bound_to(surface):
+            if self.index.task_for(surface) or self.private.in_channel(surface):
                 raise Conflict(f"{surface} already belongs to another task.")
         return change
 
@@ -295,6 +328,10 @@ class Graph:
         for problem in sorted(problems):
             for callback in self.on_problem:
                 callback(problem)
+
+
+def _publishing(incident: Incident) -> ActKey:
+    return ActKey(f"public/{incident.name}")
 
 
 def check(root: Path) -> list[Problem]:

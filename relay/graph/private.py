@@ -1,45 +1,31 @@
 """Private incidents. Their pages are kept outside git, and only code that runs inside an incident can see them."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+import logging
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Protocol
 
 from relay.core.codec import from_json, to_json
+from relay.core.surfaces import SurfaceKind, surface_kind
+from relay.core.viewpoint import EVERY, viewpoint
 from relay.graph.changes import Change, Provenance, Written, draft
 from relay.graph.followups import FollowUp
 from relay.graph.index import Index
 from relay.graph.names import Kind, stem_of
 from relay.graph.operations import Create, Operation
 from relay.graph.pages import Entry, Page, parse
-from relay.graph.problems import BadEdit, Conflict
+from relay.graph.problems import BadEdit, BrokenPage, Conflict
 from relay.graph.repository import RELAY, Commit
 from relay.graph.search import Search
 from relay.graph.text import one_line
 
-EVERY = "*"
-"""For timers and routing, which serve all incidents and show nobody anything."""
+logger = logging.getLogger(__name__)
+
 _CHANGES_KEPT = 1000
 _DIFFS_KEPT = 30
 """Only a turn that is replayed asks for one, and it holds its task's lock."""
-_viewpoint = ContextVar("private incident", default="")
-
-
-@contextmanager
-def inside(incident: str) -> Iterator[None]:
-    """Code in this block sees that private incident's pages too. With "", it sees those of none."""
-    token = _viewpoint.set(incident)
-    try:
-        yield
-    finally:
-        _viewpoint.reset(token)
-
-
-def viewpoint() -> str:
-    return _viewpoint.get()
 
 
 def private_name(seed: str) -> str:
@@ -64,11 +50,12 @@ class Kept:
     path: str
     text: str
     changes: list[tuple[Commit, str]]
-    """Each with its diff, newest first."""
+    """Each with its diff, newest first. The one that made the page is always kept."""
 
     @property
     def key(self) -> str:
-        return f"{self.incident}/{self.path}"
+        """A purge does not reach keys, so it holds no name."""
+        return hashlib.sha256(f"{self.incident}/{self.changes[-1][0].step}".encode()).hexdigest()
 
 
 class Incident:
@@ -76,13 +63,19 @@ class Incident:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.channel = ""
         self.index = Index()
         self.kept: dict[str, Kept] = {}
         self.search = Search(self.page)
 
+    @property
+    def task(self) -> Entry | None:
+        return self.index.get(self.name)
+
     def put(self, kept: Kept) -> None:
-        self.kept[kept.path] = kept
         self.index.put(kept.path, replace(parse(kept.path, kept.text.encode()).entry, private=True))
+        self.kept[kept.path] = kept
+        self.channel = next(iter(_channels(self.task)), "")
         self.search.changed([kept.path])
 
     def read(self, path: str) -> bytes | None:
@@ -103,6 +96,8 @@ class Incident:
         if change.after.entry.merged_into:
             raise BadEdit("A private incident cannot be merged into another task: resolve it, or make it public first.")
         entry = replace(change.after.entry, private=True)
+        if (channels := _channels(entry)) != _channels(self.index.at(path)) and (self.channel or len(channels) > 1):
+            raise BadEdit("A private incident has one channel, whose members are all who may know of it. That stays.")
         self.index.admit(entry)
         return replace(change, before=self.page(path), after=Page(entry, change.after.text))
 
@@ -110,7 +105,8 @@ class Incident:
         sha = hashlib.sha256(by.act.key.encode()).hexdigest()[:40]
         commit = Commit(sha, at, RELAY.partition(" ")[0], one_line(by.reason), by.event, by.act.key, by.asked_by)
         earlier = self.kept[change.path].changes if change.path in self.kept else []
-        changes = [(commit, change.diff), *earlier][:_CHANGES_KEPT]
+        changes = [(commit, change.diff), *earlier]
+        del changes[_CHANGES_KEPT - 1 : -1]
         changes[_DIFFS_KEPT:] = [(commit, "") for commit, _ in changes[_DIFFS_KEPT:]]
         return Kept(self.name, change.path, change.after.text, changes)
 
@@ -122,7 +118,10 @@ class Incidents:
         self.all: dict[str, Incident] = {}
         self._shelf = shelf
         for stored in shelf.load().values() if shelf else ():
-            self._put(from_json(Kept, stored))
+            try:
+                self._put(from_json(Kept, stored))
+            except (BrokenPage, ValueError):  # The error could quote the page.
+                logger.error("A private incident's page in the journal cannot be read, and is left out.")
 
     def seen(self) -> list[Incident]:
         name = viewpoint()
@@ -131,9 +130,9 @@ class Incidents:
     def holding(self, path: str) -> Incident | None:
         return next((incident for incident in self.seen() if path in incident.kept), None)
 
-    def bound_to(self, surface: str) -> Entry | None:
+    def in_channel(self, room: str) -> Incident | None:
         """For routing, from any viewpoint."""
-        return next(filter(None, (incident.index.task_for(surface) for incident in self.all.values())), None)
+        return next((incident for incident in self.all.values() if room and incident.channel == room), None)
 
     def written_by(self, step: str) -> Written | None:
         return next(filter(None, (incident.written_by(step) for incident in self.all.values())), None)
@@ -165,6 +164,10 @@ class Incidents:
         self.all[kept.incident].put(kept)
 
 
+def _channels(task: Entry | None) -> list[str]:
+    return [surface for surface in task.surfaces if surface_kind(surface) is SurfaceKind.CHANNEL] if task else []
+
+
 @dataclass(repr=False)
 class ViewedIndex(Index):
     """The team's index, which holds no private page. The methods here add those that the viewpoint allows.
@@ -194,7 +197,10 @@ class ViewedIndex(Index):
         return [*super().entries(kind), *(entry for index in self._seen() for entry in index.entries(kind))]
 
     def incidents(self) -> list[Entry]:
-        return [*super().incidents(), *(entry for index in self._seen() for entry in index.incidents())]
+        return [
+            *(task for task in super().incidents() if task.name not in self._shadowed()),
+            *(entry for index in self._seen() for entry in index.incidents()),
+        ]
 
     def follow_ups(self) -> Iterable[FollowUp]:
         private = (one for index in self._seen() for one in index.follow_ups())
@@ -204,6 +210,10 @@ class ViewedIndex(Index):
         if (target := self.get(entry.merged_into)) and target.private:
             raise Conflict("A task that the team can read cannot be merged into a private one.")
         super().admit(entry, alongside)
+
+    def _shadowed(self) -> set[str]:
+        """A timer names its task, so a page that borrows a private one's name must set none off."""
+        return {incident.name for incident in self.private.seen()}
 
     def _seen(self) -> list[Index]:
         return [incident.index for incident in self.private.seen()]

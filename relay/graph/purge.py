@@ -59,6 +59,15 @@ def purge_text(root: Path, text: str, replacement: str) -> None:
     repository.git("update-index", "-q", "--refresh", ok=(0, 1))
 
 
+def purge_private_page(stored: dict[str, Any], text: str, replacement: str) -> dict[str, Any]:
+    """One that is kept in the journal loses the text as a file would, and stays a page that can be read."""
+    eraser = _Eraser(text, replacement)
+    changes = [[commit | {"subject": eraser.text(commit["subject"])}, ""] for commit, _ in stored["changes"]]
+    erased = {"path": eraser.path(stored["path"]), "text": eraser.content(stored["text"].encode()).decode()}
+    held = any(eraser.text(words) != words for commit, diff in stored["changes"] for words in (commit["subject"], diff))
+    return stored | erased | {"changes": changes} if held or stored | erased != stored else stored
+
+
 class _Eraser:
     """Matches in any letter case and across line breaks, as a page or a commit's subject may have changed those."""
 

@@ -17,8 +17,9 @@ LAST_HEARD = "last heard"
 """The record of the time from which a new journal has to catch up."""
 LOST = (
     "Relay is paused, because its journal in `.relay/` was deleted, damaged or restored. The `confidential` and "
-    "`quiet` marks that the decision log shows are back; any older ones, pending approvals and events that were "
-    "waiting may be lost. Set what is missing again, then say `resume`, or run `relay resume`."
+    "`quiet` marks that the decision log shows are back; any older ones, pending approvals, events that were "
+    "waiting and the pages of private incidents may be lost. Set what is missing again, then say `resume`, or run "
+    "`relay resume`."
 )
 
 

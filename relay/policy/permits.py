@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Event
-from relay.graph import Change, Kind, Page
+from relay.graph import Change, Entry, Kind, Page
 from relay.policy.directory import Directory
+from relay.policy.privacy import Privacy
 from relay.workspace.config import ActKind, Config
 
 DISCLOSE = "disclose"
@@ -60,12 +61,15 @@ class Proposal:
     ceded_by: str = ""
     """Whose pending approvals it passes on."""
     granted: Collection[str] = ()
+    contained: bool = False
+    """It stays inside the private incident that it comes from."""
 
 
 class Permits:
-    def __init__(self, config: Config, directory: Directory) -> None:
+    def __init__(self, config: Config, directory: Directory, privacy: Privacy) -> None:
         self._config = config
         self._directory = directory
+        self._privacy = privacy
 
     def refuse_denied(self, kinds: Iterable[ActKind]) -> None:
         for kind in kinds:
@@ -74,9 +78,10 @@ class Permits:
                     f"Not allowed here, because {_WHY[kind]}. Do not try another way; say that you cannot."
                 )
 
-    def may_note(self, event: Event) -> bool:
+    def may_note(self, event: Event, task: Entry | None = None) -> bool:
         """Whether a page may be changed in passing, with nobody asked."""
-        return event.audience is Audience.TEAM and self._config.approvals.rule(ActKind.EDIT_PAGE) == "allow"
+        is_safe = event.audience is Audience.TEAM or bool(task and task.private)
+        return is_safe and self._config.approvals.rule(ActKind.EDIT_PAGE) == "allow"
 
     def are_many(self, recipients: Collection[str]) -> bool:
         """For one turn. A mention counts like a message."""
@@ -110,14 +115,21 @@ class Permits:
         """Each leave that the act takes, and who can give it."""
         config, people = self._config, self._directory.people
         needs: dict[str, list[str]] = {}
-        if event.audience is Audience.CONFIDENTIAL:
-            speaker = self._directory.speaker(event)
-            needs[DISCLOSE] = [speaker.name] if speaker else people(config.approvers())
         asked_for = (kind for kind in proposal.kinds if config.approvals.rule(kind) == "ask")
         needs |= {kind: people(config.approvers(kind)) for kind in asked_for}
         if proposal.ceded_by:
             needs[CEDE] = people([proposal.ceded_by, *config.admins])
+        # An approver is shown the act, and may not be in a private incident's channel.
+        if event.audience is Audience.CONFIDENTIAL and (needs or not proposal.contained):
+            return {DISCLOSE: self._may_disclose(event)} | needs
         return needs
+
+    def _may_disclose(self, event: Event) -> list[str]:
+        if speaker := self._directory.speaker(event):
+            return [speaker.name]
+        record = task.record if (incident := self._privacy.current) and (task := incident.task) else None
+        leading = self._directory.people([record.commander, *record.roles.values()]) if record else []
+        return leading or self._directory.people(self._config.approvers())
 
 
 def kinds_of(change: Change) -> list[ActKind]:

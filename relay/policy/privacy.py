@@ -1,18 +1,23 @@
 """Who is inside a private incident: its channel, its own timers, and Relay's threads with that channel's members."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from relay.core.details import Declaration
-from relay.core.events import Event
-from relay.core.surfaces import SurfaceKind
+from relay.core.events import Audience, Decision, Event
+from relay.core.messages import Place
+from relay.core.surfaces import Surface, SurfaceKind, platform_of
+from relay.core.viewpoint import EVERY, inside, viewpoint
 from relay.engine.journal import Journal
 from relay.engine.timers import TimerSource
-from relay.graph.private import EVERY, Incidents, inside
+from relay.graph.private import Incident, Incidents
+from relay.policy.marks import set_mark
+from relay.policy.surfaces import Surfaces
 
 PRIVATE_PAGE = "private page"
+_THREAD = "private thread"
 
 
 @dataclass(frozen=True)
@@ -47,14 +52,54 @@ class SeeingAll:
 @dataclass(frozen=True)
 class Privacy:
     incidents: Incidents
+    journal: Journal
+    surfaces: Surfaces
 
     def incident_of(self, event: Event) -> str:
         """The private incident that the event happens in, if any. Naming one from elsewhere does not get it in."""
+        if isinstance(event.detail, Decision):
+            return self.incident_of(replace(event.detail.approval.origin, audience=event.audience))
         if event.where is SurfaceKind.TIMER:
             return event.detail.task if event.detail.task in self.incidents.all else ""
-        bound = (self.incidents.bound_to(surface) for surface in (event.room, event.surface) if surface)
-        return next((task.name for task in bound if task), "")
+        return self.incident_at(event) if self.surfaces.as_marked(event).audience is Audience.CONFIDENTIAL else ""
+
+    def incident_at(self, where: Event | Place) -> str:
+        if incident := self.incidents.in_channel(where.room or where.surface):
+            return incident.name
+        name = self.journal.get(_THREAD, where.surface) if self.incidents.all else None
+        return name if name in self.incidents.all else ""
 
     def viewpoint_of(self, event: Event) -> str:
         """The turn that declares one cannot be inside it yet. No model sees that turn."""
         return EVERY if isinstance(event.detail, Declaration) and event.detail.private else self.incident_of(event)
+
+    @property
+    def current(self) -> Incident | None:
+        return self.incidents.all.get(viewpoint())
+
+    async def contains(self, surface: Surface) -> bool:
+        """Whether only the current incident's members read there: in its channel, or in a DM with one of them."""
+        if not ((incident := self.current) and incident.channel and self.surfaces.is_connected(surface)):
+            return False
+        place, channel = await self.surfaces.place(surface), await self.surfaces.place(incident.channel)
+        if place.audience is Audience.OUTSIDERS or not channel.private:
+            return False
+        is_member = platform_of(surface) == platform_of(channel.surface) and set(place.members) <= set(channel.members)
+        return place.room == channel.room or (place.direct and bool(place.members) and is_member)
+
+    async def shuts_out(self, event: Event) -> bool:
+        """Whether it is in an incident's thread with someone who has left the channel, or a channel made public."""
+        if not (name := self.incident_of(event)):
+            return False
+        with inside(name):
+            return not await self.contains(event.surface)
+
+    async def enclose(self, thread: Surface, by: Event) -> None:
+        """Make a thread in a member's DM part of the current incident. The mark hides it from the rest of that DM."""
+        if not (incident := self.current) or self.surfaces.is_confidential(thread):
+            return
+        batch = self.journal.batch(by)
+        batch.put(_THREAD, thread, incident.name)
+        set_mark(batch, "confidential", thread, on=True, by=by.id, at=batch.now)
+        batch.log("marked", scope=thread, surface=thread, mark="confidential")
+        await self.journal.commit(batch)

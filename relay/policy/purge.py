@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,8 @@ from relay.core.files import write_whole
 from relay.core.text import literal
 from relay.engine.log import log_files
 from relay.engine.store import rewrite_values
-from relay.graph.purge import find_text, purge_text
+from relay.graph.private import Kept
+from relay.graph.purge import find_text, purge_private_page, purge_text
 from relay.workspace import Workspace
 
 REPLACEMENT = "[purged]"
@@ -20,6 +22,7 @@ SHORTEST = 6
 """A shorter text is likely to be part of many innocent ones."""
 _STRUCTURE = frozenset({"at", "kind", "event", "turn", "key", "intent", "sender", "audience", "type", "stop_reason"})
 """The fields whose values are Relay's own, and without which a record could not be read."""
+_PRIVATE_PAGE = {item.name for item in fields(Kept)}
 _FROM_THE_MODEL = ("arguments", "input")
 
 
@@ -46,9 +49,16 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
             found.append(f"The record of {path.stem} holds it")
             if not dry_run:
                 write_whole(path, record)
-    if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change, dry_run=dry_run)):
+    change_row = partial(_changed_row, change, text)
+    if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change_row, dry_run=dry_run)):
         found.append(f"The journal holds it in {count} of its rows")
     return found
+
+
+def _changed_row(change: Callable[[bytes], bytes], text: str, stored: bytes) -> bytes:
+    if not (isinstance(value := orjson.loads(stored), dict) and value.keys() == _PRIVATE_PAGE):
+        return change(stored)
+    return stored if (page := purge_private_page(value, text, REPLACEMENT)) == value else orjson.dumps(page)
 
 
 def _changed_json(change: Callable[[str], str], stored: bytes) -> bytes:

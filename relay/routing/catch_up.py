@@ -77,6 +77,8 @@ class CatchUp:
         # keys by which old events are recognised.
         last = first if SET_BACK < set_back < KEYS_KEPT - FURTHEST_BACK else min(last, now)
         tasks, _ = self._graph.index.shortlist(Kind.TASK, "", MOST_SURFACES)
+        private = (incident.task for incident in self._graph.private.all.values())
+        tasks = [*(task for task in private if task and task.open), *tasks]
         followed = itertools.chain(
             self._journal.records(THREAD, MOST_SURFACES // 2).values(), *(task.surfaces for task in tasks)
         )

@@ -31,6 +31,7 @@ _ARGUMENTS = {
     "unquiet": f"(?:{_SURFACE})?",
     "confidential": "",
     "not confidential": "",
+    "make public": "",
     "pause": "",
     "resume": "",
     "backlog": "",
@@ -42,6 +43,10 @@ _ARGUMENTS = {
     "edit": rf"{_APPROVAL}\s+(.+)",
 }
 _PATTERNS = {word: re.compile(f"`?{word}{arguments}`?[.!]*", re.I | re.S) for word, arguments in _ARGUMENTS.items()}
+NOW_PUBLIC = (
+    "This incident's pages are now in the graph, where the whole team can read them. This channel is still "
+    "confidential, so a change to them from here now waits for the asker's approval."
+)
 _FOR_ADMINS = ("pause", "resume", "backlog", "lift", "retry", "undo")
 
 
@@ -114,6 +119,7 @@ class Commands:
             "unquiet": lambda: switches.mark("quiet", False, *arguments),
             "confidential": lambda: switches.mark("confidential", True),
             "not confidential": lambda: switches.mark("confidential", False),
+            "make public": lambda: self._make_public(event, step),
             "pause": lambda: switches.pause(paused=True),
             "resume": lambda: switches.pause(paused=False),
             "backlog": self._backlog,
@@ -148,6 +154,14 @@ class Commands:
     async def _retry(self, event_id: str) -> str:
         await self.dispatcher.retry(event_id)
         return f"Event {event_id} is queued again."
+
+    async def _make_public(self, event: Event, step: Step) -> str:
+        if incident := self.graph.private.in_channel(event.room):
+            by = Provenance(f"Make {incident.name} public", event.id, step.act, self.directory.name_of(event))
+            await self.graph.make_public(incident, by)
+        elif not (step.act.repeat and await self.graph.commits_of(event.id)):
+            raise RelayError("This is not the channel of a private incident, so there is nothing to make public.")
+        return NOW_PUBLIC
 
     async def _undo(self, event: Event, step: Step, event_id: str) -> str:
         by = Provenance(f"Undo event {event_id}", event.id, step.act, self.directory.name_of(event))

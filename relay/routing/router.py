@@ -18,13 +18,13 @@ from relay.core.events import Audience, Event, Ignored, Intent, Notice, Sender
 from relay.core.messages import ActKey
 from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind
+from relay.core.viewpoint import inside
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Batch, Journal
 from relay.engine.roles import Route
 from relay.engine.turn import Step
 from relay.graph import Kind
 from relay.graph.index import Index
-from relay.graph.private import inside
 from relay.incident.alerts.storm import Digest
 from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.incident.follow_ups import FollowUps
@@ -90,6 +90,8 @@ class Router:
                 await self.outbox.send(Step(ActKey(f"{event.id}/acknowledge"), self.journal.batch()), sign, None)
             return inspected
         event = replace(inspected, text=self.redactor.text(inspected.text))
+        if await self.privacy.shuts_out(event):
+            return Ignored("this conversation is no longer private to the same people")
         # Its own job is the one that is always there.
         busy = len(self.dispatcher.jobs(event.queue or event.surface)) > 1
         if command := as_command(self.surfaces.as_marked(event), busy=busy):
@@ -98,7 +100,8 @@ class Router:
             if not busy:
                 await self.release(event)
             return Ignored("only a teammate can give a command")
-        return await self._screen_message(event, busy=busy)
+        with inside(self.privacy.incident_of(event)):
+            return await self._screen_message(event, busy=busy)
 
     async def _screen_message(self, event: Event, *, busy: bool) -> Event | Ignored:
         if self.surfaces.is_chat(event.surface):
@@ -117,8 +120,8 @@ class Router:
 
     def queue_of(self, event: Event) -> str:
         """An incident channel is one conversation, so its messages share a queue and can share a turn."""
-        with inside(self.privacy.incident_of(event)):
-            return event.queue or (event.room if event.room and self.index.task_for(event.room) else "")
+        bound = event.room and (self.index.task_for(event.room) or self.privacy.incidents.in_channel(event.room))
+        return event.queue or (event.room if bound else "")
 
     async def settle(self, event: Event) -> None:
         deadline = time.monotonic() + BINDING_SECONDS
@@ -141,6 +144,9 @@ class Router:
             return self.index.task(named.name).name
         bound = (self.index.task_for(surface) for surface in (event.surface, *event.former, event.room) if surface)
         return next((task.name for task in bound if task), "") or self._task_named_by(event)
+
+    def is_private(self, event: Event) -> bool:
+        return bool(self.privacy.viewpoint_of(event))
 
     def speaker_of(self, event: Event) -> str:
         return self.directory.name_of(event)
@@ -216,7 +222,9 @@ class Router:
             await self.journal.commit(step.batch)
 
     async def _screen_internal(self, event: Event) -> Event | Ignored:
-        if self.privacy.viewpoint_of(event) and event.audience is Audience.TEAM:
+        if event.audience is Audience.TEAM and self.privacy.viewpoint_of(
+            replace(event, audience=Audience.CONFIDENTIAL)
+        ):
             event = replace(event, audience=Audience.CONFIDENTIAL)
         if isinstance(event.detail, StormDigest):
             return await self._screen_digest(await self._as_placed(event))

@@ -9,8 +9,8 @@ from relay.acts.outbox import Outbox
 from relay.core.details import DeferredCall
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Decision, Intent, Notice, answered_in
+from relay.core.viewpoint import inside
 from relay.engine.turn import Step, Turn
-from relay.graph.private import inside
 from relay.policy.privacy import Privacy
 from relay.policy.surfaces import Surfaces
 from relay.routing.router import refusal

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from relay.core.viewpoint import EVERY, inside
 from relay.graph import Append, BadEdit, Conflict, Create, Kind, NoSuchPage, SetField
-from relay.graph.private import EVERY, inside
 from tests.graph.workspace import by
 
 CHANNEL = "slack:channel:G1"
@@ -83,6 +83,8 @@ async def test_nothing_merges_into_it_or_out_of_it_or_takes_a_bound_surface(open
             await graph.write("one", [SetField("merged_into", "webhooks")], by())
         with pytest.raises(Conflict, match="into a private one"):
             await graph.write("webhooks", [SetField("merged_into", "one")], by())
-        for surface in ("linear:issue:BG-42", "slack:channel:G2"):
-            with pytest.raises(Conflict, match="belongs to another task"):
-                await graph.write("one", [SetField("surfaces", [CHANNEL, surface])], by())
+        with pytest.raises(Conflict, match="belongs to another task"):
+            await graph.write("one", [SetField("surfaces", [CHANNEL, "linear:issue:BG-42"])], by())
+        for surfaces in ([], [CHANNEL, "slack:channel:C1"]):
+            with pytest.raises(BadEdit, match="has one channel"):
+                await graph.write("one", [SetField("surfaces", surfaces)], by())

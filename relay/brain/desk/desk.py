@@ -129,7 +129,12 @@ class Desk:
         if heads:
             notes.append(f"Repositories: {', '.join(heads)}.")
         notes += [f"{name} could not be fetched, so it may be stale or missing." for name in self.code.problems]
-        if event.audience is Audience.CONFIDENTIAL:
+        if (task := self.graph.index.get(work.turn.task)) and task.private:
+            notes.append(
+                "This incident is private. Work on its page and notes, post in its channel and write to that "
+                "channel's members as usual; anything else waits for approval. A member can say `make public` there."
+            )
+        elif event.audience is Audience.CONFIDENTIAL:
             notes.append(
                 "This conversation is confidential: whatever you write elsewhere waits for the asker's approval."
             )

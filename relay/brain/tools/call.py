@@ -53,7 +53,13 @@ class Editor:
                 # The page may change elsewhere while an approval waits.
                 lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
                 wording = f"{change.diff}\n\nReason: {call.reason}"
-                proposal = Proposal(wording, essence=lines, kinds=kinds_of(change), granted=call.granted)
+                proposal = Proposal(
+                    wording,
+                    essence=lines,
+                    kinds=kinds_of(change),
+                    granted=call.granted,
+                    contained=change.after.entry.private,
+                )
                 self.permits.require(work.event, proposal)
 
         return await self.pages.write(call.step, page, operations, call.reason, work.behalf, judge)
@@ -132,9 +138,9 @@ class Call:
 
     async def record(self, task: str, operations: Sequence[Operation]) -> str:
         """Note on a page an act that was permitted and is done. Returns what to add to the tool's result."""
-        step = self.step.part("record")
+        step, guard = self.step.part("record"), (lambda change: None) if self.granted else None
         try:
-            self._noted(await self._editor.pages.write(step, task, operations, self.reason, self.work.behalf))
+            self._noted(await self._editor.pages.write(step, task, operations, self.reason, self.work.behalf, guard))
         except RelayError as error:
             return f" But it could not be recorded on [[{task}]]: {error}"
         return ""

@@ -135,6 +135,7 @@ class Directory:
             audience=await self._audience(channel),
             private=channel.private,
             direct=channel.is_im,
+            members=tuple(await self._members_of(channel) or ()) if channel.private else (),
             room=channel_key(channel_id),
             name=channel.name and f"#{channel.name}",
             url=channel_link((await self.identity()).url, channel_id),
@@ -150,8 +151,11 @@ class Directory:
             return channel_key(channel)
         raise RelayError(f"Relay sees no Slack channel #{name}: check the name, and invite Relay if it is private.")
 
+    async def _members_of(self, channel: Channel) -> list[str] | None:
+        return [channel.user] if channel.is_im else await self._members.get(channel.id)
+
     async def _audience(self, channel: Channel) -> Audience:
-        members = [channel.user] if channel.is_im else await self._members.get(channel.id)
+        members = await self._members_of(channel)
         if channel.external or members is None:
             return Audience.OUTSIDERS
         me = await self.identity()
