@@ -47,9 +47,11 @@ class Pages:
         if viewpoint() in self._graph.private.all and not entry.private and entry.kind is not Kind.PERSON:
             raise RelayError("The whole team can read that page, and this comes from a private incident.")
 
-    async def note(self, step: Step, page: str, operations: Sequence[Operation], reason: str, of: OnBehalf) -> None:
-        """For bookkeeping, which must not end a turn when the page refuses it."""
+    async def note(self, step: Step, page: str, operations: Sequence[Operation], reason: str, of: OnBehalf) -> bool:
+        """For bookkeeping, which must not end a turn when the page refuses it. Returns whether it was written."""
         try:
             await self.write(step, page, operations, reason, of)
         except RelayError as error:
             logger.warning("%s could not be updated: %s", page, error)
+            return False
+        return True

@@ -34,6 +34,7 @@ from relay.brain.tools.customers import CustomerTools
 from relay.brain.tools.diffs import Diffs
 from relay.brain.tools.execution import Tools
 from relay.brain.tools.fix import FixTools
+from relay.brain.tools.incident import IncidentTools
 from relay.brain.tools.issues import IssueTools
 from relay.brain.tools.mcp import McpTools
 from relay.brain.tools.messages import ConversationTools, Silence
@@ -43,7 +44,6 @@ from relay.brain.tools.pages import PageTools
 from relay.brain.tools.paging import PagingTools
 from relay.brain.tools.review import ReviewTools
 from relay.brain.tools.second_opinion import OpinionTools
-from relay.brain.tools.status import StatusTools
 from relay.brain.tools.stored_calls import StoredCalls
 from relay.brain.tools.tasks import TaskTools
 from relay.brain.tools.telemetry import TelemetryTools
@@ -59,6 +59,7 @@ from relay.fixer.orders import Fixes, FixJobs
 from relay.graph import Graph
 from relay.incident.alerts.recovery import Recovery
 from relay.incident.alerts.storms import Storms
+from relay.incident.callout import Callouts
 from relay.incident.changes.deploys import Deploys
 from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
@@ -67,12 +68,17 @@ from relay.incident.changes.services import ServiceMap
 from relay.incident.chores import Chore, Chores
 from relay.incident.declaring import Declaring
 from relay.incident.follow_ups import FollowUps
+from relay.incident.handover import HandOvers
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
 from relay.incident.investigation import Investigation
+from relay.incident.ladder import Ladder, Rungs
+from relay.incident.must_hear import MustHear
+from relay.incident.pace import Pace
 from relay.incident.people import People
 from relay.incident.pull_news import PullNews
 from relay.incident.responders import Responders
+from relay.incident.response import Responses
 from relay.incident.schedule import Schedule
 from relay.incident.status import StatusMessages
 from relay.incident.telemetry.chart import marks_of
@@ -163,6 +169,19 @@ async def opened(
         sources = {source.name: (source, test) for source, test in sources_of(workspace, config)}
         fixes = Fixes(fixer, host, sources, config.github.repositories, outbox, surfaces) if fixer and host else None
 
+        def reconsider() -> None:
+            timers.reconsider()
+
+        pager, severities = connections.pager(), config.severities
+        responses = Responses(journal, dispatcher, graph, pages, severities, reconsider)
+        statuses = StatusMessages(journal, graph, surfaces, outbox, pages, responses, reconsider)
+        callouts = Callouts(outbox, surfaces, directory, pages, statuses)
+        hand_overs = HandOvers(journal, graph, directory, statuses, callouts, pages)
+        rungs = Rungs(index, directory, deploys.services, pager, config.admins)
+        ladder = Ladder(journal, index, directory, responses, rungs, callouts, outbox, notices, pages, severities)
+        must_hear = MustHear(journal, index, directory, responses, callouts, notices, severities)
+        pace = Pace(index, statuses, responses, pages, dispatcher)
+
         # The brain. A family of tools is offered if what it uses is set up.
         references, diffs = References(graph, code, surfaces, tracker), Diffs(host, surfaces, graph, redactor)
         has_changes = bool(config.repos or environment.changes)
@@ -170,8 +189,8 @@ async def opened(
         first_look = FirstLook(graph, investigation, outbox, surfaces, bool(model))
         key, progress = missing_key(config, connections.environment), Progress(outbox, surfaces)
         thinking = Thinking(model, key, budgets, first_look, progress, notices, journal, config.turns.seconds)
-        outreach, pager = Outreach(outbox, surfaces, directory, graph, follow_ups), connections.pager()
-        statuses, second = StatusMessages(journal, surfaces), config.model.second
+        outreach = Outreach(outbox, surfaces, directory, graph, follow_ups)
+        second = config.model.second
         has_agent = bool(config.fix and config.fix.agent)
         attachments = Attachments(surfaces, redactor)
         families: list[Family | None] = [
@@ -184,10 +203,12 @@ async def opened(
             ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
             AttachmentTools(attachments) if connections.remote else None,
             IssueTools(tracker, surfaces, directory, index) if tracker else None,
-            StatusTools(statuses, outbox, outreach, surfaces, directory, graph, approvals, requests)
+            IncidentTools(
+                index, responses, statuses, hand_overs, surfaces, directory, permits, approvals, requests, dispatcher
+            )
             if platforms.chats
             else None,
-            PagingTools(pager, directory) if pager else None,
+            PagingTools(pager, directory, index, responses) if pager else None,
             OverviewTools(graph),
             CustomerTools(status_page, outbox, graph) if (status_page := connections.status_page()) else None,
             ReviewTools(host, diffs, surfaces, graph) if host and config.repos else None,
@@ -208,6 +229,7 @@ async def opened(
             surfaces,
             directory,
             Responders(index, directory, deploys.services, platforms, pager),
+            responses,
             platforms,
             tracker,
             config.severities,
@@ -236,14 +258,14 @@ async def opened(
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
 
         # What wakes it, and what code answers alone.
-        slash = SlashCommands(graph, dispatcher, pages, notices, surfaces, directory, people)
+        slash = SlashCommands(graph, dispatcher, pages, notices, surfaces, directory, people, responses)
         commands = Commands(
             journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log, slash
         )
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
-        chores: list[Chore] = []
+        chores: list[Chore] = [responses, pace, statuses, hand_overs, must_hear, ladder]
         by_code: dict[Intent, Run] = {
-            Intent.CHORE: Chores(chores).run,
+            Intent.CHORE: Chores(chores, reconsider).run,
             Intent.COMMAND: commands.run,
             Intent.DECLARATION: declaring.run,
             Intent.DEPARTURE: people.see_off,
@@ -264,6 +286,7 @@ async def opened(
             storms,
             follow_ups,
             privacy,
+            ladder,
             config.guests,
             config.slack.watch,
         )

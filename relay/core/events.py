@@ -55,6 +55,7 @@ class Intent(StrEnum):
     DEPARTURE = "departure"  # The actor's account was deactivated.
     FOLLOW_UP = "follow_up"
     SCHEDULE = "schedule"  # The weekly overview.
+    UPDATE = "update"  # A status message's next update is due.
     DECISION = "decision"  # The outcome of an approval.
     DEFERRED = "deferred"  # A tool call that had to wait for its service.
     FIX = "fix"  # The job that makes a fix or a revert. No model sees it.
@@ -124,6 +125,7 @@ class Event:
         return self.intent in (
             Intent.ALERT,
             Intent.SCHEDULE,
+            Intent.UPDATE,
             Intent.CHORE,
             Intent.DECLARATION,
             Intent.INCIDENT,

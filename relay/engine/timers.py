@@ -23,6 +23,7 @@ class Timers:
         self._dispatcher = dispatcher
         self._sources = sources
         self._changed = asyncio.Event()
+        self.fired = 0
 
     def reconsider(self) -> None:
         self._changed.set()
@@ -33,6 +34,7 @@ class Timers:
         for event in sorted((event for source in self._sources for event in source.due(now)), key=lambda e: e.at):
             if not self._journal.knows(event):
                 await self._dispatcher.accept(event)
+                self.fired += 1
         return min([now + timedelta(minutes=1), *filter(None, (source.next_due(now) for source in self._sources))])
 
     async def run(self) -> None:

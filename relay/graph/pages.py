@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.core.surfaces import SurfaceKind, surface_kind
@@ -72,6 +73,8 @@ class Entry:
     path: str
     title: str
     summary: str = ""
+    now_checksum: int = 0
+    """Of a task's Now, whose opening alone is the summary."""
     status: str = ""
     role: str = ""
     ids: dict[str, str] = field(default_factory=dict, hash=False)
@@ -214,6 +217,7 @@ class _Reading:
             path=self._path,
             title=self._field("title") or self._field("name") or heading or self._path.rpartition("/")[2][:-3],
             summary=self._summary(text_start),
+            now_checksum=crc32(_section(self._text, self._outline, "Now").encode()) if is_task else 0,
             status=self._field("status").casefold(),
             role=self._field("role"),
             ids={claim.key: claim.value for claim in ids},

@@ -1,6 +1,7 @@
 """Work that code does alone to bring the world in line with the graph, so a tool, a command and a hand edit agree."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
@@ -9,6 +10,7 @@ from relay.core.details import ChoreDue, Declaration, Detail
 from relay.core.events import Audience, Event, Intent, Sender
 from relay.engine.timers import TimerSource
 from relay.engine.turn import Turn
+from relay.graph import Entry
 
 
 class Chore(TimerSource, Protocol):
@@ -33,6 +35,20 @@ def chore_event(name: str, subject: str, version: str, at: datetime, *, task: st
     )
 
 
+def task_chore(name: str, task: Entry, version: str, at: datetime, *, part: str = "") -> Event:
+    """With a `part`, it has a queue of its own, and on a public task waits for no turn. No key names a private task."""
+    subject = digest(task.name) if task.private else task.name
+    event = chore_event(name, f"{subject}/{part}" if part else subject, version, at)
+    detail = ChoreDue(
+        task="" if part and not task.private else task.name, chore=name, subject=task.name, version=version
+    )
+    return replace(event, detail=detail, audience=Audience.CONFIDENTIAL if task.private else Audience.TEAM)
+
+
+def digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
 def declaration_event(key: str, origin: Event, declaration: Declaration) -> Event:
     """It keeps the place, the person and the audience of the event that led to it."""
     bare = replace(origin, text="", files=(), detail=Detail())
@@ -42,8 +58,12 @@ def declaration_event(key: str, origin: Event, declaration: Declaration) -> Even
 @dataclass(frozen=True)
 class Chores:
     all: Sequence[Chore]
+    changed: Callable[[], None]
+    """One chore can make another due without touching a page."""
 
     async def run(self, turn: Turn) -> str:
         name = turn.events[0].detail_as(ChoreDue).chore
         chore = next((chore for chore in self.all if chore.name == name), None)
-        return await chore.run(turn) if chore else "no longer set up"
+        outcome = await chore.run(turn) if chore else "no longer set up"
+        self.changed()
+        return outcome

@@ -32,6 +32,7 @@ from relay.graph.private import private_name
 from relay.graph.record import Value
 from relay.incident.intake import Arrival
 from relay.incident.responders import Responder, Responders
+from relay.incident.response import Responses
 from relay.incident.slash_words import TITLE_CHARS
 from relay.policy.availability import unavailable
 from relay.policy.directory import Directory
@@ -63,6 +64,7 @@ class Declaring:
     surfaces: Surfaces
     directory: Directory
     responders: Responders
+    responses: Responses
     platforms: Platforms
     tracker: Tracker | None
     severities: Mapping[Severity, SeveritySettings]
@@ -98,6 +100,8 @@ class _SetUp:
         if not new:
             await self._answer(f"{self._headline} had been declared already.")
             return "already declared"
+        reporter = self.uses.directory.name_of(self._event)
+        await self.turn.once("respond", lambda step: self.uses.responses.declared(self.name, reporter))
         home = await self._set_up_in_chat(chat) if (chat := next(iter(self.uses.platforms.chats), "")) else None
         if self.uses.tracker and not self._private:
             await self._attempt("issue", "The issue was not opened", bool, partial(self._open_issue, home))

@@ -1,41 +1,104 @@
-"""A change of commander: the new one is briefed, and takes over the old one's follow-ups and approvals."""
+"""A change of commander, however it was made: the new one is briefed, and takes over what the old one owed."""
 
-from dataclasses import replace
-from datetime import datetime
+import logging
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
 
-from relay.core.text import clipped, literal
-from relay.graph import AddFollowUp, Append, CloseFollowUp, Entry, Operation, Page
-from relay.incident.chasing import URGENT_WAIT
-from relay.incident.follow_ups import NUDGED
+from relay.acts.act import Rehearsed
+from relay.acts.pages import OnBehalf, Pages
+from relay.core.errors import RelayError
+from relay.core.events import Event
+from relay.core.text import clipped
+from relay.engine.journal import Journal
+from relay.engine.turn import Step, Turn
+from relay.graph import Append, Entry, Graph, Operation, Page
+from relay.incident.callout import Callouts
+from relay.incident.chores import task_chore
+from relay.incident.status import KEPT, StatusMessages, drawn, is_over
+from relay.policy.directory import Directory
+
+logger = logging.getLogger(__name__)
+
+GRACE = timedelta(minutes=10)
+"""Nothing that the new commander inherits falls due sooner."""
+_COMMANDER = "commander"
 
 
-def hand_over(page: Page, old: Entry, new: Entry, status: str, at: datetime) -> tuple[str, list[Operation]]:
-    """The brief for the new commander, and the changes to the task's page."""
-    task = page.entry
-    moved = {
-        item: replace(
-            item, waiting_for=new.name, note=item.note.removeprefix(NUDGED), due=max(item.due, at + URGENT_WAIT)
-        )
-        for item in task.follow_ups
-        if item.waiting_for == old.name
-    }
-    owed = [moved.get(item, item) for item in task.follow_ups if item.waiting_for]
-    rows = [
-        f"- {'You' if item.waiting_for == new.name else f'[[{item.waiting_for}]]'}, "
-        f"by {item.due:%a %H:%M} UTC: {item.note.removeprefix(NUDGED)}"
-        for item in owed
-    ]
+@dataclass(frozen=True)
+class HandOvers:
+    journal: Journal
+    graph: Graph
+    directory: Directory
+    statuses: StatusMessages
+    callouts: Callouts
+    pages: Pages
+
+    name = "hand-over"
+
+    def _known(self, task: str) -> tuple[int, str]:
+        """How many commanders it has had, and the latest."""
+        count, commander = self.journal.get(_COMMANDER, task) or (0, "")
+        return count, commander
+
+    async def expect(self, task: Entry) -> None:
+        """For a task that had a commander before it had a status message."""
+        if not self._known(task.name)[0]:
+            batch = self.journal.batch()
+            batch.put(_COMMANDER, task.name, [1, task.record.commander], keep=KEPT)
+            await self.journal.commit(batch)
+
+    def due(self, now: datetime) -> list[Event]:
+        commanded = (task for task in self.statuses.tasks() if task.record.commander and not is_over(task))
+        known = ((task, *self._known(task.name)) for task in commanded)
+        return [
+            task_chore(self.name, task, str(count), now) for task, count, old in known if old != task.record.commander
+        ]
+
+    def next_due(self, now: datetime) -> None:
+        return None
+
+    async def run(self, turn: Turn) -> str:
+        event = turn.events[0]
+        names = await turn.step("change", list[str], partial(self._change, event))
+        old, new = (self.directory.person(name) if name else None for name in names)
+        if not (old and new and old.name != new.name):
+            return "nothing to hand over"
+        await turn.once("move", partial(self._move, event, old, new))
+        await turn.once("brief", partial(self._brief, event, old, new))
+        return "done"
+
+    async def _change(self, event: Event, step: Step) -> list[str]:
+        (count, old), task = self._known(event.detail.task), self.graph.index.get(event.detail.task)
+        new = (task and task.record.commander) or old
+        step.batch.put(_COMMANDER, event.detail.task, [count + 1, new], keep=KEPT)
+        return [old, new]
+
+    async def _move(self, event: Event, old: Entry, new: Entry, step: Step) -> None:
+        """A post-mortem's action items are their owner's, not the commander's."""
+        task, now = self.graph.index.task(event.detail.task), step.batch.now
+        operations: list[Operation] = [
+            Append("Timeline", f"- {now:%Y-%m-%d %H:%M} [[{old.name}]] handed over to [[{new.name}]]")
+        ]
+        await self.pages.note(step, task.name, operations, f"Hand {task.name} over to {new.name}", OnBehalf(event.id))
+
+    async def _brief(self, event: Event, old: Entry, new: Entry, step: Step) -> None:
+        page = await self.graph.read(event.detail.task)
+        try:
+            await self.callouts.to_person(
+                step, event, page.entry, new, _briefing(page, old, new), "Briefed as the new commander"
+            )
+        except Rehearsed:
+            pass
+        except RelayError as error:
+            logger.warning("%s could not be briefed: %s", new.name, error)
+            step.batch.log("unsent", surface="", error=str(error), text=f"The briefing of {new.name}")
+
+
+def _briefing(page: Page, old: Entry, new: Entry) -> str:
     sections = {
-        "Now": page.section("Now"),
         "Theories": "\n".join(line for line in page.section("Theories").splitlines() if line.startswith("- ")),
         "Decisions": page.section("Decisions"),
-        "Owed": "\n".join(rows),
     }
-    brief = [f"You are now commander of **{literal(task.title)}**, taking over from [[{old.name}]].\n{status}"]
-    brief += [f"**{title}**\n{clipped(text, 1500)}" for title, text in sections.items() if text]
-    operations: list[Operation] = [
-        Append("Timeline", f"- {at:%Y-%m-%d %H:%M} [[{old.name}]] handed over to [[{new.name}]]")
-    ]
-    for item, successor in moved.items():
-        operations += [CloseFollowUp(item.id, f"handed to {new.name}"), AddFollowUp(successor)]
-    return "\n\n".join(brief), operations
+    parts = [f"You are now commander, taking over from [[{old.name}]].", drawn(page)]
+    return "\n\n".join([*parts, *(f"**{title}**\n{clipped(text, 1500)}" for title, text in sections.items() if text)])

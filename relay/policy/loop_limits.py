@@ -21,6 +21,8 @@ class _Streak:
 def _streaks(event: Event, task: str) -> list[_Streak]:
     if event.intent is Intent.FOLLOW_UP:
         return [_Streak(task, 12, timedelta(days=6))]
+    if event.intent is Intent.UPDATE:
+        return [_Streak(f"{task}:updates", 12, timedelta(days=6))]
     # The API never calls back, so its events cannot form a loop with Relay's replies.
     if event.internal or event.sender is Sender.MEMBER or event.where is SurfaceKind.API:
         return []
@@ -43,5 +45,5 @@ def count_turn(journal: Journal, event: Event, task: str, batch: Batch) -> None:
     for streak in _streaks(event, task):
         batch.put(_RECORD, streak.key, (journal.get(_RECORD, streak.key) or 0) + 1, keep=streak.rest)
     if event.sender is Sender.MEMBER and not event.internal:
-        for key in filter(None, (event.surface, task)):
+        for key in filter(None, (event.surface, task, task and f"{task}:updates")):
             batch.delete(_RECORD, key)

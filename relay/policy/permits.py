@@ -63,6 +63,8 @@ class Proposal:
     granted: Collection[str] = ()
     contained: bool = False
     """It stays inside the private incident that it comes from."""
+    waived: Collection[ActKind] = ()
+    """What relay.toml has approved beforehand, for this case. A `deny` rule still holds."""
 
 
 class Permits:
@@ -116,7 +118,7 @@ class Permits:
         config, people = self._config, self._directory.people
         needs: dict[str, list[str]] = {}
         asked_for = (kind for kind in proposal.kinds if config.approvals.rule(kind) == "ask")
-        needs |= {kind: people(config.approvers(kind)) for kind in asked_for}
+        needs |= {kind: people(config.approvers(kind)) for kind in asked_for if kind not in proposal.waived}
         if proposal.ceded_by:
             needs[CEDE] = people([proposal.ceded_by, *config.admins])
         # An approver is shown the act, and may not be in a private incident's channel.

@@ -28,6 +28,8 @@ from relay.graph.index import Index
 from relay.incident.alerts.storm import Digest
 from relay.incident.alerts.storms import Storms, is_bot_alert
 from relay.incident.follow_ups import FollowUps
+from relay.incident.ladder import Ladder
+from relay.incident.status import is_over
 from relay.policy.directory import Directory
 from relay.policy.loop_limits import count_turn, over_loop_limit
 from relay.policy.marks import asks_for_a_mark, scope_of, set_mark
@@ -73,6 +75,7 @@ class Router:
     storms: Storms
     follow_ups: FollowUps
     privacy: Privacy
+    ladder: Ladder
     guests: Guests
     watch: Sequence[str]
     """The channels where every message wakes Relay."""
@@ -115,6 +118,8 @@ class Router:
         event = self.surfaces.as_marked(event)
         if self._is_watched(event) and (is_bot_alert(event) or self.storms.ends_an_alert(event)):
             return await self.storms.absorb(event)
+        with inside(self.privacy.incident_of(event)):
+            await self.ladder.overhear(event)
         await self._acknowledge(event)
         return event
 
@@ -159,6 +164,8 @@ class Router:
         task = self.task_of(event)
         if event.intent is Intent.FOLLOW_UP and not self.follow_ups.pending(event):
             return Ignored("the follow-up lapsed")
+        if event.intent is Intent.UPDATE and (not (page := self.index.get(task)) or is_over(page)):
+            return Ignored("the incident is over")
         if not event.internal and self.surfaces.is_quiet(event):
             return Ignored("Relay was told to keep quiet here")
         if not joining and (why := over_loop_limit(self.journal, event, task)):

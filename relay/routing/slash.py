@@ -18,6 +18,7 @@ from relay.graph import Entry, Graph, Kind, SetRecord, page_name
 from relay.graph.record import Value
 from relay.incident.chores import declaration_event
 from relay.incident.people import People
+from relay.incident.response import Responses
 from relay.incident.slash_words import HELP, check_length, draft_of, leading_severity, not_a_severity, verb_and_rest
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
@@ -36,6 +37,7 @@ class SlashCommands:
     surfaces: Surfaces
     directory: Directory
     people: People
+    responses: Responses
 
     async def run(self, turn: Turn) -> str:
         event = turn.events[0]
@@ -141,6 +143,7 @@ class _Command:
             raise not_a_severity(words.partition(" ")[0])
         task = await self._meant(name)
         await self._write(task, {"severity": severity}, f"Set {task.name} to {severity}")
+        await self.uses.responses.declared(task.name)
         return f"**{literal(task.title)}** is now {severity.upper()}."
 
     async def _set_time(self, time: str, name: str) -> str:
@@ -168,6 +171,8 @@ class _Command:
         if role not in ("commander", "incident commander", "ic"):
             roles = {**self.uses.graph.index.task(task.name).record.roles, role: name}
             values = {"roles": {title: holder for title, holder in roles.items() if holder}}
+        if "commander" in values:
+            await self.uses.responses.nominate(task.name, "" if name == self._behalf.asker else name)
         await self._write(task, values, f"Name {name or 'nobody'} {role} of {task.name}")
         return f"{f'[[{name}]]' if name else 'Nobody'} is now {role} of {_headline(task)}."
 

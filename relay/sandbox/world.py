@@ -67,11 +67,12 @@ class World:
             self.linear,
             *([self.github] if self.github else []),
         ]
-        while activity != (activity := len(self.model.calls) + sum(len(platform.calls) for platform in platforms)):
+        timers, services = self.relay.timers, [self.model, *platforms]
+        while activity != (activity := timers.fired + sum(len(service.calls) for service in services)):
             for platform in platforms:
                 await platform.settled()
             await self.relay.live_fixes.check()
-            await self.relay.timers.fire_due()
+            await timers.fire_due()
             await dispatcher.idle()
 
     def log(self, *kinds: str) -> list[Line]:

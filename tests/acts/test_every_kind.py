@@ -69,10 +69,7 @@ SAMPLES = [
     code.OpenDraft(repository="a/b", branch="b", base=None, title="T", body=SECRET),
 ]
 CALLS = {
-    messages.Post: [
-        act("send_message", to="marcus", text="Look.", urgent=True),
-        act("set_status", task="webhooks", impact="Some", theory="Pool", doing="Marcus"),
-    ],
+    messages.Post: [act("send_message", to="marcus", text="Look.", urgent=True)],
     operations.CreateIssue: [act("write_issue", title="T", description="D")],
     operations.UpdateIssue: [act("write_issue", key="BG-41", priority="urgent")],
     operations.RewordIssue: [act("write_issue", key="BG-41", title="T")],

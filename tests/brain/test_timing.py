@@ -82,7 +82,7 @@ async def test_looking_someone_up_writes_no_page_where_writes_are_denied(world):
 
 async def test_a_hand_over_that_is_approved_late_keeps_the_newer_status(world):
     def status(impact, commander):
-        return act("set_status", task="outage", impact=impact, commander=commander, theory="Pool", doing="Marcus")
+        return act("incident", task="outage", customers=impact, commander=commander)
 
     bind = act("bind_surface", task="outage", surface="#engineering")
     close = act("write_issue", key="BG-41", state="canceled")
@@ -98,5 +98,5 @@ async def test_a_hand_over_that_is_approved_late_keeps_the_newer_status(world):
     await command(world, f"approve {handing.id}", "nora")
     [message] = [post.readable for post in world.slack.posts if post.channel == ENGINEERING]
     assert "Only Acme" in message and "Li Zhou" in message and "Everyone" not in message
-    assert "Only Acme" in posted_to(world, LI)[0]
+    assert "Only Acme" in posted_to(world, LI)[-1]
     assert (await world.relay.graph.read("outage")).fields["commander"] == "li"

@@ -39,8 +39,8 @@ BIND = [open_task(), act("bind_surface", task="outage", surface="#engineering")]
 
 
 def status(**changes):
-    facts = {"impact": "3% fail", "commander": "marcus", "theory": "The pool", "doing": "[[marcus]] raises it"}
-    return act("set_status", task="outage", **facts | changes)
+    facts = {"customers": "3% fail", "commander": "marcus", "now": "The pool. [[marcus]] raises it"}
+    return act("incident", task="outage", **facts | changes)
 
 
 @pytest.fixture
@@ -193,7 +193,7 @@ async def test_two_questions_in_a_channel_are_each_answered_in_their_own_thread(
 async def test_there_is_one_status_message_edited_in_place(world):
     world.model.script = by_event(
         begin=[[*BIND, status(next_update="30m")], SILENT],
-        worse=[status(impact="All fail", next_update="30m"), SILENT],
+        worse=[status(customers="All fail", next_update="30m"), SILENT],
     )
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     await wait(world, minutes=10)
@@ -204,7 +204,6 @@ async def test_there_is_one_status_message_edited_in_place(world):
     assert not world.slack.pinged(message)
     for expected in ("All fail", "Marcus Webb", "The pool", "Mon 09:40 UTC"):
         assert expected in message.readable
-    assert [f"{item.due:%H:%M}" for item in world.relay.graph.index.follow_ups()] == ["09:40"]
 
 
 @pytest.mark.settings('[approvals]\napprovers = ["marcus"]\n')
@@ -225,7 +224,7 @@ async def test_a_hand_over_briefs_the_new_commander_and_moves_what_the_old_one_h
             if post.channel == world.slack.dm_channel(MARCUS) and "hand over" in post.readable
         ),
     )
-    brief, request = posted_to(world, LI)
+    request, brief = posted_to(world, LI)
     assert "You are now commander" in brief
     assert "You, by Mon 10:00 UTC: Is the pool raised" in brief
     assert "BG-41" in request
@@ -394,8 +393,8 @@ async def test_a_status_that_waited_for_slack_does_not_undo_a_newer_one(world, m
     monkeypatch.setattr("relay.brain.tools.execution.RETRY_SECONDS", 0)
     world.model.script = by_event(
         begin=[[*BIND, status()], SILENT],
-        worse=[status(impact="All fail"), SILENT],
-        better=[status(impact="None fail", commander="li"), SILENT],
+        worse=[status(customers="All fail"), SILENT],
+        better=[status(customers="None fail", commander="li"), SILENT],
     )
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
     world.slack.faults.append(Fault("rate_limit", "chat.update", seconds=2))
@@ -420,7 +419,7 @@ async def test_a_status_that_opens_an_alerts_thread_binds_it(alerted):
 async def test_the_status_does_not_settle_in_someones_dm(world):
     ask = act("send_message", to="li", task="outage", text="How bad?")
     world.model.script = by_event(begin=[[open_task(), ask], SILENT], bad=[status(), SILENT])
-    await say(world, MARCUS, "@Relay begin", ENGINEERING)
+    await say(world, MARCUS, "begin")
     await say(world, LI, "It is bad", thread_ts=world.slack.posts[0].ts)
     assert "needs a channel" in results(world)[0]
 

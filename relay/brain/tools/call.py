@@ -13,6 +13,7 @@ from relay.brain.checks.edits import refuse_forgery, would_wake_relay
 from relay.brain.checks.references import References
 from relay.brain.work import Effects, Work
 from relay.core.errors import RelayError
+from relay.core.events import Intent
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
 from relay.graph import Entry, Graph, Kind, Operation
@@ -115,6 +116,8 @@ class Call:
         return self._editor.permits.may_note(self.work.event)
 
     def cause(self, proposal: Proposal, disturbs: Entry | None = None) -> Cause:
+        if self.work.event.intent is Intent.UPDATE and not (self.work.effects.commits or self.stored):
+            raise RelayError("An update with no news is no message. If there is news, put it in Now first.")
         proposal = replace(proposal, granted=self.granted)
         return Cause(
             self.work.event, proposal=proposal, reason=self.reason, overtaken=self.overtaken, disturbs=disturbs

@@ -165,8 +165,9 @@ def _refuse_shortcuts(change: Change) -> None:
     """Other tools check that a surface is not someone else's private one, and see a hand-over through."""
     if change.before and set(change.after.entry.surfaces) - set(change.before.entry.surfaces):
         raise RelayError(_USE_BIND)
-    if change.before and change.after.fields.get("commander") != change.before.fields.get("commander"):
-        raise RelayError("Name the commander with set_status.")
+    before, after = change.before.entry.record if change.before else None, change.after.entry.record
+    if before and (before.severity, before.commander) != (after.severity, after.commander):
+        raise RelayError("Set the severity and the commander with `incident`.")
 
 
 class EditPage(Action):

@@ -9,14 +9,19 @@ from relay.brain.tools.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.platforms import Pager
 from relay.core.text import literal
+from relay.graph import Index
+from relay.incident.response import Responses
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
+from relay.workspace.config import ActKind
 
 
 @dataclass(frozen=True)
 class PagingTools:
     pager: Pager
     directory: Directory
+    index: Index
+    responses: Responses
 
     def tools(self) -> Sequence[type[Tool]]:
         return [PageOnCall]
@@ -41,6 +46,12 @@ class PageOnCall(Action):
             raise RelayError("Give the text of the page: what is wrong, in its first line.")
         asker = uses.directory.speaker(call.work.event)
         page_them = PagePerson(email=self.email, text=self.text, requester=asker.ids.get("email", "") if asker else "")
-        paged = await call.do(page_them, uses.pager, Proposal(f"page {self.email}", self.text))
+        task = uses.index.get(call.bound_task or call.work.task)
+        waived = [ActKind.PAGE] if task and uses.responses.may_page(task) else []
+        kinds = call.reaching([self.email])
+        paged = await call.do(
+            page_them, uses.pager, Proposal(f"page {self.email}", self.text, kinds=kinds, waived=waived)
+        )
+        call.effects.recipients.append(self.email)
         call.effects.done.append(f"Paged {literal(self.email)} ([PagerDuty #{paged.number}]({paged.url}))")
         return f"Paged, as PagerDuty incident {paged.number}."

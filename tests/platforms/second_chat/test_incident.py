@@ -38,7 +38,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
         return [(thread, text) for where, thread, text in parley.posts.values() if where == room]
 
     def status(impact):
-        return act("set_status", task="outage", impact=impact, theory="The pool", doing="Marcus")
+        return act("incident", task="outage", customers=impact, now="The pool")
 
     ask = act("send_message", to="marcus", task="outage", text="Can you widen the pool?", urgent=True)
     world.model.script = by_event(
@@ -48,7 +48,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
             "On it, [[dana]].",
         ],
         follow_up=[ask, SILENT],
-        widened=[[status("None"), act("write_issue", key="BG-41", state="canceled")], "Thanks."],
+        widened=[[status("Fine"), act("write_issue", key="BG-41", state="canceled")], "Thanks."],
     )
     await say("p-dana", "@relay Webhooks are down", "ops")
     assert world.model.asked[0].events[0]["who"] == "dana"
@@ -62,7 +62,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
     await say("p-marcus", "It is widened", "with-p-marcus", thread)
     assert world.log("route")[-1]["task"] == "outage"
     assert not world.relay.graph.index.follow_ups()
-    assert [text.count("**Impact:** None") for thread, text in said_in("ops") if not thread] == [1]
+    assert [text.count("**Customers:** Fine") for thread, text in said_in("ops") if not thread] == [1]
 
     [(_, request)] = said_in("with-p-nora")
     await say("p-nora", "Hello", "with-p-nora")
