@@ -48,6 +48,12 @@ class Record:
         """What durations are counted from."""
         return self.started or self.detected
 
+    @property
+    def labels(self) -> list[str]:
+        """For a task's line in a list."""
+        commander = f"commander [[{self.commander}]]" if self.commander else "no commander" * bool(self.severity)
+        return list(filter(None, ((self.severity or "").upper(), commander)))
+
 
 def _text(values: list[str]) -> str:
     return one_line(", ".join(values))

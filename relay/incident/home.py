@@ -14,7 +14,9 @@ MOST_ROWS = 20
 def home_of(platform: str, user: str, graph: Graph, directory: Directory, approvals: Approvals) -> Outgoing:
     if not (person := directory.user(platform, user)):
         return Outgoing("Hand me an incident in one line, in the Messages tab. Your tasks will show here.")
-    tasks = (task for task, _ in graph.index.backlinks(person.name) if task.kind is Kind.TASK and task.open)
+    led = (one for one in graph.index.incidents() if person.name in (one.record.commander, *one.record.roles.values()))
+    linked = (task for task, _ in graph.index.backlinks(person.name) if task.kind is Kind.TASK)
+    tasks = {task.name: task for task in (*led, *linked) if task.open}.values()
     sections = {
         "Awaiting your approval": [
             f"- `{one.id}`, because {one.why}. It expires on {one.expires:%a %d %b at %H:%M} UTC."
@@ -26,7 +28,9 @@ def home_of(platform: str, user: str, graph: Graph, directory: Directory, approv
             for owed in FollowUps(graph).awaiting(person.name)
         ],
         "Your tasks": [
-            f"- **{literal(task.title)}** ({literal(task.status or 'open')}): {task.summary}" for task in tasks
+            f"- **{literal(task.title)}** ({', '.join([literal(task.status or 'open'), *task.record.labels])}): "
+            f"{task.summary}"
+            for task in tasks
         ],
     }
     for rows in sections.values():

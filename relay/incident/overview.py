@@ -60,6 +60,8 @@ class Task:
     """When it was resolved or, while it is open, last changed. None if that was before the period."""
     people: Some[str]
     related: Some[Related]
+    labels: Sequence[str] = ()
+    """Its severity and commander."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ async def overview(graph: Graph, since: datetime, now: datetime) -> Overview:
 
 def as_markdown(overview: Overview) -> str:
     def task(row: Task) -> str:
-        facts = ", ".join(filter(None, (row.status, _moment(row.at) if row.at else "")))
+        facts = ", ".join(filter(None, (row.status, *row.labels, _moment(row.at) if row.at else "")))
         links = [f"\n  - [[{to.task}]]" + (to.reason and f": {to.reason}") for to in row.related.rows]
         more = f"\n  - and {row.related.left_out:,} more links" if row.related.left_out else ""
         return f"[[{row.name}]] {row.title}{facts and f' ({facts})'}{row.now and f': {row.now}'}{''.join(links)}{more}"
@@ -182,7 +184,8 @@ def _gather(
         related = {to.target: _short(to.reason) for to in links if to.target in tasks and to.target != entry.name}
         named = list(dict.fromkeys(link.target for link in entry.links if link.target in people))
         linked = _some([Related(*pair) for pair in related.items()], MOST_LINKS)
-        return Task(entry.name, _short(entry.title), entry.status, entry.summary, at, _some(named, MOST_LINKS), linked)
+        title, some = _short(entry.title), _some(named, MOST_LINKS)
+        return Task(entry.name, title, entry.status, entry.summary, at, some, linked, entry.record.labels)
 
     def latest(group: Iterable[Entry], times: Mapping[str, datetime]) -> Some[Task]:
         never = datetime.min.replace(tzinfo=UTC)

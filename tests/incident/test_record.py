@@ -9,8 +9,11 @@ from relay.brain.tools.incident import Incident
 from relay.core.messages import ActKey, Outgoing
 from relay.core.viewpoint import EVERY, inside
 from relay.graph import Bind, Create, Kind, Provenance
+from relay.incident.home import home_of
+from relay.incident.overview import as_markdown, overview
 from relay.sandbox.model import Fail
 from relay.sandbox.pagerduty import PagerDutyStandIn
+from relay.sandbox.standin import Fault
 from tests.people import approval_requests, command, posted_to, results, say, wait
 from tests.scripts import (
     DANA,
@@ -308,3 +311,49 @@ async def test_a_declared_incident_has_one_pinned_status_and_an_absent_commander
     await slash(MARCUS, "resolved")
     assert world.relay.graph.index.task("outage").status == "resolved"
     assert "Resolved" in posts_in(world, channel.id)[0]
+
+
+@pytest.mark.settings('[severities.sev1]\nnotify = ["sam"]\nladder = ["marcus", "li"]\nupdate_minutes = 0\n')
+async def test_a_restart_repeats_nothing_and_the_climb_goes_on(unstarted):
+    world = unstarted
+    await write(world, f"severity: sev1\n{DETECTED}{CHANNEL}")
+    for expected in ([MARCUS], [MARCUS, LI]):
+        async with world.serving():
+            await wait(world, minutes=5)
+            assert called(world) == expected
+    assert len(posts_in(world, ENGINEERING)) == len(posted_to(world, SAM)) == 1
+
+
+@pytest.mark.settings('[severities.sev1]\npage = true\nladder = ["marcus", "sam"]\n')
+async def test_the_ladder_pages_while_slack_is_down(unstarted):
+    world = unstarted
+    async with paging(world) as pagerduty:
+        await write(world, f"severity: sev1\n{DETECTED}{CHANNEL}")
+        world.slack.choose_fault = lambda call: Fault("rate_limit", call.operation, seconds=600)
+        for count in (1, 2):
+            await wait(world, minutes=5)
+            assert len(pagerduty.incidents) == count
+
+
+async def test_a_task_with_no_severity_has_a_status_and_lists_show_an_incidents_commander(world):
+    world.model.script = by_event(
+        begin=[[open_task(), act("incident", task="outage", roles="Scribe=li", next_update="20m")], SILENT]
+    )
+    await say(world, DANA, "@Relay begin", ENGINEERING)
+    [status] = world.slack.posts
+    assert status.thread_ts and "Scribe:* Li Zhou" in status.readable and "09:20" in status.readable
+    for _ in range(2):
+        await wait(world, minutes=20)
+    assert [line["intent"] for line in world.log("route")].count("update") == 1
+    assert "when something changes" in world.slack.posts[0].readable
+
+    await edit(world, "status: active", "status: active\nseverity: sev2\ncommander: sam")
+    assert (f"{record(world).detected:%H:%M}", f"{record(world).next_update:%H:%M}") == ("09:40", "10:40")
+    await edit(world, "severity: sev2", "severity: sev1")
+    assert f"{record(world).next_update:%H:%M}" == "10:10"
+
+    await say(world, DANA, "What is open?")
+    relay, now = world.relay, world.clock.now()
+    home = home_of("slack", SAM, relay.graph, relay.directory, relay.approvals).markdown
+    for listing in (world.model.asked[-1].desk, home, as_markdown(await overview(relay.graph, now, now))):
+        assert "(active, SEV1, commander [[sam]]" in listing

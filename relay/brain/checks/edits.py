@@ -23,10 +23,12 @@ def refuse_forgery(change: Change, event: Event, evidence: list[Citation], *, ma
 
 
 def would_wake_relay(change: Change) -> bool:
-    """Whether it sets a follow-up, or changes which conversations and alerts reach the model."""
+    """Whether it sets a follow-up or a record, or changes which conversations and alerts reach the model."""
 
     def triggers(page: Page | None) -> set[str]:
         entry = page.entry if page else None
         return {*(one.id for one in entry.follow_ups), *entry.surfaces, *entry.covers} if entry else set()
 
+    if change.before and change.before.entry.record != change.after.entry.record:
+        return True
     return not triggers(change.after) <= triggers(change.before)

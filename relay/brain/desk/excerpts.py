@@ -25,7 +25,7 @@ def tagged(tag: str, text: str, attributes: str = "") -> str:
 
 
 def row(entry: Entry, *, kind: bool = False) -> str:
-    labels = ", ".join(filter(None, (entry.kind if kind else "", entry.status)))
+    labels = ", ".join(filter(None, (entry.kind if kind else "", entry.status, *entry.record.labels)))
     return f"- [[{entry.name}]] {clipped(entry.title, 120)}" + (f" ({labels})" if labels else "") + f": {entry.summary}"
 
 

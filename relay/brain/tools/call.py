@@ -49,7 +49,9 @@ class Editor:
             guard(change)
             refuse_forgery(change, work.event, evidence, may_change_theories=theory)
             if work.event.where is SurfaceKind.TERMINAL and would_wake_relay(change):
-                raise RelayError("Leave out follow-ups, surfaces and covers: they are real, and this is a rehearsal.")
+                raise RelayError(
+                    "Leave out follow-ups, the record, surfaces and covers: they are real, and this is a rehearsal."
+                )
             if change.diff:
                 # The page may change elsewhere while an approval waits.
                 lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))

@@ -166,8 +166,8 @@ def _refuse_shortcuts(change: Change) -> None:
     if change.before and set(change.after.entry.surfaces) - set(change.before.entry.surfaces):
         raise RelayError(_USE_BIND)
     before, after = change.before.entry.record if change.before else None, change.after.entry.record
-    if before and (before.severity, before.commander) != (after.severity, after.commander):
-        raise RelayError("Set the severity and the commander with `incident`.")
+    if before and any(getattr(before, key) != getattr(after, key) for key in ("severity", "commander", "acknowledged")):
+        raise RelayError("Set the severity and the commander with `incident`. Only a person acknowledges.")
 
 
 class EditPage(Action):
