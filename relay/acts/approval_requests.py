@@ -74,9 +74,9 @@ class ApprovalRequests:
         unwanted = self.surfaces.is_quiet(origin) or (rehearsed and not origin.asked)
         here = [origin.surface] if self.surfaces.is_connected(origin.surface) and not unwanted else []
         if approval.discloses and origin.where is SurfaceKind.TIMER and (incident := self.privacy.current):
-            if not await self.privacy.contains(incident.channel):
+            if not await self.privacy.contains(incident.home):
                 raise RelayError("This needs approval in the incident's channel, which is no longer private.")
-            return [incident.channel]
+            return [incident.home]
         # A follow-up has no conversation: all that it knows is on its page.
         if approval.discloses and origin.where is not SurfaceKind.TIMER:
             if not here:

@@ -82,8 +82,9 @@ class Outbox:
             # What leaves a private incident has the words that were approved: a link adds no private title.
             with inside("" if self._privacy.current and not contained else viewpoint()):
                 receipt = await act.perform(via, self._tries.guard(step.act), self._directory.outgoing)
-            if contained and cause and isinstance(receipt, Posted):
-                await self._enclose(receipt.surface, cause.event)
+            declares = cause and cause.event.intent is Intent.DECLARATION  # It has no members yet.
+            if isinstance(receipt, Posted) and (contained or declares):
+                await self._privacy.enclose(receipt.surface, step.act.key.partition("/")[0])
         except RelayError:
             self._forget(step)
             raise
@@ -91,10 +92,6 @@ class Outbox:
             self._forget(step)
         act.log(receipt, step.batch)
         return receipt
-
-    async def _enclose(self, surface: Surface, by: Event) -> None:
-        if surface_kind(surface) is SurfaceKind.THREAD and (await self._surfaces.place(surface)).direct:
-            await self._privacy.enclose(surface, by)
 
     def _forget(self, step: Step) -> None:
         step.batch.delete("plan", step.act.key)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 EVERY = "*"
-"""For timers and catching up, which serve all incidents and show nobody anything."""
+"""For timers, which serve all incidents and show nobody anything."""
 _viewpoint = ContextVar("private incident", default="")
 
 

@@ -274,7 +274,7 @@ class Graph:
         if not change.before and (namesake := self.index.get(change.after.entry.name)):
             raise Conflict(f"{namesake.path} already exists: choose another name.")
         for surface in set(change.after.entry.surfaces) - set(change.before.entry.surfaces if change.before else ()):
-            if self.index.task_for(surface) or self.private.in_channel(surface):
+            if self.index.task_for(surface) or self.private.at_home(surface):
                 raise Conflict(f"{surface} already belongs to another task.")
         return change
 

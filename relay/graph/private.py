@@ -63,7 +63,8 @@ class Incident:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.channel = ""
+        self.home = ""
+        """Its channel, or the DM thread that stands in for one. Those who can read there may know of it."""
         self.index = Index()
         self.kept: dict[str, Kept] = {}
         self.search = Search(self.page)
@@ -72,10 +73,14 @@ class Incident:
     def task(self) -> Entry | None:
         return self.index.get(self.name)
 
+    @property
+    def declarer(self) -> str:
+        return self.kept[task.path].changes[-1][0].asked_by if (task := self.task) else ""
+
     def put(self, kept: Kept) -> None:
         self.index.put(kept.path, replace(parse(kept.path, kept.text.encode()).entry, private=True))
         self.kept[kept.path] = kept
-        self.channel = next(iter(_channels(self.task)), "")
+        self.home = next(iter(self.task.surfaces), "") if self.task else ""
         self.search.changed([kept.path])
 
     def read(self, path: str) -> bytes | None:
@@ -96,7 +101,9 @@ class Incident:
         if change.after.entry.merged_into:
             raise BadEdit("A private incident cannot be merged into another task: resolve it, or make it public first.")
         entry = replace(change.after.entry, private=True)
-        if (channels := _channels(entry)) != _channels(self.index.at(path)) and (self.channel or len(channels) > 1):
+        home, *others = entry.surfaces or [""]
+        moved = entry.name == self.name and self.home not in ("", home)
+        if moved or SurfaceKind.CHANNEL in map(surface_kind, others):
             raise BadEdit("A private incident has one channel, whose members are all who may know of it. That stays.")
         self.index.admit(entry)
         return replace(change, before=self.page(path), after=Page(entry, change.after.text))
@@ -130,9 +137,9 @@ class Incidents:
     def holding(self, path: str) -> Incident | None:
         return next((incident for incident in self.seen() if path in incident.kept), None)
 
-    def in_channel(self, room: str) -> Incident | None:
+    def at_home(self, *surfaces: str) -> Incident | None:
         """For routing, from any viewpoint."""
-        return next((incident for incident in self.all.values() if room and incident.channel == room), None)
+        return next((one for one in self.all.values() if one.home and one.home in surfaces), None)
 
     def written_by(self, step: str) -> Written | None:
         return next(filter(None, (incident.written_by(step) for incident in self.all.values())), None)
@@ -162,10 +169,6 @@ class Incidents:
         if kept.incident not in self.all:
             self.all[kept.incident] = Incident(kept.incident)
         self.all[kept.incident].put(kept)
-
-
-def _channels(task: Entry | None) -> list[str]:
-    return [surface for surface in task.surfaces if surface_kind(surface) is SurfaceKind.CHANNEL] if task else []
 
 
 @dataclass(repr=False)

@@ -129,9 +129,9 @@ class Permits:
     def _may_disclose(self, event: Event) -> list[str]:
         if speaker := self._directory.speaker(event):
             return [speaker.name]
-        record = task.record if (incident := self._privacy.current) and (task := incident.task) else None
-        leading = self._directory.people([record.commander, *record.roles.values()]) if record else []
-        return leading or self._directory.people(self._config.approvers())
+        task = incident.task if (incident := self._privacy.current) else None
+        leading = [task.record.commander, incident.declarer] if incident and task else []
+        return self._directory.people(filter(None, leading)) or self._directory.people(self._config.approvers())
 
 
 def kinds_of(change: Change) -> list[ActKind]:

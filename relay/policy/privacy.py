@@ -6,13 +6,14 @@ from datetime import datetime
 from typing import Any
 
 from relay.core.details import Declaration
-from relay.core.events import Audience, Decision, Event
+from relay.core.errors import RelayError
+from relay.core.events import Audience, Decision, Event, Intent
 from relay.core.messages import Place
-from relay.core.surfaces import Surface, SurfaceKind, platform_of
+from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_kind
 from relay.core.viewpoint import EVERY, inside, viewpoint
 from relay.engine.journal import Journal
 from relay.engine.timers import TimerSource
-from relay.graph.private import Incident, Incidents
+from relay.graph.private import Incident, Incidents, private_name
 from relay.policy.marks import set_mark
 from relay.policy.surfaces import Surfaces
 
@@ -64,14 +65,21 @@ class Privacy:
         return self.incident_at(event) if self.surfaces.as_marked(event).audience is Audience.CONFIDENTIAL else ""
 
     def incident_at(self, where: Event | Place) -> str:
-        if incident := self.incidents.in_channel(where.room or where.surface):
+        if incident := self.incidents.at_home(where.room, where.surface):
             return incident.name
         name = self.journal.get(_THREAD, where.surface) if self.incidents.all else None
         return name if name in self.incidents.all else ""
 
     def viewpoint_of(self, event: Event) -> str:
-        """The turn that declares one cannot be inside it yet. No model sees that turn."""
-        return EVERY if isinstance(event.detail, Declaration) and event.detail.private else self.incident_of(event)
+        """The turn that declares one is inside it before it has a page."""
+        here, detail = self.incident_of(event), event.detail
+        if (
+            event.intent is Intent.DECLARATION
+            and isinstance(detail, Declaration)
+            and not (here and detail.task == here)
+        ):
+            return private_name(event.id) if detail.private else ""
+        return here
 
     @property
     def current(self) -> Incident | None:
@@ -79,9 +87,12 @@ class Privacy:
 
     async def contains(self, surface: Surface) -> bool:
         """Whether only the current incident's members read there: in its channel, or in a DM with one of them."""
-        if not ((incident := self.current) and incident.channel and self.surfaces.is_connected(surface)):
+        if not ((incident := self.current) and incident.home and self.surfaces.is_connected(surface)):
             return False
-        place, channel = await self.surfaces.place(surface), await self.surfaces.place(incident.channel)
+        try:
+            place, channel = await self.surfaces.place(surface), await self.surfaces.place(incident.home)
+        except RelayError:
+            return False
         if place.audience is Audience.OUTSIDERS or not channel.private:
             return False
         is_member = platform_of(surface) == platform_of(channel.surface) and set(place.members) <= set(channel.members)
@@ -94,12 +105,15 @@ class Privacy:
         with inside(name):
             return not await self.contains(event.surface)
 
-    async def enclose(self, thread: Surface, by: Event) -> None:
+    async def enclose(self, thread: Surface, by: str) -> None:
         """Make a thread in a member's DM part of the current incident. The mark hides it from the rest of that DM."""
-        if not (incident := self.current) or self.surfaces.is_confidential(thread):
+        if not (incident := self.current) or surface_kind(thread) is not SurfaceKind.THREAD:
             return
-        batch = self.journal.batch(by)
+        place = await self.surfaces.place(thread)
+        if not place.direct or (self.incident_at(place) and self.surfaces.is_confidential(thread)):
+            return
+        batch = self.journal.batch()
         batch.put(_THREAD, thread, incident.name)
-        set_mark(batch, "confidential", thread, on=True, by=by.id, at=batch.now)
-        batch.log("marked", scope=thread, surface=thread, mark="confidential")
+        set_mark(batch, "confidential", thread, on=True, by=by, at=batch.now)
+        batch.log("marked", event=by, scope=thread, surface=thread, mark="confidential")
         await self.journal.commit(batch)

@@ -156,7 +156,7 @@ class Commands:
         return f"Event {event_id} is queued again."
 
     async def _make_public(self, event: Event, step: Step) -> str:
-        if incident := self.graph.private.in_channel(event.room):
+        if incident := self.graph.private.at_home(event.room, event.surface):
             by = Provenance(f"Make {incident.name} public", event.id, step.act, self.directory.name_of(event))
             await self.graph.make_public(incident, by)
         elif not (step.act.repeat and await self.graph.commits_of(event.id)):

@@ -125,7 +125,7 @@ class Router:
 
     def queue_of(self, event: Event) -> str:
         """An incident channel is one conversation, so its messages share a queue and can share a turn."""
-        bound = event.room and (self.index.task_for(event.room) or self.privacy.incidents.in_channel(event.room))
+        bound = event.room and (self.index.task_for(event.room) or self.privacy.incidents.at_home(event.room))
         return event.queue or (event.room if bound else "")
 
     async def settle(self, event: Event) -> None:
