@@ -255,7 +255,7 @@ async def opened(
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
         charts = Charts(outbox, surfaces, journal, partial(marks_of, changes))
         replies = Replies(outbox, notices, surfaces, directory, permits, pages, index, charts)
-        brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory)
+        brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory, privacy)
 
         # What wakes it, and what code answers alone.
         slash = SlashCommands(graph, dispatcher, pages, notices, surfaces, directory, people, responses)

@@ -14,6 +14,7 @@ from relay.core.events import Decision
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Turn
 from relay.policy.directory import Directory
+from relay.policy.privacy import Privacy
 from relay.policy.surfaces import Surfaces
 
 _JOB_UNSEEN = "A job of yours has ended. People outside the team can now read this, so its outcome is on its task."
@@ -26,12 +27,11 @@ class Brain:
     replies: Replies
     surfaces: Surfaces
     directory: Directory
+    privacy: Privacy
 
     async def run(self, turn: Turn) -> str:
-        work, event = (
-            Work(turn, self.surfaces.as_marked, self.surfaces.is_confidential, self.directory.name_of),
-            turn.events[0],
-        )
+        surfaces, event = self.surfaces, turn.events[0]
+        work = Work(turn, surfaces.as_marked, surfaces.is_confidential, self.directory.name_of, self.privacy.encloses)
         news = owed = ""
         match event.detail:
             case Decision() as decision:

@@ -91,6 +91,8 @@ class Work:
     as_marked: Callable[[Event], Event]
     is_confidential: Callable[[Surface], bool]
     name_of: Callable[[Event], str]
+    encloses: Callable[[Place], bool] = lambda place: False
+    """Whether it is in the channel of the private incident that the turn runs inside."""
     outlook: Outlook = field(default_factory=Outlook)
     effects: Effects = field(default_factory=Effects)
     seen: list[str] = field(default_factory=list)
@@ -141,6 +143,8 @@ class Work:
 
     def may_read(self, place: Place) -> bool:
         """What is private or confidential is only for turns in the same conversation."""
+        if self.encloses(place):
+            return True
         event = self.event
         same_room = bool(place.room) and place.room == event.room
         if place.audience is Audience.CONFIDENTIAL:

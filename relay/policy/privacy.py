@@ -85,6 +85,10 @@ class Privacy:
     def current(self) -> Incident | None:
         return self.incidents.all.get(viewpoint())
 
+    def encloses(self, place: Place) -> bool:
+        """Whether it is the current incident's channel, or a thread there."""
+        return bool((incident := self.current) and incident.home and incident.home in (place.room, place.surface))
+
     async def contains(self, surface: Surface) -> bool:
         """Whether only the current incident's members read there: in its channel, or in a DM with one of them."""
         if not ((incident := self.current) and incident.home and self.surfaces.is_connected(surface)):

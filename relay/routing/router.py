@@ -118,8 +118,7 @@ class Router:
         event = self.surfaces.as_marked(event)
         if self._is_watched(event) and (is_bot_alert(event) or self.storms.ends_an_alert(event)):
             return await self.storms.absorb(event)
-        with inside(self.privacy.incident_of(event)):
-            await self.ladder.overhear(event)
+        await self.ladder.overhear(event)
         await self._acknowledge(event)
         return event
 

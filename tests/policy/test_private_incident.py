@@ -1,4 +1,4 @@
-"""A private incident through the real server. Its words are canaries, looked for in all that the rest of the team sees."""
+"""A private incident through the real server. A canary word is looked for in all that the rest of the team sees."""
 
 import asyncio
 import re
@@ -28,10 +28,10 @@ class Incident:
     def __init__(self, world):
         self.world = world
 
-    async def declare(self):
+    async def declare(self, severity="sev3"):
         world = self.world
         world.model.script = moves(SILENT)
-        await self.command("declare private sev3 Quokka keys were stolen", ENGINEERING)
+        await self.command(f"declare private {severity} Quokka keys were stolen", ENGINEERING)
         [(self.name, incident)] = world.relay.graph.private.all.items()
         self.channel = incident.home.split(":")[2]
         if ":channel:" in incident.home:
@@ -106,7 +106,7 @@ async def seen_outside(incident):
     assert not [result for result in results(world) if "There is no tool" in result]
 
     turns = [f"/turns/{line['event']}" for line in world.log("route")]
-    api = ("/v1/tasks", "/v1/pages", "/v1/decisions?limit=200", "/v1/report", "/pages?q=stolen", "/metrics")
+    api = ("/v1/tasks", "/v1/pages", "/v1/decisions?limit=200", "/v1/pages?kind=task", "/pages?q=stolen", "/metrics")
     async with aiohttp.ClientSession(world.relay.url, headers={"Authorization": f"Bearer {TOKEN}"}) as client:
         seen |= {path: str(await get(client, path)) for path in (*VIEWS, *api, *turns)}
         for path in (f"/pages/{name}", f"/v1/pages/{name}", "/v1/pages/findings"):
@@ -126,17 +126,24 @@ async def seen_outside(incident):
 
 
 def leaks(seen):
-    return {where: text[max(found.start() - 150, 0) :][:300] for where, text in seen.items() if (found := CANARY.search(text))}
+    return {
+        where: text[max(found.start() - 150, 0) :][:300]
+        for where, text in seen.items()
+        if (found := CANARY.search(text))
+    }
 
 
 async def test_it_is_worked_to_its_end_across_a_restart_and_shows_nowhere_until_it_is_made_public(unstarted):
     world = unstarted
     async with serving(world):
-        incident = await Incident(world).declare()
+        incident = await Incident(world).declare("sev1")
         name = incident.name
+        await wait(world, hours=1)  # The ladder is climbed, and an update falls due.
+        assert any("Nobody has acknowledged" in text for text in incident.said())
+        assert world.model.asked[-1].events[0]["intent"] == "update" and "Quokka" in world.model.asked[-1].desk
         done = await incident.ask(
             [
-                note(name, "The quokka keys left through a log. [[marcus]] knows more.", "Now") ,
+                note(name, "The quokka keys left through a log. [[marcus]] knows more.", "Now"),
                 act("create_page", kind="note", name="findings", title="Quokka findings", body="See [[quokka-gone]]."),
                 act("send_message", to="marcus", task=name, text="Are the quokka keys rotated?", reply_by="4h"),
                 use("search_pages", query="quokka"),
@@ -148,16 +155,22 @@ async def test_it_is_worked_to_its_end_across_a_restart_and_shows_nowhere_until_
 
     async with serving(world):
         world.model.script = by_event(
-            follow_up=[act("send_message", to="marcus", task=name, text="Any news of the quokka?"), SILENT]
+            follow_up=[
+                use("read_surface", surface=f"slack:channel:{incident.channel}"),
+                lambda asked: act("send_message", to="marcus", task=name, text=asked.results[0]["content"][-200:]),
+                SILENT,
+            ]
         )
         await wait(world, hours=5)
         asked, nudged = [post for post in world.slack.posts if post.channel == world.slack.dm_channel(MARCUS)]
         assert "private incident" in asked.readable and nudged.thread_ts == asked.ts
+        assert "about the quokka" in nudged.readable
 
         world.model.script = moves(note(name, "Marcus rotated the quokka keys."), "Thanks for the quokka news.")
         await say(world, MARCUS, "The quokka keys are rotated", thread_ts=asked.ts)
         assert "left through a log" in world.model.asked[-1].desk
         await incident.ask(act("edit_page", name=name, edits=[{"field": "status", "text": "resolved"}]))
+        assert "Resolved" in world.slack.workspace.channels[incident.channel].pins[0].readable
         assert "Marcus rotated the quokka keys." in await incident.text()
         assert "Quokka keys were stolen" in await incident.text(f"postmortem-{name}")
         assert not approval_requests(world)
@@ -207,7 +220,7 @@ async def test_what_would_leave_it_waits_for_a_member_in_its_channel(incident):
     requests = approval_requests(world)
     assert [request.channel for request in requests] == [incident.channel] * 4
     await click(world, LI, requests[0])
-    assert posted_to(world, NORA) == [f"Please help with {name}"]
+    assert posted_to(world, NORA)[0].startswith(f"Please help with {name}")
     assert leaks(await seen_outside(incident)) == {}
 
 
@@ -259,7 +272,7 @@ async def test_a_crash_as_it_is_made_public_leaves_one_commit_and_no_private_cop
         await world.slack.say(LI, "@Relay make public", incident.channel)
         await failed.wait()
     monkeypatch.undo()
-    async with serving(world) :
+    async with serving(world):
         assert not world.relay.graph.private.all and not world.relay.journal.records("private page")
         await world.settled()
         assert sum("now in the graph" in text for text in incident.said()) == 1

@@ -180,6 +180,11 @@ class SlackStandIn(StandIn):
         room.members.append(user)
         await self._feed.send(self._feed.event("member_joined_channel", {"user": user, "channel": channel}, room))
 
+    async def leave(self, user: str, channel: str) -> None:
+        room = self.workspace.channels[channel]
+        room.members.remove(user)
+        await self._feed.send(self._feed.event("member_left_channel", {"user": user, "channel": channel}, room))
+
     async def share(self, channel: str) -> None:
         room = self.workspace.channels[channel]
         room.shared = True
