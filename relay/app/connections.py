@@ -75,6 +75,8 @@ class Connections:
     """The platforms that have a service behind them."""
     polled: set[str] = field(default_factory=set)
     webhooks: dict[str, Callable[[Any], Awaitable[Any]]] = field(default_factory=dict)
+    link_readers: list[Callable[[str], str]] = field(default_factory=list)
+    """Each gives the surface that a URL of its platform leads to."""
     tracker: Tracker | None = None
     code_host: CodeHost | None = None
     readers: dict[str, "Reader"] = field(default_factory=dict)
@@ -98,6 +100,7 @@ class Connections:
         if not environment.slack:
             return
         from relay.platforms.slack import SlackPlatform
+        from relay.platforms.slack.surfaces import surface_at
 
         slack = SlackPlatform(
             self.inbox,
@@ -111,6 +114,7 @@ class Connections:
             clock=clock,
         )
         self.add_chat(slack)
+        self.link_readers.append(surface_at)
         self.webhooks["/slack/events"] = slack.webhook
 
     def add_linear(self) -> None:
@@ -120,6 +124,7 @@ class Connections:
         if self.config.slack.shadow and not environment.slack:
             raise RelayError("Shadow mode needs Slack for its review channel: connect Slack, or remove `slack.shadow`.")
         from relay.platforms.linear import LinearPlatform
+        from relay.platforms.linear.incoming import surface_at
 
         self.tracker = linear = LinearPlatform(
             self.inbox,
@@ -132,6 +137,7 @@ class Connections:
             trusted_guests=self.config.linear.trusted_guests,
         )
         self._add_remote(linear)
+        self.link_readers.append(surface_at)
         self.platforms.tracker = linear.name
         if linear.polling:
             self.polled.add(linear.name)

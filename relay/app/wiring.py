@@ -76,6 +76,10 @@ from relay.incident.ladder import Ladder, Rungs
 from relay.incident.must_hear import MustHear
 from relay.incident.pace import Pace
 from relay.incident.people import People
+from relay.incident.postmortem import Postmortems
+from relay.incident.postmortem.endings import Endings
+from relay.incident.postmortem.links import OwnLinks
+from relay.incident.postmortem.timeline import Timeline
 from relay.incident.pull_news import PullNews
 from relay.incident.responders import Responders
 from relay.incident.response import Responses
@@ -181,6 +185,11 @@ async def opened(
         ladder = Ladder(journal, index, directory, responses, rungs, callouts, outbox, notices, pages, severities)
         must_hear = MustHear(journal, index, directory, responses, callouts, notices, severities)
         pace = Pace(index, statuses, responses, pages, dispatcher)
+        endings, own_links = Endings(journal, index), OwnLinks(index, surfaces, connections.link_readers)
+        graph.on_change.append(endings.look)
+        stack.push_async_callback(endings.close)
+        timeline = Timeline(graph, changes, storms)
+        postmortems = Postmortems(graph, journal, endings, timeline, own_links, pages, outbox, surfaces, dispatcher)
 
         # The brain. A family of tools is offered if what it uses is set up.
         references, diffs = References(graph, code, surfaces, tracker), Diffs(host, surfaces, graph, redactor)
@@ -194,7 +203,7 @@ async def opened(
         has_agent = bool(config.fix and config.fix.agent)
         attachments = Attachments(surfaces, redactor)
         families: list[Family | None] = [
-            PageTools(graph, workspace.log),
+            PageTools(graph, postmortems),
             TaskTools(graph, surfaces, follow_ups),
             CodeTools(code, deploys, index, redactor, diffs) if config.repos else None,
             ChangeTools(inquiry) if has_changes else None,
@@ -204,7 +213,17 @@ async def opened(
             AttachmentTools(attachments) if connections.remote else None,
             IssueTools(tracker, surfaces, directory, index) if tracker else None,
             IncidentTools(
-                index, responses, statuses, hand_overs, surfaces, directory, permits, approvals, requests, dispatcher
+                index,
+                responses,
+                statuses,
+                hand_overs,
+                surfaces,
+                directory,
+                permits,
+                approvals,
+                requests,
+                dispatcher,
+                postmortems,
             )
             if platforms.chats
             else None,
@@ -263,7 +282,7 @@ async def opened(
             journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log, slash
         )
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
-        chores: list[Chore] = [responses, pace, statuses, hand_overs, must_hear, ladder]
+        chores: list[Chore] = [responses, pace, statuses, hand_overs, must_hear, ladder, postmortems]
         by_code: dict[Intent, Run] = {
             Intent.CHORE: Chores(chores, reconsider).run,
             Intent.COMMAND: commands.run,

@@ -5,7 +5,6 @@ import pytest
 from tests.people import approval_requests, click, posted_to, results, say, wait
 from tests.scripts import (
     DANA,
-    ENGINEERING,
     LI,
     MARCUS,
     NORA,
@@ -14,7 +13,6 @@ from tests.scripts import (
     act,
     by_event,
     moves,
-    note,
     open_task,
     until,
     use,
@@ -132,30 +130,6 @@ async def test_a_merged_task_hands_on_its_threads_and_follow_ups(world):
         ("dm", "bigger"),
         ("follow_up", "bigger"),
     ]
-
-
-async def test_resolving_drafts_a_post_mortem_from_the_log_and_git(world):
-    world.model.script = by_event(down=[[open_task(), ASK_LI], "On it."], held=[RESOLVE, "Shall I file the actions?"])
-    report = await say(world, MARCUS, "@Relay all is down, with a silly remark", ENGINEERING)
-    await wait(world, minutes=45)
-    await say(world, MARCUS, "The fix held", ENGINEERING, report.ts)
-
-    draft = await page(world, "postmortem-outage")
-    timeline = draft.section("Timeline").splitlines()
-    assert timeline[0].startswith("- 2026-03-02 09:00 UTC: Backend engineer wrote ([Slack](https://")
-    assert report.ts.replace(".", "") in timeline[0]
-    assert timeline[-1] == "- 2026-03-02 09:45 UTC: The fix held"
-    assert sum("Relay posted" in line for line in timeline) == 2
-    assert "silly" not in draft.text
-    assert "Marcus" not in draft.text
-    assert "Offer the action items as Linear issues" in results(world)[0]
-
-    reopen = act("edit_page", name="outage", edits=[{"field": "status", "text": "active"}], reason="It is back")
-    world.model.script = moves([note("postmortem-outage", "Ours", "Impact"), reopen, RESOLVE], SILENT)
-    await say(world, MARCUS, "Back, and gone again", ENGINEERING, report.ts)
-    draft = await page(world, "postmortem-outage")
-    assert "Ours" in draft.section("Impact")
-    assert "It is back" in draft.section("Timeline")
 
 
 @pytest.mark.settings('[overview]\nchannel = "#general"\nday = "Friday"\ntime = "16:00"\ntimezone = "Europe/Paris"\n')

@@ -10,6 +10,7 @@ from pydantic import Field
 from relay.acts.act import Overtaken, Quiet
 from relay.acts.approval_requests import ApprovalRequests
 from relay.brain.tools.call import Call
+from relay.brain.tools.postmortems import draft_postmortem
 from relay.brain.tools.tool import Action, Tool
 from relay.core.citations import stamped
 from relay.core.details import Declaration
@@ -25,6 +26,7 @@ from relay.graph.record import Value
 from relay.incident.chasing import due_time
 from relay.incident.chores import declaration_event, digest
 from relay.incident.handover import HandOvers
+from relay.incident.postmortem import Postmortems
 from relay.incident.response import Responses
 from relay.incident.status import StatusMessages, channels_of, is_over
 from relay.policy.approvals import Approvals
@@ -50,6 +52,7 @@ class IncidentTools:
     approvals: Approvals
     requests: ApprovalRequests
     inbox: Inbox
+    postmortems: Postmortems
 
     def tools(self) -> Sequence[type[Tool]]:
         return [Incident]
@@ -93,6 +96,8 @@ class Incident(Action):
             what = f"Declare “{task.title}” a {severity}" if declares else f"Post the status of “{task.title}”"
             _require(call, uses, task, Proposal(what, kinds=[ActKind.SEND_MESSAGE]))
         await uses.hand_overs.expect(task)
+        if values.get("resolved"):
+            uses.postmortems.await_turn(task.name, call.work.turn.id)
         if new and not handing and (new.name != task.record.commander or _is_present(call, new)):
             await uses.responses.nominate(task.name, "" if _is_present(call, new) else new.name)
         # A hand-over that waited for approval changes only the commander: the rest was set when it was asked for.
@@ -107,6 +112,7 @@ class Incident(Action):
             news.append(await _hand_over(call, uses, task, old, new))
         task = uses.index.task(task.name)
         news += [] if declares else [await _show_status(call, uses, task)]
+        news += [await draft_postmortem(call, uses.postmortems, task)] if values.get("resolved") else []
         return " ".join(filter(None, [*news, *_what_follows(uses, task, announce=bool(severity))]))
 
     def _severity(self) -> Severity | None:

@@ -3,23 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from relay.brain.desk.excerpts import excerpt, fair_shares, row
 from relay.brain.tools.call import Call
+from relay.brain.tools.postmortems import draft_postmortem
 from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import clipped, literal
-from relay.graph import Append, Change, Create, Entry, Graph, Kind, Operation, Page, Replace, SetField, SetSection
+from relay.graph import Append, Change, Create, Graph, Kind, Operation, Page, Replace, SetField, SetSection
 from relay.graph.index import is_elsewhere
 from relay.incident.memory import past_incidents
-from relay.incident.postmortem import draft_postmortem, postmortem_name
+from relay.incident.postmortem import Postmortems
 
 MOST_BACKLINKS = 12
 _RESOLVED = re.compile(r"^\+status:\W*resolved", re.IGNORECASE | re.MULTILINE)
@@ -29,7 +29,7 @@ _USE_BIND = "Use bind_surface to add a surface, or `replace` to remove one."
 @dataclass(frozen=True)
 class PageTools:
     graph: Graph
-    log_folder: Path
+    postmortems: Postmortems
 
     def tools(self) -> Sequence[type[Tool]]:
         return [ReadPages, SearchPages, CreatePage, EditPage]
@@ -182,25 +182,10 @@ class EditPage(Action):
 
     async def run(self, call: Call, uses: PageTools) -> str:
         operations = [edit.operation(stamped(edit.text, call.work.effects.reads)) for edit in self.edits]
+        if (page := uses.graph.index.get(self.name)) and page.kind is Kind.TASK and page.open:
+            uses.postmortems.await_turn(page.name, call.work.turn.id)
         written = await call.write(self.name, operations, guard=_refuse_shortcuts)
         if written.entry.kind is Kind.TASK and _RESOLVED.search(written.diff):
-            return f"Resolved [[{written.entry.name}]]. {await _draft_postmortem(call, uses, written.entry)}"
+            advice = await draft_postmortem(call, uses.postmortems, written.entry)
+            return f"Resolved [[{written.entry.name}]]. {advice}".strip()
         return f"Changed [[{written.entry.name}]]." if written.commit else "The page already said that."
-
-
-async def _draft_postmortem(call: Call, uses: PageTools, task: Entry) -> str:
-    """Returns what the model should do with it."""
-    name = postmortem_name(task.name)
-    try:
-        draft = await draft_postmortem(uses.graph, uses.log_folder, task)
-    except RelayError as error:
-        return str(error)
-    if trouble := await call.part("postmortem", f"Draft the post-mortem of {task.name}").record(name, [draft]):
-        return trouble.strip()
-    call.effects.done.append(f"Drafted the post-mortem `{name}`")
-    return (
-        f"Its post-mortem is drafted as [[{name}]], with the timeline. If this was more than a small matter, rewrite "
-        "its Impact, Contributing factors and Action items (as `- [ ]` lines), naming causes and not people. "
-        "Offer the action items as Linear issues, and file them only on a yes. Tell whoever was told of the problem "
-        "and does not yet know that it is over."
-    )

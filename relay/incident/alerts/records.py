@@ -36,6 +36,10 @@ class StormRecords:
         for storm_id, kinds in self.journal.records("storm-open").items():
             yield storm_id, _kinds(kinds)
 
+    def latest(self, most: int = 500) -> list[Storm]:
+        """Those that are over too."""
+        return [Storm.model_validate(record) for record in self.journal.records("storm", most).values()]
+
     def muted(self) -> Iterator[tuple[str, list[AlertFacts]]]:
         for storm_id, kinds in self.journal.records("storm-muted").items():
             yield storm_id, _kinds(kinds)

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
+from typing import NamedTuple
 
 from relay.core.codec import from_json, to_json
 from relay.core.details import AlertFacts, AlertState, StormDigest
@@ -43,6 +44,13 @@ OTHER_STORMS, OTHER_ALERTS = 20, 12
 def is_bot_alert(event: Event) -> bool:
     """Of a message that has been inspected, in a watched channel."""
     return event.sender is Sender.MACHINE and event.intent in (Intent.MESSAGE, Intent.EDIT) and not event.thread
+
+
+class Firing(NamedTuple):
+    name: str
+    service: str
+    fired: datetime
+    cleared: datetime | None
 
 
 class Storms:
@@ -119,6 +127,26 @@ class Storms:
             if ours:
                 parts += [counts(storm, ours), *map(self._wording(storm).row, alike(ours))]
         return "\n".join(parts)
+
+    def firings(self, task: Entry, start: datetime, end: datetime) -> list[Firing]:
+        """Of the alerts that were bound to the task, and those that it covered in that time. It may be closed."""
+        storms = {storm.id: (storm, False) for storm in self._records.latest() if not storm.circle}
+        storms |= {storm.id: (storm, True) for storm in filter(None, map(self._records.storm_on, task.surfaces))}
+        found = []
+        for storm, bound in storms.values():
+            covering = task.covers and storm.began <= end and storm.changed >= start
+            if not (bound or covering) or (self._is_confidential(storm) and not task.private):
+                continue
+            for member in self._records.members(storm):
+                facts = member.facts
+                entries = (f"{facts.service}/{facts.name}", facts.name, facts.service)
+                covered = any(entry.casefold() in task.covers for entry in entries)
+                if covered or (bound and not member.muted):
+                    spans = self._records.history(member.identity).firings
+                    spans = [span for span in spans if min(member.fired, storm.began) <= span[0] <= member.heard]
+                    name = facts.name or member.text.partition("\n")[0]
+                    found += [Firing(name, facts.service, *span) for span in spans or [(member.fired, None)]]
+        return found
 
     def _hear(self, news: Event, batch: Batch) -> Ignored:
         alert, states = self._matching.read(news, batch)

@@ -5,6 +5,7 @@ journal keeps one, whichever comes first. The session also gets an event of its 
 that the session hears from Relay.
 """
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypedDict, cast
@@ -68,6 +69,12 @@ def noted(event: Event, handle: Handle) -> Event:
 
 def surface_of(key: str) -> Surface:
     return f"linear:issue:{key}"
+
+
+def surface_at(url: str) -> Surface:
+    """Empty for a URL that is not an issue's."""
+    link = re.match(r"https://linear\.app/[^/]+/issue/(\w+-\d+)", url)
+    return surface_of(link[1].upper()) if link else ""
 
 
 def comment_key(comment_id: str) -> str:

@@ -9,6 +9,8 @@ from relay.core.surfaces import Surface
 from relay.platforms.slack.wire import ID, TS
 
 _KEY = re.compile(f"slack:(?:dm:(?P<user>{ID})|channel:(?P<channel>{ID})|thread:(?P<room>{ID}):(?P<ts>{TS}))")
+_LINK = re.compile(rf"https?://[^/]+/archives/(?P<channel>{ID})(?:/p(?P<seconds>\d+)(?P<micros>\d{{6}}))?")
+_ROOT = re.compile(rf"[?&;]thread_ts=({TS})")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,16 @@ def thread_key(channel: str, ts: str) -> Surface:
 
 def channel_link(workspace_url: str, channel: str) -> str:
     return f"{workspace_url.rstrip('/')}/archives/{channel}"
+
+
+def surface_at(url: str) -> Surface:
+    """Empty for a URL that is no permalink."""
+    if not (link := _LINK.match(url)):
+        return ""
+    if not link["seconds"]:
+        return channel_key(link["channel"])
+    root = _ROOT.search(url)
+    return thread_key(link["channel"], root[1] if root else f"{link['seconds']}.{link['micros']}")
 
 
 def permalink(workspace_url: str, channel: str, ts: str, root: str) -> str:
