@@ -86,7 +86,7 @@ class Publish(Act[StatusPage, PublicIncident]):
     update: PublicUpdate
 
     async def perform(self, via: StatusPage, key: ActKey, render: Render) -> PublicIncident:
-        return await via.publish(self.update, key)
+        return await via.post_update(self.update, key)
 
     def log(self, receipt: PublicIncident, batch: Batch) -> None:
         text = f"Told customers ({self.update.stage}): {self.update.text}"

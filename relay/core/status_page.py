@@ -44,5 +44,5 @@ class StatusPage(Protocol):
     async def public_incident(self, subject: str, incident_id: str = "") -> PublicIncident | None:
         """The one with that id; without an id, a recent one that was opened for that subject."""
 
-    async def publish(self, update: PublicUpdate, act: ActKey) -> PublicIncident:
+    async def post_update(self, update: PublicUpdate, act: ActKey) -> PublicIncident:
         """Subscribers are notified, once for each act."""

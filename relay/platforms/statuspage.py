@@ -38,7 +38,7 @@ class Statuspage:
             found = await self._find(subject, incident_id)
             return _incident(found) if found else None
 
-    async def publish(self, update: PublicUpdate, act: ActKey) -> PublicIncident:
+    async def post_update(self, update: PublicUpdate, act: ActKey) -> PublicIncident:
         incident_id = update.follows.id if update.follows else ""
         fields = {
             "name": update.title,

@@ -115,7 +115,7 @@ async def test_the_client_says_what_is_wrong_and_lets_a_newer_update_stand(clock
         update = PublicUpdate(subject="outage", follows=follows, title="T", stage="identified", impact=None, text="A.")
         page.post({"status": "resolved", "body": "Over."}, theirs)
         with pytest.raises(RelayError, match="another update"):
-            await client.publish(update, ActKey("late", repeat=True))
+            await client.post_update(update, ActKey("late", repeat=True))
         await client.close()
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from relay.app.serving import serving
 from relay.sandbox.pagerduty import PagerDutyStandIn
+from relay.sandbox.statuspage import StatuspageStandIn
 from relay.sandbox.telemetry import LokiStandIn, PrometheusStandIn, SentryStandIn
 from relay.workspace.environment import Environment
 
@@ -110,3 +111,10 @@ async def test_each_monitoring_system_is_called_and_charts_need_no_scope(team, d
         assert all(f"{name} answers." in result.stdout for name in ("Prometheus", "Loki", "Sentry"))
         assert_failures(await doctor(**variables | {"LOKI_TENANT": "", "SENTRY_ORG": "x"}), "LOKI_TENANT", "SENTRY_ORG")
     assert_failures(await doctor(LOKI_TOKEN="a-token"), "also set LOKI_URL")
+
+
+async def test_the_status_page_is_named_and_a_wrong_key_is_found(doctor, clock):
+    async with StatuspageStandIn(clock) as page:
+        assert f"can read the page “{page.name}”" in (await doctor(**page.environment())).stdout
+        assert_failures(await doctor(**page.environment() | {"STATUSPAGE_API_KEY": "wrong"}), "STATUSPAGE_API_KEY")
+        assert not page.incidents
