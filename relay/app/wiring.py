@@ -67,6 +67,7 @@ from relay.incident.changes.record import Changes
 from relay.incident.changes.services import ServiceMap
 from relay.incident.chores import Chore, Chores
 from relay.incident.declaring import Declaring
+from relay.incident.first_turn import FirstTurns
 from relay.incident.follow_ups import FollowUps
 from relay.incident.handover import HandOvers
 from relay.incident.home import home_of
@@ -238,10 +239,11 @@ async def opened(
         ]
         editor = Editor(graph, pages, permits, directory, references, attributes_decisions=bool(host))
         tools = Tools(list(filter(None, families)), outbox, editor, approvals, requests, journal, dispatcher, redactor)
+        first_turns = FirstTurns(journal, statuses)
         declaring = Declaring(
             index,
             journal,
-            dispatcher,
+            first_turns,
             pages,
             outbox,
             notices,
@@ -255,7 +257,7 @@ async def opened(
             config.declaring.announce,
             config.alerts.channel,
         )
-        bookkeepers.append(declaring.receive)
+        bookkeepers.append(first_turns.receive)
         presenter = Presenter(bookkeepers, pages, attachments, directory, redactor)
         prompt = partial(prompt_for, config.model, workspace, tools)
         desk = Desk(
@@ -311,7 +313,7 @@ async def opened(
         )
         weekly = [Schedule(config.overview)] if config.overview else []
         timers: Timers = Timers(
-            journal, dispatcher, [*map(SeeingAll, (follow_ups, *chores)), approvals, storms, *weekly]
+            journal, dispatcher, [*map(SeeingAll, (follow_ups, *chores, first_turns)), approvals, storms, *weekly]
         )
         graph.on_change.append(timers.reconsider)
         catch_ups: dict[str, CatchUp] = {

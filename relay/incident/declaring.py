@@ -24,13 +24,12 @@ from relay.core.platforms import Platforms
 from relay.core.severity import Severity
 from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_kind, surface_on
 from relay.core.text import clipped, cut, literal
-from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Append, Bind, Conflict, Create, Entry, Index, Kind, Operation, SetField, SetRecord, page_name
 from relay.graph.private import private_name
 from relay.graph.record import Value
-from relay.incident.intake import Arrival
+from relay.incident.first_turn import FirstTurns
 from relay.incident.responders import Responder, Responders
 from relay.incident.response import Responses
 from relay.incident.slash_words import TITLE_CHARS
@@ -47,17 +46,13 @@ _DECLARED = "declaration"
 _SECTIONS = "## Now\n\n## Timeline"
 _PRIORITIES = dict(zip(Severity, ("urgent", "high", "medium", "low"), strict=True))
 _BINDABLE = (SurfaceKind.THREAD, SurfaceKind.ISSUE, SurfaceKind.ALERT, SurfaceKind.PULL)
-_FIRST_TURN = (
-    "This incident has just been declared. Code has set it up, asked people in and announced it: repeat none of that. "
-    "Look for the cause, keep Now current, and reply here with what you found."
-)
 
 
 @dataclass(frozen=True)
 class Declaring:
     index: Index
     journal: Journal
-    dispatcher: Dispatcher
+    first_turns: FirstTurns
     pages: Pages
     outbox: Outbox
     notices: Notices
@@ -73,9 +68,6 @@ class Declaring:
 
     async def run(self, turn: Turn) -> str:
         return await _SetUp(self, turn, turn.events[0].detail_as(Declaration)).run()
-
-    async def receive(self, arrival: Arrival) -> list[str]:
-        return [_FIRST_TURN] if arrival.event.intent is Intent.INCIDENT else []
 
 
 @dataclass(frozen=True)
@@ -407,7 +399,7 @@ class _SetUp:
 
     async def _wake_brain(self, home: Place | None, step: Step) -> None:
         event, task = self._event, self._task
-        await self.uses.dispatcher.accept(
+        await self.uses.first_turns.owe(
             Event(
                 key=f"incident:{event.key}",
                 surface=home.surface if home else f"{SurfaceKind.TIMER}:task:{task.name}",

@@ -156,7 +156,9 @@ class StatusMessages:
             try:
                 await self.outbox.send(step, Pin(surface=new.place, message=new.posted.id), Cause(event))
             except RelayError as error:
-                logger.warning("The status message on %s could not be pinned: %s", new.place, error)
+                why = Post(surface=new.posted.surface, markdown=f"I could not pin this. {error}")
+                with suppress(RelayError):
+                    await self.outbox.send(step.part("unpinned"), why, Cause(event))
         if surface_kind(new.place) is SurfaceKind.ALERT and not self.graph.index.task_for(new.posted.surface):
             reason = "Follow the thread of the status message"
             await self.pages.note(step, name, [Bind(new.posted.surface)], reason, OnBehalf(event.id))

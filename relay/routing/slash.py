@@ -14,12 +14,13 @@ from relay.core.surfaces import Surface, SurfaceKind, channel_of, surface_kind
 from relay.core.text import cut, literal
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.turn import Step, Turn
-from relay.graph import Entry, Graph, Kind, SetRecord, page_name
+from relay.graph import Entry, Graph, Kind, Operation, SetField, SetRecord, page_name
 from relay.graph.record import Value
 from relay.incident.chores import declaration_event
 from relay.incident.people import People
 from relay.incident.response import Responses
 from relay.incident.slash_words import HELP, check_length, draft_of, leading_severity, not_a_severity, verb_and_rest
+from relay.incident.status import channels_of, drawn, headline
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
 
@@ -120,7 +121,7 @@ class _Command:
 
     async def _row(self, task: Entry) -> str:
         record, channel = task.record, ""
-        for surface in filter(_is_channel, task.surfaces):
+        for surface in channels_of(task):
             with suppress(RelayError):
                 place = await self.uses.surfaces.place(surface)
                 channel = f"[{literal(place.name)}]({place.url})" if place.name else channel
@@ -130,12 +131,12 @@ class _Command:
             f"commander [[{record.commander}]]" if record.commander else "no commander",
             channel,
         )
-        return f"{_headline(task)} ({', '.join(filter(None, facts))})"
+        return f"{headline(task)} ({', '.join(filter(None, facts))})"
 
     async def _status(self, name: str) -> str:
         if not (name or self._here()) and len(self._incidents(lambda task: task.is_live)) != 1:
             return await self._list()
-        return await self._row(await self._meant(name))
+        return drawn(await self.uses.graph.read((await self._meant(name)).name))
 
     async def _set_severity(self, words: str) -> str:
         severity, name = leading_severity(f"sev{words}" if words[:1].isdecimal() else words)
@@ -149,9 +150,10 @@ class _Command:
     async def _set_time(self, time: str, name: str) -> str:
         task = await self._meant(name)
         if earlier := getattr(task.record, time):
-            return f"{_headline(task)} was {time} on {earlier:%a %d %b at %H:%M} UTC, and that time stands."
-        await self._write(task, {time: self.event.at}, f"Mark {task.name} {time}")
-        return f"{_headline(task)} is {time}."
+            return f"{headline(task)} was {time} on {earlier:%a %d %b at %H:%M} UTC, and that time stands."
+        closing = [SetField("status", "resolved")] if time == "resolved" and task.open else []
+        await self._write(task, {time: self.event.at}, f"Mark {task.name} {time}", *closing)
+        return f"{headline(task)} is {time}."
 
     async def _set_role(self, words: str) -> str:
         """The words are a role, a person and perhaps an incident. The first two may have several words each."""
@@ -174,7 +176,7 @@ class _Command:
         if "commander" in values:
             await self.uses.responses.nominate(task.name, "" if name == self._behalf.asker else name)
         await self._write(task, values, f"Name {name or 'nobody'} {role} of {task.name}")
-        return f"{f'[[{name}]]' if name else 'Nobody'} is now {role} of {_headline(task)}."
+        return f"{f'[[{name}]]' if name else 'Nobody'} is now {role} of {headline(task)}."
 
     async def _person(self, who: str) -> Entry | None:
         mentioned, directory = self.event.detail_as(SlashCommand).people, self.uses.directory
@@ -200,8 +202,8 @@ class _Command:
     def _behalf(self) -> OnBehalf:
         return OnBehalf(self.event.id, self.uses.directory.name_of(self.event))
 
-    async def _write(self, task: Entry, values: Mapping[str, Value], reason: str) -> None:
-        await self.uses.pages.write(self.step, task.name, [SetRecord(values)], reason, self._behalf)
+    async def _write(self, task: Entry, values: Mapping[str, Value], reason: str, *more: Operation) -> None:
+        await self.uses.pages.write(self.step, task.name, [SetRecord(values), *more], reason, self._behalf)
 
     # Which incident is meant.
 
@@ -241,13 +243,5 @@ class _Command:
         return likely[0]
 
 
-def _is_channel(surface: Surface) -> bool:
-    return surface_kind(surface) is SurfaceKind.CHANNEL
-
-
 def _channel(surface: Surface) -> Surface:
     return channel_of(surface) if surface_kind(surface) is SurfaceKind.THREAD else ""
-
-
-def _headline(task: Entry) -> str:
-    return f"**{(task.record.severity or '').upper()}: {literal(task.title)}**"

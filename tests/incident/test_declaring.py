@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from benchmarks.crashes.server import THIS_CHECKOUT, Forker, company_server
-from relay.graph.private import EVERY, inside
+from relay.core.viewpoint import EVERY, inside
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.slack.workspace import RELAY_USER
 from relay.sandbox.standin import Fault
@@ -68,7 +68,7 @@ async def test_one_command_sets_everything_up_once(unstarted, socket_mode):
     add_fields(world, "marcus", "away_until: 2026-03-09\ncover: li")
     add_fields(world, "priya", "status: gone")
     slack.add_channel("C0OLD", "inc-2026-03-02-billing-api-fails-for-b-nora-here", with_relay=False).archived = True
-    world.model.script = moves("It looks like the pool.")
+    world.model.script = moves(lambda asked: "It looks like the pool." if made(world)[0].pins else "Too early.")
     async with PagerDutyStandIn() as pagerduty:
         pagerduty.add_user("Nora Hale", "nora@example.com", policy="Billing API")
         pagerduty.add_user("Priya Nair", "priya@example.com", policy="Billing API", level=2)
@@ -125,7 +125,7 @@ async def test_the_form_declares_from_a_message_a_shortcut_or_half_a_command(wor
     await slack.submit(await slack.modal_of(await slack.command(LI, ENGINEERING, "declare sev3")), title="Logins fail")
     await slack.submit(await slack.modal_of(await slack.shortcut(NORA, "declare")), title="  ", severity="sev4")
     await world.settled()
-    assert [(one.name, one.record.severity) for one in incidents(world)][0] == ("logins-fail-2", "sev3")
+    assert world.relay.graph.index.get("logins-fail-2").record.severity == "sev3"
     assert "The title is empty" in posted_to(world, NORA)[-1]
 
     slack.faults = [Fault("down", "views.open")]
@@ -194,6 +194,7 @@ async def test_commands_keep_the_record_with_no_model(unstarted):
         assert (record.severity, record.commander) == ("sev2", "marcus")
         assert record.roles == {"comms lead": "noor-aziz", "scribe": "sam"}
         assert (record.acknowledged, record.mitigated, record.resolved) == (mitigated, mitigated, world.clock.now())
+        assert not world.relay.graph.index.get("slow-exports").open
         assert "Resolved" in made(world)[0].pins[0].readable
         assert "slow-exports" not in await typed(world, LI, "list")
 
@@ -242,12 +243,14 @@ async def test_an_app_without_the_new_scopes_uses_a_thread_and_says_what_it_lack
 async def test_a_step_that_is_refused_or_must_wait_holds_no_other_up(world):
     slack = world.slack
     world.model.script = moves(SILENT)
+    slack.scopes.remove("pins:write")
     slack.add_channel("C0FAR", "far", members=[DANA], with_relay=False)
     world.linear.faults = [Fault("down", "issueCreate", times=None)]
     answer = await typed(world, DANA, "declare sev2 Exports hang", "C0FAR")
     [channel] = made(world)
     assert "invite Relay to the channel" in answer and "The issue was not opened yet" in answer
-    assert channel.pins and channel.topic and len(world.model.asked) == 1
+    assert channel.topic and len(world.model.asked) == 1
+    assert any("could not pin" in text and "pins:write" in text for text in said_in(world, channel.id))
 
     world.linear.faults = []
     world.relay.dispatcher.wake()
