@@ -248,6 +248,7 @@ async def opened(
             outbox,
             notices,
             surfaces,
+            privacy,
             directory,
             Responders(index, directory, deploys.services, platforms, pager),
             responses,

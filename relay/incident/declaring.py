@@ -35,12 +35,15 @@ from relay.incident.response import Responses
 from relay.incident.slash_words import TITLE_CHARS
 from relay.policy.availability import unavailable
 from relay.policy.directory import Directory
+from relay.policy.privacy import Privacy
 from relay.policy.surfaces import Surfaces
 from relay.workspace.config import SeveritySettings
 
 T = TypeVar("T")
 
 SUMMARY_CHARS = 3_000
+BLIP_SECONDS = 1
+"""A failure that passes this soon is not worth a word."""
 KEPT = timedelta(days=365)
 _DECLARED = "declaration"
 _SECTIONS = "## Now\n\n## Timeline"
@@ -57,6 +60,7 @@ class Declaring:
     outbox: Outbox
     notices: Notices
     surfaces: Surfaces
+    privacy: Privacy
     directory: Directory
     responders: Responders
     responses: Responses
@@ -88,7 +92,11 @@ class _SetUp:
     outages: list[Transient] = field(default_factory=list)
 
     async def run(self) -> str:
-        self.name, new = await self.turn.step("task", tuple[str, bool], self._make_task)
+        try:
+            self.name, new = await self.turn.step("task", tuple[str, bool], self._make_task)
+        except RelayError as error:
+            await self._answer(f"Nothing was declared. {error}", "refusal")
+            raise
         if not new:
             await self._answer(f"{self._headline} had been declared already.")
             return "already declared"
@@ -100,8 +108,7 @@ class _SetUp:
         await self._report(home)
         if self.declaration.by_command:
             await self.turn.once("brain", partial(self._wake_brain, home))
-        if self.outages:
-            raise self.outages[0]
+        self._wait_out_outages()
         return "declared"
 
     @property
@@ -136,7 +143,7 @@ class _SetUp:
 
         async def settled(step: Step) -> _Outcome[T]:
             try:
-                return _Outcome(await run(step))
+                return _Outcome(await step.retrying(run, within=BLIP_SECONDS))
             except Rehearsed:
                 return _Outcome()
             except RelayError as error:
@@ -150,6 +157,11 @@ class _SetUp:
             return None
         self.troubles += [f"{failure}. {outcome.refusal}"] * bool(outcome.refusal)
         return outcome.value
+
+    def _wait_out_outages(self) -> None:
+        """For where what follows depends on what came before."""
+        if self.outages:
+            raise self.outages[0]
 
     async def _send(self, step: Step, act: Act[Platforms, T], what: str) -> T:
         return await self.uses.outbox.send(step, act, Cause(self._event, reason=what))
@@ -220,8 +232,7 @@ class _SetUp:
         """Returns its channel, or the thread that stands in for one."""
         failure = "No channel was made, so a thread stands in for it"
         channel = await self._attempt("channel", failure, Place, partial(self._make_channel, chat))
-        if self.outages:  # All that follows needs to know.
-            raise self.outages[0]
+        self._wait_out_outages()
         if refused := list(self.troubles):
             await self.turn.once("admins", lambda step: self.uses.notices.tell_admins(step, refused[0], self._event))
         if not channel:
@@ -275,18 +286,14 @@ class _SetUp:
 
     async def _use_thread(self, chat: str) -> Place | None:
         """The announcement's thread; or one in the reporter's DM, if it is private or could not be announced."""
-        posts = await self._announce(
-            "This thread is its place." if not self.uses.outbox.rehearses(self._event) else "", only_first=True
-        )
+        posts = await self._announce("This thread is its place.", only_first=True)
         reporters = await self._responders(chat, "reporter")
-        if self.outages:
-            raise self.outages[0]
+        self._wait_out_outages()
         if not posts and reporters and not self.uses.outbox.rehearses(self._event):
             dm = surface_on(chat, SurfaceKind.DM, reporters[0].user)
             post = partial(self._post, dm, f"{self._headline}\nThis thread is its place.")
             posts = list(filter(None, [await self._attempt("thread", "No thread was opened", Posted, post)]))
-            if self.outages:
-                raise self.outages[0]
+            self._wait_out_outages()
         if not posts:
             return None
         thread = await self.turn.step("home", Place, partial(self._settle_in, posts[0]))
@@ -299,6 +306,7 @@ class _SetUp:
     async def _settle_in(self, first: Posted, step: Step) -> Place:
         with suppress(RelayError):
             await self._bind(step, first.surface)
+        await self.uses.privacy.enclose(first.surface, self.turn.id)
         return replace(await self.uses.surfaces.place(first.surface), name="this thread", url=first.url)
 
     async def _call_in(self, thread: Place, people: list[Responder], step: Step) -> Posted | None:
@@ -333,7 +341,7 @@ class _SetUp:
     async def _places_to_announce(self, step: Step) -> list[Surface]:
         origin, found = await self._open_origin(), []
         in_chat = origin and self.uses.surfaces.is_chat(origin.room or origin.surface)
-        found += [origin.surface] if origin and in_chat else []
+        found += [origin.surface] if origin and in_chat and not self.uses.surfaces.is_quiet(origin) else []
         for name in self.uses.announce_in:
             try:
                 found.append((await self.uses.surfaces.place(name)).surface)
@@ -392,10 +400,10 @@ class _SetUp:
         elif troubles:
             await self.turn.once(name, lambda step: self.uses.notices.tell_admins(step, text, self._event))
 
-    async def _answer(self, markdown: str) -> None:
+    async def _answer(self, markdown: str, step: str = "answer") -> None:
         if self.declaration.by_command:
             notice = Notice(markdown=markdown, answering=self._event, titles=True)
-            await self.turn.once("answer", partial(self.uses.notices.notify, notice=notice))
+            await self.turn.once(step, partial(self.uses.notices.notify, notice=notice))
 
     async def _wake_brain(self, home: Place | None, step: Step) -> None:
         event, task = self._event, self._task

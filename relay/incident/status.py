@@ -80,7 +80,9 @@ class StatusMessages:
         for surface in channels_of(task)[-1:] or others:
             if surface_kind(surface) not in (SurfaceKind.CHANNEL, SurfaceKind.THREAD, SurfaceKind.ALERT):
                 continue
-            if not self.surfaces.is_connected(surface) or (place := await self.surfaces.place(surface)).direct:
+            if not self.surfaces.is_connected(surface):
+                continue
+            if (place := await self.surfaces.place(surface)).direct and not (task.private and surface in task.surfaces):
                 continue
             if place.audience is Audience.OUTSIDERS:
                 raise RelayError(f"Outsiders can read {place.surface}, so the status cannot go there.")

@@ -233,6 +233,8 @@ class _Command:
             if task := await self._called(name):
                 return task
             raise RelayError(f"No incident is called “{literal(cut(name, 80))}”. `/relay list` shows their names.")
+        if (own := self.uses.graph.index.task_for(self.event.room)) and not own.is_incident and not self._here():
+            raise RelayError(f"This channel is for [[{own.name}]], which is no incident. Name the one that you mean.")
         likely = self._here() or self._incidents(lambda task: task.is_live)
         if not likely:
             raise RelayError("No incident is open. `/relay declare` declares one.")

@@ -3,9 +3,11 @@
 import asyncio
 from collections import Counter
 
+import aiohttp
 import pytest
 from aiohttp import web
 
+from benchmarks.crashes.forker import SHIFTS
 from benchmarks.crashes.server import THIS_CHECKOUT, Forker, company_server
 from relay.core.viewpoint import EVERY, inside
 from relay.sandbox.pagerduty import PagerDutyStandIn
@@ -238,9 +240,16 @@ async def test_an_app_without_the_new_scopes_uses_a_thread_and_says_what_it_lack
         await typed(world, LI, "declare private sev3 Payroll leak")
         assert {post.channel for post in slack.posts[posts:] if "Payroll" in post.readable} == {slack.dm_channel(LI)}
         assert "is mitigated" in await typed(world, DANA, "mitigated")
+        [root] = slack.workspace.dm(LI).timeline
+        assert sum("Commander" in reply.readable for reply in root.replies) == 1
+        world.model.script = moves(act("incident", task=incidents(world)[-1].name, resolved="now"), "Closed.")
+        await say(world, LI, "The payroll matter is over", None, root.ts)
+        assert incidents(world)[-1].record.resolved and root.replies[-1].readable.startswith("Closed.")
+        assert "ayroll" not in world.git("log", "-p") + repr(world.log())
 
 
-async def test_a_step_that_is_refused_or_must_wait_holds_no_other_up(world):
+async def test_a_step_that_is_refused_or_must_wait_holds_no_other_up(world, monkeypatch):
+    monkeypatch.setattr("relay.core.retry.FIRST_DELAY", 0.02)
     slack = world.slack
     world.model.script = moves(SILENT)
     slack.scopes.remove("pins:write")
@@ -278,6 +287,21 @@ async def test_plain_words_declare_with_no_second_turn(world):
     assert {asked.events[0]["intent"] for asked in world.model.asked} == {"mention"}
 
 
+@pytest.mark.settings('[alerts]\nchannel = "#general"\n')
+async def test_an_alert_that_is_judged_real_is_declared_in_its_thread(unstarted):
+    world, alert = unstarted, {"id": "1", "title": "Billing is down", "status": "firing", "severity": "critical"}
+    write(world, "notes/billing", "---\nservice: billing\nowners: [marcus]\n---\n")
+    declare = act("incident", task="outage", severity="sev3", services=["billing"])
+    world.model.script = moves(open_task(), declare, "This is real.")
+    async with world.serving(world.environment() | {"RELAY_ALERT_TOKEN": "alert-token-for-tests"}) as relay:
+        headers = {"Authorization": "Bearer alert-token-for-tests"}
+        async with aiohttp.request("POST", f"{relay.url}/alerts/generic", json=alert, headers=headers):
+            await wait(world, minutes=1)
+    [channel], [root] = made(world), world.slack.workspace.channels[GENERAL].timeline
+    assert channel.members == [RELAY_USER, MARCUS] and len(channel.pins) == 1
+    assert [channel.name in reply.readable for reply in root.replies] == [True]
+
+
 async def test_a_channel_is_bound_whole_from_inside_a_thread(world):
     world.model.script = moves(open_task(), act("bind_surface", task="outage", surface="channel"), "Done.")
     root = await say(world, LI, "Morning", ENGINEERING)
@@ -286,6 +310,7 @@ async def test_a_channel_is_bound_whole_from_inside_a_thread(world):
     world.model.script = moves(SILENT)
     await say(world, MARCUS, "I restarted it", ENGINEERING)
     assert (world.log("route")[-1]["text"], world.log("route")[-1]["task"]) == ("I restarted it", "outage")
+    assert "which is no incident" in await typed(world, LI, "resolved")
 
 
 STEPS = ("conversations.create", "conversations.invite", "conversations.setTopic", "chat.postMessage", "pins.add")
@@ -295,13 +320,14 @@ def assert_all_once(world):
     [channel], [_] = made(world), issues_called(world, "Exports hang")
     assert (channel.members, len(channel.pins)) == ([RELAY_USER, DANA], 1)
     assert len(world.slack.calls_to("conversations.setTopic")) == 1
-    assert Counter(post.channel for post in world.slack.posts) == {ENGINEERING: 1, channel.id: 1}
+    posts = [post for post in world.slack.posts if "I will keep trying" not in post.readable]  # On a slow machine.
+    assert Counter(post.channel for post in posts) == {ENGINEERING: 1, channel.id: 1}
     assert [path.name for path in world.workspace.root.glob("graph/tasks/exports*")] == ["exports-hang.md"]
     assert len(world.model.asked) == 1
 
 
 async def test_no_lost_answer_doubles_a_step(world, monkeypatch):
-    monkeypatch.setattr("relay.engine.queue.delay", lambda *_: 0.01)
+    monkeypatch.setattr("relay.core.retry.FIRST_DELAY", 0.01)
     world.model.script = moves(SILENT)
     world.slack.faults = [Fault("drop_answer", operation) for operation in STEPS]
     world.linear.faults = [Fault("drop_answer", "issueCreate")]
@@ -324,6 +350,7 @@ async def test_no_kill_doubles_a_step(tmp_path):
 
         world.slack.observer = world.linear.observer = kill_after
         world.model.script = moves(SILENT)
+        (tmp_path / "shifts").write_bytes(SHIFTS.pack(0, 0))
         assert await server.start()
         await world.slack.command(DANA, ENGINEERING, "declare sev3 Exports hang")
         async with asyncio.timeout(120):

@@ -102,6 +102,14 @@ async def test_the_optional_services_are_checked_when_they_are_set_up(team, doct
     assert_failures(result, "GITHUB_WEBHOOK_SECRET", "alerts.channel", "PAGERDUTY_API_KEY", "logs")
 
 
+async def test_an_app_without_the_scopes_for_declaring_is_told_what_it_misses(team, doctor):
+    team.slack.scopes -= {"commands", "channels:manage", "groups:write", "pins:write"}
+    result = await doctor()
+    shown = " ".join(result.stdout.split())
+    assert result.exit_code == 0
+    assert "Without commands, there is no /relay" in shown and "a thread in place of a channel" in shown
+
+
 async def test_each_monitoring_system_is_called_and_charts_need_no_scope(team, doctor):
     team.slack.scopes.remove("files:write")
     async with PrometheusStandIn() as prometheus, LokiStandIn(tenant="shop") as loki, SentryStandIn() as sentry:

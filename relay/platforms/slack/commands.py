@@ -92,7 +92,8 @@ def form(draft: Draft, source: Source) -> Json:
                 initial_option=draft.severity and levels[draft.severity],
             ),
             _input("services", "Services, with commas between them", text) | {"optional": True},
-            _input("summary", "What is known so far", text, multiline=True, initial_value=summary) | {"optional": True},
+            _input("summary", "What is known so far", text, multiline=True, initial_value=summary)
+            | {"optional": True, "hint": plain("Unless the incident is private, the whole team can read this.")},
             _input(
                 "private",
                 "Keep it private",
