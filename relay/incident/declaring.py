@@ -281,8 +281,8 @@ class _SetUp:
 
     async def _set_topic(self, channel: Place, step: Step) -> None:
         if self.uses.journal.get(_DECLARED, channel.surface) == self.turn.id:  # People's own channel keeps its topic.
-            topic = SetTopic(surface=channel.surface, topic=f"{self.declaration.severity.upper()}: {self._task.title}")
-            await self._send(step, topic, "set the topic")
+            topic = f"{self._task.title} (declared as {self.declaration.severity.upper()})"
+            await self._send(step, SetTopic(surface=channel.surface, topic=topic), "set the topic")
 
     async def _use_thread(self, chat: str) -> Place | None:
         """The announcement's thread; or one in the reporter's DM, if it is private or could not be announced."""

@@ -90,7 +90,7 @@ async def test_one_command_sets_everything_up_once(unstarted, socket_mode):
     assert task.surfaces == (f"slack:channel:{channel.id}", "linear:issue:BG-42")
     assert (channel.name, channel.kind) == ("inc-2026-03-02-billing-api-fails-for-b-nora-here_2", "channels")
     assert channel.members == [RELAY_USER, DANA, LI, SAM, NORA]
-    assert channel.topic == "SEV2: Billing API fails for &lt;b&gt; &amp; [[nora]] @here"
+    assert channel.topic == "Billing API fails for &lt;b&gt; &amp; [[nora]] @here (declared as SEV2)"
     assert (issue.priority, channel.name in issue.description) == (2, True)
     for place in (ENGINEERING, GENERAL):
         [announcement] = [post for post in slack.posts if post.channel == place]
