@@ -201,22 +201,23 @@ class ViewedIndex(Index):
 
     def incidents(self) -> list[Entry]:
         return [
-            *(task for task in super().incidents() if task.name not in self._shadowed()),
+            *(task for task in super().incidents() if not self._is_shadowed(task.name)),
             *(entry for index in self._seen() for entry in index.incidents()),
         ]
 
     def follow_ups(self) -> Iterable[FollowUp]:
         private = (one for index in self._seen() for one in index.follow_ups())
-        return sorted([*super().follow_ups(), *private], key=lambda one: one.due)
+        public = (one for one in super().follow_ups() if not self._is_shadowed(one.task))
+        return sorted([*public, *private], key=lambda one: one.due)
 
     def admit(self, entry: Entry, alongside: Collection[str] = ()) -> None:
         if (target := self.get(entry.merged_into)) and target.private:
             raise Conflict("A task that the team can read cannot be merged into a private one.")
         super().admit(entry, alongside)
 
-    def _shadowed(self) -> set[str]:
+    def _is_shadowed(self, task: str) -> bool:
         """A timer names its task, so a page that borrows a private one's name must set none off."""
-        return {incident.name for incident in self.private.seen()}
+        return task in self.private.all and viewpoint() in (EVERY, task)
 
     def _seen(self) -> list[Index]:
         return [incident.index for incident in self.private.seen()]

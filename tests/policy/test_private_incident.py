@@ -236,13 +236,28 @@ async def test_who_has_left_its_channel_is_no_longer_inside_it(incident):
     assert "needs the approval of Li" in (await incident.ask(asking))[0]
 
 
-async def test_a_guest_in_its_channel_gets_nothing_from_its_page(incident):
+async def test_a_task_that_borrows_its_name_sets_off_no_turn_inside_it(incident):
+    world, name = incident.world, incident.name
+    asking = act("send_message", to="sam", task=name, text="Any news?", reply_by="4h")
+    world.model.script = by_event(dm=[open_task(name), asking, SILENT])
+    await say(world, DANA, "Open a task")
+    assert world.relay.graph.index.task(name).follow_ups
+    turns = len(world.model.asked)
+    await wait(world, hours=5)
+    assert not CANARY.search(str([asked.body for asked in world.model.asked[turns:]]))
+    await say(world, LI, "@Relay make public", incident.channel)
+    assert "rename that one first" in incident.said()[-1] and not CANARY.search(in_git(world))
+
+
+@pytest.mark.parametrize("guest", [True, False], ids=["a guest joins", "it becomes a public channel"])
+async def test_a_channel_that_others_can_read_gets_nothing_from_its_page(incident, guest):
     world = incident.world
     await incident.ask(note(incident.name, "The wombat did it.", "Decisions"))
-    world.slack.add_user("U0GUEST", "A Guest", guest=True)
-    await world.slack.join("U0GUEST", incident.channel)
-    await incident.ask()
-    assert "wombat" not in world.model.asked[-1].desk and world.model.asked[-1].tools == ["stay_silent"]
+    world.slack.add_user("U0NEW", "A Newcomer", guest=guest)
+    world.slack.workspace.channels[incident.channel].kind = "groups" if guest else "channels"
+    await world.slack.join("U0NEW", incident.channel)
+    await incident.ask(use("read_pages", names=[incident.name]))
+    assert "wombat" not in str(world.model.asked[-1].body)
 
 
 async def test_where_no_channel_can_be_made_it_lives_in_a_thread_of_the_reporter_s_dm(unstarted):

@@ -91,6 +91,9 @@ class Call:
         name = name or self.bound_task
         return self._editor.graph.index.task(name).name if name else ""
 
+    def is_private(self, task: str) -> bool:
+        return self._editor.graph.index.task(task).private
+
     def part(self, name: str, reason: str) -> "Call":
         """For a further act that this call leads to."""
         return replace(self, step=self.step.part(name), reason=reason)

@@ -72,7 +72,8 @@ class SecondOpinion(Action):
             raise RelayError(f"There is no further round. Report the outcome: {earlier[-1].verdict}.")
         packet = earlier[0].packet if earlier else await self._packet(call, uses, task)
         wording = f"Ask {model}, and note its opinion on {task}:\n{self.claim}"
-        uses.permits.require(work.event, Proposal(wording, kinds=[ActKind.EDIT_PAGE], granted=call.granted))
+        proposal = Proposal(wording, kinds=[ActKind.EDIT_PAGE], granted=call.granted, contained=call.is_private(task))
+        uses.permits.require(work.event, proposal)
         exchange = [tagged("first_round", earlier[0].why), tagged("rebuttal", self.claim)] if earlier else []
         prompt = Prompt(model=model, effort=None, kernel=_CHARGE, tools=[])
         # A step of its own, so that a crash before the page is written does not pay for it again.
