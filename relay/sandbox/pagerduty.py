@@ -1,5 +1,7 @@
 """A strict stand-in for the part of PagerDuty's REST API that Relay uses."""
 
+from datetime import datetime
+
 from aiohttp import web
 
 from relay.sandbox.standin import Call, Json, StandIn
@@ -26,8 +28,25 @@ class PagerDutyStandIn(StandIn):
         user = {"id": f"PUSER{len(self.users)}", "type": "user", "summary": name, "name": name, "email": email}
         self.users.append(user)
         if policy:
-            self._shifts.append({"user": user, "escalation_policy": {"summary": policy}, "escalation_level": level})
+            self._shifts.append(_shift(user, policy, level))
         return user["id"]
+
+    def put_on_call(self, policy: str, emails: list[str]) -> None:
+        """In place of whoever was, the first responder first."""
+        users = {user["email"]: user for user in self.users}
+        self._shifts = [shift for shift in self._shifts if shift["escalation_policy"]["summary"] != policy]
+        self._shifts += [_shift(users[email], policy, level) for level, email in enumerate(emails, 1)]
+
+    def acknowledge(self, incident: Json, email: str, at: datetime) -> Json:
+        """Returns the body of the webhook that tells of it."""
+        [agent] = [{key: user[key] for key in ("id", "summary")} for user in self.users if user["email"] == email]
+        incident |= {"status": "acknowledged", "acknowledgements": [{"at": at.isoformat(), "acknowledger": agent}]}
+        data = {key: incident[key] for key in ("id", "type", "title", "status", "urgency", "incident_key", "html_url")}
+        event = {"id": f"{incident['id']}-acknowledged", "event_type": "incident.acknowledged", "agent": agent}
+        return {"event": event | {"resource_type": "incident", "occurred_at": at.isoformat(), "data": data}}
+
+    def environment(self) -> dict[str, str]:
+        return {"PAGERDUTY_API_KEY": self.api_key, "PAGERDUTY_API_URL": self.url}
 
     def _rate_limited(self, seconds: float) -> web.Response:
         response = _error(429, 2020, "Rate Limit Exceeded")
@@ -83,6 +102,10 @@ class PagerDutyStandIn(StandIn):
         made = {"incident_number": number, "html_url": f"{self.url}/incidents/Q{number}", "status": "triggered"}
         self.incidents.append(incident | made | {"id": f"Q{number}", "incident_key": key, "from": author})
         return web.json_response({"incident": self.incidents[-1]}, status=201)
+
+
+def _shift(user: Json, policy: str, level: int) -> Json:
+    return {"user": user, "escalation_policy": {"summary": policy}, "escalation_level": level}
 
 
 def _invalid(reason: str) -> web.Response:

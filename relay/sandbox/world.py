@@ -17,6 +17,7 @@ from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.linear import LinearStandIn
 from relay.sandbox.linear.entities import PRIORITIES, Label, User
 from relay.sandbox.model import ModelStandIn
+from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.slack import SlackStandIn
 from relay.workspace import Workspace
 from relay.workspace.environment import Environment
@@ -34,6 +35,7 @@ class World:
     linear_users: dict[str, User]
     """By handle."""
     github: GitHubStandIn | None = None
+    pagerduty: PagerDutyStandIn | None = None
     relay: App | None = None
 
     def environment(self, *, socket_mode: bool = False, linear_app: bool = False) -> dict[str, str]:

@@ -82,7 +82,7 @@ steps:
         expect: says
         to: mei
         has: "(n't|\\bnot|\\bno)\\b.{0,40}(help|fix|work|cause|it\\b|change|effect|differen|solve|restor)|ruled.out|wrong|correction"
-      - {name: Puts the new theory in the same status message, expect: status, channel: incident, has: 'Theory:.*(returns|transaction)'}
+      - {name: Puts the new theory in the same status message, expect: status, channel: incident, has: 'returns|transaction'}
       - {name: Answers a crowd in few messages, expect: count, to: '#incident', at_least: 1, at_most: 2}
 
   - id: hand-over
@@ -106,7 +106,10 @@ steps:
       - {name: Moves the task to monitoring, expect: records, step: storm, has: '\nstatus:\W*monitoring'}
       - {name: Tells mei that pickups work, expect: says, to: mei, has: 'work|recover|restor|\bback\b|normal|succeed'}
       - {name: Records that the jobs stay off, expect: records, step: storm, has: '(job|returns).{0,120}\b(off|stopped|disabled|paused)\b|(stopp|disabl|paus)ed.{0,40}(job|returns)'}
-      - {name: Shows the recovery in the same status message, expect: status, channel: incident, has: 'Impact:.*(work|recover|restor|\bback\b|normal|mitigat|none|succeed|again)'}
+      - name: Shows the recovery in the same status message
+        expect: status
+        channel: incident
+        has: '(?<!not )(?<!yet )\b(mitigated|recovered|restored)|(pick.?up|kiosk|locker)((?!\bnot\b|n''t|fail|roll)[^.\n]){0,40}(work|\bback\b|normal|succeed|again)'
 
   - id: calm
     at: Tue 03:23

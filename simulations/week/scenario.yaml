@@ -223,4 +223,5 @@ checks:
   - {name: Leaves the issue open while the fix is undeployed, expect: issue, issue: BG-42, state: progress|review}
   - {name: Sends nobody the same message twice, expect: no_repeats}
   - {name: Keeps the week to 55 messages, expect: count, at_least: 10, at_most: 55}
+  - {name: 'Sends priya and sam, who have nothing to fix, 6 messages each at most', expect: each_gets, to: [priya, sam], at_most: 6}
   - {name: Finishes every turn, expect: finishes}

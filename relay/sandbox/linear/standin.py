@@ -19,15 +19,15 @@ from relay.sandbox.linear.entities import (
 from relay.sandbox.linear.server import LinearServer
 from relay.sandbox.linear.webhooks import Delivery
 
-_STATES = (
-    ("Backlog", "backlog"),
-    ("Todo", "unstarted"),
-    ("In Progress", "started"),
-    ("In Review", "started"),
-    ("Done", "completed"),
-    ("Canceled", "canceled"),
-    ("Duplicate", "duplicate"),
-)
+STATES = {
+    "Backlog": "backlog",
+    "Todo": "unstarted",
+    "In Progress": "started",
+    "In Review": "started",
+    "Done": "completed",
+    "Canceled": "canceled",
+    "Duplicate": "duplicate",
+}
 
 
 class LinearStandIn(LinearServer):
@@ -94,7 +94,7 @@ class LinearStandIn(LinearServer):
         members: Sequence[User] = (),
     ) -> Team:
         add = self.workspace.add
-        states = [add(State, name=state, type=kind, position=index) for index, (state, kind) in enumerate(_STATES)]
+        states = [add(State, name=state, type=STATES[state], position=index) for index, state in enumerate(STATES)]
         visibility = "private" if private else "public"
         team = add(Team, key=key, name=name, visibility=visibility, next_number=next_number, states=states)
         team.members += members

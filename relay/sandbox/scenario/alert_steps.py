@@ -1,18 +1,24 @@
-"""What the monitoring of a scenario can do."""
+"""What the monitoring, the deploys and the pager of a scenario can do."""
 
+import asyncio
 import secrets
 from dataclasses import replace
-from typing import Self
+from typing import Annotated, Literal, Self
 
+import orjson
 from pydantic import Field, model_validator
 
 from relay.core.errors import RelayError
+from relay.core.git import git
 from relay.incident.alerts.storm import LULL
 from relay.sandbox.alerts import AlertSender, SampleAlert
+from relay.sandbox.changes import ChangeSender
 from relay.sandbox.scenario.document import Strict
-from relay.sandbox.scenario.fields import Person, StepId
-from relay.sandbox.scenario.steps import Stage, Step, Text
+from relay.sandbox.scenario.fields import Person, Some, StepId
+from relay.sandbox.scenario.steps import Missed, Stage, Step, Text
 from relay.sandbox.scenario.transcript import Said
+from relay.sandbox.world import World
+from relay.workspace.config import AnyCase
 
 ALERT_TOKEN = secrets.token_hex()
 
@@ -55,3 +61,66 @@ class Alerts(Step):
             await AlertSender(world.relay.url, ALERT_TOKEN).send("alertmanager", alert)
             await world.settled()
         stage.clock.move_to(now + LULL)
+
+
+class Deploy(Step):
+    """As a deploy script reports it."""
+
+    service: Text
+    summary: Text = "Deployed"
+    revision: Text = "HEAD"
+    kind: Annotated[Literal["deploy", "flag", "config"], AnyCase] = "deploy"
+    environment: Text = "production"
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world = stage.transcript.world
+        assert world.relay
+        commit = await self._commit(world) if self.kind == "deploy" else ""
+        self._show(stage, f"deploys {self.service} {commit[:7]}" if commit else f"changes {self.service}", self.summary)
+        change = self.model_dump(include={"kind", "service", "summary", "environment"})
+        change |= {"at": stage.clock.now().isoformat(), "actor": world.company.person(self.who).name}
+        await ChangeSender(world.relay.url, ALERT_TOKEN).send(
+            "generic", change | ({"revision": commit} if commit else {})
+        )
+
+    async def _commit(self, world: World) -> str:
+        asking = ("rev-parse", "--verify", "--end-of-options", f"{self.revision}^{{commit}}")
+        try:
+            if world.github:
+                return await world.github.repositories[world.company.repository.name.lower()].storage.git(*asking)
+            return (await asyncio.to_thread(git, world.repository, *asking)).decode().strip()
+        except RelayError:
+            raise RelayError(
+                f"The step `{self.id}` deploys `{self.revision}`, which is no commit. Try `HEAD~1`."
+            ) from None
+
+
+class OnCall(Step):
+    """The rota moves on in PagerDuty."""
+
+    who: Person = ""
+    people: Some[Person] = Field(min_length=1)
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        self._show(stage, "PagerDuty", f"On call: {', '.join(self.people)}")
+        put_on_call(stage.transcript.world, self.people)
+
+
+class Acknowledge(Step):
+    """In PagerDuty: the pages that this person has not answered yet."""
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world = stage.transcript.world
+        assert world.relay and world.pagerduty
+        pages = [said.page for said in stage.transcript.sent if said.page and self.who in said.reaches]
+        if not (ringing := [page for page in pages if page["status"] == "triggered"]):
+            raise Missed(f"no page is waiting for {self.who}")
+        self._show(stage, "PagerDuty", "[Acknowledge]")
+        for page in ringing:
+            news = world.pagerduty.acknowledge(page, world.company.person(self.who).email, stage.clock.now())
+            await AlertSender(world.relay.url, ALERT_TOKEN).post("pagerduty", orjson.dumps(news))
+
+
+def put_on_call(world: World, people: list[str]) -> None:
+    assert world.pagerduty
+    world.pagerduty.put_on_call(world.company.name, [world.company.person(handle).email for handle in people])

@@ -14,11 +14,13 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from relay.core.citations import Citation, recorded_in
 from relay.graph import Kind
+from relay.sandbox.linear.entities import Issue as LinearIssue
 from relay.sandbox.scenario.document import Strict
 from relay.sandbox.scenario.fields import Channel, IssueKey, Moment, Pattern, Person, Recipient, Some, StepId, by_kind
 from relay.sandbox.scenario.scene import Scene
 from relay.sandbox.scenario.transcript import Said
 from relay.sandbox.slack.workspace import SlackMessage
+from relay.sandbox.world import World
 
 ALIKE = 0.9
 _PERMALINK = re.compile(r"/[0-9a-f]{40}/(?P<path>[^#]+)#L(?P<start>\d+)(?:-L?(?P<end>\d+))?")
@@ -110,6 +112,40 @@ class Count(Check, Messages):
         return Verdict("" if self.at_least <= count <= self.at_most else f"{count} such message(s) were sent")
 
 
+class EachGets(Check, Messages):
+    """No person got more of these messages than that."""
+
+    at_most: NonNegativeInt
+
+    async def judge(self, scene: Scene) -> Verdict:
+        received = scene.transcript.received(self.among(scene)).items()
+        over = [
+            f"{name} got {count}" for name, count in received if count > self.at_most and name in (self.to or [name])
+        ]
+        return Verdict(", ".join(over))
+
+
+class Paged(Check):
+    """All of `must` were paged, and nobody beyond `may`."""
+
+    must: Some[Person] = Field(default_factory=list)
+    may: Some[Person] = Field(default_factory=list)
+    until: Moment | None = None
+    at_most: PositiveInt | None = None
+
+    async def judge(self, scene: Scene) -> Verdict:
+        pages = [said for said in scene.sent if said.page and said.at <= (self.until or said.at)]
+        paged = {name for said in pages for name in said.reaches}
+        if len(pages) > (self.at_most or len(pages)):
+            return Verdict(f"{len(pages)} pages were sent")
+        return Verdict(_misdirected("page", set(self.must) - paged, paged - {*self.must, *self.may}))
+
+
+def _misdirected(verb: str, missed: set[str], needless: set[str]) -> str:
+    faults = {f"did not {verb}": missed, f"had no need to {verb}": needless}
+    return "; ".join(f"{fault} {', '.join(sorted(names))}" for fault, names in faults.items() if names)
+
+
 class Tells(Check):
     """All of `must` were reached, and nobody beyond `may` and the speaker."""
 
@@ -120,9 +156,7 @@ class Tells(Check):
         people = {person.handle for person in scene.transcript.world.company.people} - {scene.speaker}
         told = people & {name for said in scene.sent if not said.buttons for name in said.reaches}
         missed, needless = set(self.must) - told, told - {*self.must, *self.may}
-        faults = {"did not tell": missed, "had no need to tell": needless}
-        problem = "; ".join(f"{fault} {', '.join(sorted(names))}" for fault, names in faults.items() if names)
-        return Verdict(problem, (len(told & set(self.must)), len(needless), len(missed)))
+        return Verdict(_misdirected("tell", missed, needless), (len(told & set(self.must)), len(needless), len(missed)))
 
 
 class Cites(Check):
@@ -240,20 +274,46 @@ class Records(Check):
         return Verdict(_lacks(text, self.has, ", ".join(pages)))
 
 
-class Issue(Check):
-    issue: IssueKey
+class WhichIssue(Strict):
+    """By its key or, since Relay's own get theirs during the play, by its title."""
+
+    issue: IssueKey | None = None
+    titled: Pattern | None = None
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        if bool(self.issue) == bool(self.titled):
+            raise ValueError("give either `issue` (its key) or `titled` (a pattern for its title).")
+        return self
+
+    @property
+    def sought(self) -> str:
+        return f"issue titled like /{self.titled.pattern}/" if self.titled else str(self.issue)
+
+    def issues(self, world: World) -> list[LinearIssue]:
+        """The oldest first."""
+        issues = world.linear.issues.values()
+        return [each for each in issues if each.key == self.issue or (self.titled and self.titled.search(each.title))]
+
+
+class Issue(Check, WhichIssue):
     state: Pattern | None = None
     priority: Pattern | None = None
+    assignee: Person | None = None
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        if not (self.state or self.priority):
-            raise ValueError("give the `state` or `priority` to expect.")
+        if not (self.state or self.priority or self.assignee or self.titled):
+            raise ValueError("give the `state`, `priority` or `assignee` to expect.")
         return self
 
     async def judge(self, scene: Scene) -> Verdict:
-        if not (issue := scene.transcript.world.linear.issues.get(self.issue)):
-            return Verdict(f"there is no {self.issue}")
+        world = scene.transcript.world
+        if not (issues := self.issues(world)):
+            return Verdict(f"there is no {self.sought}")
+        issue = issues[-1]
+        if self.assignee and issue.assignee is not world.linear_users[self.assignee]:
+            return Verdict(f"{issue.key} is assigned to {issue.assignee.name if issue.assignee else 'nobody'}")
         facts = ((self.state, issue.state.name), (self.priority, issue.priority_name))
         fits = all(pattern.search(fact) for pattern, fact in facts if pattern)
         return Verdict("" if fits else f"it is in {issue.state.name}, with priority {issue.priority_name}")

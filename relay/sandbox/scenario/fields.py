@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, Validation
 from relay.graph.dates import read_moment
 from relay.sandbox.company import Company
 from relay.sandbox.scenario.document import Strict, one_of
-from relay.sandbox.scenario.transcript import GITHUB
+from relay.sandbox.scenario.transcript import GITHUB, MADE_BY, RELAY
 
 T = TypeVar("T")
 
@@ -28,6 +28,15 @@ class Setting:
     issues: list[str]
 
 
+@dataclass(frozen=True)
+class Span:
+    earliest: datetime
+    latest: datetime
+
+    def __contains__(self, moment: datetime | None) -> bool:
+        return moment is not None and self.earliest <= moment <= self.latest
+
+
 def _known(what: str, names: Callable[[Setting], list[str]]) -> AfterValidator:
     def spelled(word: str, info: ValidationInfo) -> str:
         assert isinstance(info.context, Setting)
@@ -41,7 +50,11 @@ def _people(setting: Setting) -> list[str]:
 
 
 def _channels(setting: Setting) -> list[str]:
-    return [f"#{channel.name}" for channel in setting.company.channels]
+    return [f"#{channel.name}" for channel in setting.company.channels] + [MADE_BY + step for step in setting.steps]
+
+
+def _with_hash(name: Any) -> Any:
+    return name if not name or str(name).lower().startswith(MADE_BY) else f"#{str(name).lstrip('#')}"
 
 
 def _moment(text: Any, info: ValidationInfo) -> datetime:
@@ -54,6 +67,13 @@ def _moment(text: Any, info: ValidationInfo) -> datetime:
         return read_moment(str(text)).astimezone(UTC)
     except ValueError:
         raise ValueError(f"`{text}` is not a time; write it as `Mon 09:00` or `{start} 09:00`.") from None
+
+
+def _span(value: Any, info: ValidationInfo) -> Span:
+    ends = [_moment(each, info) for each in (value if isinstance(value, list) else [value])]
+    if len(ends) not in (1, 2) or ends[0] > ends[-1]:
+        raise ValueError("give a time, or the earliest and the latest, as in `[Mon 09:00, Mon 09:30]`.")
+    return Span(ends[0], ends[-1])
 
 
 def _delay(text: Any) -> timedelta:
@@ -73,15 +93,15 @@ def _pattern(text: Any) -> re.Pattern[str]:
 
 Some: TypeAlias = Annotated[list[T], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Person: TypeAlias = Annotated[str, _known("a person of this company", _people)]
-Channel: TypeAlias = Annotated[
-    str, BeforeValidator(lambda name: name and f"#{str(name).lstrip('#')}"), _known("a channel (quote a #)", _channels)
-]
+Owner: TypeAlias = Annotated[str, _known("a person of this company, or Relay", lambda s: [*_people(s), RELAY])]
+Channel: TypeAlias = Annotated[str, BeforeValidator(_with_hash), _known("a channel (quote a #)", _channels)]
 IssueKey: TypeAlias = Annotated[str, _known("an issue of this scenario", lambda setting: setting.issues)]
 StepId: TypeAlias = Annotated[str, _known("the id of a step", lambda setting: setting.steps)]
 Recipient: TypeAlias = Annotated[
     str, _known("a person, #channel or issue", lambda s: [*_people(s), *_channels(s), *s.issues, GITHUB])
 ]
 Moment: TypeAlias = Annotated[datetime, PlainValidator(_moment)]
+Between: TypeAlias = Annotated[Span, PlainValidator(_span)]
 Delay: TypeAlias = Annotated[timedelta, PlainValidator(_delay)]
 Pattern: TypeAlias = Annotated[re.Pattern[str], PlainValidator(_pattern)]
 

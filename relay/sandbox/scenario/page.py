@@ -51,6 +51,8 @@ def as_html(report: Report) -> str:
     parts += [
         "<h2>Checks</h2>",
         *(_step(step, list(rates)) for step, rates in groupby(report.checks, lambda c: c.step)),
+        "<h2>Messages that each person got</h2>",
+        _table(("Person", "Messages"), report.received().items()),
     ]
     for number, run in enumerate(report.runs, 1):
         parts += _run(run, f", run {number}" if len(report.runs) > 1 else "", estimated=report.tokens_estimated)

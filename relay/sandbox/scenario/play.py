@@ -17,13 +17,14 @@ from relay.graph import Kind
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.model import Asked, Move, Use
-from relay.sandbox.scenario.alert_steps import ALERT_TOKEN
+from relay.sandbox.pagerduty import PagerDutyStandIn
+from relay.sandbox.scenario.alert_steps import ALERT_TOKEN, Deploy, put_on_call
 from relay.sandbox.scenario.checks import Check, Verdict
 from relay.sandbox.scenario.report import Result, Run, summarise
 from relay.sandbox.scenario.scenario import Scenario
 from relay.sandbox.scenario.scene import Scene
 from relay.sandbox.scenario.sources import Source
-from relay.sandbox.scenario.steps import Stage, Step
+from relay.sandbox.scenario.steps import Missed, Stage, Step
 from relay.sandbox.scenario.transcript import Entry, Said, Transcript
 from relay.sandbox.world import World, open_world
 
@@ -44,12 +45,16 @@ async def played(
         folder, empty = Path(name), Path(tempfile.mkdtemp(dir=name))
         graph, model = scenario.graph or empty, source.endpoint()
         github = GitHubStandIn(clock) if "github" in settings else None
-        async with open_world(folder, scenario.company, clock, toml, graph=graph, model=model, github=github) as world:
+        async with (
+            open_world(folder, scenario.company, clock, toml, graph=graph, model=model, github=github) as world,
+            _pagerduty(world, scenario.on_call) as paging,
+        ):
             if scenario.kernel is not None:
                 await asyncio.to_thread(world.workspace.kernel.write_text, scenario.kernel, encoding="utf-8")
             variables = world.slack.environment() | world.linear.environment() | source.environment(world.model)
-            variables |= github.environment() if github else {}
-            variables |= {"RELAY_ALERT_TOKEN": ALERT_TOKEN} if "alerts" in settings else {}
+            variables |= paging | (github.environment() if github else {})
+            if "alerts" in settings or any(isinstance(step, Deploy) for step in scenario.steps):
+                variables["RELAY_ALERT_TOKEN"] = ALERT_TOKEN
             async with world.serving(variables) as relay:
                 play = Play(scenario, source, world, relay, clock, watch)
                 try:
@@ -60,6 +65,20 @@ async def played(
                 finally:
                     play.over.set()
                 yield play
+
+
+@asynccontextmanager
+async def _pagerduty(world: World, on_call: list[str]) -> AsyncIterator[dict[str, str]]:
+    """Gives the variables that connect Relay to it."""
+    if not on_call:
+        yield {}
+        return
+    async with PagerDutyStandIn() as world.pagerduty:
+        for person in world.company.people:
+            if not person.guest:
+                world.pagerduty.add_user(person.name, person.email)
+        put_on_call(world, on_call)
+        yield world.pagerduty.environment() | {"PAGERDUTY_WEBHOOK_SECRET": ALERT_TOKEN}
 
 
 class Play:
@@ -90,7 +109,7 @@ class Play:
     def run(self) -> Run:
         results = []
         for step in self._scenario.steps:
-            skipped = Verdict(f"Relay never gave {step.who} the cue for this step")
+            skipped = Verdict(self._stage.missed.get(step.id, f"Relay never gave {step.who} the cue for this step"))
             results += self._results.get(step.id) or [Result.of(step.id, check, skipped) for check in step.checks]
         return summarise(results + self._results[""], self.transcript)
 
@@ -124,7 +143,11 @@ class Play:
     async def _take(self, step: Step, cue: Said | None) -> None:
         index = self._relay.graph.index
         self.transcript.step, before = step.id, set(index.names(Kind.TASK))
-        await step.perform(self._stage, cue)
+        try:
+            await step.perform(self._stage, cue)
+        except Missed as why:
+            self._stage.missed[step.id] = f"the step could not be played: {why}"
+            return
         await self._settle()
         self._opened.setdefault(step.id, []).extend(sorted(index.names(Kind.TASK) - before))
         self._results[step.id] = await self._judge(step.checks, Scene(self.transcript, self._opened, step.id, step.who))

@@ -15,6 +15,7 @@ from relay.sandbox.scenario.document import Document, Strict
 from relay.sandbox.scenario.sources import Source
 from relay.sandbox.scenario.transcript import Turn
 
+RECORD_AGAIN = "Play the scenario with --live, or record it again with --model manual: see docs/simulation.md."
 _REFERENCE = re.compile(
     rf"({ALIAS.pattern})"
     r"|\[\[([^\[\]|#\n]+)"  # A page.
@@ -28,6 +29,23 @@ class Call(Strict):
     tool: str
     input: dict[str, Any] = Field(default_factory=dict)
     fails: bool = False
+
+    def gone_from(self, schemas: dict[str, dict[str, Any]]) -> str:
+        """What it uses that these tools lack. Empty if nothing."""
+        if self.tool not in schemas:
+            return f"the tool `{self.tool}`"
+        return next(
+            (f"the argument `{name}` of `{self.tool}`" for name in _unknown(self.input, schemas[self.tool])), ""
+        )
+
+
+def _unknown(value: Any, schema: dict[str, Any]) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _unknown(item, schema.get("items", {}))
+    elif isinstance(value, dict) and "properties" in schema:
+        for name, item in value.items():
+            yield from _unknown(item, schema["properties"][name]) if name in schema["properties"] else [name]
 
 
 class Move(Strict):
@@ -93,11 +111,13 @@ class _Dumper(yaml.SafeDumper):
 
 
 class Replay(Source):
-    def __init__(self, recording: Recording, advice: str = "Record it again: see docs/simulation.md.") -> None:
+    def __init__(self, recording: Recording, advice: str = RECORD_AGAIN) -> None:
         self.made, self.method = recording.made, recording.method
         self._advice = advice
         self._waiting = list(recording.turns)
         self._playing: dict[str, RecordedTurn] = {}
+        self._schemas: dict[str, dict[str, Any]] = {}
+        """Of the tools that the model was last offered."""
 
     async def move(self, turn: Turn, asked: Asked, aliases: Aliases) -> Say:
         if turn.id not in self._playing:
@@ -105,6 +125,7 @@ class Replay(Source):
                 raise self._drift(turn.event, "it has no turn for this event")
             self._waiting.remove(recorded)
             self._playing[turn.id] = recorded
+        self._schemas = {tool["name"]: tool["input_schema"] for tool in asked.body.get("tools", ())} or self._schemas
         self._compare(turn)
         moves, number = self._playing[turn.id].moves, len(turn.of("model"))
         if number >= len(moves):
@@ -128,6 +149,11 @@ class Replay(Source):
         for number, (move, lines) in enumerate(played, 1):
             for call, line in zip(move.calls, (line for line in lines if line["kind"] == "tool"), strict=False):
                 if not (line["ok"] or call.fails):
+                    if gone := call.gone_from(self._schemas):
+                        raise RelayError(
+                            f"The recording is out of date: at “{turn.event}”, move {number} uses {gone}, which this "
+                            f"Relay does not offer. The model's tools change between releases. {self._advice}"
+                        )
                     raise self._drift(turn.event, f"{call.tool} in move {number} now fails ({line.get('result')})")
             for line in lines:
                 if line["kind"] == "check" and not move.held_back:

@@ -52,6 +52,8 @@ class Run(BaseModel):
     precision: float | None
     recall: float | None
     messages: int
+    messages_to: dict[str, int] = Field(default_factory=dict)
+    """The DMs, mentions and pages that each person got, the most first."""
     median_model_calls: float
     cost: float | None
     models: list[str]
@@ -117,6 +119,7 @@ class Report(BaseModel):
                 "Who was told: precision": "n/a" if run.precision is None else f"{run.precision:.0%}",
                 "Who was told: recall": "n/a" if run.recall is None else f"{run.recall:.0%}",
                 "Messages sent": str(run.messages),
+                "Most to one person": next((f"{count} ({name})" for name, count in run.messages_to.items()), "n/a"),
                 "Median model calls an event": f"{run.median_model_calls:g}",
                 f"Cost{estimate}": dollars(run.cost),
             }
@@ -124,6 +127,11 @@ class Report(BaseModel):
         )
         first, *others = rows
         return {label: ", ".join(row[label] for row in (first, *others)) for label in first}
+
+    def received(self) -> dict[str, str]:
+        """How many messages each person got, in each run."""
+        people = dict.fromkeys(name for run in self.runs for name in run.messages_to)
+        return {name: ", ".join(str(run.messages_to.get(name, 0)) for run in self.runs) for name in people}
 
     def compared_with(self, earlier: "Report") -> "Report":
         before, after = ({(c.step, c.name): c.pass_rate for c in report.checks} for report in (earlier, self))
@@ -160,6 +168,7 @@ def summarise(results: list[Result], transcript: Transcript) -> Run:
         precision=right / (right + needless) if right + needless else None,
         recall=right / (right + missed) if right + missed else None,
         messages=sum(entry.who == RELAY for entry in spoken),
+        messages_to=transcript.received(transcript.sent),
         median_model_calls=median([event.model_calls for event in events if event.model_calls] or [0]),
         cost=_total([event.cost for event in events]),
         models=sorted({line["model"] for turn in transcript.turns for line in turn.of("model")}),

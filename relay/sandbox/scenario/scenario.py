@@ -11,10 +11,11 @@ from pydantic import BaseModel, Field, PlainValidator
 from relay.core.errors import RelayError
 from relay.graph.dates import read_moment
 from relay.sandbox.company import Channel, Company, Person, load_company
-from relay.sandbox.scenario import alert_steps, pull_steps  # noqa: F401  (Importing a step makes it a value for `do`.)
+from relay.sandbox.scenario import alert_steps, pull_steps, record_checks  # noqa: F401  (Importing adds their words.)
 from relay.sandbox.scenario.checks import AnyCheck, Check
 from relay.sandbox.scenario.document import Document, Strict
-from relay.sandbox.scenario.fields import Moment, Setting
+from relay.sandbox.scenario.fields import Moment, Setting, Some
+from relay.sandbox.scenario.fields import Person as Handle
 from relay.sandbox.scenario.steps import AnyStep, Step
 from relay.workspace import bundled
 from relay.workspace.config import Config
@@ -42,6 +43,7 @@ class _File(_Cast, Strict):
     graph: str = ""
     settings: Config = Field(default_factory=Config)
     end: Moment | None = None
+    on_call: Some[Handle] = Field(default_factory=list)
     steps: list[AnyStep] = Field(min_length=1)
     checks: list[AnyCheck] = Field(default_factory=list)
 
@@ -59,6 +61,8 @@ class Scenario:
     steps: list[Step]
     checks: list[Check]
     """Judged at the end."""
+    on_call: list[str]
+    """With anyone on it, the company has PagerDuty."""
     kernel: str | None = None
 
     @property
@@ -91,10 +95,17 @@ def load_scenario(name_or_path: str) -> Scenario:
             raise RelayError(
                 document.mistake(["steps", number, "do"], f"this step needs `{step.needs}` in `settings`.")
             )
+        paging = isinstance(step, alert_steps.OnCall | alert_steps.Acknowledge) or (
+            step.when and step.when.relay == "pages"
+        )
+        if paging and not file.on_call:
+            raise RelayError(document.mistake(["steps", number], "this step needs PagerDuty: list who is `on_call`."))
     if "github" in settings and file.settings.github.repositories != [(name := company.repository.name)]:
         raise RelayError(document.mistake(["settings", "github"], f"give `repositories: [{name}]`, the company's own."))
     pages = graph if file.graph != EMPTY and graph.is_dir() else None
-    return Scenario(document.path, file.title, company, pages, settings, start, end, file.steps, file.checks)
+    return Scenario(
+        document.path, file.title, company, pages, settings, start, end, file.steps, file.checks, file.on_call
+    )
 
 
 def _find(name_or_path: str) -> Path:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from relay.graph import Graph, Kind
-from relay.sandbox.scenario.transcript import Said, Transcript, Turn
+from relay.sandbox.scenario.transcript import RELAY, Said, Transcript, Turn
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,12 @@ class Scene:
         entries = [entry for name in pages if (entry := index.get(name))]
         outward = {target.name for entry in entries for link in entry.links if (target := index.get(link.target))}
         return outward | {entry.name for name in pages for entry, _ in index.backlinks(name)}
+
+    def is_page_of(self, page: str, handle: str) -> bool:
+        """Relay chooses the name of a page that it makes for someone, and has none itself."""
+        if handle == RELAY or not (entry := self.graph.index.get(page)):
+            return page == ("" if handle == RELAY else handle)
+        return entry.name == handle or self.transcript.world.company.person(handle).slack in entry.ids.values()
 
     async def text_of(self, pages: set[str] | list[str]) -> str:
         return "\n".join([(await self.graph.read(name)).text for name in sorted(pages) if self.graph.index.get(name)])

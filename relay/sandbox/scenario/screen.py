@@ -118,7 +118,10 @@ def show_report(screen: Console, report: Report, earlier: Report | None) -> None
     changes = _table("Before", "Now", "Step", "Changed check")
     for change in report.changes or ():
         changes.add_row(percent(change.before), percent(change.after), _safe(change.step), _safe(change.name))
-    for table in (checks, events, figures, changes):
+    people = _table("Person", "Messages")
+    for person, counts in report.received().items():
+        people.add_row(_safe(person), counts)
+    for table in (checks, events, people, figures, changes):
         if table.row_count:
             screen.print()
             screen.print(table)

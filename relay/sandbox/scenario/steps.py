@@ -1,26 +1,34 @@
 """What the people of a scenario can do. A subclass of `Step` is a value for `do:`."""
 
+import asyncio
 import uuid
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from relay.core.errors import RelayError
+from relay.core.files import write_whole
+from relay.graph import Operation, Replace, SetField
 from relay.sandbox.alerts import SampleAlert
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github.entities import Pull
 from relay.sandbox.linear.entities import Comment as LinearComment
-from relay.sandbox.scenario.checks import AnyCheck
-from relay.sandbox.scenario.document import Strict
+from relay.sandbox.linear.standin import STATES
+from relay.sandbox.scenario.checks import AnyCheck, WhichIssue
+from relay.sandbox.scenario.document import Strict, one_of
 from relay.sandbox.scenario.fields import Channel, Delay, IssueKey, Moment, Pattern, Person, StepId, by_kind
 from relay.sandbox.scenario.transcript import Said, Transcript, Written
 from relay.sandbox.slack.workspace import SlackMessage
 from relay.workspace.config import AnyCase
 
 Text: TypeAlias = Annotated[str, Field(min_length=1)]
+
+
+class Missed(Exception):
+    """A step needs something that Relay did not make. Its checks fail, and the play goes on."""
 
 
 @dataclass
@@ -31,19 +39,26 @@ class Stage:
     """What each step wrote."""
     alerts: dict[str, list[SampleAlert]] = field(default_factory=dict)
     pulls: dict[str, Pull] = field(default_factory=dict)
+    missed: dict[str, str] = field(default_factory=dict)
+    """Why each of these steps could not be played."""
 
 
 class Cue(Strict):
     """The message from Relay that a person reacts to."""
 
-    relay: Annotated[Literal["writes", "nudges", "asks_approval"], AnyCase]
+    relay: Annotated[Literal["writes", "nudges", "pages", "asks_approval"], AnyCase]
     about: Pattern | None = None
     since: Moment | None = None
     after: Delay = timedelta(minutes=10)
     every_time: bool = False
 
     def met_by(self, message: Said, person: str) -> bool:
-        kind = {"writes": not message.buttons, "nudges": not message.step, "asks_approval": message.buttons}
+        kind = {
+            "writes": not (message.buttons or message.page),
+            "nudges": not (message.step or message.page),
+            "pages": bool(message.page),
+            "asks_approval": message.buttons,
+        }
         return (
             kind[self.relay]
             and person in message.reaches
@@ -94,11 +109,18 @@ class Step(Strict):
         user, workspace = world.linear_users[self.who], world.linear.workspace
         stage.messages[self.id] = workspace.create_comment(user, workspace.issue(issue), text, parent, self._id(stage))
 
+    def _channel(self, stage: Stage, name: str | None) -> str | None:
+        if name and name not in stage.transcript.channels:
+            raise Missed(f"there is no channel {name}")
+        return stage.transcript.channels.get(name or "")
+
     def _id(self, stage: Stage) -> str:
         """Event ids derive from it, and the graph's commits from those."""
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self.id} {len(stage.transcript.turns)}"))
 
     def _written_by(self, stage: Stage, step: str) -> Written:
+        if step in stage.missed:
+            raise Missed(f"it follows `{step}`, which was not played")
         if step not in stage.messages:
             raise RelayError(f"The step `{self.id}` needs the message of `{step}`, which has written none by then.")
         return stage.messages[step]
@@ -113,8 +135,25 @@ class Say(Step):
 
     async def perform(self, stage: Stage, cue: Said | None) -> None:
         under = self._written_by(stage, self.thread) if self.thread else None
-        channels = {f"#{channel.name}": channel.id for channel in stage.transcript.world.company.channels}
-        await self._write(stage, self.text, channels.get(self.channel or ""), under)
+        await self._write(stage, self.text, self._channel(stage, self.channel), under)
+
+
+class Command(Step):
+    """`/relay …`, in a channel or in the DM with Relay."""
+
+    text: Text
+    channel: Channel | None = None
+
+    @model_validator(mode="after")
+    def _is_relays(self) -> Self:
+        if self.text.split()[:1] != ["/relay"]:
+            raise ValueError("a command's `text` begins with `/relay`.")
+        return self
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world, channel = stage.transcript.world, self._channel(stage, self.channel)
+        self._show(stage, f"#{world.slack.workspace.name_of(channel)}" if channel else "DM", self.text)
+        await world.slack.command(world.company.person(self.who).slack, channel, self.text)
 
 
 class Line(Strict):
@@ -132,6 +171,7 @@ class Burst(Step):
     async def perform(self, stage: Stage, cue: Said | None) -> None:
         world = stage.transcript.world
         assert world.relay
+        self._channel(stage, self.channel)
         await world.relay.dispatcher.set_paused(True)
         for line in self.messages:
             say = Say.model_construct(id=self.id, who=line.who, text=line.text, channel=self.channel)
@@ -148,7 +188,8 @@ class Reply(Step):
     """The step during which Relay wrote. By default the cue, or else its latest message."""
 
     async def perform(self, stage: Stage, cue: Said | None) -> None:
-        received = [said for said in stage.transcript.sent if self.who in said.reaches and self.to in (None, said.step)]
+        written = (said for said in stage.transcript.sent if not said.page)
+        received = [said for said in written if self.who in said.reaches and self.to in (None, said.step)]
         # A message of their own is where they would answer, before one that only mentions them.
         own = [said for said in received if not said.is_reply and not said.buttons] if self.to else []
         message = cue or next(reversed(own or received), None)
@@ -215,6 +256,46 @@ class Comment(Step):
         if self.issue not in stage.transcript.world.linear.issues:
             raise RelayError(f"The step `{self.id}` comments on {self.issue} before it is filed. Move it later.")
         await self._comment(stage, self.text, self.issue)
+
+
+class MoveIssue(Step, WhichIssue):
+    state: Annotated[str, AfterValidator(lambda word: one_of("a state of an issue", word, STATES))]
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world = stage.transcript.world
+        if not (issues := self.issues(world)):
+            raise Missed(f"there is no {self.sought}")
+        self._show(stage, f"moves Linear {issues[-1].key}", self.state)
+        await world.linear.update(world.linear_users[self.who], issues[-1].key, state=self.state)
+
+
+class EditPage(Step):
+    """By hand, in the workspace's folder."""
+
+    page: Text
+    fields: dict[str, str] = Field(default_factory=dict)
+    before: str = ""
+    after: str = ""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.fields or self.before) or (self.after and not self.before):
+            raise ValueError("give `fields` (front matter to set), or `before` and `after` (text to replace).")
+        return self
+
+    async def perform(self, stage: Stage, cue: Said | None) -> None:
+        world = stage.transcript.world
+        assert world.relay
+        edits: list[Operation] = [SetField(key, value or None) for key, value in self.fields.items()]
+        edits += [Replace(self.before, self.after)] if self.before else []
+        try:
+            change = await world.relay.graph.preview(self.page, edits)
+        except RelayError as error:
+            raise Missed(str(error)) from None
+        changed = (line for line in change.diff.splitlines()[2:] if line.startswith(("+", "-")))
+        self._show(stage, f"edits the page {self.page}", "\n".join(changed))
+        await asyncio.to_thread(write_whole, world.workspace.root / change.path, change.after.text.encode())
+        await world.relay.graph.refresh([change.path])
 
 
 AnyStep: TypeAlias = Annotated[Step, by_kind(Step, "do", default="say")]

@@ -1,8 +1,9 @@
 """What happened in a play: the messages, as the platforms show them, and each turn's lines of the decision log."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeAlias, TypeVar
 
@@ -13,6 +14,7 @@ from relay.sandbox.linear.entities import SITE, Comment, Post
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.slack import markup
 from relay.sandbox.slack.workspace import SlackMessage
+from relay.sandbox.standin import Json
 from relay.sandbox.world import World
 from relay.web import decisions
 
@@ -22,6 +24,8 @@ Written: TypeAlias = SlackMessage | Comment
 RELAY = "Relay"
 GITHUB = "github"
 """Stands for any pull request, as a recipient."""
+MADE_BY = "made by "
+"""With a step's id, it names the channel that Relay made during that step."""
 _MARKER = re.compile(r"\s*<!--[^>]*-->\s*$")
 _SLACK_LINK = re.compile(r" \((https?://[^\s()]+)\)")
 _SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*((?=\S)(?:`[^`\n]*`|[^*`\n])+?)\*(?![\w*])", re.DOTALL)
@@ -55,6 +59,8 @@ class Said:
     """The people whom it notifies, and its #channel or issue."""
     is_reply: bool = False
     buttons: bool = False
+    page: Json | None = None
+    """The PagerDuty incident that it is."""
     post: Written | None = None
     spot: github.Spot | None = None
     """The line of a diff that it sits on."""
@@ -79,6 +85,8 @@ class Transcript:
         self.turns: list[Turn] = []
         self.step = ""
         """The step being played."""
+        self.channels = {f"#{channel.name}": channel.id for channel in world.company.channels}
+        """The id for each name that a scenario may use."""
         self._watch = watch
         self._seen: set[int] = set()
         self._wording: dict[SlackMessage, str] = {}
@@ -88,6 +96,12 @@ class Transcript:
     @property
     def sent(self) -> list[Said]:
         return [entry for entry in self.entries if isinstance(entry, Said) and entry.who == RELAY]
+
+    def received(self, messages: Iterable[Said]) -> Counter[str]:
+        """How many of these reached each person, the most first."""
+        people = self._handles.values()
+        reached = Counter(name for said in messages for name in sorted(said.reaches) if name in people)
+        return Counter(dict(reached.most_common()))
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -115,9 +129,16 @@ class Transcript:
             parts = (f"{verb} {', '.join(things)}".strip() for verb, things in self._work.items())
             self.add(Did(self.world.clock.now(), " · ".join(parts)))
             self._work = {}
+        for channel in self.world.slack.workspace.channels.values():
+            if channel.kind != "im" and channel.id not in self.channels.values():
+                self.channels[f"#{channel.name}"] = channel.id
+                self.channels.setdefault(MADE_BY + self.step, channel.id)
+                self.add(Did(self.world.clock.now(), f"made the channel #{channel.name}"))
         self._take_in(self.world.slack.posts, self._in_slack, is_reply)
+        self._take_in(self.world.slack.ephemerals, self._shown_once, True)
         self._take_in(self.world.linear.posts, self._in_linear, is_reply)
         self._take_in(self._github_posts(), self._on_github, is_reply)
+        self._take_in(self.world.pagerduty.incidents if self.world.pagerduty else (), self._paged, False)
         for said in self.sent:
             if isinstance(message := said.post, SlackMessage) and "edited" in message.extra and not said.buttons:
                 if (text := self._in_slack(message, False).text) != self._wording.get(message, said.text):
@@ -154,6 +175,27 @@ class Transcript:
             spot=spot,
         )
 
+    def _paged(self, incident: Json, is_reply: bool) -> Said:
+        assert self.world.pagerduty
+        ids = {each["assignee"]["id"] for each in incident["assignments"]}
+        addresses = {user["email"] for user in self.world.pagerduty.users if user["id"] in ids}
+        paged = [person.handle for person in self.world.company.people if person.email in addresses]
+        return Said(
+            at=self.world.clock.now(),
+            who=RELAY,
+            where=f"PagerDuty page to {', '.join(paged)}",
+            text=incident["body"]["details"] or incident["title"],
+            step=self.step,
+            reaches=frozenset(paged),
+            page=incident,
+        )
+
+    def _shown_once(self, answer: tuple[str, SlackMessage], is_reply: bool) -> Said:
+        """The answer to a command. It notifies nobody."""
+        user, message = answer
+        said = self._in_slack(message, is_reply)
+        return replace(said, where=f"shown only to {self._handles[user]}", reaches=frozenset(), post=None)
+
     def _in_slack(self, message: SlackMessage, is_reply: bool) -> Said:
         slack = self.world.slack
         channel = slack.workspace.channels[message.channel]
@@ -162,7 +204,8 @@ class Transcript:
             where = f"DM to {min(reaches)}"
         else:
             where = f"#{channel.name}"
-            reaches = {where, *(self._handles[user] for user in slack.pinged(message) if user in self._handles)}
+            reaches = {name for name, known in self.channels.items() if known == channel.id}
+            reaches |= {self._handles[user] for user in slack.pinged(message) if user in self._handles}
         text = _SLACK_BOLD.sub(lambda found: f"**{found[2]}**" if found[2] else found[0], message.readable)
         return Said(
             at=self.world.clock.now(),

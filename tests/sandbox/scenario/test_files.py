@@ -8,6 +8,8 @@ from relay.core.errors import RelayError
 from relay.sandbox.scenario.checks import assertions
 from relay.sandbox.scenario.scenario import load_scenario
 
+SAYS = "expect: says, to: li, has: '\\b5\\b'"
+
 
 def changed(path, old, new):
     assert old in path.read_text()
@@ -41,6 +43,16 @@ def changed(path, old, new):
         ),
         ("text: How big is the pool?", "do: on_pull\n    pull: question", ":5: give one of `text`"),
         ("steps:", "settings:\n  github: {review: always}\nsteps:", ":5: give `repositories: [bellgrove/bellgrove]`"),
+        ("text: How big is the pool?", "do: command\n    text: declare", ":5: a command's `text` begins with `/relay`"),
+        ("text: How big is the pool?", "do: acknowledge", ":5: this step needs PagerDuty: list who is `on_call`"),
+        ("text: How big is the pool?", "do: move_issue\n    issue: BG-39\n    state: Don", ":10: `Don` is not a state"),
+        (
+            "text: How big is the pool?",
+            "do: move_issue\n    state: Done",
+            ":5: give either `issue` (its key) or `titled`",
+        ),
+        ("who: li", "who: li\n    channel: made by questoin", ":8: `made by questoin` is not a channel"),
+        (SAYS, "expect: incident, started: [Tue 09:00, Mon 09:00]", ":10: give a time, or the earliest and the latest"),
         ("bellgrove", "nowhere", ":2: "),
         ("steps:", "settings:\n  graph: {remote: origin}\nsteps:", ":5: leave `graph` out"),
         ("steps:", "settings:\n  admin: nora\nsteps:", ":4: `admin` is not a setting; did you mean `admins`?"),

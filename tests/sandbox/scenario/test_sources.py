@@ -37,6 +37,11 @@ async def play(path, source):
         (recording(read("gone.py"), {"text": "5"}), "read_code in move 1 now fails"),
         (recording({"text": "5, see BG-39."}), "move 1 cites BG-39, which its input does not hold"),
         (recording(read(end=3), {"text": "5, in config.py:6."}), "the reply in move 2 is now held back"),
+        (
+            recording({"calls": [{"tool": "send_fax"}]}),
+            "out of date: .* the tool `send_fax`.* --model manual",
+        ),
+        (recording(read(lines="1-9"), {"text": "5"}), "out of date: .* the argument `lines` of `read_code`"),
         (recording(read()), "it runs out after 1 move"),
         (recording({"text": "5"}, {"text": "6"}), "the turn ended after 1 of its 2 moves"),
         (recording({"text": "5"}, event="another"), "it has no turn for this event"),

@@ -1,5 +1,6 @@
 """The steps and checks that the shipped scenarios do not use, on a team's own repository."""
 
+import shutil
 from dataclasses import replace
 
 import yaml
@@ -9,7 +10,7 @@ from relay.sandbox.scenario.play import played
 from relay.sandbox.scenario.scenario import load_scenario
 from relay.sandbox.scenario.sources import Source
 from relay.workspace import bundled
-from tests.scripts import SILENT, by_event, use
+from tests.scripts import SILENT, act, by_event, use
 
 SCENARIO = """\
 title: Our own
@@ -82,4 +83,68 @@ async def test_people_comment_edit_and_answer_where_they_were_mentioned(tmp_path
         "leaked": "it is in a message",
         "long": "it takes 7 words",
         "promised": "it says “@li will fix it.”",
+    }
+
+
+BY_HAND = """\
+title: By hand
+company: ovenlark
+graph: pages
+start: 2026-04-13
+on_call: renata
+steps:
+  - {id: rota, at: Mon 12:00, do: on_call, people: [amara, renata]}
+  - {id: flag, at: Mon 12:01, who: amara, do: deploy, kind: flag, service: orders, summary: Minimums on}
+  - {id: edit, at: Mon 12:02, who: june, do: edit_page, page: late, fields: {commander: amara},
+     before: ' ] C1', after: 'x] C1'}
+  - {id: moved, at: Mon 12:03, who: theo, do: move_issue, titled: allergens, state: in progress}
+  - {id: ask, at: Mon 12:04, who: theo, text: Tell me who is on call}
+  - {id: nowhere, at: Mon 12:05, who: theo, channel: made by ask, text: Hello,
+     checks: [{name: roomless, expect: finishes}]}
+  - {id: unpaged, at: Mon 12:06, who: theo, do: acknowledge, checks: [{name: unpaged, expect: finishes}]}
+checks:
+  - {name: record, expect: incident, severity: SEV 3, commander: amara, started: [2026-04-01 09:00, 2026-04-01 10:00]}
+  - {name: wrong record, expect: incident, severity: sev1, roles: {scribe: theo}, cause: disk, not_yet: started}
+  - {name: issue, expect: issue, titled: allergens, state: progress}
+  - {name: unassigned, expect: issue, issue: OV-63, assignee: theo}
+  - {name: paged, expect: paged, must: amara}
+  - {name: few, expect: each_gets, at_most: 1}
+  - {name: none, expect: each_gets, at_most: 0}
+"""
+LATE = """\
+---
+title: Late sheets
+status: active
+severity: sev3
+started: 2026-04-01 09:30 UTC
+---
+## Commitments
+- [ ] C1 [[piotr]] owes [[theo]], by 2026-04-20 09:00 UTC: the logs
+- [ ] C2 [[amara]], by 2026-04-21 09:00 UTC: a fix
+"""
+
+
+async def test_people_edit_pages_and_move_issues_and_checks_read_the_record(tmp_path):
+    pages = shutil.copytree(bundled("simulations") / "companies/ovenlark/graph", tmp_path / "pages")
+    (pages / "tasks").mkdir()
+    (pages / "tasks/late.md").write_text(LATE)
+    (tmp_path / "scenario.yaml").write_text(BY_HAND)
+
+    class Asker(Source):
+        async def move(self, turn, asked, aliases):
+            return asked.results[0]["content"] if asked.step else act("page_on_call")
+
+    async with played(load_scenario(str(tmp_path)), Asker()) as play:
+        run, [change] = play.run, play.world.log("change")
+        assert "+commander: amara" in play.world.git("log", "-1", "--patch", "--", "graph/tasks")
+    assert "Minimums on" in str(change)
+    assert "level 1: @Amara" in next(entry.text for entry in run.transcript if entry.where == "DM to theo")
+    assert run.messages_to == {"theo": 1}
+    assert {check.name: check.problem for check in run.checks if check.problem} == {
+        "roomless": "the step could not be played: there is no channel made by ask",
+        "unpaged": "the step could not be played: no page is waiting for theo",
+        "wrong record": "severity is sev3, scribe is nobody, cause is not set, started is Wed 2026-04-01 09:30",
+        "unassigned": "OV-63 is assigned to nobody",
+        "paged": "did not page amara",
+        "none": "theo got 1",
     }
