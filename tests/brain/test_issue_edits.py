@@ -35,3 +35,14 @@ async def test_words_and_due_date_change_and_what_a_person_wrote_is_not_lost(wor
     assert "or a title" in await write(world, {"priority": "low"})
     await write(world, {"title": "New", "due": "2026-03-09T17:00Z"})
     assert [one.due_date for one in world.linear.issues.values() if one.title == "New"] == ["2026-03-09"]
+
+
+async def test_only_an_urgent_issue_is_assigned_outside_working_hours(world):
+    page = "---\nname: Owl\nemail: owl@example.com\ntimezone: UTC\nhours: 14:00-22:00\n---\n"
+    (world.workspace.root / "graph/team/owl.md").write_text(page)
+    await world.relay.graph.refresh()
+    owl, issue = world.linear.add_user("Owl"), world.linear.add_issue("BG", "Slow")
+    assert "outside working hours until 2026-03-02T14:00Z" in await write(world, {"key": issue.key, "assignee": "owl"})
+    assert issue.assignee is None
+    await write(world, {"key": issue.key, "assignee": "owl", "priority": "urgent"})
+    assert issue.assignee is owl

@@ -18,8 +18,9 @@ from relay.core.events import Audience
 from relay.core.issues import Issue, IssueChange, Tracker
 from relay.core.messages import Links
 from relay.core.text import literal
-from relay.graph import Bind, Kind
+from relay.graph import Bind, Entry, Kind
 from relay.graph.index import Index
+from relay.policy.availability import unavailable
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
 from relay.policy.surfaces import Surfaces
@@ -83,7 +84,7 @@ class WriteIssue(Action):
             raise RelayError("Give the key of the issue to change, or a title for a new one.")
         task, team = call.task(self.task), self.team or None
         description = await call.checked(self.description, self.title, task)
-        change, recipients = await self._change(uses), uses.directory.mentioned(description)
+        change, recipients = await self._change(call, uses), uses.directory.mentioned(description)
         kinds = await self._kinds(uses, team) + call.reaching(recipients) + [ActKind.EDIT_PAGE] * bool(task)
         outside = await uses.tracker.team_audience(team) is Audience.OUTSIDERS
         kinds += [ActKind.MESSAGE_OUTSIDER] * outside
@@ -107,7 +108,7 @@ class WriteIssue(Action):
             raise RelayError(f"{key} is private, so it can only be changed from there.")
         call.effects.drew_on.append(before.surface)
         await self._spare_peoples_work(call, tracker, before)
-        change, recipients = await self._change(uses), uses.directory.mentioned(self.description)
+        change, recipients = await self._change(call, uses, before), uses.directory.mentioned(self.description)
         kinds = await self._kinds(uses, before.key.partition("-")[0], closed=before.closed) + call.reaching(recipients)
         update = acts.UpdateIssue(surface=before.surface, issue=before.key, change=change, summary=summary)
         if any(words):
@@ -137,7 +138,7 @@ class WriteIssue(Action):
                 f"It now reads:\n{issue.description}"
             )
 
-    async def _change(self, uses: IssueTools) -> IssueChange:
+    async def _change(self, call: Call, uses: IssueTools, issue: Issue | None = None) -> IssueChange:
         assignee = None
         if self.assignee.lower() in ("nobody", "none"):
             assignee = ""
@@ -145,6 +146,8 @@ class WriteIssue(Action):
             person = uses.index.require(self.assignee, Kind.PERSON)
             if not (assignee := await uses.directory.id_on(uses.tracker.name, person)):
                 raise RelayError(f"[[{person.name}]] has no known account in the tracker. Leave the assignee out.")
+            if not (issue and issue.assignee_id == assignee):
+                self._require_available(call, uses, person, issue)
         return IssueChange(
             state=self.state or None,
             priority=self.priority,
@@ -153,6 +156,16 @@ class WriteIssue(Action):
             remove_labels=[label[1:] for label in self.labels if label.startswith("-")],
             due=_day(self.due.strip()) if self.due else None,
         )
+
+    def _require_available(self, call: Call, uses: IssueTools, person: Entry, issue: Issue | None) -> None:
+        """The tracker notifies an assignee. A repeat may already have done so, and whoever is speaking is here."""
+        speaker = uses.directory.speaker(call.work.event)
+        if call.step.act.repeat or (speaker and speaker.name == person.name):
+            return
+        task = (uses.index.task_for(issue.surface) if issue else None) or uses.index.get(call.task(self.task))
+        urgent = (self.priority or (issue and issue.priority)) == "urgent"
+        if held := unavailable(uses.index, person, call.now, task, urgent=urgent):
+            raise RelayError(f"Not done: {held}. Assign whoever covers, or leave the assignee out for now.")
 
     async def _kinds(self, uses: IssueTools, team: str | None, *, closed: bool = False) -> list[ActKind]:
         closes = bool(self.state) and (await uses.tracker.closes(team, self.state) or closed)
