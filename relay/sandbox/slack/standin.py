@@ -283,7 +283,9 @@ class SlackStandIn(StandIn):
         await self.transport.disconnect(warn=warn)
 
     def _trigger(self) -> str:
-        self.api.triggers[trigger := uuid.uuid4().hex] = Trigger()
+        """The same in every run of a scenario, since a command's event and its channel's name derive from it."""
+        trigger = uuid.uuid5(uuid.NAMESPACE_OID, f"{self._clock.now()} {len(self.api.triggers)}").hex
+        self.api.triggers[trigger] = Trigger()
         return trigger
 
     def _response_url(self, user: str, channel: str) -> str:
