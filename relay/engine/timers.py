@@ -23,6 +23,7 @@ class Timers:
         self._dispatcher = dispatcher
         self._sources = sources
         self._changed = asyncio.Event()
+        self._firing = asyncio.Lock()
         self.fired = 0
 
     def reconsider(self) -> None:
@@ -30,11 +31,13 @@ class Timers:
 
     async def fire_due(self) -> datetime:
         """Returns when to look again."""
-        now = self._journal.clock.now()
-        for event in sorted((event for source in self._sources for event in source.due(now)), key=lambda e: e.at):
-            if not self._journal.knows(event):
-                await self._dispatcher.accept(event)
-                self.fired += 1
+        async with self._firing:  # So that whatever was due is in its queue when any call returns.
+            now = self._journal.clock.now()
+            due = [event for source in self._sources for event in source.due(now)]
+            for event in sorted(due, key=lambda event: event.at):
+                if not self._journal.knows(event):
+                    await self._dispatcher.accept(event)
+                    self.fired += 1
         return min([now + timedelta(minutes=1), *filter(None, (source.next_due(now) for source in self._sources))])
 
     async def run(self) -> None:

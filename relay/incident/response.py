@@ -70,10 +70,10 @@ class Responses:
         return bool(severity and task.is_live and self.has(task.name) and self.settings[severity].page)
 
     def live(self) -> Iterator[tuple[Entry, Response]]:
-        for task in self.graph.index.incidents():
-            response = self.of(task.name) if task.is_live else None
-            if response and not response.closed and response.severity is task.record.severity:
-                yield task, response
+        for name, stored in self.journal.records(_RESPONSE).items():
+            task = None if stored["closed"] else self.graph.index.get(name)
+            if task and task.is_live and task.record.severity == stored["severity"]:
+                yield task, from_json(Response, stored)
 
     def pace(self, task: Entry) -> timedelta:
         """Zero if no update falls due by itself."""
