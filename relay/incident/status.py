@@ -77,12 +77,13 @@ class StatusMessages:
         """The channel that was bound last; failing that, where the message already is, or a thread of the task's."""
         earlier, wanted = self.latest(task.name), self.journal.get(_WANTED, task.name)
         others = [earlier.place if earlier else "", here, wanted[0] if wanted else "", *reversed(task.surfaces)]
-        for surface in channels_of(task)[-1:] or others:
+        for surface in task.surfaces[:1] if task.private else channels_of(task)[-1:] or others:
             if surface_kind(surface) not in (SurfaceKind.CHANNEL, SurfaceKind.THREAD, SurfaceKind.ALERT):
                 continue
             if not self.surfaces.is_connected(surface):
                 continue
-            if (place := await self.surfaces.place(surface)).direct and not (task.private and surface in task.surfaces):
+            # A thread in the reporter's DM can stand in for a private incident's channel.
+            if (place := await self.surfaces.place(surface)).direct and not task.private:
                 continue
             if place.audience is Audience.OUTSIDERS:
                 raise RelayError(f"Outsiders can read {place.surface}, so the status cannot go there.")
