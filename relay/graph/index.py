@@ -149,6 +149,9 @@ class Index:
     def incidents(self) -> list[Entry]:
         return [self._entries[path] for path in sorted(self._incidents)]
 
+    def broken(self) -> list[Problem]:
+        return sorted(self._broken.values())
+
     def problems(self, attachments: Set[str] = frozenset()) -> list[Problem]:
         present = attachments | set(map(stem_of, self._broken))
         links = ((link, path) for path, entry in self._entries.items() for link in entry.links if not link.doubtful)

@@ -21,6 +21,7 @@ from relay.core.waiting import first_of
 from relay.engine.journal import KEYS_KEPT
 from relay.engine.log import Line
 from relay.graph import Entry, Kind, NoSuchPage
+from relay.incident.report import Report, as_csv, report
 from relay.web import shapes
 from relay.web.access import NO_TOKEN, Access
 from relay.web.decisions import Turn
@@ -69,6 +70,12 @@ OPERATIONS = (
         _LISTED,
         shapes.Decisions,
         shapes.DecisionQuery,
+    ),
+    Operation(
+        *("GET", "/v1/report", "report", "Report on incidents"),
+        {200: "The report; with `format=csv`, a row for each incident, as text/csv", 400: _LISTED[400]},
+        Report,
+        shapes.ReportQuery,
     ),
     Operation("GET", "/v1/openapi.json", "describe", "This document", {200: "OpenAPI 3.1"}, "application/json"),
 )
@@ -172,6 +179,12 @@ class Api:
         lines = await self._sources.decisions.latest(asked.limit + 1, asked.before, asked.kind)
         following = lines[-2]["seq"] if len(lines) > asked.limit else None
         return _json(shapes.Decisions.model_validate({"items": lines[: asked.limit], "next": following}))
+
+    async def report(self, request: web.Request) -> web.Response:
+        asked, sources = _query(shapes.ReportQuery, request), self._sources
+        pages = sources.pages().values()
+        found = await asyncio.to_thread(report, pages, sources.journal.clock.now(), asked.days)
+        return web.Response(text=as_csv(found), content_type="text/csv") if asked.format == "csv" else _json(found)
 
     async def describe(self, request: web.Request) -> web.Response:
         return web.json_response(await asyncio.to_thread(document, OPERATIONS))

@@ -1,7 +1,7 @@
 """What the API takes and gives. The OpenAPI document is made from these."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -48,6 +48,12 @@ class DecisionQuery(Asked):
     before: Annotated[int, Field(ge=1)] | None = None
     """The `next` of the previous answer"""
     limit: Limit = 100
+
+
+class ReportQuery(Asked):
+    days: Annotated[int, Field(ge=1, le=limits.REPORT_DAYS)] | None = None
+    """Only incidents that began in so many days before now"""
+    format: Literal["json", "csv"] = "json"
 
 
 class Failure(Given):

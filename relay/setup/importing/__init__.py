@@ -1,0 +1,1 @@
+"""`relay import`: past incidents, from post-mortems and from other tools' exports."""
