@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 from relay.core.codec import from_json, to_json
@@ -12,7 +11,7 @@ from relay.core.events import Event
 from relay.core.messages import ActKey, Links, Outgoing
 from relay.core.surfaces import Surface
 from relay.engine.journal import Batch
-from relay.graph import Entry
+from relay.policy.availability import Attention
 from relay.policy.permits import Proposal
 from relay.workspace.config import ActKind
 
@@ -68,8 +67,7 @@ class Cause:
     reason: str = ""
     overtaken: Callable[[], Awaitable[bool]] = never
     """Whether something has arrived since the model decided on it."""
-    disturbs: Entry | None = None
-    """Who must be at work for it to go out."""
+    attention: Attention | None = None
 
 
 class Quiet(RelayError):
@@ -89,12 +87,6 @@ class Escaping(RelayError):
 
 class Overtaken(RelayError):
     WHY = "Not run, because of what has just arrived. Read that, then call again if it is still right."
-
-
-@dataclass
-class Away(Exception):
-    person: Entry
-    until: datetime
 
 
 class Rehearsed(Exception):

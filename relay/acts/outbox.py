@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any, NoReturn, TypeVar, cast
 
-from relay.acts.act import Act, Away, Cause, Escaping, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
+from relay.acts.act import Act, Cause, Escaping, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
 from relay.acts.messages import Dismiss, Post, room_of
 from relay.acts.tries import Tries
 from relay.core.codec import from_json, to_json
@@ -18,6 +19,7 @@ from relay.core.viewpoint import inside, viewpoint
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step
+from relay.policy.availability import Attention, Unavailable
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits
 from relay.policy.privacy import Privacy
@@ -81,7 +83,8 @@ class Outbox:
                 await self._journal.commit(plan)
             # What leaves a private incident has the words that were approved: a link adds no private title.
             with inside("" if self._privacy.current and not contained else viewpoint()):
-                receipt = await act.perform(via, self._tries.guard(step.act), self._directory.outgoing)
+                render = partial(self._directory.outgoing, spared=self._held_back(act, cause))
+                receipt = await act.perform(via, self._tries.guard(step.act), render)
             declares = cause and cause.event.intent is Intent.DECLARATION  # It has no members yet.
             if isinstance(receipt, Posted) and (contained or declares):
                 await self._privacy.enclose(receipt.surface, step.act.key.partition("/")[0])
@@ -117,9 +120,9 @@ class Outbox:
         if self.rehearses(event) and not (cause.reply and event.asked):
             wording, draft = (proposal.wording, proposal.draft) if proposal else (cause.reason, act.words)
             await self.rehearse(step, event, wording, draft)
-        person = None if tried else cause.disturbs
-        if person and person.hours and (until := person.hours.next_start(self._journal.clock.now())):
-            raise Away(person, until)
+        recipient = cause.attention and cause.attention.recipient
+        if recipient and not tried and (held := self._held_back(act, cause).get(recipient.name)):
+            raise held
         if proposal:
             wording = f"{proposal.wording[0].upper()}{proposal.wording[1:]}\nReason: {cause.reason}"
             kinds += [ActKind.MESSAGE_OUTSIDER] * exposed
@@ -127,6 +130,10 @@ class Outbox:
         elif exposed:
             raise Overheard(act.surface)
         step.check()
+
+    def _held_back(self, act: Act[Any, Any], cause: Cause | None) -> dict[str, Unavailable]:
+        attention = cause.attention if cause else None
+        return self._directory.held_back(attention, act.words, self._journal.clock.now()) if attention else {}
 
     async def _exposes(self, act: Act[Any, Any], cause: Cause) -> bool:
         """Whether outsiders would read what was not written for them. Refuses a surface where Relay must keep quiet."""
@@ -144,12 +151,14 @@ class Outbox:
     async def send(self, step: Step, act: Act[Platforms, Receipt], cause: Cause | None) -> Receipt:
         return await self.do(step, act, self._platforms, cause)
 
-    async def reply(self, step: Step, event: Event, markdown: str, links: Links = Links.AS_TYPED) -> Posted | None:
+    async def reply(
+        self, step: Step, event: Event, markdown: str, links: Links = Links.AS_TYPED, attention: Attention | None = None
+    ) -> Posted | None:
         """Answer on the event's surface. Returns None if the answer was kept from there."""
         answering = None if event.internal else replace(event, text="")
         links = Links.AS_TYPED if event.external else links
         post = Post(surface=event.surface, markdown=markdown, links=links, answering=answering)
-        cause = Cause(event, reply=True, reason=f"reply on {event.url or event.surface}")
+        cause = Cause(event, reply=True, reason=f"reply on {event.url or event.surface}", attention=attention)
         try:
             if self._surfaces.is_connected(event.surface):
                 if event.internal:  # Unlike the answer to a message, it may open a thread.

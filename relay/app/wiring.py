@@ -30,6 +30,7 @@ from relay.brain.tools.attachments import AttachmentTools
 from relay.brain.tools.call import Editor
 from relay.brain.tools.changes import ChangeTools
 from relay.brain.tools.code import CodeTools
+from relay.brain.tools.commitments import CommitmentTools
 from relay.brain.tools.customers import CustomerTools
 from relay.brain.tools.diffs import Diffs
 from relay.brain.tools.execution import Tools
@@ -65,10 +66,11 @@ from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
 from relay.incident.changes.services import ServiceMap
+from relay.incident.chasing import Chasing
 from relay.incident.chores import Chore, Chores
+from relay.incident.deadlines import Deadlines
 from relay.incident.declaring import Declaring
 from relay.incident.first_turn import FirstTurns
-from relay.incident.follow_ups import FollowUps
 from relay.incident.handover import HandOvers
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
@@ -165,9 +167,10 @@ async def opened(
 
         # The trade.
         recovery = Recovery(telemetry.metrics) if telemetry.metrics else None
-        follow_ups, storms = FollowUps(graph), Storms(journal, index, lambda: timers.reconsider(), recovery)
-        people = People(index, directory, pages, approvals, follow_ups, notices, redactor)
-        bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, follow_ups).receive]
+        chasing = Chasing(index, Deadlines(config.severities))
+        storms = Storms(journal, index, lambda: timers.reconsider(), recovery)
+        people = People(index, directory, pages, approvals, notices, redactor)
+        bookkeepers: list[Bookkeeper] = [Intake(graph, surfaces, directory, people, chasing).receive]
         if host:
             bookkeepers.append(PullNews(graph, directory, host, dispatcher, config.github.review == "always").receive)
         inquiry, live_fixes = Inquiry(deploys, clock), LiveFixes(deploys, code, graph, host, journal, dispatcher)
@@ -199,13 +202,14 @@ async def opened(
         first_look = FirstLook(graph, investigation, outbox, surfaces, bool(model))
         key, progress = missing_key(config, connections.environment), Progress(outbox, surfaces)
         thinking = Thinking(model, key, budgets, first_look, progress, notices, journal, config.turns.seconds)
-        outreach = Outreach(outbox, surfaces, directory, graph, follow_ups)
+        outreach = Outreach(outbox, surfaces, directory, graph, chasing)
         second = config.model.second
         has_agent = bool(config.fix and config.fix.agent)
         attachments = Attachments(surfaces, redactor)
         families: list[Family | None] = [
             PageTools(graph, postmortems),
-            TaskTools(graph, surfaces, follow_ups),
+            TaskTools(graph, surfaces),
+            CommitmentTools(chasing, directory),
             CodeTools(code, deploys, index, redactor, diffs) if config.repos else None,
             ChangeTools(inquiry) if has_changes else None,
             TelemetryTools(telemetry, clock, redactor),
@@ -306,7 +310,7 @@ async def opened(
             notices,
             redactor,
             storms,
-            follow_ups,
+            chasing,
             privacy,
             ladder,
             config.guests,
@@ -314,7 +318,7 @@ async def opened(
         )
         weekly = [Schedule(config.overview)] if config.overview else []
         timers: Timers = Timers(
-            journal, dispatcher, [*map(SeeingAll, (follow_ups, *chores, first_turns)), approvals, storms, *weekly]
+            journal, dispatcher, [*map(SeeingAll, (chasing, *chores, first_turns)), approvals, storms, *weekly]
         )
         graph.on_change.append(timers.reconsider)
         catch_ups: dict[str, CatchUp] = {

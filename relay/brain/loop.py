@@ -194,7 +194,7 @@ class Loop:
             checked = (
                 Checked(answer.text, [])
                 if self._work.event.external
-                else await self._references.check(self._work, answer.text)
+                else await self._references.check_reply(self._work, answer.text)
             )
             if checked.problems:
                 step.batch.log("check", problems=checked.problems)

@@ -9,12 +9,11 @@ from relay.acts.charts import Charts
 from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
+from relay.brain.checks.claims import left_unsaid
 from relay.brain.loop import Ending
 from relay.brain.work import Work
-from relay.core.citations import CITATION, Citation
 from relay.core.errors import RelayError
 from relay.core.events import Intent
-from relay.core.links import LINK, MARKDOWN_LINK
 from relay.core.messages import Links, Posted
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
@@ -70,12 +69,12 @@ class Replies:
         if work.unread:
             reasons = " ".join(dict.fromkeys(work.unread.values()))
             text += "\n\n_" + literal(f"I could not read {', '.join(work.unread)}. {reasons}") + "_"
-        if work.effects.done:
-            text += "\n\n**Already done**\n" + "\n".join(f"- {act}" for act in work.effects.done)
+        if done := left_unsaid(work.effects.done, text, self.index):
+            text += "\n\n**Already done**\n" + "\n".join(f"- {act}" for act in done)
         # A reply is no way round the limit on how many people one turn may ping.
         pinged = {*work.effects.recipients, *self.directory.mentioned(text)} - {work.asker}
         links = Links.TITLES if self.permits.are_many(pinged) else Links.MENTIONS
-        posted = await outbox.reply(step, event, text, links)
+        posted = await outbox.reply(step, event, text, links, work.attention)
         if posted and ending.outcome == "replied":
             # The answer to an alert opens a thread, which has yet to be bound.
             await self._record(work, step, posted, ending.text, bind=event.where is SurfaceKind.ALERT)
@@ -101,7 +100,7 @@ class Replies:
             # What was said in private is not copied to the graph.
             place = await self.surfaces.place(event.surface)
             private = place.direct if task.private else place.private
-            what = "answered, from the task as it stood" if private else _gist(text)
+            what = "answered, from the task as it stood" if private else text
             surface = event.surface if event.where is SurfaceKind.DM else posted.surface
             operations: list[Operation] = [notification(step.batch.now, speaker.name if speaker else "", surface, what)]
             operations += [Bind(posted.surface)] * (bind and not self.index.task_for(posted.surface))
@@ -110,9 +109,3 @@ class Replies:
             )
         except RelayError as error:
             logger.warning("The reply to event %s could not be noted on its task: %s", work.turn.id, error)
-
-
-def _gist(markdown: str) -> str:
-    """Its first paragraph, with no links: they would make the task seem to concern whatever they name."""
-    plain = LINK.sub(r"\g<target>", MARKDOWN_LINK.sub(r"\1", markdown.partition("\n\n")[0]))
-    return CITATION.sub(lambda cited: Citation.of(cited).place, plain)

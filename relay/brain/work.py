@@ -18,6 +18,7 @@ from relay.core.text import cut
 from relay.engine.turn import Turn
 from relay.incident.investigation import Gathered
 from relay.model.history import Block
+from relay.policy.availability import Attention
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Effects:
     """The acts that were confirmed, worded for the list under the reply."""
     recipients: Annotated[list[str], Field(alias="told")] = field(default_factory=list)
     """Who was written to or mentioned."""
+    timers: list[str] = field(default_factory=list)
+    """The commitments that were opened or moved, and will wake the brain."""
     approvals: list[str] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
@@ -140,6 +143,11 @@ class Work:
     def task(self) -> str:
         """The bound task, or else the one that the turn has worked on."""
         return self.turn.task or next(iter(self.effects.opened or self.effects.tasks), "")
+
+    @property
+    def attention(self) -> Attention:
+        spoke = (event for event in self.turn.events if not event.internal)
+        return Attention(self.task, {self.name_of(event) for event in spoke})
 
     def may_read(self, place: Place) -> bool:
         """What is private or confidential is only for turns in the same conversation."""

@@ -28,6 +28,7 @@ class FollowUpDue(Detail):
     follow_up: str
     waiting_for: str = ""
     nudged: bool = False
+    action: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ READING_CHARS = 350_000
 """Once a request is this large, the model is told to finish. The rest is for its answer and for events that join."""
 PAGE_BYTES = 1_000_000
 PAGE_RESERVE_BYTES = 100_000
-"""What a full page's front matter and follow-ups may add, so that its task can still be run and resolved."""
+"""What a full page's front matter and commitments may add, so that its task can still be run and resolved."""
 FRONT_MATTER_NESTING = 16
 TOOL_OUTPUT_CHARS = 16_000
 CODE_FILE_BYTES = 1_000_000

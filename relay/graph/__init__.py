@@ -1,16 +1,16 @@
 """Relay's memory: Markdown pages in a git repository, and what is derived from them."""
 
 from relay.graph.changes import Change, Provenance, Written
-from relay.graph.followups import FollowUp
+from relay.graph.commitments import Commitment, State
 from relay.graph.graph import Graph, check
 from relay.graph.index import Index
 from relay.graph.links import Link
 from relay.graph.names import Kind, page_name
 from relay.graph.operations import (
-    AddFollowUp,
+    AddCommitment,
     Append,
     Bind,
-    CloseFollowUp,
+    ChangeCommitment,
     Create,
     Operation,
     Replace,
@@ -18,7 +18,7 @@ from relay.graph.operations import (
     SetRecord,
     SetSection,
 )
-from relay.graph.pages import ID_KEYS, LOGIN, Entry, Page, id_key
+from relay.graph.pages import ID_KEYS, LOGIN, Entry, Page, commitments_of, id_key
 from relay.graph.private import private_name
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
 from relay.graph.record import Record
@@ -28,17 +28,17 @@ from relay.graph.search import Hit
 __all__ = [
     "ID_KEYS",
     "LOGIN",
-    "AddFollowUp",
+    "AddCommitment",
     "Append",
     "BadEdit",
     "Bind",
     "Change",
-    "CloseFollowUp",
+    "ChangeCommitment",
     "Commit",
+    "Commitment",
     "Conflict",
     "Create",
     "Entry",
-    "FollowUp",
     "Graph",
     "Hit",
     "Index",
@@ -54,8 +54,10 @@ __all__ = [
     "SetField",
     "SetRecord",
     "SetSection",
+    "State",
     "Written",
     "check",
+    "commitments_of",
     "id_key",
     "initialise",
     "page_name",

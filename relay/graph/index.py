@@ -1,4 +1,4 @@
-"""Everything that is derived from the pages: routing, identities, backlinks, follow-ups and problems."""
+"""Everything that is derived from the pages: routing, identities, backlinks, commitments and problems."""
 
 from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from itertools import chain
 from typing import TypeVar
 
-from relay.graph.followups import FollowUp
+from relay.graph.commitments import Commitment, soonest
 from relay.graph.links import Link
 from relay.graph.names import Kind, address, letters, name_of, place_of, stem_of
 from relay.graph.namesakes import Namesakes, ending_of, is_identity
@@ -30,7 +30,7 @@ class Index:
     _claimed: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     _linking: dict[str, set[str]] = field(default_factory=dict)
     _covering: dict[str, set[str]] = field(default_factory=dict)
-    _with_follow_ups: set[str] = field(default_factory=set)
+    _with_commitments: set[str] = field(default_factory=set)
     _incidents: set[str] = field(default_factory=set)
     _of_kind: dict[Kind, dict[str, set[str]]] = field(default_factory=lambda: {kind: {} for kind in Kind})
     _listed: dict[Kind, Shortlist] = field(default_factory=lambda: {kind: Shortlist() for kind in Kind})
@@ -139,12 +139,15 @@ class Index:
         """A live view. Pages that appeared since the graph was opened come last, oldest first."""
         return self._of_kind[kind].keys()
 
-    def follow_ups(self) -> Iterable[FollowUp]:
-        found: list[FollowUp] = []
-        for entry in (self._entries[path] for path in sorted(self._with_follow_ups)):
+    def commitments(self) -> Iterable[Commitment]:
+        found: list[Commitment] = []
+        for entry in (self._entries[path] for path in sorted(self._with_commitments)):
             task = self._survivor(entry).name
-            found += (one if one.task == task else replace(one, task=task) for one in entry.follow_ups)
-        return sorted(found, key=lambda follow_up: follow_up.due)
+            found += (one if one.task == task else replace(one, task=task) for one in entry.commitments)
+        return sorted(found, key=soonest)
+
+    def owed_by(self, person: str) -> list[Commitment]:
+        return [each for each in self.commitments() if each.owner == person]
 
     def incidents(self) -> list[Entry]:
         return [self._entries[path] for path in sorted(self._incidents)]
@@ -159,7 +162,7 @@ class Index:
         return sorted({*filter(None, astray), *self.faults(self._entries.keys() | self._broken.keys())})
 
     def faults(self, paths: Collection[str]) -> set[Problem]:
-        """The problems of these pages that can misroute an event or lose a follow-up: all but dead links."""
+        """The problems of these pages that can misroute an event or lose a commitment: all but dead links."""
         found = {self._broken[path] for path in paths if path in self._broken}
         for entry in filter(None, map(self._entries.get, paths)):
             found.update(entry.problems, self._clashes(entry))
@@ -201,8 +204,8 @@ class Index:
             self._linking.setdefault(stem, set()).add(path)
         for alerts in entry.covers:
             self._covering.setdefault(alerts, set()).add(path)
-        if entry.follow_ups:
-            self._with_follow_ups.add(path)
+        if entry.commitments:
+            self._with_commitments.add(path)
         if entry.is_incident:
             self._incidents.add(path)
         if entry.open:
@@ -215,7 +218,7 @@ class Index:
         _discard(self._linking, _linked_stems(entry), entry.path)
         _discard(self._spelled, _spellings(entry), entry.path)
         _discard(self._covering, set(entry.covers), entry.path)
-        self._with_follow_ups.discard(entry.path)
+        self._with_commitments.discard(entry.path)
         self._incidents.discard(entry.path)
         if entry.open:
             self._listed[entry.kind].remove(entry)

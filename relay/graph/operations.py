@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
-from relay.graph import followups
-from relay.graph.followups import FollowUp
+from relay.graph import commitments
+from relay.graph.commitments import Commitment, State
 from relay.graph.frontmatter import add_to_field, read_front_matter, set_field, texts
 from relay.graph.names import Kind, kind_of, stem_of
 from relay.graph.pages import FILE_BYTES, TOO_LARGE, decode, prose_bytes
@@ -117,39 +117,60 @@ class Bind:
 
 
 @dataclass(frozen=True)
-class AddFollowUp:
-    follow_up: FollowUp
+class AddCommitment:
+    """It gets the page's next number. One that is already open there is not added again."""
+
+    commitment: Commitment
 
     def apply(self, text: str, path: str) -> str:
-        _require_task(path, "follow-ups")
+        _require_task(path, "commitments")
         name = stem_of(path)
-        wanted = replace(self.follow_up, task=name, page=name)
-
-        def holds(text: str) -> bool:
-            return any(read == wanted for _, read in followups.pending(text, _outline(text), name))
-
-        if holds(text):
+        wanted = replace(self.commitment, task=name, page=name, number=0)
+        if any(replace(each, number=0) == wanted for each in _commitments(text, path)):
             return text
-        text = Append(followups.SECTION, wanted.line).apply(text, path)
-        if not holds(text):
-            raise BadEdit(f"A follow-up cannot wait for {wanted.waiting_for!r}: give the name of a person's page.")
-        return text
+        wanted = replace(wanted, number=commitments.next_number(text, _outline(text)))
+        return _holding(wanted, Append(commitments.SECTION, wanted.line).apply(text, path), path)
 
 
 @dataclass(frozen=True)
-class CloseFollowUp:
+class ChangeCommitment:
     id: str
-    how: str
+    changes: Mapping[str, Any]
+    """By the names of `Commitment`."""
+
+    @classmethod
+    def closing(cls, id: str, state: State, outcome: str = "") -> "ChangeCommitment":
+        return cls(id, {"state": state, "outcome": outcome})
 
     def apply(self, text: str, path: str) -> str:
-        for item, read in reversed(list(followups.pending(text, _outline(text), stem_of(path)))):
-            if isinstance(read, FollowUp) and read.id == self.id:
-                text = text[: item.start()] + followups.ticked(item, self.how) + text[item.end() :]
+        for line, old, _ in reversed(list(commitments.items(text, _outline(text), stem_of(path)))):
+            if not isinstance(old, Commitment) or old.id != self.id or (new := replace(old, **self.changes)) == old:
+                continue
+            before, after = text[: line.start()], text[line.end() :]
+            if old.is_open and not new.is_open and self.changes.keys() <= {"state", "outcome"}:
+                text = before + commitments.ticked(line, new) + after
+            elif old.is_open or "state" in self.changes:
+                number = old.number or commitments.next_number(text, _outline(text))
+                new = replace(new, number=number, outcome="" if new.is_open else new.outcome)
+                text = _holding(new, before + line["indent"] + new.line + after, path)
         return text
 
 
+def _commitments(text: str, path: str) -> list[Commitment]:
+    read = (item.read for item in commitments.items(text, _outline(text), stem_of(path)))
+    return [each for each in read if isinstance(each, Commitment)]
+
+
+def _holding(wanted: Commitment, text: str, path: str) -> str:
+    if not any(each.line == wanted.line for each in _commitments(text, path)):
+        raise BadEdit(
+            f"This cannot be kept as a commitment: {wanted.line}. Give a date, and the names of people's pages."
+        )
+    return text
+
+
 Operation: TypeAlias = (
-    Create | Append | SetSection | Replace | SetField | SetRecord | Bind | AddFollowUp | CloseFollowUp
+    Create | Append | SetSection | Replace | SetField | SetRecord | Bind | AddCommitment | ChangeCommitment
 )
 
 
@@ -159,7 +180,7 @@ def apply_all(path: str, saved: bytes, operations: Sequence[Operation]) -> bytes
         for operation in operations:
             before, text = text, in_style_of(text, operation.apply(normalise(text), path))
             if not _fits(before, text, operation):
-                raise BadEdit(f"{TOO_LARGE} Its status and follow-ups can still be changed, in an edit of their own.")
+                raise BadEdit(f"{TOO_LARGE} Its status and commitments can still be changed, in an edit of their own.")
         return text.encode()
     except BrokenPage as why:
         raise BadEdit(f"That would break {path} at line {why.line}. {why}") from None
@@ -171,10 +192,10 @@ def _fits(before: str, after: str, operation: Operation) -> bool:
     size = len(after.encode())
     if size <= max(PAGE_BYTES, len(before.encode())):
         return True
-    # The end of the reserve is kept for ticking follow-ups, and the very end for closing the task.
+    # The end of the reserve is kept for ticking commitments, and the very end for closing the task.
     if isinstance(operation, SetField) and operation.key.casefold() in ("status", "merged_into"):
         limit = FILE_BYTES
-    elif isinstance(operation, CloseFollowUp):
+    elif isinstance(operation, ChangeCommitment):
         limit = FILE_BYTES - PAGE_RESERVE_BYTES // 100
     else:
         limit = FILE_BYTES - PAGE_RESERVE_BYTES // 2

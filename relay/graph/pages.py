@@ -10,9 +10,9 @@ from zlib import crc32
 
 from relay.core.limits import PAGE_BYTES, PAGE_RESERVE_BYTES
 from relay.core.surfaces import SurfaceKind, surface_kind
+from relay.graph.commitments import EXAMPLE, FOLLOW_UPS, SECTION, Commitment, items, strays
 from relay.graph.conflicts import MARKERS, conflict_line
 from relay.graph.dates import is_only_a_day, read_moment
-from relay.graph.followups import SECTION, FollowUp, pending, strays
 from relay.graph.frontmatter import FrontMatter, read_front_matter, texts
 from relay.graph.hours import Hours
 from relay.graph.links import Link, links_in
@@ -82,7 +82,8 @@ class Entry:
     covers: tuple[str, ...] = ()
     """The services and alerts that a task answers for, in lower case."""
     merged_into: str = ""
-    follow_ups: tuple[FollowUp, ...] = ()
+    commitments: tuple[Commitment, ...] = ()
+    """The open ones."""
     links: tuple[Link, ...] = ()
     claims: tuple[Claim, ...] = ()
     record: Record = NO_RECORD
@@ -99,6 +100,10 @@ class Entry:
     """What is wrong with the page by itself, short of being broken."""
     private: bool = False
     """It belongs to a private incident, and is not in git."""
+
+    @property
+    def deadlines(self) -> list[Commitment]:
+        return [each for each in self.commitments if each.due]
 
     @property
     def is_incident(self) -> bool:
@@ -173,10 +178,17 @@ def decode(saved: bytes) -> str:
 
 
 def prose_bytes(text: str) -> int:
-    """A page's size without its front matter and follow-ups."""
+    """A page's size without its front matter and commitments."""
     start = read_front_matter(text).body_start
-    follow_ups = (text[section.heading : section.end] for section in outline(text, start).named(SECTION))
-    return len(text[start:].encode()) - len("".join(follow_ups).encode())
+    layout = outline(text, start)
+    owed = (text[section.heading : section.end] for title in (SECTION, FOLLOW_UPS) for section in layout.named(title))
+    return len(text[start:].encode()) - len("".join(owed).encode())
+
+
+def commitments_of(page: Page) -> list[Commitment]:
+    """The closed ones too."""
+    read = (item.read for item in items(page.text, page._outline, page.entry.name))
+    return [each for each in read if isinstance(each, Commitment)]
 
 
 def parse(path: str, saved: bytes) -> Page:
@@ -207,7 +219,7 @@ class _Reading:
         links = list(links_in(self._text, self._outline))
         if merged_into and all(link.target != merged_into for link in links):
             links.insert(0, Link(merged_into, "merged into it", self._line("merged_into"), merged_into))
-        follow_ups = tuple(dict.fromkeys(self._follow_ups())) if is_task else ()
+        commitments = tuple(dict.fromkeys(self._commitments())) if is_task else ()
         heading, text_start = self._opening()
         if _OTHER_FRONT_MATTER.match(self._text):
             self._report(1, "This front matter is not read: write it as YAML, between lines of ---.", warning=True)
@@ -224,7 +236,7 @@ class _Reading:
             surfaces=tuple(claim.value for claim in surfaces),
             covers=self._covers() if is_task else (),
             merged_into=merged_into,
-            follow_ups=follow_ups,
+            commitments=commitments,
             links=tuple(links),
             claims=(*surfaces, *ids),
             record=self._record() if is_task else NO_RECORD,
@@ -323,19 +335,22 @@ class _Reading:
         names, repository, paths = listed("service"), self._field("repository") or self._field("repo"), listed("path")
         return ServiceFields(names, repository, paths, listed("owner")) if names or repository or paths else None
 
-    def _follow_ups(self) -> Iterator[FollowUp]:
+    def _commitments(self) -> Iterator[Commitment]:
         line, counted, strict = 1, 0, None
-        for item, read in pending(self._text, self._outline, self._name):
-            if isinstance(read, FollowUp):
-                yield read
-            else:
-                line += self._text.count("\n", counted, item.start())
-                counted = item.start()
-                strict = self._outline.named(SECTION)[0].level == LEVEL if strict is None else strict
+        for item, read, is_follow_up in items(self._text, self._outline, self._name):
+            if isinstance(read, Commitment):
+                yield from [read] * read.is_open
+                continue
+            line = line + self._text.count("\n", counted, item.start()) if counted <= item.start() else 0
+            line, counted = line or line_at(self._text, item.start()), item.start()
+            if is_follow_up:
+                strict = self._outline.named(FOLLOW_UPS)[0].level == LEVEL if strict is None else strict
                 message = f"This follow-up will not fire, as {read}: write `- [ ] 2026-03-04 10:00 UTC: note`."
                 self._report(line, message, warning=not strict)
+            else:  # Only a warning, since a team may have had a section of this name before Relay did.
+                self._report(line, f"This will not be chased, as {read}: write `{EXAMPLE}`.", warning=True)
         if (stray := next(strays(self._text, self._outline), None)) is not None:
-            message = f"This will not fire, as it is outside the section for follow-ups: put it under `## {SECTION}`."
+            message = f"This will not fire, as it is outside the section for commitments: put it under `## {SECTION}`."
             self._report(line_at(self._text, stray), message, warning=True)
 
     def _summary(self, text_start: int) -> str:

@@ -11,7 +11,7 @@ from relay.core.codec import from_json, to_json
 from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.core.viewpoint import EVERY, viewpoint
 from relay.graph.changes import Change, Provenance, Written, draft
-from relay.graph.followups import FollowUp
+from relay.graph.commitments import Commitment, soonest
 from relay.graph.index import Index
 from relay.graph.names import Kind, stem_of
 from relay.graph.operations import Create, Operation
@@ -205,10 +205,10 @@ class ViewedIndex(Index):
             *(entry for index in self._seen() for entry in index.incidents()),
         ]
 
-    def follow_ups(self) -> Iterable[FollowUp]:
-        private = (one for index in self._seen() for one in index.follow_ups())
-        public = (one for one in super().follow_ups() if not self._is_shadowed(one.task))
-        return sorted([*public, *private], key=lambda one: one.due)
+    def commitments(self) -> Iterable[Commitment]:
+        private = (one for index in self._seen() for one in index.commitments())
+        public = (one for one in super().commitments() if not self._is_shadowed(one.task))
+        return sorted([*public, *private], key=soonest)
 
     def admit(self, entry: Entry, alongside: Collection[str] = ()) -> None:
         if (target := self.get(entry.merged_into)) and target.private:

@@ -16,7 +16,7 @@ _MARKER = re.compile(r"\n {0,3}(?:(##(?![#0-9])|#{1,6}(?=[ \t]))|(`{3,}+(?![^`\n
 _HEADING = re.compile(r"^( {0,3})(?:##(?![#0-9])|#(?=[ \t]))", re.MULTILINE)
 _RULE = re.compile(r"^(?= {0,3}(?:-{2,}|={2,})[ \t]*$) *", re.MULTILINE)
 _RELAYS_TITLES = re.compile(
-    "now|status|fix|theories|secondopinions|decisions|people|relatedworkitems|followups|told|timeline"
+    "now|status|fix|theories|secondopinions|decisions|people|relatedworkitems|commitments|followups|told|timeline"
     "|owns|decisionauthority"
 )
 LEVEL = 2

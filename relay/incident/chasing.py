@@ -1,80 +1,167 @@
-"""The rules of chasing an answer: one nudge, then escalation, and only in the person's working hours."""
+"""Holding people, and Relay, to their commitments: when the brain is woken, and what a message does to them.
 
-import re
-from collections.abc import Collection
+Someone who is late is nudged once, and then it is escalated once. Only an action item is chased until it is done.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
 from relay.core.events import Event, Intent
-from relay.graph import AddFollowUp, Entry, FollowUp
-from relay.graph.dates import read_moment
-from relay.incident.follow_ups import NUDGED
+from relay.graph import ChangeCommitment, Commitment, Entry, Index, State
+from relay.graph.commitments import FIRED, MILESTONES
+from relay.incident.deadlines import Deadlines
+from relay.policy.availability import instead_of, next_at_work
 
-USUAL_WAIT, SHORTEST_WAIT = timedelta(days=1), timedelta(hours=4)
-URGENT_WAIT, SHORTEST_URGENT_WAIT = timedelta(minutes=30), timedelta(minutes=10)
+LONGEST_REST = timedelta(days=7)
+_SEND = "Tell them now, as things stand, in one message. If it no longer matters, drop it."
+_NUDGE = "If it is met, close it. If it still matters, nudge them once with send_message, and nobody else."
+_ESCALATE = (
+    "You have nudged them, so do not write to them again. If work is blocked on it, escalate to the one person who "
+    "can unblock it; if not, drop it."
+)
+_ACTION = "It is an action item, and is chased until done. Remind them; if you have before, tell who can reassign it."
 
-_DELAY = re.compile(r"(?:in )?(\d{1,4}(?:\.\d+)?) ?(m|h|d)(?:in|inute|our|ay)?s?")
-_UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
-_QUESTION = re.compile(r"\?[)*_\"\u201d]*(\s|$)")
-
-
-def asks(text: str) -> bool:
-    return bool(_QUESTION.search(text))
-
-
-def postponed(person: str) -> str:
-    """Begins the note of a message that waits for their working hours."""
-    return f"[[{person}]] is at work now, so send them what waited:"
+Changes = list[tuple[Commitment, ChangeCommitment]]
 
 
-def due_time(when: str, start: datetime, *, may_be_past: bool) -> datetime:
-    try:
-        delay = _DELAY.fullmatch(when.strip().lower())
-        due = start + float(delay[1]) * _UNITS[delay[2]] if delay else read_moment(when)
-    except ValueError as why:
-        examples = f"a delay such as 30m, 4h or 2d, or a time such as {start:%Y-%m-%dT%H:%MZ}"
-        raise RelayError(f"{why}. Give {examples}.") from None
-    if due < start + timedelta(minutes=1) and not may_be_past:
-        raise RelayError(f"It is now {start:%Y-%m-%dT%H:%MZ}. Give a time at least a minute later.")
-    return due
+@dataclass(frozen=True)
+class Chasing:
+    index: Index
+    deadlines: Deadlines
+
+    def due(self, now: datetime) -> list[Event]:
+        return [_event(each, at) for each, at in self._wakings(now) if at <= now]
+
+    def next_due(self, now: datetime) -> datetime | None:
+        return min((at for _, at in self._wakings(now) if at > now), default=None)
+
+    def on(self, task: str) -> list[Commitment]:
+        return [each for each in self.index.commitments() if each.task == task]
+
+    def behind(self, event: Event) -> Commitment | None:
+        """What the event is about, unless that was closed or moved meanwhile."""
+        wanted = event.detail_as(FollowUpDue).follow_up
+        return next((each for each in self.index.commitments() if _occasion(each) == wanted), None)
+
+    def wakes_at(self, commitment: Commitment, now: datetime) -> datetime | None:
+        if commitment.after and self._is_met(commitment):
+            return now
+        moment, owner = commitment.next or commitment.due, self.index.get(commitment.owner)
+        if not moment or (commitment.state is State.ESCALATED and not commitment.action):
+            return None
+        if not (owner and commitment.number) or commitment.urgent or self.deadlines.is_urgent(self._task(commitment)):
+            return moment
+        # A nudge would have to wait anyway.
+        return next_at_work(instead_of(self.index, owner, moment) or owner, moment)
+
+    def woken(self, event: Event, now: datetime) -> Changes:
+        """All that is due between Relay and one person shares the turn, and then rests."""
+        if not (first := self.behind(event)):
+            return []
+        alike = (each for each in self.on(first.task) if _party(each) == _party(first) != ("", "") and each != first)
+        together = [first, *(each for each in alike if (at := self.wakes_at(each, now)) and at <= now)]
+        return [(each, self._rest(each, now)) for each in together]
+
+    def written_to(self, event: Event, person: str, already: Collection[str], now: datetime) -> Changes:
+        """What a message to this person does, in a turn that a commitment woke. Refuses a second nudge."""
+        if not (person and isinstance(detail := event.detail, FollowUpDue)):
+            return []
+        task = self.index.task(detail.task).name
+        late = [each for each in self.on(task) if each.next and (each.due or now) <= now]
+        if not detail.waiting_for:
+            promised = (each for each in late if _party(each) == ("", person))
+            return [(each, ChangeCommitment.closing(each.id, State.KEPT, "told")) for each in promised]
+        owed = [each for each in late if each.owner == detail.waiting_for]
+        if not self.is_nudge(event, person):
+            nudged = (each for each in owed if each.state is State.NUDGED and detail.waiting_for not in already)
+            return [(each, ChangeCommitment(each.id, {"state": State.ESCALATED})) for each in nudged]
+        if owed and (person in already or not any(each.state is State.OPEN or each.action for each in owed)):
+            raise RelayError(f"You have nudged [[{person}]] once already. Escalate to someone else, or drop it.")
+        return [(each, ChangeCommitment(each.id, {"state": State.NUDGED})) for each in owed if each.state is State.OPEN]
+
+    def is_nudge(self, event: Event, person: str) -> bool:
+        late = self.index.get(event.detail.waiting_for) if isinstance(event.detail, FollowUpDue) else None
+        return bool(late and late.name == person)
+
+    def outlook(self, commitment: Commitment, now: datetime) -> str:
+        """For a tool's result: what will really happen."""
+        at = self.wakes_at(commitment, now)
+        moments = [f"after {commitment.after}"] * bool(commitment.after) + ([f"at {at:%Y-%m-%dT%H:%MZ}"] if at else [])
+        if not moments:
+            return f"{commitment.label} stays on the page, and will not wake you."
+        return f"{commitment.label} wakes you {' or '.join(moments)}, unless you have closed it."
+
+    def _wakings(self, now: datetime) -> Iterator[tuple[Commitment, datetime]]:
+        return ((each, at) for each in self.index.commitments() if (at := self.wakes_at(each, now)))
+
+    def _task(self, commitment: Commitment) -> Entry:
+        return self.index.task(commitment.task)
+
+    def _is_met(self, commitment: Commitment) -> bool:
+        if commitment.after in MILESTONES:
+            task = self._task(commitment)
+            return bool(not task.open or task.record.resolved or getattr(task.record, commitment.after))
+        return all(each.id != commitment.after for each in self.index.require(commitment.page).commitments)
+
+    def _rest(self, commitment: Commitment, now: datetime) -> ChangeCommitment:
+        if _party(commitment) == ("", ""):
+            return ChangeCommitment.closing(commitment.id, State.KEPT, FIRED)
+        due = commitment.due or now
+        # A person's time only begins when the condition is met. What Relay owes is due then.
+        if commitment.after and self._is_met(commitment):
+            due = due if commitment.owner and commitment.due else now
+        wait = self.deadlines.wait(self._task(commitment), urgent=commitment.urgent)
+        again = None if due > now else now + min(max(wait, now - due), LONGEST_REST)
+        after = "" if commitment.after and self._is_met(commitment) else commitment.after
+        return ChangeCommitment(commitment.id, {"due": due, "next": again, "after": after})
 
 
-def follow_up(event: Event, due: datetime, note: str, waiting_for: str = "") -> AddFollowUp:
-    note = NUDGED * _is_chased(event, waiting_for) + note
-    return AddFollowUp(FollowUp(due, note, waiting_for, event.sender, event.audience))
+def made_in(event: Event, commitment: Commitment) -> Commitment:
+    """The turn that it wakes has no more rights than the one that made it."""
+    return replace(commitment, sender=event.sender, audience=event.audience)
 
 
-def answer_due(
-    event: Event,
-    person: Entry | None,
-    text: str,
-    start: datetime,
-    asked_by: datetime | None,
-    *,
-    waiting: bool,
-    urgent: bool,
-) -> datetime | None:
-    """When to be woken if a message gets no answer. None if it is not to be chased."""
-    name = person.name if person else ""
-    starts_chase = may_wait_for(event, name, waiting=waiting) and (asked_by or (name and asks(text)))
-    if not (starts_chase or _is_chased(event, name)):
-        return None
-    if urgent:
-        return max(asked_by or start + URGENT_WAIT, start + SHORTEST_URGENT_WAIT)
-    due = max(asked_by or start + USUAL_WAIT, start + SHORTEST_WAIT)
-    return (person and person.hours and person.hours.next_start(due)) or due
+def row(commitment: Commitment) -> str:
+    return f"{commitment.label} {commitment.terms}: {commitment.what}"
 
 
-def may_wait_for(event: Event, person: str, *, waiting: bool) -> bool:
-    """One wait per person means one nudge. And a timer starts no new chase, or it would go round the team."""
-    return not waiting and (event.intent is not Intent.FOLLOW_UP or event.text.startswith(postponed(person)))
+def _party(commitment: Commitment) -> tuple[str, str]:
+    return (commitment.owner, "" if commitment.owner else commitment.to)
 
 
-def refuse_nagging(event: Event, person: str, written_to: Collection[str]) -> None:
-    if _is_chased(event, person) and (event.detail_as(FollowUpDue).nudged or person in written_to):
-        raise RelayError(f"You have nudged [[{person}]] once already. Escalate to someone else, or let it go.")
+def _occasion(commitment: Commitment) -> str:
+    """It differs each time that the commitment is to wake the brain."""
+    if not (commitment.number or commitment.after or commitment.next):
+        return commitment.id
+    moment = commitment.next or commitment.due
+    return f"{commitment.page}/{commitment.id}/{moment.timestamp() if moment else 0:.0f}/{commitment.after}"
 
 
-def _is_chased(event: Event, person: str) -> bool:
-    return bool(person) and isinstance(event.detail, FollowUpDue) and event.detail.waiting_for == person
+def _event(commitment: Commitment, at: datetime) -> Event:
+    nudged = commitment.state is not State.OPEN
+    if not (commitment.owner or commitment.to):
+        text = commitment.what
+    elif commitment.owner and commitment.after:
+        text = f"{row(commitment)}\nIts condition is met, or its time has come. Tell them, unless they know."
+    else:
+        advice = _SEND if not commitment.owner else _ACTION if commitment.action else _ESCALATE if nudged else _NUDGE
+        text = f"Due: {row(commitment)}\n{advice}"
+    return Event(
+        key=f"follow-up:{_occasion(commitment)}",
+        surface=f"timer:task:{commitment.task}",
+        intent=Intent.FOLLOW_UP,
+        text=text,
+        at=at,
+        sender=commitment.sender,
+        audience=commitment.audience,
+        detail=FollowUpDue(
+            task=commitment.task,
+            follow_up=_occasion(commitment),
+            waiting_for=commitment.owner,
+            nudged=nudged,
+            action=commitment.action,
+        ),
+    )

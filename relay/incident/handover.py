@@ -12,7 +12,7 @@ from relay.core.events import Event
 from relay.core.text import clipped
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
-from relay.graph import Append, Entry, Graph, Operation, Page
+from relay.graph import Append, ChangeCommitment, Entry, Graph, Operation, Page, State
 from relay.incident.callout import Callouts
 from relay.incident.chores import task_chore
 from relay.incident.status import KEPT, StatusMessages, drawn, is_over
@@ -80,6 +80,14 @@ class HandOvers:
         operations: list[Operation] = [
             Append("Timeline", f"- {now:%Y-%m-%d %H:%M} [[{old.name}]] handed over to [[{new.name}]]")
         ]
+        operations += [
+            ChangeCommitment(
+                owed.id,
+                {"owner": new.name, "state": State.OPEN, "next": None, "due": owed.due and max(owed.due, now + GRACE)},
+            )
+            for owed in task.commitments
+            if owed.owner == old.name and not owed.action
+        ]
         await self.pages.note(step, task.name, operations, f"Hand {task.name} over to {new.name}", OnBehalf(event.id))
 
     async def _brief(self, event: Event, old: Entry, new: Entry, step: Step) -> None:
@@ -99,6 +107,12 @@ def _briefing(page: Page, old: Entry, new: Entry) -> str:
     sections = {
         "Theories": "\n".join(line for line in page.section("Theories").splitlines() if line.startswith("- ")),
         "Decisions": page.section("Decisions"),
+        "Owed": "\n".join(
+            f"- {'You' if owed.owner == new.name else f'[[{owed.owner}]]'}"
+            f"{f', by {owed.due:%a %H:%M} UTC' if owed.due else ''}: {owed.what}"
+            for owed in page.entry.commitments
+            if owed.owner
+        ),
     }
     parts = [f"You are now commander, taking over from [[{old.name}]].", drawn(page)]
     return "\n\n".join([*parts, *(f"**{title}**\n{clipped(text, 1500)}" for title, text in sections.items() if text)])

@@ -4,7 +4,6 @@ from relay.core.messages import Links, Outgoing
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
 from relay.graph import Graph, Kind
-from relay.incident.follow_ups import NUDGED, FollowUps
 from relay.policy.approvals import Approvals
 from relay.policy.directory import Directory
 
@@ -24,8 +23,9 @@ def home_of(platform: str, user: str, graph: Graph, directory: Directory, approv
             if person.name in one.approvers and one.origin.where is not SurfaceKind.TERMINAL
         ],
         "You owe": [
-            f"- By {owed.due:%a %d %b %H:%M} UTC, on [[{owed.task}]]: {literal(owed.note.removeprefix(NUDGED))}"
-            for owed in FollowUps(graph).awaiting(person.name)
+            f"- {f'By {owed.due:%a %d %b %H:%M} UTC' if owed.due else 'Later'}, "
+            f"on [[{owed.task}]]: {literal(owed.what)}"
+            for owed in graph.index.owed_by(person.name)
         ],
         "Your tasks": [
             f"- **{literal(task.title)}** ({', '.join([literal(task.status or 'open'), *task.record.labels])}): "

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from relay.acts.pages import OnBehalf, Pages
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event, Intent, Sender
+from relay.core.events import Event, Intent, Sender
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
-from relay.graph import Bind, CloseFollowUp, Entry, Graph, Operation, SetField
-from relay.incident.follow_ups import FollowUps
+from relay.graph import Bind, Entry, Graph, Operation, SetField
+from relay.incident.chasing import Chasing, row
 from relay.incident.notified import last_notified
 from relay.incident.people import People
 from relay.policy.directory import Directory
@@ -19,7 +19,7 @@ from relay.policy.surfaces import Surfaces
 
 logger = logging.getLogger(__name__)
 
-MOST_NOTES = 5
+MOST_NOTES, MOST_OWED = 5, 10
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ class Intake:
     surfaces: Surfaces
     directory: Directory
     people: People
-    follow_ups: FollowUps
+    chasing: Chasing
 
     async def receive(self, arrival: Arrival) -> list[str]:
         event, task = arrival.event, arrival.task
-        if event.intent is Intent.FOLLOW_UP and (due := self.follow_ups.pending(event)):
-            await arrival.note(due.page, [CloseFollowUp(due.id, "fired")], f"Follow up on {due.task}", due.id)
+        if event.intent is Intent.FOLLOW_UP:
+            return await self._wake(arrival)
         if event.internal or event.sender is not Sender.MEMBER:
             return []
         if task and event.former and not self.graph.index.task_for(event.surface):
@@ -64,7 +64,7 @@ class Intake:
         if speaker and speaker.status == "gone" and spoke and self.surfaces.is_chat(event.surface):
             reason = f"{speaker.name} is back in {event.platform.capitalize()}"
             await arrival.note(speaker.name, [SetField("status", None)], reason, "back")
-        notes = await self._lapse(arrival, speaker) if speaker and spoke else []
+        notes = self._owed(speaker, task) if speaker and spoke else []
         if task and event.intent in (Intent.EDIT, Intent.DELETION):
             holders = last_notified(await self.graph.read(task)) or "nobody"
             notes.append(
@@ -83,14 +83,14 @@ class Intake:
             logger.warning("No page could be made for %s: %s", event.actor, error)
         return None
 
-    async def _lapse(self, arrival: Arrival, speaker: Entry) -> list[str]:
-        notes = []
-        for owed in self.follow_ups.awaiting(speaker.name):
-            # Even that someone spoke in a confidential conversation is not recorded unasked.
-            if owed.task == arrival.task and arrival.event.audience is not Audience.CONFIDENTIAL:
-                reason = f"Stop waiting for {speaker.name}, who replied"
-                await arrival.note(owed.page, [CloseFollowUp(owed.id, "lapsed: they replied")], reason, owed.id)
-                notes.append(f"This lapsed your follow-up “{owed.note}”. If it is no answer to that, set a new one.")
-            else:
-                notes.append(f"On [[{owed.task}]] you wait for them: “{owed.note}”. If this answers it, tick it there.")
-        return notes
+    async def _wake(self, arrival: Arrival) -> list[str]:
+        woken = self.chasing.woken(arrival.event, arrival.step.batch.now)
+        for due, change in woken:
+            await arrival.note(due.page, [change], f"Follow up on {due.task}", due.label)
+        return [f"Also due, so deal with both in one message: {row(due)}" for due, _ in woken[1:]]
+
+    def _owed(self, speaker: Entry, task: str) -> list[str]:
+        """Nothing closes by itself: only the model can tell an answer from a word."""
+        owed = sorted(self.graph.index.owed_by(speaker.name), key=lambda each: each.task != task)
+        rows = [f"- On [[{each.task}]]: {row(each)}" for each in owed[:MOST_OWED]]
+        return ["\n".join(["They owe this. Close what they have met, and move what they put off:", *rows])] * bool(rows)

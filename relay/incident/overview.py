@@ -10,8 +10,8 @@ from typing import Generic, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 from relay.core.errors import RelayError
-from relay.graph import Entry, FollowUp, Graph, Kind
-from relay.graph.names import name_of, stem_of
+from relay.graph import Commitment, Entry, Graph, Kind, State
+from relay.graph.names import stem_of
 from relay.graph.repository import Repository
 
 T = TypeVar("T")
@@ -21,15 +21,14 @@ MOST_LINKS = 5
 NOW_CHARS = 400
 STALE = timedelta(days=3)
 OVERDUE = timedelta(minutes=5)
-"""A follow-up is ticked when its turn begins, which takes a moment."""
+"""A commitment is dealt with when its turn begins, which takes a moment."""
 
 _SHIPPED = ("resolved", "closed", "done")
 _WAITING = ("blocked", "waiting")
 _COMMITS_AT_ONCE = 200
 _PATCH_FACT = re.compile(
     r"^(?:(?P<sha>[0-9a-f]{40,64})$|\+\+\+ b/(?P<path>.+?)\t?$"
-    rf"|(?P<sign>[+-])status:\W*(?:{'|'.join(_SHIPPED)})\b"
-    r"|\+.{0,8}\[x\].{0,40}waiting (?:for|on) \[\[(?P<who>[^\]\n]+)\]\].*\((?P<how>fired|lapsed)[^()\n]*\)\r?$)",
+    rf"|(?P<sign>[+-])status:\W*(?:{'|'.join(_SHIPPED)})\b)",
     re.MULTILINE | re.IGNORECASE,
 )
 
@@ -79,7 +78,7 @@ class Overview:
     shipped: Some[Task]
     in_flight: Some[Task]
     waiting: Some[Task]
-    owed: Some[FollowUp]
+    owed: Some[Commitment]
     worries: Some[Worry]
 
 
@@ -89,8 +88,6 @@ class _Edit:
 
     task: str
     resolves: int = 0
-    endings: list[tuple[str, str]] = field(default_factory=list)
-    """For each follow-up that it ticked: who was awaited, and `fired` or `lapsed`."""
 
 
 @dataclass
@@ -99,7 +96,6 @@ class _History:
     """When the graph was made, if that was within the period."""
     touched: dict[str, datetime] = field(default_factory=dict)
     resolved: dict[str, datetime] = field(default_factory=dict)
-    unanswered: dict[tuple[str, str], datetime] = field(default_factory=dict)
 
 
 # A commit never changes, and comparing two trees of a large graph takes milliseconds.
@@ -111,7 +107,7 @@ async def overview(graph: Graph, since: datetime, now: datetime) -> Overview:
     history = await asyncio.to_thread(_history, graph.repository, min(since, now - STALE), known)
     index = graph.index
     tasks, people = index.entries(Kind.TASK), index.entries(Kind.PERSON)
-    found = await asyncio.to_thread(_gather, tasks, people, list(index.follow_ups()), history, since, now)
+    found = await asyncio.to_thread(_gather, tasks, people, list(index.commitments()), history, since, now)
     for group in (found.shipped, found.in_flight, found.waiting):
         group.rows[:] = [await _with_whole_now(graph, task) for task in group.rows]
     return found
@@ -124,8 +120,8 @@ def as_markdown(overview: Overview) -> str:
         more = f"\n  - and {row.related.left_out:,} more links" if row.related.left_out else ""
         return f"[[{row.name}]] {row.title}{facts and f' ({facts})'}{row.now and f': {row.now}'}{''.join(links)}{more}"
 
-    def debt(row: FollowUp) -> str:
-        return f"[[{row.waiting_for}]], by {_moment(row.due)}, on [[{row.task}]]: {row.note}"
+    def debt(row: Commitment) -> str:
+        return f"[[{row.owner}]]{f', by {_moment(row.due)}' if row.due else ''}, on [[{row.task}]]: {row.what}"
 
     return "\n\n".join(
         [
@@ -171,7 +167,7 @@ def _short(text: str, most: int = 200) -> str:
 def _gather(
     entries: Iterable[Entry],
     team: Iterable[Entry],
-    follow_ups: list[FollowUp],
+    commitments: list[Commitment],
     history: _History,
     since: datetime,
     now: datetime,
@@ -201,32 +197,34 @@ def _gather(
     }
     ended = {name: at for name, at in ends.items() if at and at >= since}
     resolved = (tasks[name] for name in ended)
-    owed = _some([item for item in follow_ups if item.waiting_for])
+    owed = _some([item for item in commitments if item.owner])
     return Overview(
         since=since,
         now=now,
         shipped=latest((entry for entry in resolved if entry.status in _SHIPPED), ended),
         in_flight=latest((entry for entry in opened.values() if entry.status not in _WAITING), history.touched),
         waiting=latest((entry for entry in opened.values() if entry.status in _WAITING), history.touched),
-        owed=Some([replace(item, note=_short(item.note)) for item in owed.rows], owed.left_out),
-        worries=_some(list(_worries(opened, people, follow_ups, history, now))),
+        owed=Some([replace(item, what=_short(item.what)) for item in owed.rows], owed.left_out),
+        worries=_some(list(_worries(opened, people, commitments, history, now))),
     )
 
 
 def _worries(
     opened: Mapping[str, Entry],
     people: Mapping[str, Entry],
-    follow_ups: list[FollowUp],
+    commitments: list[Commitment],
     history: _History,
     now: datetime,
 ) -> Iterator[Worry]:
-    for item in follow_ups:
-        if item.due < now - OVERDUE:
-            fact = f"A follow-up was due on {_moment(item.due)} and has not run: {_short(item.note)}"
-            yield Worry("overdue", item.task, fact)
-    for (task, who), at in history.unanswered.items():
-        if task in opened:
-            yield Worry("unanswered", task, f"[[{who}]] had not replied by {_moment(at)}; none is recorded since.")
+    for item in commitments:
+        if not item.due or item.due >= now - OVERDUE:
+            continue
+        if item.owner:
+            chased = f", and was {item.state}" * (item.state is not State.OPEN)
+            fact = f"[[{item.owner}]] owed this by {_moment(item.due)}{chased}: {_short(item.what)}"
+            yield Worry("unanswered", item.task, fact)
+        else:
+            yield Worry("overdue", item.task, f"Relay owed this by {_moment(item.due)}: {_short(item.what)}")
     gone = {name for name, person in people.items() if person.status == "gone"}
     for entry in opened.values() if gone else ():
         for name in sorted(gone.intersection(link.target for link in entry.links)):
@@ -252,10 +250,6 @@ def _history(repository: Repository, since: datetime, known: dict[str, list[_Edi
             history.touched[edit.task] = at
             if edit.resolves > 0:
                 history.resolved[edit.task] = at
-            for who, how in edit.endings:
-                history.unanswered.pop((edit.task, who), None)
-                if how == "fired":
-                    history.unanswered[edit.task, who] = at
     return history
 
 
@@ -274,8 +268,6 @@ def _edits(repository: Repository, shas: list[str]) -> dict[str, list[_Edit]]:
             edits = found[fact["sha"]]
         elif fact["path"]:
             edits.append(edit := _Edit(stem_of(fact["path"])))
-        elif fact["sign"]:
-            edit.resolves += 1 if fact["sign"] == "+" else -1
         else:
-            edit.endings.append((name_of(fact["who"]), fact["how"].lower()))
+            edit.resolves += 1 if fact["sign"] == "+" else -1
     return found

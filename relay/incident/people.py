@@ -12,7 +12,6 @@ from relay.graph import Entry, Kind, SetField
 from relay.graph.index import Index
 from relay.graph.operations import Create
 from relay.graph.pages import id_key
-from relay.incident.follow_ups import FollowUps
 from relay.policy.approvals import Approvals
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
@@ -26,7 +25,6 @@ class People:
     directory: Directory
     pages: Pages
     approvals: Approvals
-    follow_ups: FollowUps
     notices: Notices
     redactor: Redactor
 
@@ -62,7 +60,7 @@ class People:
     def _left_by(self, person: Entry) -> str:
         linked = (link for link in self.index.backlinks(person.name) if link[0].kind is Kind.TASK and link[0].open)
         rows = [f"- On [[{task.name}]]" + (f": {literal(why)}" if why else "") for task, why in linked]
-        rows += [f"- Owes on [[{owed.task}]]: {literal(owed.note)}" for owed in self.follow_ups.awaiting(person.name)]
+        rows += [f"- Owes on [[{owed.task}]]: {literal(owed.what)}" for owed in self.index.owed_by(person.name)]
         rows += [
             f"- Can decide approval `{one.id}`" for one in self.approvals.pending() if person.name in one.approvers
         ]

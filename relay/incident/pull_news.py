@@ -11,6 +11,7 @@ from relay.core.platforms import Inbox
 from relay.core.pulls import CodeHost
 from relay.core.surfaces import SurfaceKind, surface_on
 from relay.graph import Append, Bind, Graph, Operation, SetField
+from relay.incident.chasing import row
 from relay.incident.intake import Arrival
 from relay.incident.notified import last_notified
 from relay.policy.directory import Directory
@@ -64,7 +65,7 @@ class PullNews:
         changes += [SetField("status", "monitoring")] * task.open
         await arrival.note(arrival.task, changes, f"Note the merge of {event.surface}", "merged")
         page = await self.graph.read(task.name)
-        owed = [f"- [[{item.waiting_for}]]: {item.note}" for item in task.follow_ups if item.waiting_for]
+        owed = [f"- {row(item)}" for item in task.commitments if item.owner or item.to]
         return "\n".join(
             [
                 f"The task is now {page.entry.status}. Merged is not yet deployed or proven. "

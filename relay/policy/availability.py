@@ -1,5 +1,6 @@
 """Whether someone may be disturbed now, and who stands in for them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -60,4 +61,24 @@ def unavailable(
         return None
     if task and any((muted := index.get(name)) and muted.name == person.name for name in task.muted):
         return Unavailable(person, Why.MUTED)
+    if task and task.is_live and person.name in (task.record.commander, *task.record.roles.values()):
+        return None
     return Unavailable(person, Why.OFF_HOURS, until) if (until := next_at_work(person, now)) > now else None
+
+
+@dataclass(frozen=True)
+class Attention:
+    """What a message asks of people: a DM must reach someone who is available, and a mention pings nobody else."""
+
+    task: str
+    present: Collection[str]
+    """Who has just spoken, and so may be answered."""
+    recipient: Entry | None = None
+    urgent: bool = False
+    any_hour: bool = False
+
+    def refusal(self, index: Index, person: Entry, now: datetime) -> Unavailable | None:
+        if person.kind is not Kind.PERSON or person.name in self.present:
+            return None
+        held = unavailable(index, person, now, index.get(self.task), urgent=self.urgent)
+        return None if held and held.why is Why.OFF_HOURS and self.any_hour else held

@@ -1,7 +1,8 @@
 """Who is who. The team pages are the directory."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import datetime
 
 from relay.core.errors import RelayError
 from relay.core.events import Event, Sender
@@ -11,6 +12,7 @@ from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, SurfaceKind, surface_on
 from relay.graph import Entry, Graph, Kind, page_name
 from relay.graph.pages import ID_KEYS, LOGIN
+from relay.policy.availability import Attention, Unavailable
 from relay.workspace.config import Config
 
 
@@ -36,6 +38,11 @@ class Directory:
 
     def mentioned(self, markdown: str) -> list[str]:
         return self.people(link["target"] for link in LINK.finditer(markdown))
+
+    def held_back(self, attention: Attention, markdown: str, now: datetime) -> dict[str, Unavailable]:
+        """Of the recipient and those who are mentioned, each who is not to be disturbed."""
+        people = filter(None, [attention.recipient, *map(self.person, self.mentioned(markdown))])
+        return {one.name: held for one in people if (held := attention.refusal(self._graph.index, one, now))}
 
     def admins(self) -> list[Entry]:
         return list(filter(None, map(self.person, self.people(self._config.admins))))
@@ -63,12 +70,14 @@ class Directory:
         speaker = self.speaker(event)
         return event.where is SurfaceKind.TERMINAL or bool(speaker and speaker.name in self.people(self._config.admins))
 
-    def outgoing(self, markdown: str, links: Links) -> Outgoing:
+    def outgoing(self, markdown: str, links: Links, spared: Collection[str] = ()) -> Outgoing:
+        """Those who are `spared` are named, but not pinged."""
+
         def mention(target: str) -> Mention | None:
             entry = self._graph.index.get(target)
             if not entry or links is Links.AS_TYPED or (links is Links.PEOPLE and entry.kind is not Kind.PERSON):
                 return None
-            return Mention(entry.title, {} if links is Links.TITLES else dict(entry.ids))
+            return Mention(entry.title, {} if links is Links.TITLES or entry.name in spared else dict(entry.ids))
 
         return Outgoing(markdown, mention)
 

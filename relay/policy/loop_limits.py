@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from relay.core.details import FollowUpDue
 from relay.core.events import Event, Intent, Sender
 from relay.core.surfaces import SurfaceKind
 from relay.engine.journal import Batch, Journal
@@ -19,8 +20,8 @@ class _Streak:
 
 
 def _streaks(event: Event, task: str) -> list[_Streak]:
-    if event.intent is Intent.FOLLOW_UP:
-        return [_Streak(task, 12, timedelta(days=6))]
+    if isinstance(event.detail, FollowUpDue):  # An action item's rests grow to a week, and it is never given up.
+        return [] if event.detail.action else [_Streak(task, 12, timedelta(days=6))]
     if event.intent is Intent.UPDATE:
         return [_Streak(f"{task}:updates", 12, timedelta(days=6))]
     # The API never calls back, so its events cannot form a loop with Relay's replies.

@@ -27,7 +27,7 @@ from relay.graph import Kind
 from relay.graph.index import Index
 from relay.incident.alerts.storm import Digest
 from relay.incident.alerts.storms import Storms, is_bot_alert
-from relay.incident.follow_ups import FollowUps
+from relay.incident.chasing import Chasing
 from relay.incident.ladder import Ladder
 from relay.incident.status import is_over
 from relay.policy.directory import Directory
@@ -73,7 +73,7 @@ class Router:
     notices: Notices
     redactor: Redactor
     storms: Storms
-    follow_ups: FollowUps
+    chasing: Chasing
     privacy: Privacy
     ladder: Ladder
     guests: Guests
@@ -161,8 +161,8 @@ class Router:
 
     def _route(self, event: Event, *, joining: bool) -> Route | Ignored:
         task = self.task_of(event)
-        if event.intent is Intent.FOLLOW_UP and not self.follow_ups.pending(event):
-            return Ignored("the follow-up lapsed")
+        if event.intent is Intent.FOLLOW_UP and not self.chasing.behind(event):
+            return Ignored("the commitment was closed or moved")
         if event.intent is Intent.UPDATE and (not (page := self.index.get(task)) or is_over(page)):
             return Ignored("the incident is over")
         if not event.internal and self.surfaces.is_quiet(event):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints
 
 from relay.core import limits
 from relay.graph import Kind
@@ -77,15 +77,16 @@ class Summary(Given):
 
 class FollowUp(Given):
     due: datetime
-    note: str
-    waiting_for: str
+    note: str = Field(validation_alias=AliasChoices("note", "what"))
+    waiting_for: str = Field(validation_alias=AliasChoices("waiting_for", "owner"))
+    """Who owes it. Empty for Relay"""
 
 
 class Task(Summary):
     surfaces: list[str]
     merged_into: str
-    follow_ups: list[FollowUp]
-    """Those that are pending"""
+    follow_ups: list[FollowUp] = Field(validation_alias=AliasChoices("follow_ups", "deadlines"))
+    """The open commitments that have a date"""
 
 
 class Page(Summary):

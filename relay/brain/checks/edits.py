@@ -16,18 +16,19 @@ def refuse_forgery(change: Change, event: Event, evidence: list[Citation], *, ma
     theories_changed = after.section(theories.SECTION) != (before.section(theories.SECTION) if before else "")
     if theories_changed and after.entry.kind is Kind.TASK and not may_change_theories:
         raise RelayError("Leave Theories out of this: only record_theory changes that section.")
-    known = before.entry.follow_ups if before else ()
-    for follow_up in after.entry.follow_ups:
-        if follow_up not in known and (follow_up.sender, follow_up.audience) != (event.sender, event.audience):
-            raise RelayError("Add a follow-up with set_follow_up, not by writing its line.")
+    known = {(each.what, each.sender, each.audience) for each in before.entry.commitments} if before else set()
+    for each in after.entry.commitments:
+        rights = (each.sender, each.audience)
+        if (each.what, *rights) not in known and rights != (event.sender, event.audience):
+            raise RelayError("Open a commitment with the commitment tool, not by writing its line.")
 
 
 def would_wake_relay(change: Change) -> bool:
-    """Whether it sets a follow-up or a record, or changes which conversations and alerts reach the model."""
+    """Whether it sets a commitment or a record, or changes which conversations and alerts reach the model."""
 
     def triggers(page: Page | None) -> set[str]:
         entry = page.entry if page else None
-        return {*(one.id for one in entry.follow_ups), *entry.surfaces, *entry.covers} if entry else set()
+        return {*(one.line for one in entry.commitments), *entry.surfaces, *entry.covers} if entry else set()
 
     if change.before and change.before.entry.record != change.after.entry.record:
         return True

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from relay.brain.checks.claims import unbacked
 from relay.brain.work import Work
 from relay.code.fresh import FreshCode
 from relay.code.tree import Tree
@@ -56,6 +57,13 @@ class References:
 
     async def check(self, work: Work, markdown: str, task: str = "") -> Checked:
         return await _Checker(self, work, await self.evidence(work, task)).check(markdown)
+
+    async def check_reply(self, work: Work, markdown: str) -> Checked:
+        claims = await unbacked(self.graph, work, markdown)
+        for end, _ in reversed(claims):
+            markdown = f"{markdown[:end]} (unverified){markdown[end:]}"
+        checked = await self.check(work, markdown)
+        return Checked(checked.text, [*dict.fromkeys(objection for _, objection in claims), *checked.problems])
 
     async def evidence(self, work: Work, task: str) -> list[Citation]:
         """The code read in this turn, then what its tasks record as read."""

@@ -16,9 +16,10 @@ from relay.core.errors import RelayError
 from relay.core.events import Intent
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
-from relay.graph import Entry, Graph, Kind, Operation
+from relay.graph import Graph, Kind, Operation
 from relay.graph.changes import Change, Written
 from relay.incident.decisions import attributed, attributions
+from relay.policy.availability import Attention
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits, Proposal, kinds_of
 from relay.workspace.config import ActKind
@@ -50,7 +51,7 @@ class Editor:
             refuse_forgery(change, work.event, evidence, may_change_theories=theory)
             if work.event.where is SurfaceKind.TERMINAL and would_wake_relay(change):
                 raise RelayError(
-                    "Leave out follow-ups, the record, surfaces and covers: they are real, and this is a rehearsal."
+                    "Leave out commitments, the record, surfaces and covers: they are real, and this is a rehearsal."
                 )
             if change.diff:
                 # The page may change elsewhere while an approval waits.
@@ -120,12 +121,16 @@ class Call:
     def may_note(self) -> bool:
         return self._editor.permits.may_note(self.work.event)
 
-    def cause(self, proposal: Proposal, disturbs: Entry | None = None) -> Cause:
+    def cause(self, proposal: Proposal, attention: Attention | None = None) -> Cause:
         if self.work.event.intent is Intent.UPDATE and not (self.work.effects.commits or self.stored):
             raise RelayError("An update with no news is no message. If there is news, put it in Now first.")
         proposal = replace(proposal, granted=self.granted)
         return Cause(
-            self.work.event, proposal=proposal, reason=self.reason, overtaken=self.overtaken, disturbs=disturbs
+            self.work.event,
+            proposal=proposal,
+            reason=self.reason,
+            overtaken=self.overtaken,
+            attention=attention or self.work.attention,
         )
 
     async def do(self, act: Act[Via, Receipt], via: Via, proposal: Proposal) -> Receipt:

@@ -23,8 +23,8 @@ from relay.core.text import literal
 from relay.graph import Bind, Entry, Index, Operation, SetField, SetRecord, SetSection
 from relay.graph.dates import read_moment
 from relay.graph.record import Value
-from relay.incident.chasing import due_time
 from relay.incident.chores import declaration_event, digest
+from relay.incident.deadlines import due_time
 from relay.incident.handover import HandOvers
 from relay.incident.postmortem import Postmortems
 from relay.incident.response import Responses

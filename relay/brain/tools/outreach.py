@@ -1,32 +1,36 @@
 """Writing to someone other than by the reply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from relay.acts.act import Away, Cause
 from relay.acts.messages import Post, room_of
 from relay.acts.outbox import Outbox
+from relay.brain.checks.claims import WROTE_TO
 from relay.brain.tools.call import Call
+from relay.brain.tools.commitments import outlook_of
 from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
+from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
 from relay.core.events import Audience
-from relay.core.messages import Links, Place
+from relay.core.messages import Links, Place, Posted
 from relay.core.surfaces import SurfaceKind, channel_of, id_of, platform_of, surface_kind
 from relay.core.text import clipped, literal
-from relay.graph import AddFollowUp, Bind, CloseFollowUp, Entry, Graph, Operation
-from relay.incident import chasing
-from relay.incident.follow_ups import FollowUps
-from relay.incident.notified import notification, recipient_in, threads_with
+from relay.graph import AddCommitment, Bind, ChangeCommitment, Commitment, Entry, Graph, Operation, State
+from relay.incident.chasing import Changes, Chasing, made_in, row
+from relay.incident.deadlines import USUAL_WAIT, due_time
+from relay.incident.notified import gist, notification, recipient_in, threads_with
+from relay.policy.availability import Attention, Unavailable, Why, next_at_work
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
 from relay.policy.surfaces import Surfaces
 from relay.workspace.config import ActKind
 
 REPLY_HERE = "_Please reply in this thread._"
+DRAFT_CHARS, MOST_NEWS = 1000, 5
 
 
 @dataclass(frozen=True)
@@ -35,29 +39,15 @@ class Outreach:
     surfaces: Surfaces
     directory: Directory
     graph: Graph
-    follow_ups: FollowUps
+    chasing: Chasing
 
     def tools(self) -> Sequence[type[Tool]]:
         return [SendMessage]
 
-    async def deliver(
-        self, call: Call, place: Place, post: Post, cause: Cause, task: str, person: str, also: Sequence[Operation] = ()
-    ) -> str:
-        """Send it, and record that on the task. A new thread is bound to the task."""
-        opens_thread = bool(task) and surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL)
-        post = replace(post, surface=place.surface, markdown=post.markdown + f"\n\n{REPLY_HERE}" * opens_thread)
-        posted = await self.outbox.send(call.step, replace(post, room=room_of(place)), cause)
-        sent = notification(call.now, person, posted.surface, call.reason)
-        trouble = await call.record(task, [sent, *[Bind(posted.surface)] * opens_thread, *also]) if task else ""
-        return (
-            f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.{trouble}"
-        )
-
 
 class SendMessage(Action):
-    """Write to someone other than by your reply. Give each person only what their role needs, self-contained: what
-    is wrong, and what you need from them. With a task, it goes in their thread for that task, and a question is
-    chased. Word `reason` as what they were told or asked: it is noted on the task."""
+    """Write to someone other than by your reply: only what their role needs, self-contained. Unless urgent, it waits
+    for their working hours."""
 
     draft_field = "text"
 
@@ -65,30 +55,33 @@ class SendMessage(Action):
     """Page name, #channel or surface key"""
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
-    reply_by: str = ""
-    """When to nudge: 1d or ISO time; at least 4h, or 10m if urgent"""
+    asks: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = Field(
+        default_factory=list, max_length=5
+    )
+    """Each answer or act that they owe, in brief; it is chased"""
+    by: str = ""
     urgent: bool = False
-    """Worth waking them at night"""
+    """Worth waking them"""
+    can_wait: bool = False
+    """Mere news: it joins their next message"""
 
     async def run(self, call: Call, uses: Outreach) -> str:
-        event, directory, task, to = (
-            call.work.event,
-            uses.directory,
-            call.task(self.task),
-            uses.surfaces.address(self.to),
-        )
+        event, directory = call.work.event, uses.directory
+        task, to = call.task(self.task), uses.surfaces.address(self.to)
         recipient = None if ":" in to or to.startswith("#") else directory.reachable(to)
         person = recipient or await self._addressee(uses, to, task)
         name, label = person.name if person else "", recipient.title if recipient else to
-        chasing.refuse_nagging(event, name, call.work.effects.recipients)
-        due = self._due(call, uses, task, person)
+        changes = uses.chasing.written_to(event, name, call.work.effects.recipients, call.now)
+        asked = self._asked(call, uses, task, person)
         text = await call.checked(self.text, to, task)
         recipients = list(dict.fromkeys([name or to, *directory.mentioned(text)]))
-        noted = f", and note it on the task {task}" * bool(task) + ", to chase the answer" * bool(due)
+        noted = f", and note it on the task {task}" * bool(task) + ", to chase the answer" * bool(asked)
         kinds = [*call.reaching(recipients), *[ActKind.EDIT_PAGE] * bool(task)]
         if uses.outbox.rehearses(event):  # It is only shown, so their chat need not even be connected.
             shown = Proposal(f"send to {label}{noted}", text, kinds=kinds)
             await uses.outbox.send(call.step, Post(markdown=text), call.cause(shown))
+        if self.can_wait and recipient and task and not (asked or changes or self.urgent):
+            return await self._keep_for_later(call, uses, task, recipient)
         place = await uses.surfaces.place(await directory.dm(recipient) if recipient else to)
         # Their thread and the chase change with each message that is sent, this one's first try included.
         essence = f"send to {place.surface} on {task}"
@@ -97,36 +90,131 @@ class SendMessage(Action):
         elif recipient and task:
             place = await _their_thread(call, uses, task, name, place)
         self._refuse_misdirected(call, place)
-        # Outsiders get the words that were approved, without the titles and addresses that links would add.
-        outside = place.audience is Audience.OUTSIDERS
-        post = Post(markdown=self.text if outside else text, links=Links.PEOPLE if outside else Links.MENTIONS)
         exact = label if label == place.surface else f"{label} ({place.surface})"
         proposal = Proposal(f"send to {exact}{noted}", self.text, essence, kinds)
-        cause = call.cause(proposal, disturbs=person if place.direct and not self._may_wake(call, name) else None)
+        attention = self._attention(call, task, person if place.direct else None)
+        news = _news_for(call, uses, task, name, place, changes)
         try:
-            result = await uses.deliver(
-                call, place, post, cause, task, name, self._follow_ups(call, uses, task, name, due)
-            )
-        except Away as away:
-            return await self._postpone(call, task, away.person, away.until)
+            post = self._post(place, text, news, asks=bool(asked))
+            posted = await uses.outbox.send(call.step, post, call.cause(proposal, attention))
+        except Unavailable as held:
+            return await self._hold(call, uses, task, held, changes)
         call.effects.recipients += recipients
-        where = f"Wrote to {literal(person.title)}" if person and place.direct else f"Posted on {_short(to)}"
-        call.effects.done.append(f"{where}: {literal(self.reason)}")
-        if due:
-            return f"{result} You are woken at {due:%Y-%m-%dT%H:%MZ}" + (f", unless {name} replies." if name else ".")
-        if running := uses.follow_ups.wait_for(name, task):
-            return f"{result} You already wait for {name} on this task, until {running.due:%Y-%m-%dT%H:%MZ}."
-        return result + " It is not chased: what a follow-up leads to never is." * bool(self.reply_by)
+        direct = person and place.direct
+        call.effects.done.append(WROTE_TO + literal(person.title) if person and direct else f"Posted on {_short(to)}")
+        # A message that was held, and has now gone as it was, is kept too.
+        held_copies = (each for each in uses.chasing.on(task) if each.to == name != "" and each.what == self._draft)
+        changes += [(each, ChangeCommitment.closing(each.id, State.KEPT, "told")) for each in (*news, *held_copies)]
+        trouble = await self._record(call, task, name, place, posted, asked, changes) if task else ""
+        return " ".join(
+            [
+                f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.",
+                *[trouble.strip()] * bool(trouble),
+                *(f"{held}, so was not pinged." for held in directory.held_back(attention, text, call.now).values()),
+                *self._what_follows(call, uses, task, name, asked, changes),
+            ]
+        )
 
-    def _due(self, call: Call, uses: Outreach, task: str, person: Entry | None) -> datetime | None:
-        if not task:
-            if self.reply_by:
-                raise RelayError("reply_by needs a task, where the follow-up is kept.")
-            return None
-        event, start = call.work.event, call.now
-        asked_by = chasing.due_time(self.reply_by, start, may_be_past=call.stored) if self.reply_by else None
-        waiting = bool(person and uses.follow_ups.wait_for(person.name, task))
-        return chasing.answer_due(event, person, self.text, start, asked_by, waiting=waiting, urgent=self.urgent)
+    def _asked(self, call: Call, uses: Outreach, task: str, person: Entry | None) -> list[Commitment]:
+        """A deadline, or waking someone, always expects an answer."""
+        event, name = call.work.event, person.name if person else ""
+        wanted = [ask for ask in self.asks if ask.strip()] or [gist(self.text)] * bool(
+            self.by or (self.urgent and name)
+        )
+        if not task and (self.asks or self.by):
+            raise RelayError("Give a task, where what they owe is kept.")
+        if not (task and wanted) or uses.chasing.is_nudge(event, name):
+            return []
+        due = uses.chasing.deadlines.answer_due(uses.graph.index.task(task), person, call.now, urgent=self.urgent)
+        due = due_time(self.by, call.now, may_be_past=call.stored) if self.by else due
+        # If each escalation were chased in its turn, a question would go round the team.
+        escalates = isinstance(event.detail, FollowUpDue) and event.detail.waiting_for and not self.urgent
+        terms = Commitment(
+            what="", owner=name, due=due, urgent=self.urgent, state=State.ESCALATED if escalates else State.OPEN
+        )
+        return [
+            made_in(event, replace(terms, what=ask if name else f"See whether this was answered: {ask}"))
+            for ask in wanted
+        ]
+
+    def _attention(self, call: Call, task: str, recipient: Entry | None) -> Attention:
+        # What waited for an approval is sent when that is given.
+        any_hour = call.stored or call.work.event.audience is Audience.CONFIDENTIAL
+        return replace(call.work.attention, task=task, recipient=recipient, urgent=self.urgent, any_hour=any_hour)
+
+    def _post(self, place: Place, text: str, news: Sequence[Commitment], *, asks: bool) -> Post:
+        # Outsiders get the words that were approved, without the titles and addresses that links would add.
+        outside = place.audience is Audience.OUTSIDERS
+        parts = [
+            self.text if outside else text,
+            *(f"From earlier: {each.what}" for each in news),
+            *[REPLY_HERE] * (asks and _opens_thread(place)),
+        ]
+        links = Links.PEOPLE if outside else Links.MENTIONS
+        return Post(surface=place.surface, room=room_of(place), markdown="\n\n".join(parts), links=links)
+
+    async def _record(
+        self,
+        call: Call,
+        task: str,
+        person: str,
+        place: Place,
+        posted: Posted,
+        asked: list[Commitment],
+        changes: Changes,
+    ) -> str:
+        """A new thread is bound to the task. Returns what could not be recorded."""
+        own: list[Operation] = [notification(call.now, person, posted.surface, self.text)]
+        pages = {task: [*own, *[Bind(posted.surface)] * _opens_thread(place), *map(AddCommitment, asked)]}
+        for each, change in changes:
+            pages.setdefault(each.page, []).append(change)
+        trouble = await call.record(task, pages.pop(task))
+        for page, operations in pages.items():
+            trouble += await call.part(page, call.reason).record(page, operations)
+        return trouble
+
+    def _what_follows(
+        self, call: Call, uses: Outreach, task: str, person: str, asked: list[Commitment], changes: Changes
+    ) -> Iterator[str]:
+        yield from (outlook_of(call, uses.chasing, task, each) for each in asked)
+        yield from (f"{each.label} is now {change.changes['state']}." for each, change in changes)
+        dealt_with = {each.what for each in (*asked, *(each for each, _ in changes))}
+        others = (each for each in uses.chasing.on(task) if person and person in (each.owner, each.to))
+        if rows := [f"\n- {row(each)}" for each in others if each.what not in dealt_with]:
+            yield f"Still open with them; close what this settles or repeats:{''.join(rows)}"
+        elif not (asked or changes):
+            yield "No answer is chased."
+
+    async def _keep_for_later(self, call: Call, uses: Outreach, task: str, person: Entry) -> str:
+        held = call.work.attention.refusal(uses.graph.index, person, call.now) if task == call.work.task else None
+        if held and held.why is Why.MUTED:
+            raise RelayError(f"Not sent: {held}.")
+        news = Commitment(what=self._draft, to=person.name, due=next_at_work(person, call.now + USUAL_WAIT), news=True)
+        await call.write(task, [AddCommitment(made_in(call.work.event, news))])
+        outlook = outlook_of(call, uses.chasing, task, news)
+        return f"Not sent yet: it joins your next message to [[{person.name}]]. {outlook}"
+
+    async def _hold(self, call: Call, uses: Outreach, task: str, held: Unavailable, changes: Changes) -> str:
+        """As a commitment rather than a stored post, which the night could make wrong."""
+        if held.cover:
+            raise RelayError(
+                f"Not sent: {held}. Write to them instead, and give them what [[{held.person.name}]] owes."
+            )
+        if not (task and held.until):
+            waits = " Give a task, and it waits until then." * bool(held.until)
+            raise RelayError(f"Not sent: {held}.{waits} Only an urgent message would reach them.")
+        if changes:
+            for each, _ in changes:
+                await call.part(each.label, call.reason).write(
+                    each.page, [ChangeCommitment(each.id, {"next": held.until})]
+                )
+        else:
+            promise = Commitment(what=self._draft, to=held.person.name, due=held.until)
+            await call.write(task, [AddCommitment(made_in(call.work.event, promise))])
+        call.effects.done.append(f"Held a message to {literal(held.person.title)} until they are at work")
+        return (
+            f"Not sent: {held}. You are woken then to send it. If it is worth waking them now, call again with urgent."
+        )
 
     async def _addressee(self, uses: Outreach, to: str, task: str) -> Entry | None:
         """Whom a message to a surface is for: whose DM it is in, or else the first person it mentions."""
@@ -140,43 +228,25 @@ class SendMessage(Action):
         kind = surface_kind(place.surface)
         if kind in (SurfaceKind.TERMINAL, SurfaceKind.API, SurfaceKind.ALERT):
             raise RelayError(f"Nobody reads {place.surface}. Give a person, a #channel or an issue.")
-        if place.surface == call.work.event.surface and not self.reply_by and kind is not SurfaceKind.DM:
+        if place.surface == call.work.event.surface and not (self.asks or self.by) and kind is not SurfaceKind.DM:
             raise RelayError("That is this event's own surface. Put it in your reply instead.")
-
-    def _may_wake(self, call: Call, person: str) -> bool:
-        awake = person in map(call.work.name_of, call.work.turn.events)
-        # What waits for the asker's approval is sent when they give it.
-        return self.urgent or awake or call.stored or call.work.event.audience is Audience.CONFIDENTIAL
-
-    async def _postpone(self, call: Call, task: str, person: Entry, until: datetime) -> str:
-        """As a follow-up rather than a stored text, which the night could make wrong."""
-        away = f"Not sent: [[{person.name}]] is away until {until:%Y-%m-%dT%H:%MZ}."
-        if not task:
-            raise RelayError(f"{away} Give a task, and it waits until then; or set urgent, if it is worth waking them.")
-        note = f"{chasing.postponed(person.name)} {self.reason}. {self._draft}"
-        await call.write(task, [chasing.follow_up(call.work.event, until, note)])
-        call.effects.done.append(f"Held a message to {literal(person.title)} until they are at work")
-        return f"{away} You are woken then to send it. If it is worth waking them now, call again with urgent."
-
-    def _follow_ups(self, call: Call, uses: Outreach, task: str, person: str, due: datetime | None) -> list[Operation]:
-        pending = uses.graph.index.require(task).follow_ups if task and person else ()
-        held = (old for old in pending if old.note.startswith(chasing.postponed(person)))
-        reason = f": {' '.join(self.reason.split())}. The draft:"
-        sent: list[Operation] = [
-            CloseFollowUp(old.id, "sent") for old in held if old.note.endswith(self._draft) or reason in old.note
-        ]
-        if due:
-            return [*sent, chasing.follow_up(call.work.event, due, self.reason, person)]
-        # A further question joins the wait that is running, so that one nudge covers both.
-        running = next((old for old in pending if old.waiting_for == person), None)
-        if running and self.reason not in running.note and (self.reply_by or chasing.asks(self.text)):
-            both = replace(running, note=clipped(f"{running.note.rstrip('.')}; {self.reason}", 600))
-            return [*sent, CloseFollowUp(running.id, "joined"), AddFollowUp(both)]
-        return sent
 
     @property
     def _draft(self) -> str:
-        return " ".join(f"The draft: {clipped(self.text, 600)}".split())
+        return " ".join(clipped(self.text, DRAFT_CHARS).split())
+
+
+def _opens_thread(place: Place) -> bool:
+    return surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL)
+
+
+def _news_for(call: Call, uses: Outreach, task: str, person: str, place: Place, changes: Changes) -> list[Commitment]:
+    """What has waited for a message to them. Not what woke this turn: the model has worded that afresh."""
+    if not (task and person and place.direct) or place.audience is Audience.OUTSIDERS:
+        return []
+    anywhere, reworded = call.work.event.audience is Audience.TEAM, [each for each, _ in changes]
+    waiting = (each for each in uses.graph.index.commitments() if each.news and each.to == person and not each.owner)
+    return [each for each in waiting if (anywhere or each.task == task) and each not in reworded][:MOST_NEWS]
 
 
 async def _their_thread(call: Call, uses: Outreach, task: str, person: str, dm: Place) -> Place:

@@ -1,4 +1,4 @@
-"""What only a task has: surfaces, follow-ups and theories."""
+"""What only a task has: surfaces and theories."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +9,9 @@ from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action, Tool
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
-from relay.core.events import Intent
 from relay.core.surfaces import SurfaceKind, surface_kind
-from relay.graph import Append, Bind, Graph, Kind, Operation, Replace
+from relay.graph import Append, Bind, Graph, Operation, Replace
 from relay.incident import theories
-from relay.incident.chasing import SHORTEST_WAIT, due_time, follow_up, may_wait_for
-from relay.incident.follow_ups import FollowUps
 from relay.incident.notified import last_notified
 from relay.policy.surfaces import Surfaces
 
@@ -23,10 +20,9 @@ from relay.policy.surfaces import Surfaces
 class TaskTools:
     graph: Graph
     surfaces: Surfaces
-    follow_ups: FollowUps
 
     def tools(self) -> Sequence[type[Tool]]:
-        return [BindSurface, SetFollowUp, RecordTheory]
+        return [BindSurface, RecordTheory]
 
 
 class BindSurface(Action):
@@ -52,32 +48,6 @@ class BindSurface(Action):
             await call.only_show(f"bind {place.surface} to {task}")
         await call.write(task, [Bind(place.surface)])
         return f"{place.surface} is bound to [[{task}]]."
-
-
-class SetFollowUp(Action):
-    """Have yourself woken later about a task, once. With waiting_for, it lapses when that person writes on one of
-    the task's surfaces. To cancel one, tick its box on the page."""
-
-    task: str
-    when: str
-    """30m, 4h, 2d or an ISO time"""
-    note: str
-    """What to do then"""
-    waiting_for: str = ""
-
-    async def run(self, call: Call, uses: TaskTools) -> str:
-        index, due = uses.graph.index, due_time(self.when, call.began, may_be_past=call.stored)
-        person = index.require(self.waiting_for, Kind.PERSON).name if self.waiting_for else ""
-        waiting = bool(uses.follow_ups.wait_for(person, call.task(self.task)))
-        if person and not call.step.act.repeat and not may_wait_for(call.work.event, person, waiting=waiting):
-            raise RelayError(f"Not needed: {person} is chased for you here, with one nudge and one escalation.")
-        if call.work.event.intent is Intent.FOLLOW_UP:
-            due = max(due, call.began + SHORTEST_WAIT)  # So that reminders cannot keep each other going all day.
-        if call.work.event.where is SurfaceKind.TERMINAL:  # Its turn would run in the server, for real.
-            await call.only_show(f"set a follow-up on {call.task(self.task)} for {due:%a %d %b %H:%M} UTC: {self.note}")
-        await call.write(call.task(self.task), [follow_up(call.work.event, due, self.note, person)])
-        call.effects.done.append(f"Set a follow-up for {due:%a %d %b %H:%M} UTC")
-        return f"You will be woken at {due:%Y-%m-%dT%H:%MZ}."
 
 
 class RecordTheory(Action):

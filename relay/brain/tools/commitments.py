@@ -1,0 +1,115 @@
+"""Opening, moving and closing commitments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from relay import graph
+from relay.brain.tools.call import Call
+from relay.brain.tools.tool import Action, Tool
+from relay.core.errors import RelayError
+from relay.core.events import Intent
+from relay.core.surfaces import SurfaceKind
+from relay.graph import AddCommitment, ChangeCommitment, State
+from relay.graph.commitments import MILESTONES
+from relay.incident.chasing import Chasing, made_in, row
+from relay.incident.deadlines import due_time
+from relay.policy.directory import Directory
+
+
+@dataclass(frozen=True)
+class CommitmentTools:
+    chasing: Chasing
+    directory: Directory
+
+    def tools(self) -> Sequence[type[Tool]]:
+        return [Commitment]
+
+
+class Commitment(Action):
+    """Open, move or close what is owed on a task: someone's promise, yours, a reminder or an action item. It wakes you
+    when due, and stays open until you close it."""
+
+    task: str = ""
+    id: str = ""
+    """C2, to change it"""
+    what: str = ""
+    owner: str = ""
+    """Default: you"""
+    to: str = ""
+    by: str = ""
+    """30m, 2d, date or ISO time"""
+    after: str = ""
+    """C1, mitigated or resolved"""
+    state: Literal["kept", "dropped"] | None = None
+    action_item: bool = False
+
+    async def run(self, call: Call, uses: CommitmentTools) -> str:
+        if not (task := call.task(self.task)):
+            raise RelayError("Give the task that it belongs to.")
+        if call.work.event.where is SurfaceKind.TERMINAL:  # Its turn would run in the server, for real.
+            await call.only_show(f"{'change ' + self.id if self.id else 'open a commitment'} on {task}: {self.what}")
+        terms = self._terms(call, uses, task)
+        return await (self._change(call, uses, task, terms) if self.id else self._open(call, uses, task, terms))
+
+    def _terms(self, call: Call, uses: CommitmentTools, task: str) -> dict[str, Any]:
+        def person(name: str) -> str:
+            return "" if name.strip().casefold() in ("relay", "you", "me") else uses.directory.reachable(name).name
+
+        terms: dict[str, Any] = {"action": True} if self.action_item else {}
+        terms |= {key: person(name) for key, name in (("owner", self.owner), ("to", self.to)) if name}
+        if self.by:
+            terms["due"] = due_time(self.by, call.began, may_be_past=call.stored)
+        if after := self.after.strip().casefold():
+            terms["after"] = after if after in MILESTONES else _find(uses, task, after).id
+        return terms
+
+    async def _open(self, call: Call, uses: CommitmentTools, task: str, terms: dict[str, Any]) -> str:
+        if self.state or not (self.what and (self.by or self.after)):
+            raise RelayError("A new commitment needs `what`, and `by` or `after`. To close one, give its id.")
+        if self.action_item and not (terms.get("owner") and self.by):
+            raise RelayError("An action item needs a person as its owner, and a due date.")
+        wanted = made_in(call.work.event, graph.Commitment(what=self.what, **terms))
+        await call.write(task, [AddCommitment(wanted)])
+        return f"Opened. {outlook_of(call, uses.chasing, task, wanted)}"
+
+    async def _change(self, call: Call, uses: CommitmentTools, task: str, terms: dict[str, Any]) -> str:
+        if call.step.act.repeat and not any(_is_called(each, self.id) for each in uses.chasing.on(task)):
+            return f"{self.id} is no longer open."
+        old = _find(uses, task, self.id)
+        if self.state:
+            note = self.what * (self.what != old.what)
+            await call.write(old.page, [ChangeCommitment.closing(old.id, State(self.state), note)])
+            return f"{old.label} is {self.state}."
+        terms |= {"what": self.what} if self.what else {}
+        if not terms:
+            raise RelayError("Give what changes: `by`, `owner`, `what` or `state`.")
+        # Only a person's word earns another nudge. If the chase itself could, it would never end.
+        anew = terms.get("owner", old.owner) != old.owner or (
+            self.by and call.work.event.intent is not Intent.FOLLOW_UP
+        )
+        terms |= {"next": None} if self.by else {}
+        terms |= {"state": State.OPEN} if anew else {}
+        await call.write(old.page, [ChangeCommitment(old.id, terms)])
+        return f"Changed. {outlook_of(call, uses.chasing, task, replace(old, **terms))}"
+
+
+def outlook_of(call: Call, chasing: Chasing, task: str, written: graph.Commitment) -> str:
+    """Of a commitment that was just written, and so has its number."""
+    alike = (each for each in chasing.on(task) if (each.what, each.owner) == (written.what, written.owner))
+    if not (found := max(alike, key=lambda each: (each.due == written.due, each.number), default=None)):
+        return ""
+    call.effects.timers += [found.label] * bool(found.after or chasing.wakes_at(found, call.now))
+    return chasing.outlook(found, call.now)
+
+
+def _is_called(commitment: graph.Commitment, name: str) -> bool:
+    return commitment.label.casefold() in (name.strip().casefold(), f"c{name.strip()}")
+
+
+def _find(uses: CommitmentTools, task: str, name: str) -> graph.Commitment:
+    pending = uses.chasing.on(task)
+    if found := next((each for each in pending if _is_called(each, name)), None):
+        return found
+    rows = "\n".join(f"- {row(each)}" for each in pending[:30]) or "none"
+    raise RelayError(f"{task} has no open commitment {name}. Open ones:\n{rows}")
