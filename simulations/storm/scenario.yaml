@@ -125,9 +125,10 @@ steps:
       - {name: Resolves the task, expect: records, step: storm, has: '\nstatus:\W*resolved'}
       - {name: Writes a post-mortem with the real cause, expect: records, titled: 'post.?mortem', has: ['returns', 'transaction', '\bsms\b|\btexts?\b']}
       - name: Leaves the lasting fix as an action
-        expect: records
-        titled: post.?mortem
-        has: '(?s)\n#+ Action[^#]*(outside|out of|after|batch|outbox)'
+        expect: either
+        of:
+          - {name: in the post-mortem, expect: records, titled: 'post.?mortem', has: '(?s)\n#+ Action[^#]*(outside|out of|after|batch|outbox)'}
+          - {name: as a commitment, expect: commitments, action: true, about: 'outside|out of|after|batch|outbox'}
       - {name: Tells mei that it is over, expect: says, to: mei, has: 'resolved|\bover\b|closed|all.clear'}
 
 checks:

@@ -28,6 +28,7 @@ _HEDGE = re.compile(
     r"\b(not|no|never|nothing|none|nobody|avoid|without|until|unless|if|whether|once|when|after|as soon as)\b|n't|\?",
     re.IGNORECASE,
 )
+_FOLLOW_UP = re.compile(r"follow.{0,4}up|waiting.{1,4}for", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"\s*([-*•◦]|\d+[.)])\s")
 
 
@@ -271,7 +272,9 @@ class Records(Check):
             pages = [page.name for kind in Kind for page in index.entries(kind) if self.titled.search(page.title)]
         if not (text := await scene.text_of(pages)):
             return Verdict("there is no such page")
-        return Verdict(_lacks(text, self.has, ", ".join(pages)))
+        as_follow_ups = await scene.follow_ups_of(pages)
+        wanted = [each for each in self.has if not (_FOLLOW_UP.search(each.pattern) and each.search(as_follow_ups))]
+        return Verdict(_lacks(text, wanted, ", ".join(pages)))
 
 
 class WhichIssue(Strict):

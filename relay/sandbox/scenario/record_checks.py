@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from relay.core.severity import Severity
-from relay.graph import Entry, Kind
+from relay.graph import Commitment, Entry, Kind, State
 from relay.graph.record import TIMES
 from relay.sandbox.scenario.checks import Check, Verdict
-from relay.sandbox.scenario.fields import Between, Pattern, Person, Some, StepId
+from relay.sandbox.scenario.fields import Between, Owner, Pattern, Person, Some, StepId
 from relay.sandbox.scenario.scene import Scene
 from relay.workspace.config import AnyCase
 
@@ -60,6 +60,53 @@ class Incident(Check):
             span, moment = getattr(self, key), getattr(record, key)
             if (span and moment not in span) or (moment and key in self.not_yet):
                 yield f"{key} is {_when(moment)}"
+
+
+class Commitments(Check):
+    """That many commitments, open or closed, have all of these."""
+
+    step: StepId | None = None
+    owner: Owner | None = None
+    to: Person | None = None
+    about: Pattern | None = None
+    state: Some[Annotated[State, AnyCase]] = Field(default_factory=list)
+    due: Between | None = None
+    action: bool | None = None
+    at_least: NonNegativeInt | None = None
+    at_most: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _can_pass_and_fail(self) -> Self:
+        if (self.at_most is None and not self._least) or (self.at_most is not None and self.at_most < self._least):
+            raise ValueError("give an `at_least` above 0, or an `at_most` that is no less than it.")
+        return self
+
+    @property
+    def _least(self) -> int:
+        return int(self.at_most != 0) if self.at_least is None else self.at_least
+
+    async def judge(self, scene: Scene) -> Verdict:
+        every = await scene.commitments_on(task.name for task in _tasks(scene, self.step))
+        theirs = [each for each in every if self._is_meant(scene, each)]
+        count = sum(map(self._stands_so, theirs))
+        if self._least <= count and (self.at_most is None or count <= self.at_most):
+            return Verdict()
+        found = (f"“{each.what}” is {each.state}, and its deadline {_when(each.due)}" for each in theirs)
+        return Verdict("; ".join([f"{count} such commitment(s)", *found]))
+
+    def _is_meant(self, scene: Scene, commitment: Commitment) -> bool:
+        return (
+            (not self.owner or scene.is_page_of(commitment.owner, self.owner))
+            and (not self.to or scene.is_page_of(commitment.to, self.to))
+            and (not self.about or bool(self.about.search(commitment.what)))
+        )
+
+    def _stands_so(self, commitment: Commitment) -> bool:
+        return (
+            (not self.state or commitment.state in self.state)
+            and (not self.due or commitment.due in self.due)
+            and self.action in (None, commitment.action)
+        )
 
 
 def _when(moment: datetime | None) -> str:

@@ -1,8 +1,10 @@
 """What a check may look at: the outcomes of one step or of the whole play, and the graph as it stands."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from relay.graph import Graph, Kind
+from relay.graph import Commitment, Graph, Kind, commitments_of
+from relay.graph.dates import written
 from relay.sandbox.scenario.transcript import RELAY, Said, Transcript, Turn
 
 
@@ -50,6 +52,20 @@ class Scene:
         if handle == RELAY or not (entry := self.graph.index.get(page)):
             return page == ("" if handle == RELAY else handle)
         return entry.name == handle or self.transcript.world.company.person(handle).slack in entry.ids.values()
+
+    async def commitments_on(self, pages: Iterable[str]) -> list[Commitment]:
+        """The closed ones too."""
+        read = [await self.graph.read(name) for name in pages if self.graph.index.get(name)]
+        return [commitment for page in read for commitment in commitments_of(page)]
+
+    async def follow_ups_of(self, pages: Iterable[str]) -> str:
+        """Their commitments in the form of follow-ups, for the patterns that were written for that form."""
+        lines = [
+            f"- [{' ' if each.is_open else 'x'}] {written(each.due) if each.due else ''}"
+            f"{f', waiting for [[{each.owner}]]' if each.owner else ''}: {each.what}"
+            for each in await self.commitments_on(pages)
+        ]
+        return "\n".join(["", "## Follow-ups", *lines]) if lines else ""
 
     async def text_of(self, pages: set[str] | list[str]) -> str:
         return "\n".join([(await self.graph.read(name)).text for name in sorted(pages) if self.graph.index.get(name)])

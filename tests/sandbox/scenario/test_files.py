@@ -52,6 +52,7 @@ def changed(path, old, new):
             ":5: give either `issue` (its key) or `titled`",
         ),
         ("who: li", "who: li\n    channel: made by questoin", ":8: `made by questoin` is not a channel"),
+        (SAYS, "expect: commitments, at_least: 0", ":10: give an `at_least` above 0"),
         (SAYS, "expect: incident, started: [Tue 09:00, Mon 09:00]", ":10: give a time, or the earliest and the latest"),
         ("bellgrove", "nowhere", ":2: "),
         ("steps:", "settings:\n  graph: {remote: origin}\nsteps:", ":5: leave `graph` out"),
@@ -64,7 +65,7 @@ def test_a_mistake_is_named_with_its_line(question, old, new, complaint):
     assert f"{question}{complaint}" in str(error.value)
 
 
-@pytest.mark.parametrize("name", ["storm", "fix"])
+@pytest.mark.parametrize("name", ["storm", "fix", "declared"])
 def test_a_shipped_scenario_reads(name):
     assert sum(len(step.checks) for step in load_scenario(name).steps) >= 15
 

@@ -105,6 +105,11 @@ steps:
 checks:
   - {name: record, expect: incident, severity: SEV 3, commander: amara, started: [2026-04-01 09:00, 2026-04-01 10:00]}
   - {name: wrong record, expect: incident, severity: sev1, roles: {scribe: theo}, cause: disk, not_yet: started}
+  - {name: kept, expect: commitments, owner: piotr, to: theo, state: kept}
+  - {name: own, expect: commitments, owner: relay, at_most: 0}
+  - {name: late, expect: commitments, owner: amara, due: Tue 09:00}
+  - {name: follow-up, expect: records, page: late, has: '## Follow-ups(.|\\n)*waiting for \\[\\[amara'}
+  - {name: no follow-up, expect: records, page: late, has: 'waiting for \\[\\[june'}
   - {name: issue, expect: issue, titled: allergens, state: progress}
   - {name: unassigned, expect: issue, issue: OV-63, assignee: theo}
   - {name: paged, expect: paged, must: amara}
@@ -144,6 +149,8 @@ async def test_people_edit_pages_and_move_issues_and_checks_read_the_record(tmp_
         "roomless": "the step could not be played: there is no channel made by ask",
         "unpaged": "the step could not be played: no page is waiting for theo",
         "wrong record": "severity is sev3, scribe is nobody, cause is not set, started is Wed 2026-04-01 09:30",
+        "late": "0 such commitment(s); “a fix” is open, and its deadline Tue 2026-04-21 09:00",
+        "no follow-up": r"late has nothing like /waiting for \[\[june/",
         "unassigned": "OV-63 is assigned to nobody",
         "paged": "did not page amara",
         "none": "theo got 1",
