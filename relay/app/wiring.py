@@ -58,6 +58,7 @@ from relay.engine.journal import Journal
 from relay.engine.timers import Timers
 from relay.fixer.orders import Fixes, FixJobs
 from relay.graph import Graph
+from relay.incident.action_items import ActionItems
 from relay.incident.alerts.recovery import Recovery
 from relay.incident.alerts.storms import Storms
 from relay.incident.callout import Callouts
@@ -71,6 +72,7 @@ from relay.incident.chores import Chore, Chores
 from relay.incident.deadlines import Deadlines
 from relay.incident.declaring import Declaring
 from relay.incident.first_turn import FirstTurns
+from relay.incident.followed_issues import FollowedIssues
 from relay.incident.handover import HandOvers
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
@@ -105,7 +107,7 @@ from relay.routing.router import Router
 from relay.routing.slash import SlashCommands
 from relay.routing.turns import Run, Turns
 from relay.workspace import Workspace
-from relay.workspace.config import load_config
+from relay.workspace.config import ActKind, load_config
 from relay.workspace.environment import Environment
 
 DRAIN_SECONDS = 25
@@ -290,6 +292,10 @@ async def opened(
         )
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
         chores: list[Chore] = [responses, pace, statuses, hand_overs, must_hear, ladder, postmortems]
+        followed = FollowedIssues(tracker, graph, journal, directory, pages, reconsider) if tracker else None
+        chores += [followed] if followed else []
+        if tracker and config.approvals.rule(ActKind.EDIT_ISSUE) == "allow":  # Nobody is asked about a chore.
+            chores.append(ActionItems(tracker, index, journal, directory, outbox, pages, notices))
         by_code: dict[Intent, Run] = {
             Intent.CHORE: Chores(chores, reconsider).run,
             Intent.COMMAND: commands.run,
@@ -315,6 +321,7 @@ async def opened(
             ladder,
             config.guests,
             config.slack.watch,
+            [followed.hear] if followed else [],
         )
         weekly = [Schedule(config.overview)] if config.overview else []
         timers: Timers = Timers(
@@ -322,7 +329,14 @@ async def opened(
         )
         graph.on_change.append(timers.reconsider)
         catch_ups: dict[str, CatchUp] = {
-            name: CatchUp(platforms.all[name], journal, dispatcher, graph, polling=name in connections.polled)
+            name: CatchUp(
+                platforms.all[name],
+                journal,
+                dispatcher,
+                graph,
+                polling=name in connections.polled,
+                unbound=followed.surfaces if followed else tuple,
+            )
             for name in connections.remote
         }
         stack.push_async_callback(dispatcher.drain, DRAIN_SECONDS)

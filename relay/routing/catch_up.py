@@ -5,13 +5,14 @@ import itertools
 import logging
 import math
 import time
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
 
 from relay.core.errors import RelayError
 from relay.core.platforms import Platform
 from relay.core.retry import retrying
-from relay.core.surfaces import platform_of
+from relay.core.surfaces import Surface, platform_of
 from relay.core.waiting import first_of
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import KEYS_KEPT, Journal
@@ -33,13 +34,21 @@ MOST_SURFACES = 200
 
 class CatchUp:
     def __init__(
-        self, platform: Platform, journal: Journal, dispatcher: Dispatcher, graph: Graph, *, polling: bool = False
+        self,
+        platform: Platform,
+        journal: Journal,
+        dispatcher: Dispatcher,
+        graph: Graph,
+        *,
+        polling: bool = False,
+        unbound: Callable[[], Iterable[Surface]] = tuple,
     ) -> None:
         self._every = POLL if polling else EVERY
         self._platform = platform
         self._journal = journal
         self._dispatcher = dispatcher
         self._graph = graph
+        self._unbound = unbound
         self._wanted = asyncio.Event()
 
     def soon(self) -> None:
@@ -80,7 +89,9 @@ class CatchUp:
         private = (incident.task for incident in self._graph.private.all.values())
         tasks = [*(task for task in private if task and task.open), *tasks]
         followed = itertools.chain(
-            self._journal.records(THREAD, MOST_SURFACES // 2).values(), *(task.surfaces for task in tasks)
+            self._journal.records(THREAD, MOST_SURFACES // 2).values(),
+            *(task.surfaces for task in tasks),
+            self._unbound(),
         )
         surfaces = [surface for surface in dict.fromkeys(followed) if platform_of(surface) == name][:MOST_SURFACES]
         for event in await self._platform.missed(max(first, last - OVERLAP, now - FURTHEST_BACK), surfaces):

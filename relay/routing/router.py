@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -79,6 +79,8 @@ class Router:
     guests: Guests
     watch: Sequence[str]
     """The channels where every message wakes Relay."""
+    listeners: Sequence[Callable[[Event], None]] = ()
+    """Told of all that a platform sends, even what Relay itself caused."""
     _watched: dict[str, Surface] = field(default_factory=dict)
     """By name. Empty for a channel that has not been found so far."""
     _acknowledging: set[asyncio.Task[None]] = field(default_factory=set)
@@ -86,6 +88,8 @@ class Router:
     async def screen(self, event: Event) -> Event | Ignored:
         if event.internal:
             return await self._screen_internal(event)
+        for listener in self.listeners:
+            listener(event)
         inspected = await self.platforms.of(event.surface).inspect(event)
         if isinstance(inspected, Ignored):
             if waiting := inspected.acknowledge:

@@ -1,21 +1,24 @@
 """After an incident: its post-mortem, and action items until they are done."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from relay.core.changes import Change, ChangeKind
+from relay.core.messages import ActKey
 from relay.core.viewpoint import EVERY, inside
+from relay.graph import Append, Provenance, State, commitments_of
 from relay.incident.postmortem.timeline import _noted
 from relay.sandbox.alerts import AlertSender, SampleAlert
 from relay.sandbox.standin import Fault
 from tests.conftest import MONDAY
-from tests.people import results, say, wait
+from tests.people import posted_to, results, say, wait
 from tests.scripts import (
     DANA,
     ENGINEERING,
     MARCUS,
+    NORA,
     PLANNING,
     SILENT,
     act,
@@ -61,7 +64,8 @@ def link(channel, ts):
 async def test_the_timeline_tells_the_incident_and_is_shared_once(unstarted):
     world, theory = unstarted, {"task": "outage", "claim": "The pool is too small", "disproof": "A larger one fails"}
     record = "severity: sev3\nservices: api\nstarted: 2026-03-02 08:40 UTC\ndetected: 2026-03-02 09:00 UTC"
-    save(world, fields=f"{record}\nsurfaces: [{CHANNEL}]", body="## Now\nRolled back.\n")
+    action = "## Commitments\n- [ ] @li, by 2026-06-05, action item: Watch the pool\n"
+    save(world, fields=f"{record}\nsurfaces: [{CHANNEL}]", body="## Now\nRolled back.\n" + action)
     save(world, "other", f"surfaces: [slack:channel:{PLANNING}]")
     async with world.serving():
         for service, minutes, summary in (("api", 600, "Old"), ("api", 25, "Shrink *pool*"), ("web", 22, "Elsewhere")):
@@ -108,7 +112,10 @@ async def test_the_timeline_tells_the_incident_and_is_shared_once(unstarted):
         assert not draft.entry.problems
         [post] = shared(world)
         assert post.channel == ENGINEERING
-        assert all(part in post.readable for part in ("resolved after 65 min", "Acme.", "Decided: Roll back"))
+        assert all(
+            part in post.readable
+            for part in ("resolved after 65 min", "Acme.", "Decided: Roll back", "Watch the pool: Li")
+        )
 
         await wait(world, minutes=60)
         await edit(world, "status: resolved", "status: active")
@@ -171,12 +178,16 @@ async def test_a_private_incident_s_post_mortem_stays_private(world):
     await world.settled()
     with inside(EVERY):
         [task] = world.relay.graph.index.incidents()
+    with inside(task.name):
+        line = Append("Commitments", "- [ ] @li, by 2026-06-05, action item: Rotate the quokka")
+        await world.relay.graph.write(task.name, [line], Provenance("Add one", "typed", ActKey("typed")))
+    await wait(world, hours=5)
     channel = next(one for one in task.surfaces if ":channel:" in one).rpartition(":")[2]
     await world.slack.command(MARCUS, channel, "resolved")
     await world.settled()
     [post] = shared(world)
     assert (task.private, post.channel, "Quokka" in post.readable) == (True, channel, True)
-    assert not drafts(world)
+    assert drafts(world) == filed(world) == []
     assert "quokka" not in f"{world.git('log', '--all', '-p')} {world.log()}".lower()
     with inside(task.name):
         assert world.relay.graph.index.require(f"postmortem-{task.name}").private
@@ -197,3 +208,79 @@ async def test_a_private_incident_s_post_mortem_stays_private(world):
 )
 def test_a_page_s_timeline_is_read_as_people_type_it(typed, line):
     assert list(_noted(typed, {}, MONDAY))[-1].line == line
+
+
+async def item(world, number=1):
+    return next(one for one in commitments_of(await world.relay.graph.read("outage")) if one.number == number)
+
+
+def filed(world):
+    return [issue for issue in world.linear.issues.values() if issue.creator is world.linear.relay]
+
+
+async def test_a_typed_action_item_is_filed_once_and_follows_its_issue(unstarted):
+    world, li, marcus = unstarted, unstarted.linear_users["li"], unstarted.linear_users["marcus"]
+    lines = "- [ ] @li, by 2026-06-05, action item: Alert on *pool* use\n- [ ] [[marcus]], issue BG-41: Fix it\n"
+    save(world, body=f"## Commitments\n{lines}", status="resolved")
+    world.linear.faults.append(Fault("drop_answer", "issueCreate"))
+    async with world.serving():
+        await wait(world, hours=5)
+        await until(lambda: not world.relay.dispatcher.jobs(), 30)
+        await world.settled()
+        [issue] = filed(world)
+        assert len(world.linear.calls_to("issueCreate")) == 2
+        assert (issue.title, issue.assignee, issue.due_date) == ("Alert on *pool* use", li, "2026-06-05")
+        assert (await item(world)).issue == issue.key
+
+        async def after(key=issue.key, **changes):
+            await world.linear.update(li, key, **changes)
+            await world.settled()
+            return await item(world)
+
+        moved = await after(assignee=marcus, due_date="2026-06-12")
+        assert (moved.owner, moved.due) == ("marcus", datetime(2026, 6, 12, 23, 59, tzinfo=UTC))
+        states = [(await after(state=state)).state for state in ("Done", "Todo", "Canceled", "In Progress")]
+        assert states == [State.KEPT, State.OPEN, State.DROPPED, State.OPEN]
+        await after("BG-41", state="Done")
+        assert [one.number for one in world.relay.graph.index.commitments()] == [1]
+
+        await edit(world, "2026-06-12", "2026-06-19")
+        assert (await after(priority="low")).due.day == 19
+        world.linear.webhooks.held = True
+        assert (await after(state="Done")).is_open
+        await wait(world, hours=1)
+        assert (await item(world)).state is State.KEPT
+        await wait(world, days=8)
+    assert (filed(world), world.model.calls) == ([issue], [])
+
+
+async def test_filing_waits_for_the_owner_s_morning_and_admins_hear_once_of_a_refusal(unstarted):
+    world, team = unstarted, unstarted.workspace.root / "graph/team"
+    (team / "owl.md").write_text("---\nname: Owl\ntimezone: UTC\nhours: 14:00-22:00\n---\n")
+    save(world, body="## Commitments\n- [ ] @owl, by 2026-06-05, action item: One\n")
+    save(world, "old", "imported: export.csv", "## Commitments\n- [ ] @li, by 2026-06-05, action item: Old\n")
+    async with world.serving():
+        await wait(world, hours=4)
+        assert not filed(world)
+        await wait(world, hours=1)
+        assert [issue.title for issue in filed(world)] == ["One"]
+        world.linear.add_team("OPS", "Operations")
+        await edit(
+            world,
+            "## Commitments\n",
+            "## Commitments\n" + "".join(f"- [ ] @owl, by 2026-06-05, action item: {n}\n" for n in "AB"),
+        )
+        [warning] = posted_to(world, NORA)
+        assert "Say which Linear team" in warning
+        assert len(filed(world)) == 1
+
+
+async def test_without_webhooks_a_poll_brings_the_change(unstarted):
+    world = unstarted
+    save(world, body="## Commitments\n- [ ] @li, by 2026-06-05, issue BG-41: Fix it\n", status="resolved")
+    variables = world.model.environment() | world.slack.environment() | world.linear.environment(polling=True)
+    async with world.serving(variables) as relay:
+        await world.settled()
+        await world.linear.update(world.linear_users["li"], "BG-41", due_date="2026-07-01")
+        relay.catch_ups["linear"].soon()
+        await until(lambda: next(iter(relay.graph.index.commitments())).due.month == 7, 30)

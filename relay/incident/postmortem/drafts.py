@@ -150,7 +150,14 @@ class Postmortems:
         written_up = {title: page.section(title) for title in ("Summary", "Impact", "Contributing factors", "Fix")}
         parts = {title: clipped(text, SHARED_SECTION_CHARS) for title, text in written_up.items() if text != _OPEN}
         parts["Timeline"] = _fitted(page.section("Timeline").splitlines(), SHARED_TIMELINE_CHARS, "see the page")
+        parts["Action items"] = "\n".join(
+            f"- {literal(one.what)}: {f'[[{one.owner}]]' if one.owner else 'nobody yet'}"
+            + (f", by {one.due:%a %d %b}" if one.due else "")
+            for one in task.commitments
+            if one.action
+        )
         lacking = [title.lower() for title, text in written_up.items() if text == _OPEN]
+        lacking += ["action items"] * (not parts["Action items"])
         closing = f"The draft is `{page.entry.name if task.private else page.entry.path}`."
         closing += f" It still lacks: {', '.join(lacking)}. Mention me to add to it." * bool(lacking)
         sections = (f"**{title}**\n{text}" for title, text in parts.items() if text)
