@@ -44,6 +44,7 @@ from relay.brain.tools.overview import OverviewTools
 from relay.brain.tools.pages import PageTools
 from relay.brain.tools.paging import PagingTools
 from relay.brain.tools.review import ReviewTools
+from relay.brain.tools.search import SearchTools
 from relay.brain.tools.second_opinion import OpinionTools
 from relay.brain.tools.stored_calls import StoredCalls
 from relay.brain.tools.tasks import TaskTools
@@ -210,13 +211,14 @@ async def opened(
         attachments = Attachments(surfaces, redactor)
         families: list[Family | None] = [
             PageTools(graph, postmortems),
+            SearchTools(graph, tracker, surfaces, directory, people),
             TaskTools(graph, surfaces),
             CommitmentTools(chasing, directory),
             CodeTools(code, deploys, index, redactor, diffs) if config.repos else None,
             ChangeTools(inquiry) if has_changes else None,
             TelemetryTools(telemetry, clock, redactor),
             outreach,
-            ConversationTools(surfaces, directory, people, redactor) if connections.remote else None,
+            ConversationTools(surfaces, directory, graph, redactor) if connections.remote else None,
             AttachmentTools(attachments) if connections.remote else None,
             IssueTools(tracker, surfaces, directory, index) if tracker else None,
             IncidentTools(
@@ -278,6 +280,7 @@ async def opened(
             surfaces,
             directory,
             redactor,
+            permits,
             clock,
         )
         loop = partial(Loop, desk, thinking, tools, references, config.turns)

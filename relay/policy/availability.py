@@ -22,9 +22,13 @@ class Unavailable(Exception):
     until: datetime | None = None
     cover: Entry | None = None
 
-    def __str__(self) -> str:
+    @property
+    def state(self) -> str:
         until = f" until {self.until:%Y-%m-%dT%H:%MZ}" if self.until else ""
-        return f"[[{self.person.name}]] {self.why}{until}" + (f"; [[{self.cover.name}]] covers" if self.cover else "")
+        return f"{self.why}{until}" + (f"; [[{self.cover.name}]] covers" if self.cover else "")
+
+    def __str__(self) -> str:
+        return f"[[{self.person.name}]] {self.state}"
 
 
 def is_absent(person: Entry, now: datetime) -> bool:

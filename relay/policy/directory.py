@@ -96,7 +96,7 @@ class Directory:
             if user := await self.id_on(chat, person):
                 return surface_on(chat, SurfaceKind.DM, user)
         names = " or ".join(map(str.capitalize, chats))
-        raise RelayError(f"[[{person.name}]] has no {names} id. Try lookup_user, or mention them on the issue.")
+        raise RelayError(f"[[{person.name}]] has no {names} id. Search for the user, or mention them on the issue.")
 
     async def profile(self, event: Event) -> Profile | None:
         return await self._platforms.of(event.surface).profile(event.actor)

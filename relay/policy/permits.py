@@ -80,6 +80,12 @@ class Permits:
                     f"Not allowed here, because {_WHY[kind]}. Do not try another way; say that you cannot."
                 )
 
+    def forewarnings(self) -> list[str]:
+        """So that the model knows before it calls a tool, and promises nothing that will have to wait."""
+        leads = {"ask": "These wait for an approval", "deny": "These are refused"}
+        kinds = {rule: [kind for kind in ActKind if self._config.approvals.rule(kind) == rule] for rule in leads}
+        return [f"{leads[rule]}: {', '.join(kinds[rule]).replace('_', ' ')}." for rule in leads if kinds[rule]]
+
     def may_note(self, event: Event, task: Entry | None = None) -> bool:
         """Whether a page may be changed in passing, with nobody asked."""
         is_safe = event.audience is Audience.TEAM or bool(task and task.private)

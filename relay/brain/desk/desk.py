@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from relay.brain.desk.earlier import Earlier
 from relay.brain.desk.excerpts import excerpt, row, tagged
 from relay.brain.desk.gathered import Briefing
+from relay.brain.desk.people import people_rows
 from relay.brain.desk.presenting import Presenter, Shown
 from relay.brain.work import Attached, Outlook, Work
 from relay.code.fresh import FreshCode
@@ -17,12 +18,14 @@ from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, Intent
 from relay.core.text import clipped
 from relay.engine.turn import Step
-from relay.graph import Graph, Kind
+from relay.graph import Graph, Kind, Page
+from relay.incident import chasing
 from relay.incident.alerts.storms import Storms
 from relay.incident.investigation import service_of
 from relay.incident.memory import past_incidents
 from relay.model.history import Prompt
 from relay.policy.directory import Directory
+from relay.policy.permits import Permits
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 
@@ -51,6 +54,7 @@ class Desk:
     surfaces: Surfaces
     directory: Directory
     redactor: Redactor
+    permits: Permits
     clock: Clock
 
     async def lay(self, work: Work, step: Step, news: str = "") -> Opening:
@@ -67,17 +71,21 @@ class Desk:
             self.earlier.conversation(work, attached), self.briefing.parts(work, heads)
         )
         listed: list[str] = []
+        page = None
         if not external:
             speaker = self.directory.speaker(work.event)
             if name := work.turn.task or (speaker.name if speaker else ""):
-                parts.append(await self._page(work, name))
+                page, shown_page = await self._page(work, name)
+                parts.append(shown_page)
             parts.append(self._alerts(work) if work.turn.task else await self._past(work, said))
         parts += [*gathered, earlier.text]
         # No waiting from here on: the count must be of the very tasks that were listed.
         for tag, kind, limit in () if external else LISTS:
             entries, total = self.graph.index.shortlist(kind, said, limit)
-            more = [f"[{total - len(entries):,} more left out: use search_pages]"] if total > len(entries) else []
-            parts.append(tagged(tag, "\n".join([*map(row, entries), *more]) or "none"))
+            more = [f"[{total - len(entries):,} more left out: use search]"] if total > len(entries) else []
+            task, now = page if work.turn.task else None, self.clock.now()
+            rows = people_rows(self.graph.index, entries, task, now) if kind is Kind.PERSON else map(row, entries)
+            parts.append(tagged(tag, "\n".join([*rows, *more]) or "none"))
             listed += [entry.name for entry in entries if kind is Kind.TASK]
         parts.append(tagged("notes", notes) if (notes := "\n".join(self._notes(work, heads))) else "")
         desk = self.redactor.text("\n\n".join(filter(None, parts)))
@@ -92,13 +100,16 @@ class Desk:
             charts,
         )
 
-    async def _page(self, work: Work, name: str) -> str:
+    async def _page(self, work: Work, name: str) -> tuple[Page | None, str]:
         try:
-            page = excerpt(await self.graph.read(name), PAGE_CHARS)
+            page = await self.graph.read(name)
         except RelayError as error:
-            return str(error)
-        return (
-            f"{'This event belongs to this task' if work.turn.task else 'No task is bound here. The speaker'}:\n{page}"
+            return None, str(error)
+        lead = "This event belongs to this task" if work.turn.task else "No task is bound here. The speaker"
+        owed = (each for each in self.graph.index.commitments() if each.task == name)
+        unseen = "".join(f"\n- {chasing.row(each)}" for each in owed if not each.number or each.page != name)
+        return page, f"{lead}:\n{excerpt(page, PAGE_CHARS)}" + f"\nBy their ids, also open on it:{unseen}" * bool(
+            unseen
         )
 
     def _alerts(self, work: Work) -> str:
@@ -125,7 +136,7 @@ class Desk:
                 "People outside the team can read this. You have only this conversation: no wiki, code or messaging. "
                 "A teammate who needs those can ask you in a DM or an internal channel."
             ]
-        notes = [f"It is now {self.clock.now():%a %Y-%m-%dT%H:%MZ}."]
+        notes = [f"It is now {self.clock.now():%a %Y-%m-%dT%H:%MZ}.", *self.permits.forewarnings()]
         if heads:
             notes.append(f"Repositories: {', '.join(heads)}.")
         notes += [f"{name} could not be fetched, so it may be stale or missing." for name in self.code.problems]

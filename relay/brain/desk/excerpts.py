@@ -10,12 +10,17 @@ from relay.brain.work import Attached
 from relay.core.events import File
 from relay.core.messages import Message
 from relay.core.text import clipped
-from relay.graph import Entry, Page
+from relay.graph import Entry, Kind, Page
 from relay.graph.names import name_of
+from relay.graph.text import title_key
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
 
-_NEWEST_LAST = ("timeline", "told", "follow-ups", "decisions", "theories")
+_NEWEST_LAST = ("timeline", "told", "followups", "commitments", "decisions", "theories")
+_ITEM = re.compile(r"^\S.*(?:\n(?!\S).*)*", re.MULTILINE)
+_OVER = re.compile(r"\S+ +(?:\[[^ \]]\](?!\()|T\d+ \*\*ruled out)")
+"""A ticked line, or a theory that was ruled out."""
+_STANDING = ("followups", "commitments", "decisions", "theories")
 
 
 def tagged(tag: str, text: str, attributes: str = "") -> str:
@@ -44,17 +49,38 @@ def excerpt(page: Page, size: int, section: str = "") -> str:
     elif len(page.text) <= size:
         text = page.text
     else:
-        parts = [("", page.text.removesuffix(page.body).strip()), *page.sections()]
-        # The present state comes first, up to half of the room.
-        first = [min(len(body), size // 2) * (title.lower() == "now") for title, body in parts]
-        rest = [len(body) - kept for (_, body), kept in zip(parts, first, strict=True)]
-        room = size - sum(first) - sum(len(title) + 4 for title, _ in parts)
-        shares = list(map(operator.add, first, fair_shares(rest, room)))
-        kept = (
-            (f"## {title}\n" if title else "") + cut(title, body, shares[n]) for n, (title, body) in enumerate(parts)
-        )
-        text = clipped("\n".join(kept), size + 400)
+        text = _shortened(page, size)
     return tagged("page", text, f' name="{page.entry.name}"') + _where_links_lead(page.entry)
+
+
+def _shortened(page: Page, size: int) -> str:
+    """What is open or decided is never cut. Then comes the present state, and the other sections share the rest."""
+    parts = [("", page.text.removesuffix(page.body).strip())]
+    whole: list[tuple[str, str]] = []
+    for title, body in page.sections():
+        if page.entry.kind is Kind.TASK and title_key(title) in _STANDING:
+            whole.append((title, _standing(title, body)))
+        else:
+            parts.append((title, body))
+    room = max(size - sum(len(title) + len(body) + 4 for title, body in whole), size // 2)
+    first = [min(len(body), room // 2) * (title.lower() == "now") for title, body in parts]
+    rest = [len(body) - kept for (_, body), kept in zip(parts, first, strict=True)]
+    shares = map(operator.add, first, fair_shares(rest, room - sum(first) - sum(len(title) + 4 for title, _ in parts)))
+    kept = [(title, cut(title, body, share)) for (title, body), share in zip(parts, shares, strict=True)]
+    return "\n".join(filter(None, (clipped(_joined(kept), room + 400), _joined(whole))))
+
+
+def _joined(sections: list[tuple[str, str]]) -> str:
+    return "\n".join((f"## {title}\n" if title else "") + body for title, body in sections)
+
+
+def _standing(title: str, text: str) -> str:
+    """Of a theory that was ruled out, only its claim, so that it is not tried again."""
+    items = _ITEM.findall(text)
+    over = [item for item in items if _OVER.match(item) and title_key(title) != "decisions"]
+    ruled_out = [item.partition("\n")[0][:200] for item in over if title_key(title) == "theories"][-5:]
+    left_out = [f"[{len(over) - len(ruled_out):,} closed ones left out]"] * (len(over) > len(ruled_out))
+    return "\n".join([*(item.rstrip() for item in items if item not in over), *ruled_out, *left_out])
 
 
 def _where_links_lead(entry: Entry) -> str:
@@ -69,7 +95,7 @@ def _where_links_lead(entry: Entry) -> str:
 def cut(title: str, text: str, size: int) -> str:
     if len(text) <= size:
         return text
-    if title.lower() in _NEWEST_LAST:
+    if title_key(title) in _NEWEST_LAST:
         tail = text[len(text) - size :]
         tail = tail.partition("\n")[2] or tail
         return f"[{len(text.splitlines()) - len(tail.splitlines()):,} earlier lines left out]\n{tail}"

@@ -11,6 +11,7 @@ from relay.acts.act import Rehearsed, never
 from relay.acts.approval_requests import ApprovalRequests
 from relay.acts.outbox import Outbox
 from relay.brain.tools.call import Call, Editor
+from relay.brain.tools.former import current
 from relay.brain.tools.messages import Silence
 from relay.brain.tools.tool import Action, Family, Tool
 from relay.brain.work import Effects, Work
@@ -68,7 +69,7 @@ class Tools:
         veto: str = "",
         overtaken: Callable[[], Awaitable[bool]] = never,
     ) -> Result:
-        started, offered = time.monotonic(), self.offered(work.event)
+        started, offered, request = time.monotonic(), self.offered(work.event), current(request)
         now = self.journal.clock.now()
         began, task = request.began or now, request.task if stored else work.turn.task
         request = replace(request, arguments=self.redactor.value(request.arguments), began=began, task=task)

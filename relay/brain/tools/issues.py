@@ -1,6 +1,5 @@
 """Issues in the tracker."""
 
-import asyncio
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,26 +34,13 @@ class IssueTools:
     index: Index
 
     def tools(self) -> Sequence[type[Tool]]:
-        return [SearchIssues, WriteIssue]
+        return [WriteIssue]
 
 
-def _row(issue: Issue) -> str:
+def issue_row(issue: Issue) -> str:
     due = f"due {issue.due}" if issue.due else ""
     facts = ", ".join(filter(None, (issue.state, issue.priority, issue.assignee, due, *issue.labels)))
     return f"{issue.key} {issue.title} ({facts})"
-
-
-class SearchIssues(Tool):
-    """Search Linear. To read an issue and its comments, use read_surface."""
-
-    query: str = Field(min_length=1)
-
-    async def run(self, call: Call, uses: IssueTools) -> str:
-        found = await uses.tracker.search_issues(self.query, 10)
-        places = await asyncio.gather(*(uses.surfaces.place(issue.surface) for issue in found))
-        shown = [issue for issue, place in zip(found, places, strict=True) if call.work.may_read(place)]
-        call.effects.drew_on += [issue.surface for issue in shown]
-        return "\n".join(map(_row, shown)) or "No issue matches."
 
 
 class WriteIssue(Action):
@@ -95,7 +81,7 @@ class WriteIssue(Action):
         issue = await call.do(create, uses.tracker, Proposal(wording, self.description, kinds=kinds))
         call.effects.recipients += recipients
         _confirm(call, "Created", issue, issue.title)
-        return f"Created {_row(issue)}." + (await call.record(task, [Bind(issue.surface)]) if task else "")
+        return f"Created {issue_row(issue)}." + (await call.record(task, [Bind(issue.surface)]) if task else "")
 
     async def _update(self, call: Call, uses: IssueTools) -> str:
         tracker, key, title = uses.tracker, self.key.strip().rpartition(":")[2].upper(), self.title.strip()
@@ -119,7 +105,7 @@ class WriteIssue(Action):
         after = await call.do(update, tracker, Proposal(f"set {before.key}: {summary}", self.description, kinds=kinds))
         call.effects.recipients += recipients
         _confirm(call, "Updated", after, summary)
-        return f"Now: {_row(after)}." + (f"\nWas: {_row(before)}." if before != after else "")
+        return f"Now: {issue_row(after)}." + (f"\nWas: {issue_row(before)}." if before != after else "")
 
     async def _spare_peoples_work(self, call: Call, tracker: Tracker, issue: Issue) -> None:
         words = [name for name in ("title", "description", "due") if getattr(self, name)]

@@ -1,9 +1,7 @@
-"""Reading conversations, finding people, and saying nothing."""
+"""Reading conversations, and saying nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from pydantic import Field
 
 from relay.brain.desk.excerpts import transcript
 from relay.brain.tools.call import Call
@@ -11,9 +9,11 @@ from relay.brain.tools.tool import Tool
 from relay.brain.work import attach
 from relay.core import limits
 from relay.core.errors import RelayError
-from relay.core.events import Sender
+from relay.core.events import Audience
+from relay.core.messages import Place
 from relay.core.surfaces import platform_of
-from relay.incident.people import People
+from relay.graph import Graph
+from relay.incident.notified import recipient_in
 from relay.policy.directory import Directory
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces, sources_of
@@ -23,15 +23,15 @@ from relay.policy.surfaces import Surfaces, sources_of
 class ConversationTools:
     surfaces: Surfaces
     directory: Directory
-    people: People
+    graph: Graph
     redactor: Redactor
 
     def tools(self) -> Sequence[type[Tool]]:
-        return [ReadSurface, LookupUser]
+        return [ReadSurface]
 
 
 class ReadSurface(Tool):
-    """Read the latest messages of a channel thread, #channel or issue. Never a DM, its threads or a private channel."""
+    """Read a thread, #channel or issue. Of what is private, only the DM threads that you opened on this task."""
 
     surface: str
 
@@ -39,7 +39,7 @@ class ReadSurface(Tool):
         place = await uses.surfaces.place(self.surface)
         if place.shown_in and place.surface != call.work.event.surface:
             place = await uses.surfaces.place(place.shown_in)
-        if not call.work.may_read(place):
+        if not (call.work.may_read(place) or await _is_own_thread(call, uses, place)):
             raise RelayError(f"{place.surface} is private. Use what its task records, or ask the person.")
         messages = await uses.surfaces.read(place.surface, place.room, 30, call.work.event)
         call.effects.drew_on += sources_of(place.surface, place.room, messages)
@@ -53,21 +53,14 @@ class ReadSurface(Tool):
         )
 
 
-class LookupUser(Tool):
-    """Find someone who has no page yet in Slack and Linear, by name, e-mail or id. One clear match gets a page."""
-
-    query: str = Field(min_length=2)
-
-    async def run(self, call: Call, uses: ConversationTools) -> str:
-        found, rows = await uses.directory.find_users(self.query), []
-        clear = len({user.email.lower() or user.id for user in found}) == 1
-        for user in found[:10]:
-            page = uses.directory.user(user.platform, user.id)
-            if not page and clear and user.sender is Sender.MEMBER and call.may_note:
-                page = await uses.people.enrol(call.step.part(user.id), user, call.work.behalf)
-            facts = ", ".join(filter(None, (user.role, user.email, user.sender, f"{user.platform} id {user.id}")))
-            rows.append(f"- {f'[[{page.name}]] ' if page else ''}{user.name}: {facts}")
-        return "\n".join(rows) or "Nobody matches. Try part of the name, or the e-mail address."
+async def _is_own_thread(call: Call, uses: ConversationTools, place: Place) -> bool:
+    """What someone says there is an answer for that task. What they say in a DM of their own is not."""
+    bound = uses.graph.index.task_for(place.surface)
+    if not (place.direct and bound and bound.name == call.work.turn.task):
+        return False
+    if place.audience is not Audience.TEAM and not bound.private:
+        return False
+    return bool(recipient_in(await uses.graph.read(bound.name), place.surface)) and uses.surfaces.is_in(place.surface)
 
 
 class Silence:

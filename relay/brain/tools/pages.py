@@ -15,13 +15,14 @@ from relay.core import limits
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
 from relay.core.surfaces import SurfaceKind
-from relay.core.text import clipped, literal
+from relay.core.text import clipped, cut, literal
 from relay.graph import Append, Change, Create, Graph, Kind, Operation, Page, Replace, SetField, SetSection
+from relay.graph.changes import Written
 from relay.graph.index import is_elsewhere
 from relay.incident.memory import past_incidents
 from relay.incident.postmortem import Postmortems
 
-MOST_BACKLINKS = 12
+MOST_BACKLINKS, DIFF_CHARS = 12, 1200
 _RESOLVED = re.compile(r"^\+status:\W*resolved", re.IGNORECASE | re.MULTILINE)
 _USE_BIND = "Use bind_surface to add a surface, or `replace` to remove one."
 
@@ -32,18 +33,16 @@ class PageTools:
     postmortems: Postmortems
 
     def tools(self) -> Sequence[type[Tool]]:
-        return [ReadPages, SearchPages, CreatePage, EditPage]
+        return [ReadPages, CreatePage, EditPage]
 
 
 class ReadPages(Tool):
-    """Read wiki pages, with the pages that link to them. A person's page says what they own and what they decide:
-    read it before you rely on their authority."""
+    """Read wiki pages. A person's says what they own and decide: read it before you rely on their authority."""
 
     names: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = Field(
         min_length=1, max_length=12
     )
     section: str = ""
-    """Only this section, of a long page"""
 
     async def run(self, call: Call, uses: PageTools) -> str:
         pages: list[Page] = []
@@ -77,32 +76,16 @@ class ReadPages(Tool):
         return excerpt(page, size, self.section) + (f"\nLinked from: {linked}{more}" if links else "")
 
 
-class SearchPages(Tool):
-    """Ranked search of the wiki: people, tasks (closed ones too), notes on customers and services, runbooks. Use it
-    to learn whether this has happened before."""
-
-    query: str
-    kind: Kind | None = None
-
-    async def run(self, call: Call, uses: PageTools) -> str:
-        hits = await uses.graph.search(self.query, self.kind)
-        rows = (f"{row(hit.entry, kind=True)}\n  {' '.join(hit.snippet.split())}" for hit in hits)
-        return "\n".join(rows) or "No page matches. Try other words, or fewer."
-
-
 class CreatePage(Action):
-    """Open a task for each distinct problem, or write a note. If an open task has the same cause, edit that one. A
-    task's body has ## Now (state and next step), ## People, ## Related Work Items and ## Timeline. Link as
-    [[page]](why to follow it). A new task is bound to this thread or issue. Every `reason` is one line that the team
-    can read in the log."""
+    """Open a task for each distinct problem, or write a note. A task has ## Now (state and next step), ## People,
+    ## Related Work Items and ## Timeline, and is bound to this thread or issue. Link as [[page]](why)."""
 
     kind: Kind
     name: str
-    """Short, with hyphens"""
     title: str
     body: str
     covers: list[str] = Field(default_factory=list)
-    """Services, or service/alert name, whose alerts go to this task with no turn. Also an edit_page field"""
+    """service or service/alert: these no longer wake you"""
 
     async def run(self, call: Call, uses: PageTools) -> str:
         index, event = uses.graph.index, call.work.event
@@ -171,11 +154,10 @@ def _refuse_shortcuts(change: Change) -> None:
 
 
 class EditPage(Action):
-    """Change a page, in one commit. Each edit has `text` and one of: append_to (a section), rewrite (a section),
-    replace (exact old text), field (a task's status: active, monitoring, or resolved, which drafts its
-    post-mortem; merged_into: the task it
-    duplicates). Keep a task's Now current. Add dated facts to Timeline, and to Decisions what was decided, by whom,
-    with the event's url. Who owns what goes on that person's page."""
+    """Each edit has `text` and one of: append_to or rewrite (a section), replace (exact old text), field. A task's
+    fields: status (active, monitoring, resolved), merged_into, covers, muted (who wants no more of it). A person's:
+    away_until (day back), cover. Keep Now current, dated facts in Timeline, and in Decisions who decided what, with
+    the event's url."""
 
     name: str
     edits: list[Edit] = Field(min_length=1)
@@ -188,4 +170,11 @@ class EditPage(Action):
         if written.entry.kind is Kind.TASK and _RESOLVED.search(written.diff):
             advice = await draft_postmortem(call, uses.postmortems, written.entry)
             return f"Resolved [[{written.entry.name}]]. {advice}".strip()
-        return f"Changed [[{written.entry.name}]]." if written.commit else "The page already said that."
+        return _what_changed(written) if written.commit else "The page already said that."
+
+
+def _what_changed(written: Written) -> str:
+    lines = (line for line in written.diff.split("\n") if line[:1] in ("+", "-") and line[:3] not in ("+++", "---"))
+    diff = clipped("\n".join(cut(line, 160) for line in lines if line[1:].strip()), DIFF_CHARS)
+    problems = (f"\nLine {problem.line}: {problem.message}" for problem in written.entry.problems[:3])
+    return f"Changed [[{written.entry.name}]]:\n{diff}{''.join(problems)}"

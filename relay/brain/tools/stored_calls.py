@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from relay.acts.approval_requests import ApprovalRequests
 from relay.brain.tools.execution import Result, Tools
+from relay.brain.tools.former import current
 from relay.brain.work import Effects, Work
 from relay.core.details import DeferredCall, ToolCall
 from relay.core.errors import Transient
@@ -34,7 +35,7 @@ class StoredCalls:
             return _UNSEEN
         if decision.verdict != "approved":
             return f"{news}, and did not run. Do not try it another way."
-        tool, _ = self.tools.offered(work.event).get(request.tool, (None, None))
+        tool, _ = self.tools.offered(work.event).get(current(request).tool, (None, None))
         if edited and (field := getattr(tool, "draft_field", "")):
             request = replace(request, arguments=request.arguments | {field: edited})
             news += f", who changed its {field} to “{edited}”"

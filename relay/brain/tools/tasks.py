@@ -26,8 +26,7 @@ class TaskTools:
 
 
 class BindSurface(Action):
-    """Tie a thread, issue or incident channel to a task, so that all that is said there reaches you with the task's
-    page. A surface has one task. A top-level DM cannot be bound."""
+    """Tie a thread, issue or channel to a task: all that is said there then reaches you."""
 
     task: str
     surface: str = ""
@@ -61,7 +60,7 @@ class RecordTheory(Action):
     disproof: str = ""
     """What would show it is wrong"""
     number: int = 0
-    """To change T2, give 2; claim and disproof then stay"""
+    """2, to change T2"""
 
     async def run(self, call: Call, uses: TaskTools) -> str:
         task = call.task(self.task)
