@@ -17,6 +17,7 @@ from tests.people import posted_to, results, say, wait
 from tests.scripts import (
     DANA,
     ENGINEERING,
+    LI,
     MARCUS,
     NORA,
     PLANNING,
@@ -284,3 +285,19 @@ async def test_without_webhooks_a_poll_brings_the_change(unstarted):
         await world.linear.update(world.linear_users["li"], "BG-41", due_date="2026-07-01")
         relay.catch_ups["linear"].soon()
         await until(lambda: next(iter(relay.graph.index.commitments())).due.month == 7, 30)
+
+
+async def test_the_model_s_action_item_is_chased_until_its_issue_is_done(world):
+    opened = act("commitment", task="outage", what="Rotate the keys", owner="li", by="2026-03-04", action_item=True)
+    nudge = act("send_message", to="li", task="outage", text="The keys are overdue.")
+    world.model.script = by_event(Rotate=[nudge, SILENT], over=[[open_task(), RESOLVE, opened], SILENT])
+    await say(world, DANA, "It is over")
+    await wait(world, days=1, hours=5)
+    [issue] = filed(world)
+    assert (issue.assignee, issue.due_date, posted_to(world, LI)) == (world.linear_users["li"], "2026-03-04", [])
+    for nudges in (1, 2):
+        await wait(world, days=7)
+        assert len(posted_to(world, LI)) == nudges
+    await world.linear.update(world.linear_users["li"], issue.key, state="Done")
+    await wait(world, days=14)
+    assert (len(posted_to(world, LI)), (await item(world)).state, filed(world)) == (2, State.KEPT, [issue])
