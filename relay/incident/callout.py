@@ -53,7 +53,7 @@ class Callouts:
         place = await self.surfaces.place(address)
         post = Post(surface=place.surface, markdown=text, room=room_of(place))
         posted = await self.outbox.send(step, post, Cause(event, reason=f"send to {person or address}"))
-        noted: list[Operation] = [notification(step.batch.now, person, posted.surface, what)]
+        noted: list[Operation] = [notification(step.batch.now, person, posted.surface, text)]
         noted += [Bind(posted.surface)] * (surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL))
         await self.pages.note(step.part("told"), task.name, noted, what, OnBehalf(event.id))
         return posted

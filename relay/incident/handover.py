@@ -80,14 +80,11 @@ class HandOvers:
         operations: list[Operation] = [
             Append("Timeline", f"- {now:%Y-%m-%d %H:%M} [[{old.name}]] handed over to [[{new.name}]]")
         ]
-        operations += [
-            ChangeCommitment(
-                owed.id,
-                {"owner": new.name, "state": State.OPEN, "next": None, "due": owed.due and max(owed.due, now + GRACE)},
-            )
-            for owed in task.commitments
-            if owed.owner == old.name and not owed.action
-        ]
+        for owed in task.commitments:
+            if owed.owner == old.name and not owed.action:
+                due, to = owed.due and max(owed.due, now + GRACE), "" if owed.to == new.name else owed.to
+                terms = {"owner": new.name, "to": to, "due": due, "state": State.OPEN, "next": None}
+                operations.append(ChangeCommitment(owed.id, terms))
         await self.pages.note(step, task.name, operations, f"Hand {task.name} over to {new.name}", OnBehalf(event.id))
 
     async def _brief(self, event: Event, old: Entry, new: Entry, step: Step) -> None:

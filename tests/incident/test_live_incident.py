@@ -208,7 +208,7 @@ async def test_there_is_one_status_message_edited_in_place(world):
 
 @pytest.mark.settings('[approvals]\napprovers = ["marcus"]\n')
 async def test_a_hand_over_briefs_the_new_commander_and_moves_what_the_old_one_held(world):
-    owed = act("set_follow_up", task="outage", when="1h", note="Is the pool raised", waiting_for="marcus")
+    owed = act("commitment", task="outage", by="1h", what="Is the pool raised", owner="marcus")
     close = act("write_issue", key="BG-41", state="Canceled")
     world.model.script = by_event(begin=[[*BIND, status(), owed, close], SILENT], over=[status(commander="li"), SILENT])
     await say(world, MARCUS, "@Relay begin", ENGINEERING)
@@ -228,7 +228,7 @@ async def test_a_hand_over_briefs_the_new_commander_and_moves_what_the_old_one_h
     assert "You are now commander" in brief
     assert "You, by Mon 10:00 UTC: Is the pool raised" in brief
     assert "BG-41" in request
-    assert [item.waiting_for for item in world.relay.graph.index.follow_ups()] == ["li"]
+    assert [item.owner for item in world.relay.graph.index.commitments()] == ["li"]
 
     await click(world, MARCUS, approval_requests(world)[0])
     assert world.linear.issues["BG-41"].state.name == "Backlog"
