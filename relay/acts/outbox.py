@@ -81,9 +81,9 @@ class Outbox:
                 plan = self._journal.batch()
                 plan.put("plan", step.act.key, to_json(act), keep=PLANS_KEPT)
                 await self._journal.commit(plan)
+            render = partial(self._directory.outgoing, spared=self._held_back(act, cause))
             # What leaves a private incident has the words that were approved: a link adds no private title.
             with inside("" if self._privacy.current and not contained else viewpoint()):
-                render = partial(self._directory.outgoing, spared=self._held_back(act, cause))
                 receipt = await act.perform(via, self._tries.guard(step.act), render)
             declares = cause and cause.event.intent is Intent.DECLARATION  # It has no members yet.
             if isinstance(receipt, Posted) and (contained or declares):

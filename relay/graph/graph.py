@@ -177,12 +177,13 @@ class Graph:
             await self._drop_published()
             if incident.name not in self.private.all:
                 return
-            edits = {path: Edit(None, incident.read(path)) for path in incident.kept}
+            pages = incident.made_public()
+            edits = {path: Edit(None, content) for path, content in pages.items()}
             await self._absorb(edits)
-            for path, kept in incident.kept.items():
+            for path, content in pages.items():
                 if self._loaded.get(path) or self.index.get(stem_of(path)):
                     raise Conflict(f"The graph has another page called {stem_of(path)}: rename that one first.")
-                self.index.admit(parse_result(path, kept.text.encode()).entry)
+                self.index.admit(parse_result(path, content).entry)
             await self._publish(edits, replace(by, act=_publishing(incident)).message())
             await self._drop_published()
 

@@ -8,13 +8,14 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from relay.core.codec import from_json, to_json
+from relay.core.events import Audience
 from relay.core.surfaces import SurfaceKind, surface_kind
 from relay.core.viewpoint import EVERY, viewpoint
 from relay.graph.changes import Change, Provenance, Written, draft
 from relay.graph.commitments import Commitment, soonest
 from relay.graph.index import Index
 from relay.graph.names import Kind, stem_of
-from relay.graph.operations import Create, Operation
+from relay.graph.operations import ChangeCommitment, Create, Operation, apply_all
 from relay.graph.pages import Entry, Page, parse
 from relay.graph.problems import BadEdit, BrokenPage, Conflict
 from relay.graph.repository import RELAY, Commit
@@ -107,6 +108,15 @@ class Incident:
             raise BadEdit("A private incident has one channel, whose members are all who may know of it. That stays.")
         self.index.admit(entry)
         return replace(change, before=self.page(path), after=Page(entry, change.after.text))
+
+    def made_public(self) -> dict[str, bytes]:
+        """Its pages as git will have them. What is owed is no longer chased in confidence."""
+        pages = {path: kept.text.encode() for path, kept in self.kept.items()}
+        if task := self.task:
+            confided = (one for one in task.commitments if one.audience is Audience.CONFIDENTIAL)
+            changes = [ChangeCommitment(one.id, {"audience": Audience.TEAM}) for one in confided]
+            pages[task.path] = apply_all(task.path, pages[task.path], changes)
+        return pages
 
     def next_version(self, change: Change, by: Provenance, at: datetime) -> Kept:
         sha = hashlib.sha256(by.act.key.encode()).hexdigest()[:40]

@@ -11,9 +11,10 @@ import pytest
 
 from relay.core.errors import Transient
 from relay.core.viewpoint import inside
-from relay.graph import check
+from relay.graph import SetField, check
 from relay.policy.privacy import JournalShelf
 from relay.policy.purge import purge
+from tests.graph.workspace import by
 from tests.people import approval_requests, click, posted_to, results, say, wait
 from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, SILENT, act, by_event, moves, note, open_task, until, use
 from tests.web.support import TOKEN, VIEWS, get
@@ -106,7 +107,7 @@ async def seen_outside(incident):
     assert not [result for result in results(world) if "There is no tool" in result]
 
     turns = [f"/turns/{line['event']}" for line in world.log("route")]
-    api = ("/v1/tasks", "/v1/pages", "/v1/decisions?limit=200", "/v1/pages?kind=task", "/pages?q=stolen", "/metrics")
+    api = ("/v1/tasks", "/v1/pages", "/v1/decisions?limit=200", "/v1/report", "/pages?q=stolen", "/metrics")
     async with aiohttp.ClientSession(world.relay.url, headers={"Authorization": f"Bearer {TOKEN}"}) as client:
         seen |= {path: str(await get(client, path)) for path in (*VIEWS, *api, *turns)}
         for path in (f"/pages/{name}", f"/v1/pages/{name}", "/v1/pages/findings"):
@@ -145,7 +146,7 @@ async def test_it_is_worked_to_its_end_across_a_restart_and_shows_nowhere_until_
             [
                 note(name, "The quokka keys left through a log. [[marcus]] knows more.", "Now"),
                 act("create_page", kind="note", name="findings", title="Quokka findings", body="See [[quokka-gone]]."),
-                act("send_message", to="marcus", task=name, text="Are the quokka keys rotated?", reply_by="4h"),
+                act("send_message", to="marcus", task=name, text="Are the quokka keys rotated?", by="4h"),
                 use("search_pages", query="quokka"),
             ]
         )
@@ -184,6 +185,7 @@ async def test_it_is_worked_to_its_end_across_a_restart_and_shows_nowhere_until_
         committed = world.git("show", "--name-only", "--format=", ":/^Make").split()
         assert committed == ["graph/notes/findings.md", f"graph/notes/postmortem-{name}.md", f"graph/tasks/{name}.md"]
         assert not world.relay.journal.records("private page")
+        assert [owed.audience for owed in world.relay.graph.index.task(name).commitments] == ["team"]
         assert {"git", "the model", "/pages"} <= leaks(await seen_outside_once_public(incident)).keys()
 
 
@@ -209,7 +211,7 @@ async def test_what_would_leave_it_waits_for_a_member_in_its_channel(incident):
             *outward,
             act("send_message", to="marcus", task="outage", text="It is the quokka"),
             act("bind_surface", task=name, surface=f"slack:channel:{ENGINEERING}"),
-            act("send_message", to="marcus", task=name, text="Are the quokka keys rotated?", reply_by="4h"),
+            act("send_message", to="marcus", task=name, text="Are the quokka keys rotated?", by="4h"),
         ]
     )
     assert all("needs the approval of Li" in result for result in done[:3]), done
@@ -222,6 +224,14 @@ async def test_what_would_leave_it_waits_for_a_member_in_its_channel(incident):
     await click(world, LI, requests[0])
     assert posted_to(world, NORA)[0].startswith(f"Please help with {name}")
     assert leaks(await seen_outside(incident)) == {}
+
+
+async def test_a_message_to_a_member_waits_for_their_morning(incident):
+    world = incident.world
+    await world.relay.graph.write("marcus", [SetField("hours", "13:00-17:00"), SetField("timezone", "UTC")], by())
+    [result] = await incident.ask(act("send_message", to="marcus", task=incident.name, text="Any quokka news?"))
+    assert result.startswith("Not sent") and not posted_to(world, MARCUS)
+    assert "Any quokka news?" in await incident.text()
 
 
 async def test_who_has_left_its_channel_is_no_longer_inside_it(incident):
@@ -238,10 +248,10 @@ async def test_who_has_left_its_channel_is_no_longer_inside_it(incident):
 
 async def test_a_task_that_borrows_its_name_sets_off_no_turn_inside_it(incident):
     world, name = incident.world, incident.name
-    asking = act("send_message", to="sam", task=name, text="Any news?", reply_by="4h")
+    asking = act("send_message", to="sam", task=name, text="Any news?", by="4h")
     world.model.script = by_event(dm=[open_task(name), asking, SILENT])
     await say(world, DANA, "Open a task")
-    assert world.relay.graph.index.task(name).follow_ups
+    assert world.relay.graph.index.task(name).commitments
     turns = len(world.model.asked)
     await wait(world, hours=5)
     assert not CANARY.search(str([asked.body for asked in world.model.asked[turns:]]))

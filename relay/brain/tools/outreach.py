@@ -19,6 +19,7 @@ from relay.core.events import Audience
 from relay.core.messages import Links, Place, Posted
 from relay.core.surfaces import SurfaceKind, channel_of, id_of, platform_of, surface_kind
 from relay.core.text import clipped, literal
+from relay.core.viewpoint import viewpoint
 from relay.graph import AddCommitment, Bind, ChangeCommitment, Commitment, Entry, Graph, Operation, State
 from relay.incident.chasing import Changes, Chasing, made_in, row
 from relay.incident.deadlines import USUAL_WAIT, due_time
@@ -139,7 +140,7 @@ class SendMessage(Action):
 
     def _attention(self, call: Call, task: str, recipient: Entry | None) -> Attention:
         # What waited for an approval is sent when that is given.
-        any_hour = call.stored or call.work.event.audience is Audience.CONFIDENTIAL
+        any_hour = call.stored or (call.work.event.audience is Audience.CONFIDENTIAL and not viewpoint())
         return replace(call.work.attention, task=task, recipient=recipient, urgent=self.urgent, any_hour=any_hour)
 
     def _post(self, place: Place, text: str, news: Sequence[Commitment], *, asks: bool) -> Post:
