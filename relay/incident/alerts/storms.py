@@ -262,7 +262,10 @@ class Storms:
             return Ignored("a storm that is forgotten")
         members, cover_of = self._records.members(storm), self._cover_in(storm)
         for member in (each for each in members if each.second_look and each.second_look <= batch.now):
-            member.second_look, member.lingering = None, graphs.get(member.identity, "")
+            member.lingering = graphs.get(member.identity, "")
+            # Some series get a sample only every few minutes, so one look may come too early.
+            again = not member.lingering and not member.firing and batch.now - member.heard < 2 * SOON
+            member.second_look = batch.now + SOON if again else None
             member.untold = member.untold or bool(member.lingering)
             self._records.save_member(storm, member, batch)
         bound = self._index.task_for(storm.first.surface)
