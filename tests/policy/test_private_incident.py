@@ -93,7 +93,7 @@ async def seen_outside(incident):
     since = len(world.model.asked)
     looking = [
         use("read_pages", names=[name, f"postmortem-{name}", "findings", "marcus", "li"]),
-        use("search_pages", query="keys stolen rotate findings"),
+        use("search", query="keys stolen rotate findings"),
         use("read_surface", surface=f"slack:channel:{incident.channel}"),
         use("overview"),
         note(name, "Who is there?"),
@@ -147,7 +147,7 @@ async def test_it_is_worked_to_its_end_across_a_restart_and_shows_nowhere_until_
                 note(name, "The quokka keys left through a log. [[marcus]] knows more.", "Now"),
                 act("create_page", kind="note", name="findings", title="Quokka findings", body="See [[quokka-gone]]."),
                 act("send_message", to="marcus", task=name, text="Are the quokka keys rotated?", by="4h"),
-                use("search_pages", query="quokka"),
+                use("search", query="quokka"),
             ]
         )
         assert not approval_requests(world), done
@@ -170,6 +170,7 @@ async def test_it_is_worked_to_its_end_across_a_restart_and_shows_nowhere_until_
         world.model.script = moves(note(name, "Marcus rotated the quokka keys."), "Thanks for the quokka news.")
         await say(world, MARCUS, "The quokka keys are rotated", thread_ts=asked.ts)
         assert "left through a log" in world.model.asked[-1].desk
+        assert "Quokka keys were stolen" in (await incident.ask(use("overview")))[0]
         await incident.ask(act("edit_page", name=name, edits=[{"field": "status", "text": "resolved"}]))
         assert "Resolved" in world.slack.workspace.channels[incident.channel].pins[0].readable
         assert "Marcus rotated the quokka keys." in await incident.text()
