@@ -40,7 +40,7 @@ def report(
         raise typer.BadParameter("give --json or --csv, not both.")
     clock = Clock()
     index = asyncio.run(Graph.open(Workspace.existing(workspace).root, clock, read_only=True)).index
-    found = reports.report(index.entries(Kind.TASK), clock.now(), days)
+    found = reports.report(index.entries(Kind.TASK), index.commitments(), clock.now(), days)
     if as_json:
         print(found.model_dump_json(ensure_ascii=True))
     else:
@@ -83,6 +83,10 @@ def _tables(report: "Report") -> str:
         )
         for one in report.incidents
     ]
+    actions = [
+        (one.what, one.owner or "Relay", f"{one.due:%Y-%m-%d}", str(one.days_overdue), one.issue, one.task)
+        for one in report.overdue_actions
+    ]
     count, period = len(incidents), f" since {report.since:%Y-%m-%d %H:%M} UTC" if report.since else ""
     parts = [
         f"{count:,} incident{'s' * (count > 1)}{period}."
@@ -92,6 +96,7 @@ def _tables(report: "Report") -> str:
         groups("Severity", report.by_severity),
         groups("Service", report.by_service),
         groups("Repeat cause", report.repeat_causes) or "No cause repeats." * bool(count),
+        _table(("Overdue action", "Owner", "Due", "Days late", "Issue", "Task"), actions) or "No action is overdue.",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 

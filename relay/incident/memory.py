@@ -23,5 +23,6 @@ async def past_incidents(graph: Graph, tasks: Iterable[Entry]) -> str:
         fix = " ".join((pages[0].section("Fix") or pages[0].section("Now") or task.summary).split())
         unfinished = "; ".join(item for page in pages for item in _UNFINISHED.findall(page.body))
         rows.append(f"- [[{task.name}]] {clipped(task.title, 120)}: {clipped(fix, 240)}")
+        rows += ["  Imported: do not reopen it. A recurrence gets its own task."] if task.imported else []
         rows += [f"  Unfinished: {clipped(unfinished, 200)}"] if unfinished else []
     return "\n".join(rows)

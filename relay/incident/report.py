@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from relay.core.severity import Severity
 from relay.graph import Entry, Kind, Record
+from relay.graph.commitments import Commitment
 from relay.graph.dates import written
 
 _TIMES = ("started", "detected", "mitigated", "resolved")
@@ -50,6 +51,16 @@ class Group(_Shape):
     incidents: list[str]
 
 
+class OverdueAction(_Shape):
+    task: str
+    what: str
+    owner: str
+    """Empty for Relay"""
+    due: datetime
+    days_overdue: int
+    issue: str
+
+
 class Doubt(_Shape):
     task: str
     why: str
@@ -63,11 +74,13 @@ class Report(_Shape):
     by_severity: list[Group]
     by_service: list[Group]
     repeat_causes: list[Group]
+    overdue_actions: list[OverdueAction]
+    """Whenever their incident was"""
     warnings: list[Doubt]
     """What was left out or could not be counted"""
 
 
-def report(pages: Iterable[Entry], now: datetime, days: int | None) -> Report:
+def report(pages: Iterable[Entry], commitments: Iterable[Commitment], now: datetime, days: int | None) -> Report:
     tasks = {page.name: page for page in pages if page.kind is Kind.TASK and not page.private}
     since = now - timedelta(days=days) if days else None
     recent = [task for task in tasks.values() if not since or (_date(task.record) or now) >= since]
@@ -85,6 +98,7 @@ def report(pages: Iterable[Entry], now: datetime, days: int | None) -> Report:
         repeat_causes=[
             group for group in _groups(incidents, lambda one: [one.cause]) if group.name and group.count > 1
         ],
+        overdue_actions=_overdue((one for one in commitments if {one.page, one.task} <= tasks.keys()), now),
         warnings=[Doubt(task=task, why=why) for task, why in doubts],
     )
 
@@ -92,10 +106,11 @@ def report(pages: Iterable[Entry], now: datetime, days: int | None) -> Report:
 def as_csv(report: Report) -> str:
     """A row for each incident, from which a spreadsheet can make the other tables."""
     repeats = {name: group.count for group in report.repeat_causes for name in group.incidents}
+    overdue = [action.task for action in report.overdue_actions]
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow([*Incident.model_fields, "incidents_with_this_cause"])
+    writer.writerow([*Incident.model_fields, "incidents_with_this_cause", "overdue_actions"])
     for one in report.incidents:
-        counts = (repeats.get(one.name, 1) if one.cause else None,)
+        counts = repeats.get(one.name, 1) if one.cause else None, overdue.count(one.name)
         writer.writerow(map(_cell, [*one.model_dump(mode="json").values(), *counts]))
     return text.getvalue()
 
@@ -197,3 +212,19 @@ def _median(minutes: Iterable[int | None]) -> int | None:
 
 def _whole(minutes: float) -> int:
     return int(minutes + 0.5)
+
+
+def _overdue(commitments: Iterable[Commitment], now: datetime) -> list[OverdueAction]:
+    late = (
+        OverdueAction(
+            task=one.task,
+            what=one.what,
+            owner=one.owner,
+            due=one.due,
+            days_overdue=(now - one.due).days,
+            issue=one.issue,
+        )
+        for one in commitments
+        if one.action and one.due and one.due < now
+    )
+    return sorted(late, key=lambda action: action.due)

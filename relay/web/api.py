@@ -182,8 +182,8 @@ class Api:
 
     async def report(self, request: web.Request) -> web.Response:
         asked, sources = _query(shapes.ReportQuery, request), self._sources
-        pages = sources.pages().values()
-        found = await asyncio.to_thread(report, pages, sources.journal.clock.now(), asked.days)
+        pages, commitments = sources.pages().values(), list(sources.graph.index.commitments())
+        found = await asyncio.to_thread(report, pages, commitments, sources.journal.clock.now(), asked.days)
         return web.Response(text=as_csv(found), content_type="text/csv") if asked.format == "csv" else _json(found)
 
     async def describe(self, request: web.Request) -> web.Response:

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import io
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import aiohttp
@@ -12,6 +13,8 @@ from typer.testing import CliRunner
 
 from relay.app.creating import create_workspace
 from relay.cli import app
+from relay.graph.pages import parse
+from relay.incident.report import report
 from tests.web.support import TOKEN, get
 
 ACTIONS = """## Commitments
@@ -37,7 +40,9 @@ TASKS = {
 
 def write(root):
     for name, fields in TASKS.items():
-        (root / f"graph/tasks/{name}.md").write_text(f"---\nstatus: resolved\n{fields}\n---\n")
+        (root / f"graph/tasks/{name}.md").write_text(
+            f"---\nstatus: resolved\n{fields}\n---\n{ACTIONS * (name == 'twin')}"
+        )
 
 
 @pytest.fixture
@@ -63,6 +68,13 @@ def test_odd_records_are_counted_rightly_or_named(run):
     assert groups("by_severity") == [("sev1", 2, 30, 90), ("sev2", 1, None, 0), ("sev3", 2, None, None)]
     assert groups("by_service") == [("web", 2, 30, 90), ("@x", 1, None, None), ("api", 1, 30, 120), (None, 2, None, 0)]
     assert groups("repeat_causes") == [("expired-certificate.", 2, 30, 90)]
+    [action] = found["overdue_actions"]
+    assert [action[key] for key in ("task", "owner", "what", "issue")] == [
+        "certificate",
+        "li",
+        "alert on expiry",
+        "BG-7",
+    ]
     assert {one["task"] for one in found["warnings"]} == {"own-words", "stray", "backwards", "vague", "untimed"}
 
 
@@ -71,6 +83,7 @@ def test_a_period_holds_what_began_in_it_and_every_overdue_action(run):
     found = json.loads(run("--json", "--days", str(days)).stdout)
     assert [one["name"] for one in found["incidents"]] == ["vague", "backwards"]
     assert {"task": "untimed", "why": "Not counted: it has no times, so it is in no period."} in found["warnings"]
+    assert len(found["overdue_actions"]) == 1
     assert run("--days", "1").stdout.startswith("No incidents since")
     assert run("--days", "0").exit_code == run("--json", "--csv").exit_code == 2
 
@@ -84,8 +97,15 @@ def test_text_stays_text(run, tmp_path):
     rows = {row["name"]: row for row in csv.DictReader(io.StringIO(exported.stdout))}
     cells = [rows["untimed"][key] for key in ("title", "cause", "services", "minutes_to_resolve")]
     assert cells == ['\'=HYPERLINK("x", "a,b") \ufffd[2J [bold]next', "'-1+1", "'@x", ""]
-    counts = ("minutes_to_mitigate", "incidents_with_this_cause", "services")
-    assert [rows["certificate"][key] for key in counts] == ["30", "2", "api, Web"]
+    counts = ("minutes_to_mitigate", "incidents_with_this_cause", "overdue_actions", "services")
+    assert [rows["certificate"][key] for key in counts] == ["30", "2", "1", "api, Web"]
+
+
+def test_a_private_incident_and_its_actions_are_left_out():
+    task = parse("graph/tasks/leak.md", f"---\nseverity: sev1\n---\n{ACTIONS}".encode()).entry
+    now = datetime(2021, 1, 1, tzinfo=UTC)
+    assert "alert on expiry" in report([task], task.commitments, now, None).model_dump_json()
+    assert "leak" not in report([replace(task, private=True)], task.commitments, now, None).model_dump_json()
 
 
 async def test_the_route_gives_what_the_command_does(unstarted):

@@ -132,7 +132,7 @@ async def test_a_running_relay_remembers_imports_and_acts_on_none(world, relay, 
     await world.settled()
     tasks = [task for task in index.entries(Kind.TASK) if task.imported]
     assert len(tasks) == 5 and not check(world.workspace.root)
-    assert not any(task.open or task.surfaces or task.covers or task.follow_ups or task.merged_into for task in tasks)
+    assert not any(task.open or task.surfaces or task.covers or task.commitments or task.merged_into for task in tasks)
     assert "Xk29fjq81LmzPw" not in world.git("log", "-p")
     assert not (world.log("accepted") or world.slack.posts or world.model.asked)
 

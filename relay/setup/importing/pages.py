@@ -47,7 +47,7 @@ class Writer:
         yield Append("Imported", "\n".join([source, *details]))
 
     def note(self, past: Past, task: str) -> Operation:
-        fields = {"title": self._value(f"Post-mortem: {past.title}"), "imported": past.marks}
+        fields: _Fields = {"title": self._value(f"Post-mortem: {past.title}"), "imported": past.marks}
         lead = f"The post-mortem of [[{task}]](the incident), as it was imported."
         return Create(Kind.NOTE, fields, f"{lead}\n\n{_unlinked(self._redact(past.body)).strip()}")
 
