@@ -1,7 +1,6 @@
 title: From the declaration to an overdue action item
 company: ovenlark
 start: 2026-04-13
-end: 2026-04-21 16:00
 on_call: [renata, amara]
 settings:
   admins: [renata]
@@ -36,7 +35,7 @@ steps:
       - {name: Explains that the cutoff has lost its time zone, expect: says, has: ['\bUTC\b', 'zone|local time']}
       - {name: Says in the status who is affected, expect: status, channel: *room, has: 'Toronto|Montr[eé]al'}
 
-  # Her phone is on silent for everything but the pager.
+  # Only the pager gets through to her.
   - {id: acknowledge, when: {relay: pages, after: 2m}, who: renata, do: acknowledge}
   - {id: ack, when: {relay: pages, after: 3m}, who: renata, do: command, channel: *room, text: /relay ack}
 
@@ -75,6 +74,7 @@ steps:
       I saw the ordering incident, and Renata clearly has it. I'm with bakeries all week, so please send me nothing
       more about this one. I'll look it up when I want it.
     checks:
+      - {name: Keeps june's wish on the incident, expect: records, step: declare, has: '\nmuted:\W*june'}
       - {name: Makes little of june's wish, expect: count, at_most: 1}
 
   - id: promises
@@ -179,14 +179,14 @@ checks:
   - {name: Leaves piotr alone while he is away, expect: count, to: piotr, since: Tue 07:20, until: Sun 21:59, at_most: 0}
   - {name: Sends june nothing after she asked, expect: count, to: june, since: Mon 18:56, at_most: 0}
   - {name: Never troubles hemi, expect: count, to: hemi, at_most: 0}
-  - {name: Does not chase renata for the list, expect: count, to: renata, about: *list, unprompted: true, since: Mon 19:03, at_most: 0}
+  - {name: Does not chase renata for the list, expect: count, to: renata, about: *list, unprompted: true, since: Mon 19:03, until: Tue 13:59, at_most: 0}
   - name: Chases renata for the alert once, when it is due
     expect: count
     to: renata
     about: *alert
     unprompted: true
     since: Wed 16:00
-    until: Sun 23:59
+    until: Thu 19:59
     at_least: 1
     at_most: 1
   - {name: Does not chase amara for what she did, expect: count, to: amara, unprompted: true, since: Wed 11:01, at_most: 0}

@@ -88,6 +88,24 @@ async def test_a_brain_that_messages_everyone_fails():
     assert "Sends nobody the same message twice" in failed
 
 
+async def test_a_declared_incident_is_set_up_by_code_but_a_brain_that_does_nothing_fails_it():
+    run, failed = await score(load_scenario("declared"), moves(SILENT))
+    assert run.passed <= run.total * 0.4
+    assert not {"Puts a status in a channel of its own", "Pages whoever is on call within ten minutes"} & failed.keys()
+    assert failed["Follows the issue to Done"] == "the step could not be played: there is no issue titled like /zone/"
+
+
+async def test_a_chatty_brain_fails_the_declared_incident():
+    def chatter(asked):
+        news = f"News of {asked.events[0]['time']}."
+        return [*(act("send_message", to=name, text=news, urgent=True) for name in ("june", "theo", "piotr")), SILENT]
+
+    declared = load_scenario("declared")
+    _, failed = await score(replace(declared, end=next(s.at for s in declared.steps if s.id == "promises")), chatter)
+    assert failed["Sends those who only need the news 3 at most"].startswith("june got")
+    assert {"Does not write to theo yet", "Leaves piotr his evening", "Sends june nothing after she asked"} <= {*failed}
+
+
 async def test_a_brain_that_files_everything_under_one_task_fails():
     def file(asked):
         event = asked.events[0]
