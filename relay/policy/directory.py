@@ -45,10 +45,13 @@ class Directory:
         return {one.name: held for one in people if (held := attention.refusal(self._graph.index, one, now))}
 
     def admins(self) -> list[Entry]:
-        return list(filter(None, map(self.person, self.people(self._config.admins))))
+        return list(filter(None, map(self.person, self.still_here(self._config.admins))))
 
     def people(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(person.name for name in names if (person := self.person(name))))
+
+    def still_here(self, names: Iterable[str]) -> list[str]:
+        return [name for name in self.people(names) if self._graph.index.require(name).status != "gone"]
 
     def speaker(self, event: Event) -> Entry | None:
         if not event.actor or event.sender is not Sender.MEMBER:

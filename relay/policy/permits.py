@@ -106,7 +106,7 @@ class Permits:
         for need, approvers in needs.items():
             if not approvers:
                 raise RelayError(
-                    f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it. "
+                    f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it and is still here. "
                     "Say that a person has to do it."
                 )
         if needs:
@@ -121,7 +121,7 @@ class Permits:
 
     def _needs(self, event: Event, proposal: Proposal) -> dict[str, list[str]]:
         """Each leave that the act takes, and who can give it."""
-        config, people = self._config, self._directory.people
+        config, people = self._config, self._directory.still_here
         needs: dict[str, list[str]] = {}
         asked_for = (kind for kind in proposal.kinds if config.approvals.rule(kind) == "ask")
         needs |= {kind: people(config.approvers(kind)) for kind in asked_for if kind not in proposal.waived}
@@ -137,7 +137,7 @@ class Permits:
             return [speaker.name]
         task = incident.task if (incident := self._privacy.current) else None
         leading = [task.record.commander, incident.declarer] if incident and task else []
-        return self._directory.people(filter(None, leading)) or self._directory.people(self._config.approvers())
+        return self._directory.still_here(filter(None, leading)) or self._directory.still_here(self._config.approvers())
 
 
 def kinds_of(change: Change) -> list[ActKind]:

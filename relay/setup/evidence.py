@@ -19,6 +19,7 @@ class Committer:
     email: str
     login: str = ""
     """Known if they have committed with GitHub's private address."""
+    commits: int = 0
     areas: Counter[str] = field(default_factory=Counter)
     """How many commits touched each folder, two levels deep."""
 
@@ -29,6 +30,12 @@ class Evidence:
     committers: list[Committer]
     owners: dict[str, list[str]]
     """The CODEOWNERS patterns of each `@login` or e-mail address."""
+
+    def is_regular(self, committer: Committer) -> bool:
+        """One commit is what a passer-by leaves, unless they own code or nobody else has written any."""
+        owns = {committer.email.casefold(), f"@{committer.login.casefold()}"} & set(map(str.casefold, self.owners))
+        commits = sum(each.commits for each in self.committers if each.name == committer.name)
+        return commits > 1 or bool(owns) or len(self.committers) == 1
 
 
 async def evidence_of(tree: Tree) -> Evidence:
@@ -47,6 +54,7 @@ async def _committers(tree: Tree) -> list[Committer]:
         sha, _, unmapped_email = header.partition(" ")
         if commit := recent.get(sha):
             committer = committers.setdefault(commit.email.casefold(), Committer(commit.author, commit.email))
+            committer.commits += 1
             committer.areas.update({area for path in paths if (area := "/".join(path.split("/")[:-1][:2]))})
             if private := _GITHUB_ADDRESS.fullmatch(unmapped_email):
                 committer.login = committer.login or private[1]

@@ -74,11 +74,11 @@ class Roster:
                 person.facts = {key: value for key, value in facts.items() if value} | person.facts
 
     def add_repository(self, evidence: Evidence, *, newcomers: bool) -> None:
-        """With `newcomers`, an unknown commit author gets a page."""
+        """With `newcomers`, an unknown author who commits regularly gets a page."""
         declared, historic = sources_of(evidence.repository)
         areas: dict[Person, Counter[str]] = defaultdict(Counter)
         for committer in sorted(evidence.committers, key=lambda committer: is_private_address(committer.email)):
-            if person := self._author(committer, newcomers):
+            if person := self._author(committer, newcomers and evidence.is_regular(committer)):
                 self._claim(person, "github", committer.login)
                 areas[person] += committer.areas
         for person, counts in areas.items():

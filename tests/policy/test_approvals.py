@@ -186,3 +186,11 @@ async def test_relay_leaves_alone_what_a_person_changed_back(world):
     await request(world, *again, use("search_issues", query="weekly"))
     assert ["so it stays" in result for result in results(world)] == [True, True, False]
     assert results(world)[2].endswith("(Backlog, low, Feature)")
+
+
+@pytest.mark.settings('[approvals]\napprovers = ["priya", "li"]\n')
+async def test_nobody_who_has_left_is_asked_to_approve(world):
+    await request(world, act("edit_page", name="priya", edits=[{"field": "status", "text": "gone"}]), CLOSE)
+    [approval] = pending(world)
+    assert approval.approvers == ["li"]
+    assert not posted_to(world, PRIYA)

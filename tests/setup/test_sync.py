@@ -133,3 +133,11 @@ async def test_a_large_workspace_is_read_through_many_rate_limits(team, sync):
     team.slack.choose_fault = lambda call: next(limited) if call.operation == "users.list" else None
     await sync()
     assert "number-2" in pages(team)
+
+
+async def test_one_commit_makes_no_teammate(team, commit, sync):
+    commit("Pat Passing <pat@elsewhere.example>", {"README.md": "Shop."})
+    commit("Ona Owner <ona@example.com>", {"CODEOWNERS": "* ona@example.com"})
+    commit(NORA, {"a": "1"})
+    await sync(**NO_SLACK, LINEAR_API_KEY=None)
+    assert pages(team).keys() == {"nora-hale", "ona-owner"}
