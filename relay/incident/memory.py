@@ -10,6 +10,7 @@ from relay.incident.postmortem import postmortem_name
 
 MOST_INCIDENTS = 3
 _UNFINISHED = re.compile(r"^\s*[-*] \[ \] (.+)", re.MULTILINE)
+_RECURRENCE = "  Reports count it, so do not reopen it. A recurrence gets its own task, with the same `cause`."
 
 
 async def past_incidents(graph: Graph, tasks: Iterable[Entry]) -> str:
@@ -23,6 +24,6 @@ async def past_incidents(graph: Graph, tasks: Iterable[Entry]) -> str:
         fix = " ".join((pages[0].section("Fix") or pages[0].section("Now") or task.summary).split())
         unfinished = "; ".join(item for page in pages for item in _UNFINISHED.findall(page.body))
         rows.append(f"- [[{task.name}]] {clipped(task.title, 120)}: {clipped(fix, 240)}")
-        rows += ["  Imported: do not reopen it. A recurrence gets its own task."] if task.imported else []
+        rows += [_RECURRENCE] if task.imported or task.is_incident else []
         rows += [f"  Unfinished: {clipped(unfinished, 200)}"] if unfinished else []
     return "\n".join(rows)
