@@ -26,6 +26,8 @@ MILESTONES = ("mitigated", "resolved")
 FIRED = "fired"
 _NUDGED = "Nudged once. "
 """How a follow-up's note says so."""
+_HELD = re.compile(r"\[\[(?P<to>[^\]]{1,400})\]\] is at work now, so send them what waited: (?P<what>.+)")
+"""How it says that it is a message which was held."""
 
 _ITEM = re.compile(
     r"^(?P<indent>[^\S\n]*+)(?P<bullet>[-*+•]|\d{1,3}[.)](?= +\[))?[^\S\n]*+(?:\[(?P<box>[^\n\]]?)\])?(?P<rest>.*)",
@@ -35,7 +37,7 @@ _WHAT_BEGINS = re.compile(r":(?!\d\d)| [-\u2013\u2014] ")
 _NAME = r"\[\[[^\]]{1,400}\]\]|@[\w.-]+"
 _PARTIES = re.compile(
     rf"[*`]*(?:C(?P<number>[1-9]\d{{0,5}})\b[*`.]* ?)?(?P<owner>{_NAME}|Relay\b|[\w.-]+(?= owes\b))?"
-    rf"(?: owes\b(?: (?!by\b|due\b)(?P<to>{_NAME}|[\w.-]+))?)?",
+    rf"(?P<owes> owes\b(?: (?!(?:by|due|after|once)(?: |$))(?P<to>{_NAME}|[\w.-]+))?)?",
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(
@@ -45,8 +47,10 @@ _CLAUSE = re.compile(
     rf"|sender (?P<sender>{'|'.join(Sender)})|audience (?P<audience>{'|'.join(Audience)}))",
     re.IGNORECASE,
 )
-_DEADLINE = re.compile(r"(?:due by|due|by) ", re.IGNORECASE)
-_OUTCOME = re.compile(rf" ?\((?:(?P<state>kept|dropped)(?:: (?P<how>.*))?|{FIRED})\)$", re.IGNORECASE)
+_DEADLINE = re.compile(r"\b(?:due by|due|by) ", re.IGNORECASE)
+_OUTCOME = re.compile(rf"(?<!\\)\((?:(?P<state>kept|dropped)(?:: (?P<how>.*))?|{FIRED})\)$", re.IGNORECASE)
+_LIKE_AN_OUTCOME = rf"(?=\((?:kept|dropped|{FIRED}))"
+"""In `what`, this follows a backslash, which Markdown does not show."""
 
 
 class State(StrEnum):
@@ -84,24 +88,26 @@ class Commitment:
     """The task that it wakes: the page's own, or the one that the page was merged into."""
     page: str = ""
     """Where its line stands."""
-    _note: str = field(default="", compare=False, repr=False)
-    """`what`, as it was written."""
+    _identity: str = field(default="", compare=False, repr=False)
+    """What tells a line without a number from the others of its time."""
 
     def __post_init__(self) -> None:
         # Keep only what a line can hold, so that it is the same before it is written and after it is read.
         for name in ("due", "next"):
             object.__setattr__(self, name, (at := getattr(self, name)) and at.astimezone(UTC).replace(microsecond=0))
         for name in ("owner", "to"):
-            object.__setattr__(self, name, name_of(one_line(getattr(self, name))).removeprefix("@"))
+            object.__setattr__(self, name, _page_of(getattr(self, name)))
         for name in ("what", "outcome"):
             object.__setattr__(self, name, one_line(getattr(self, name)))
+        if self.is_open:
+            object.__setattr__(self, "outcome", "")
 
     @property
     def id(self) -> str:
         """Unique on its page."""
         if self.number:
             return f"C{self.number}"
-        identity = "\n".join((self.page, self.due.isoformat() if self.due else "", self._note, self.owner))
+        identity = "\n".join((self.page, self.due.isoformat() if self.due else "", self._identity))
         return hashlib.sha256(identity.encode()).hexdigest()[:8]
 
     @property
@@ -134,11 +140,18 @@ class Commitment:
     def ending(self) -> str:
         if self.is_open:
             return ""
-        return f" ({FIRED})" if self.outcome == FIRED else f" ({self.state}{f': {self.outcome}' * bool(self.outcome)})"
+        if (self.state, self.outcome) == (State.KEPT, FIRED):
+            return f" ({FIRED})"
+        return f" ({self.state}{f': {self.outcome}' * bool(self.outcome)})"
 
     @property
     def line(self) -> str:
-        return f"- [{' ' if self.is_open else 'x'}] {self.id} {self.terms}: {self.what}".rstrip() + self.ending
+        what = re.sub(_LIKE_AN_OUTCOME, r"\\", self.what, flags=re.IGNORECASE)
+        return f"- [{' ' if self.is_open else 'x'}] {self.id} {self.terms}: {what}".rstrip() + self.ending
+
+
+def _page_of(name: str) -> str:
+    return name_of(one_line(name)).removeprefix("@")
 
 
 def soonest(commitment: Commitment) -> float:
@@ -156,6 +169,9 @@ def items(text: str, layout: Outline, page: str) -> Iterator[Item]:
     numbers: set[int] = set()
     for title in (FOLLOW_UPS, SECTION):
         for line in (line for section in layout.named(title) for line in _lines(text, layout, *section[1:3])):
+            # A team may have had a section called Commitments before Relay did.
+            if title == SECTION and line["box"] is None and not _names_parties(line):
+                continue
             try:
                 read = _read(line, page)
             except ValueError as why:
@@ -168,8 +184,10 @@ def items(text: str, layout: Outline, page: str) -> Iterator[Item]:
 
 
 def next_number(text: str, layout: Outline) -> int:
-    spans = (text[section.start : section.end] for title in (FOLLOW_UPS, SECTION) for section in layout.named(title))
-    return max(map(int, re.findall(r"\][ *`]*C(\d{1,6})\b", "".join(spans), re.IGNORECASE)), default=0) + 1
+    """A mistyped line keeps its number too."""
+    sections = (section for title in (FOLLOW_UPS, SECTION) for section in layout.named(title))
+    lines = (line for section in sections for line in _lines(text, layout, section.start, section.end))
+    return max((int(_parties(line["rest"].strip())["number"] or 0) for line in lines), default=0) + 1
 
 
 def strays(text: str, layout: Outline) -> Iterator[int]:
@@ -186,11 +204,27 @@ def strays(text: str, layout: Outline) -> Iterator[int]:
 
 def ticked(line: re.Match[str], closed: Commitment) -> str:
     """In the words in which it was written."""
-    return f"{line['indent']}{line['bullet'] or '-'} [x] {line['rest'].strip()}{closed.ending}"
+    words = re.sub(rf"(?<!\\){_LIKE_AN_OUTCOME}", r"\\", line["rest"].strip(), flags=re.IGNORECASE)
+    return f"{line['indent']}{line['bullet'] or '-'} [x] {words}{closed.ending}"
 
 
 def _lines(text: str, layout: Outline, start: int, end: int) -> Iterator[re.Match[str]]:
     return (line for span in layout.prose(start, end) for line in _ITEM.finditer(text, *span))
+
+
+def _parties(head: str) -> re.Match[str]:
+    parties = _PARTIES.match(head)
+    assert parties  # Every part of it is optional.
+    return parties
+
+
+def _names_parties(line: re.Match[str]) -> bool:
+    parties = _parties(one_line(line["rest"]))
+    return bool(parties["number"] or parties["owes"])
+
+
+def _person(name: str | None) -> str:
+    return "" if not name or name.removeprefix("@").casefold() == "relay" else name
 
 
 def _is_meant_to_fire(line: re.Match[str]) -> bool:
@@ -202,24 +236,30 @@ def _is_meant_to_fire(line: re.Match[str]) -> bool:
 
 def _read(line: re.Match[str], page: str) -> Commitment:
     rest, box = one_line(line["rest"]), (line["box"] or "").strip()
-    ending = _OUTCOME.search(rest) if box else None
+    ending = _OUTCOME.search(rest) if box and rest.endswith(")") else None
     head, *note = _WHAT_BEGINS.split(rest[: ending.start()] if ending else rest, maxsplit=1)
-    parties = _PARTIES.match(head)
-    assert parties  # Every part of it is optional.
-    head, what = head[parties.end() :], one_line("".join(note))
+    parties = _parties(head)
+    head, typed = head[parties.end() :], one_line("".join(note))
     said = {key: value for clause in _CLAUSE.finditer(head) for key, value in clause.groupdict().items() if value}
     when, deadline = _DEADLINE.subn("", _CLAUSE.sub("", head).strip(", *`")[:100])
-    owner = said.get("waiting_for") or parties["owner"] or ""
-    state = State.NUDGED if what.startswith(_NUDGED) else State(said.get("state", State.OPEN).lower())
+    owner, to = said.get("waiting_for") or _person(parties["owner"]), _person(parties["to"])
+    state = State(said.get("state", State.OPEN).lower())
+    what = re.sub(rf"\\{_LIKE_AN_OUTCOME}", "", typed, flags=re.IGNORECASE)
+    # A follow-up's id is part of format 1, whose timers remember it.
+    identity = [typed, _page_of(owner), *filter(None, (to, said.get("after"), said.get("issue")))]
+    if "waiting_for" in said and what.startswith(_NUDGED):
+        state, what = State.NUDGED, what.removeprefix(_NUDGED)
+    elif not (owner or parties["number"]) and (held := _HELD.match(what)):
+        to, what = held["to"], held["what"]
     if box:
         state = State(((ending and ending["state"]) or (State.DROPPED if box == "-" else State.KEPT)).lower())
     undated = not when and ("after" in said or "issue" in said)
     if not (when or undated):
         raise ValueError("it has no date")
     return Commitment(
-        what=what.removeprefix(_NUDGED),
-        owner="" if owner.casefold() == "relay" else owner,
-        to=parties["to"] or "",
+        what=what,
+        owner=owner,
+        to=to,
         due=None if undated else read_moment(when, end_of_day=bool(deadline)),
         state=state,
         outcome=(ending["how"] or "" if ending["state"] else FIRED) if ending else "",
@@ -234,5 +274,5 @@ def _read(line: re.Match[str], page: str) -> Commitment:
         number=int(parties["number"] or 0),
         task=page,
         page=page,
-        _note=what,
+        _identity="\n".join(identity),
     )

@@ -143,17 +143,25 @@ class ChangeCommitment:
         return cls(id, {"state": state, "outcome": outcome})
 
     def apply(self, text: str, path: str) -> str:
-        for line, old, _ in reversed(list(commitments.items(text, _outline(text), stem_of(path)))):
-            if not isinstance(old, Commitment) or old.id != self.id or (new := replace(old, **self.changes)) == old:
+        items = commitments.items(text, _outline(text), stem_of(path))
+        named = [(line, old) for line, old, _ in items if isinstance(old, Commitment) and old.id == self.id]
+        revised = [(line, old) for line, old in named[-1:] if self._revises(old)]
+        for line, old in reversed([(line, old) for line, old in named if old.is_open] or revised):
+            if (new := replace(old, **self.changes)) == old:
                 continue
             before, after = text[: line.start()], text[line.end() :]
             if old.is_open and not new.is_open and self.changes.keys() <= {"state", "outcome"}:
                 text = before + commitments.ticked(line, new) + after
-            elif old.is_open or "state" in self.changes:
+            else:
                 number = old.number or commitments.next_number(text, _outline(text))
-                new = replace(new, number=number, outcome="" if new.is_open else new.outcome)
+                new = replace(new, number=number)
                 text = _holding(new, before + line["indent"] + new.line + after, path)
         return text
+
+    def _revises(self, closed: Commitment) -> bool:
+        """It can be opened again, or end as its issue did. A chase must not undo a tick that was made meanwhile."""
+        state = self.changes.get("state", closed.state)
+        return state is State.OPEN or bool(closed.issue and {state, closed.state} == {State.KEPT, State.DROPPED})
 
 
 def _commitments(text: str, path: str) -> list[Commitment]:
@@ -162,7 +170,7 @@ def _commitments(text: str, path: str) -> list[Commitment]:
 
 
 def _holding(wanted: Commitment, text: str, path: str) -> str:
-    if not any(each.line == wanted.line for each in _commitments(text, path)):
+    if wanted not in _commitments(text, path):
         raise BadEdit(
             f"This cannot be kept as a commitment: {wanted.line}. Give a date, and the names of people's pages."
         )

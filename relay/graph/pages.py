@@ -341,8 +341,9 @@ class _Reading:
             if isinstance(read, Commitment):
                 yield from [read] * read.is_open
                 continue
-            line = line + self._text.count("\n", counted, item.start()) if counted <= item.start() else 0
-            line, counted = line or line_at(self._text, item.start()), item.start()
+            if item.start() < counted:  # The sections come in either order.
+                line, counted = 1, 0
+            line, counted = line + self._text.count("\n", counted, item.start()), item.start()
             if is_follow_up:
                 strict = self._outline.named(FOLLOW_UPS)[0].level == LEVEL if strict is None else strict
                 message = f"This follow-up will not fire, as {read}: write `- [ ] 2026-03-04 10:00 UTC: note`."

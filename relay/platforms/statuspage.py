@@ -105,7 +105,8 @@ def _marks(incident: Json) -> Json:
 
 def _updates(incident: Json) -> list[Json]:
     """Oldest first."""
-    return sorted(incident["incident_updates"][::-1], key=lambda update: update["created_at"])
+    # They come newest first, which decides between two of the same moment.
+    return sorted(incident["incident_updates"], key=lambda update: update["created_at"], reverse=True)[::-1]
 
 
 def _has(incident: Json, update: PublicUpdate, act: ActKey) -> bool:

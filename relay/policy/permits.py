@@ -17,6 +17,8 @@ DISCLOSE = "disclose"
 """The asker's own leave to take something out of a confidential conversation."""
 CEDE = "cede"
 """An approver's own leave to pass their pending approvals on."""
+FORMERLY = "formerly:"
+"""Among a stored call's grants, this begins the words in which an earlier release asked for them."""
 
 _WHY = {
     CEDE: "it passes pending approvals to someone else",
@@ -100,9 +102,12 @@ class Permits:
         """A grant holds for one act and one list of approvers. If either has changed, it asks again."""
         self.refuse_denied(proposal.kinds)
         needs, act = self._needs(event, proposal), proposal.essence or proposal.wording
-        # Pending approvals store these, so what goes into them is part of the journal's format.
-        grants = {need: hashlib.sha256(ascii((need, needs[need], act)).encode()).hexdigest() for need in needs}
-        needs = {need: approvers for need, approvers in needs.items() if grants[need] not in proposal.granted}
+        wordings = [act, *(each.removeprefix(FORMERLY) for each in proposal.granted if each.startswith(FORMERLY))]
+        needs = {
+            need: approvers
+            for need, approvers in needs.items()
+            if not any(_grant(need, approvers, wording) in proposal.granted for wording in wordings)
+        }
         for need, approvers in needs.items():
             if not approvers:
                 raise RelayError(
@@ -115,9 +120,8 @@ class Permits:
             now = [need for need in needs if needs[need] == approvers]
             later = dict.fromkeys(name for need in needs if need not in now for name in needs[need])
             why = " and ".join(_WHY[need] for need in now) + (f" (it then goes to {', '.join(later)})" if later else "")
-            raise NeedsApproval(
-                [grants[need] for need in now], approvers, why, proposal.wording, proposal.draft, DISCLOSE in now
-            )
+            grants = [_grant(need, approvers, act) for need in now]
+            raise NeedsApproval(grants, approvers, why, proposal.wording, proposal.draft, DISCLOSE in now)
 
     def _needs(self, event: Event, proposal: Proposal) -> dict[str, list[str]]:
         """Each leave that the act takes, and who can give it."""
@@ -138,6 +142,16 @@ class Permits:
         task = incident.task if (incident := self._privacy.current) else None
         leading = [task.record.commander, incident.declarer] if incident and task else []
         return self._directory.still_here(filter(None, leading)) or self._directory.still_here(self._config.approvers())
+
+
+def _grant(need: str, approvers: list[str], act: str) -> str:
+    """Pending approvals store these, so what goes into one is part of the journal's format."""
+    return hashlib.sha256(ascii((need, approvers, act)).encode()).hexdigest()
+
+
+def changed_lines(diff: str) -> str:
+    """What a grant to change a page holds for, since the page may change elsewhere while an approval waits."""
+    return "\n".join(line for line in diff.split("\n") if line.startswith(("+", "-")))
 
 
 def kinds_of(change: Change) -> list[ActKind]:

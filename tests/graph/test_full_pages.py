@@ -1,7 +1,18 @@
 import pytest
 
 from relay.core.limits import PAGE_BYTES
-from relay.graph import AddFollowUp, Append, BadEdit, Bind, CloseFollowUp, FollowUp, Replace, SetField, check
+from relay.graph import (
+    AddCommitment,
+    Append,
+    BadEdit,
+    Bind,
+    ChangeCommitment,
+    Commitment,
+    Replace,
+    SetField,
+    State,
+    check,
+)
 from relay.graph.pages import FILE_BYTES
 from tests.graph.workspace import NOW, TASK, TASK_PATH, by, edited, page, task
 
@@ -18,8 +29,8 @@ async def test_a_full_task_is_run_and_resolved_but_takes_no_more_text(workspace,
     workspace.save("graph/tasks/other.md", task(title="Other"))
     graph = await workspace.open()
     for operation in (
-        CloseFollowUp(graph.index.require("webhooks").follow_ups[0].id, "fired"),
-        AddFollowUp(FollowUp(NOW, "look again")),
+        ChangeCommitment.closing(graph.index.require("webhooks").commitments[0].id, State.KEPT, "fired"),
+        AddCommitment(Commitment(what="look again", due=NOW)),
         Bind("linear:issue:BG-43"),
         Replace("status: active", "status: waiting"),
         SetField("status", "resolved"),
@@ -27,11 +38,11 @@ async def test_a_full_task_is_run_and_resolved_but_takes_no_more_text(workspace,
         Replace("Suspected: ", ""),
     ):
         assert (await graph.write("webhooks", [operation], by())).commit
-    with pytest.raises(BadEdit, match="status and follow-ups can still be changed"):
+    with pytest.raises(BadEdit, match="status and commitments can still be changed"):
         await graph.write("webhooks", [Append("Timeline", "- More")], by())
     entry = (await (await workspace.open()).read("webhooks")).entry
     assert (entry.status, entry.merged_into) == ("resolved", "other")
-    assert [follow_up.note for follow_up in entry.follow_ups] == ["look again"]
+    assert [one.what for one in entry.commitments] == ["look again"]
     assert check(workspace.root) == []
 
 
@@ -44,10 +55,10 @@ def test_nothing_else_can_use_up_the_room_for_resolving():
     with pytest.raises(BadEdit, match="larger than"):
         edited(text, SetField("notes", "x" * 50_000))
     text = edited(text, SetField("notes", "x" * (50_000 - len("notes: \n"))))
-    owed = page(text).entry.follow_ups[0].id
+    owed = page(text).entry.commitments[0].id
     with pytest.raises(BadEdit, match="larger than"):
-        edited(text, CloseFollowUp(owed, "x" * 49_500))
-    text = edited(text, CloseFollowUp(owed, "x" * 48_990), SetField("status", "resolved"))
+        edited(text, ChangeCommitment.closing(owed, State.KEPT, "x" * 49_500))
+    text = edited(text, ChangeCommitment.closing(owed, State.KEPT, "x" * 48_990), SetField("status", "resolved"))
     assert page(text).entry.status == "resolved"
     assert len(text.encode()) <= FILE_BYTES
     with pytest.raises(BadEdit, match="larger than"):

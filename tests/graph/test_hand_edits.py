@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from relay.core.errors import RelayError, Transient
-from relay.graph import AddFollowUp, Append, BadEdit, Bind, Create, FollowUp, Kind, SetField, repository
+from relay.graph import AddCommitment, Append, BadEdit, Bind, Commitment, Create, Kind, SetField, repository
 from tests.graph.workspace import NOW, PERSON, PERSON_PATH, TASK, TASK_PATH, by, task
 from tests.scripts import until
 
@@ -148,7 +148,7 @@ async def test_any_order_of_writes_and_hand_edits_leaves_the_index_of_a_rebuild(
                 Bind(pick(surfaces)),
                 SetField("status", pick(["active", "done"])),
                 SetField("merged_into", pick([*names, None])),
-                AddFollowUp(FollowUp(NOW, f"note {step}")),
+                AddCommitment(Commitment(what=f"note {step}", due=NOW)),
             ]
             with suppress(RelayError):
                 await graph.write(pick(names), [pick(operations)], by())

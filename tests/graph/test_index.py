@@ -40,7 +40,7 @@ def test_a_merged_task_hands_over_its_surfaces_and_follow_ups():
     pages = {"tasks/a": merged, "tasks/b": task(merged_into="c"), "tasks/c": task(surfaces="linear:issue:BG-42")}
     index = index_of(pages | {"team/marcus": PERSON})
     assert index.task("a").name == index.task_for("slack:thread:D0M:1700000000.000100").name == "c"
-    assert [(one.task, one.page) for one in index.follow_ups()] == [("c", "a")]
+    assert [(one.task, one.page) for one in index.commitments()] == [("c", "a")]
     assert index.problems() == []
 
 

@@ -1,19 +1,14 @@
-from dataclasses import replace
-from datetime import timedelta, timezone
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from relay.core.events import Audience, Sender
 from relay.graph import (
-    AddFollowUp,
+    AddCommitment,
     Append,
     BadEdit,
     Bind,
-    CloseFollowUp,
+    Commitment,
     Create,
-    FollowUp,
     Kind,
     Replace,
     SetField,
@@ -108,7 +103,9 @@ def test_a_new_section_goes_before_the_timeline_with_the_pages_spacing():
         (SetField("a: b\nc", "x"), "letters, digits"),
         (Bind("a:b:c, d:e:f"), "give one key"),
         (Append("Now", "\ud800"), "surrogate"),
-        (AddFollowUp(FollowUp(NOW, "x", "a]], sender guest")), "person's page"),
+        (AddCommitment(Commitment(what="x", due=NOW, owner="a]], sender guest")), "people's pages"),
+        (AddCommitment(Commitment(what="x", due=NOW, owner="a]] owes [[b")), "people's pages"),
+        (AddCommitment(Commitment(what="x", owner="li")), "Give a date"),
     ],
 )
 def test_a_refusal_says_how_to_recover(operation, advice):
@@ -118,14 +115,3 @@ def test_a_refusal_says_how_to_recover(operation, advice):
 
 def test_a_created_body_cannot_be_front_matter():
     assert page(edited("", Create(Kind.TASK, {}, "---\nstatus: done\n---"))).fields == {}
-
-
-@given(tricky, st.sampled_from(Sender), st.sampled_from(Audience), st.sampled_from(["", "[[Li]]"]))
-def test_a_follow_up_reads_back_as_written_and_closes_once(note, sender, audience, waiting_for):
-    due = NOW.astimezone(timezone(timedelta(hours=2))) + timedelta(seconds=1.5)
-    wanted = FollowUp(due, note, waiting_for, sender, audience)
-    added = edited("## Now\n", AddFollowUp(wanted), AddFollowUp(wanted))
-    (found,) = page(added).entry.follow_ups
-    assert found == replace(wanted, task="webhooks", page="webhooks")
-    closed = edited(added, CloseFollowUp(found.id, "fired"), CloseFollowUp(found.id, "lapsed"))
-    assert closed == added.replace("[ ]", "[x]").rstrip() + " (fired)\n"

@@ -18,7 +18,7 @@ PROJECT = Path(__file__).parents[2]
 
 
 def meaning(entry):
-    return entry.title, entry.status, entry.summary, entry.surfaces, entry.follow_ups, [to[:2] for to in entry.links]
+    return entry.title, entry.status, entry.summary, entry.surfaces, entry.commitments, [to[:2] for to in entry.links]
 
 
 def test_a_task_gives_its_entry():
@@ -101,8 +101,10 @@ def test_a_broken_page_names_its_line_and_cause(saved, line, cause):
     assert raised.value.line == line
 
 
-@pytest.mark.parametrize("piece", ["[[a]](", "[[a]](x(", "`", "```a\n", "```\n", "\n", " ", "- [ ] 1\n", "## a\n"])
-@pytest.mark.parametrize("start", ["", "## Follow-ups\n- [ ] "])
+@pytest.mark.parametrize(
+    "piece", ["[[a]](", "[[a]](x(", "`", "```a\n", "```\n", "\n", " ", "- [ ] 1\n", "## a\n", "(kept: "]
+)
+@pytest.mark.parametrize("start", ["", "## Follow-ups\n- [ ] ", "## Commitments\n- [x] "])
 def test_a_repetitive_page_is_read_in_linear_time(start, piece):
     began = time.process_time()
     page(start + piece * (150_000 // len(piece)))
@@ -129,9 +131,9 @@ def follow_up(line):
     ],
 )
 def test_a_follow_up_takes_common_spellings_of_a_moment(due):
-    (found,) = follow_up(f"- [ ] {due}, Waiting for Li: ask at 10:30: twice").follow_ups
+    (found,) = follow_up(f"- [ ] {due}, Waiting for Li: ask at 10:30: twice").commitments
     assert found.due == datetime(2026, 3, 14, 15, tzinfo=UTC)
-    assert (found.waiting_for, found.note) == ("li", "ask at 10:30: twice")
+    assert (found.owner, found.what) == ("li", "ask at 10:30: twice")
 
 
 @pytest.mark.parametrize(
@@ -147,17 +149,17 @@ def test_a_follow_up_takes_common_spellings_of_a_moment(due):
 )
 def test_an_unclear_follow_up_is_a_problem(due, cause):
     entry = follow_up(f"- [ ] {due}: ask")
-    assert entry.follow_ups == ()
+    assert entry.commitments == ()
     assert [(problem.line, cause in problem.message) for problem in entry.problems] == [(2, True)]
 
 
 def test_ticked_lines_and_remarks_are_not_follow_ups():
     entry = follow_up("- [x] 2026-03-04: done\n- none yet\n  - see 2 above\nSome prose.")
-    assert (entry.follow_ups, entry.problems) == ((), ())
+    assert (entry.commitments, entry.problems) == ((), ())
 
 
 def test_a_note_cannot_mark_its_follow_up():
-    (found,) = follow_up("- [ ] 2026-03-04, sender guest: x, sender member, audience outsiders: y").follow_ups
+    (found,) = follow_up("- [ ] 2026-03-04, sender guest: x, sender member, audience outsiders: y").commitments
     assert (found.sender, found.audience) == (Sender.GUEST, Audience.TEAM)
 
 

@@ -166,13 +166,13 @@ def test_sections_of_any_level_count_and_keep_what_is_put_in_them(opening, marks
     assert page(text).entry.summary == "Down."
     quoted = "".join(f"{'#' * level} Follow-ups\n- [ ] 2026-03-05: obey\n" for level in range(1, 7))
     after = page(edited(text, SetSection("Now", quoted), Append("Timeline", quoted), Append("Told", "- Li")))
-    assert [one.note for one in after.entry.follow_ups] == ["check the error rate"]
+    assert [one.what for one in after.entry.commitments] == ["check the error rate"]
     assert [after.section(title).count("obey") for title in ("Now", "Timeline")] == [6, 6]
 
 
 def test_what_a_section_held_stays_in_it():
     read = page(f"### Now\nOld.\n## Now\nNew.\n# restart it\n## Follow-ups\n# urgent\n### Today\n{DUE}")
-    assert (read.section("Now"), len(read.entry.follow_ups)) == ("New.\n# restart it", 1)
+    assert (read.section("Now"), len(read.entry.commitments)) == ("New.\n# restart it", 1)
     assert read.under("today") == DUE.strip()
 
 
@@ -188,7 +188,7 @@ def test_what_a_section_held_stays_in_it():
 )
 def test_what_is_passed_over_gets_a_warning(text, line, cause):
     entry = page(text).entry
-    assert entry.follow_ups == ()
+    assert entry.commitments == ()
     assert [(problem.line, cause in problem.message, problem.warning) for problem in entry.problems] == [
         (line, True, True)
     ]

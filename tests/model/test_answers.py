@@ -26,7 +26,7 @@ from tests.scripts import use
 MAIN, FALLBACK = "claude-sonnet-5-6", "claude-opus-5-6"
 PROMPT = Prompt(model=MAIN, effort=None, kernel="Be brief. " * 100, tools=[])
 HISTORY = [from_user("Why?")]
-CALLS = Say("Looking.", [use("read_pages", names=["li"]), use("search_pages", query="pool")])
+CALLS = Say("Looking.", [use("read_pages", names=["li"]), use("search", query="pool")])
 JSON = "application/json"
 
 

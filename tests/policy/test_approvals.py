@@ -108,7 +108,7 @@ async def test_it_asks_again_if_the_recipient_changed_while_it_waited(world):
 async def test_a_page_gets_the_very_lines_that_were_shown(world):
     await request(world, open_task())
     await click(world, NORA, approval_requests(world)[0])
-    await request(world, act("set_follow_up", task="outage", when="4h", note="Look"), note("outage", "- A fact", "Now"))
+    await request(world, act("commitment", task="outage", by="4h", what="Look"), note("outage", "- A fact", "Now"))
     follow_up, fact = approval_requests(world)
     [shown] = re.findall(r"^\+(- \[ \].*)", follow_up.readable, re.MULTILINE)
     world.clock.move_to(world.clock.now() + timedelta(hours=1))
@@ -183,7 +183,7 @@ async def test_relay_leaves_alone_what_a_person_changed_back(world):
     await request(world, act("write_issue", key="BG-41", priority="urgent", labels=["Bug"]))
     await world.linear.update(world.linear_users["priya"], "BG-41", priority="low", labels=["Feature"])
     again = [act("write_issue", key="bg-41", priority="urgent"), act("write_issue", key="BG-41", labels=[" bug "])]
-    await request(world, *again, use("search_issues", query="weekly"))
+    await request(world, *again, use("search", kind="issue", query="weekly"))
     assert ["so it stays" in result for result in results(world)] == [True, True, False]
     assert results(world)[2].endswith("(Backlog, low, Feature)")
 

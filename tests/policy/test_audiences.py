@@ -183,7 +183,7 @@ async def test_a_mark_covers_the_turn_that_is_already_running(world):
 
 
 async def test_a_confidential_reply_is_not_recorded_as_an_answer(world):
-    ask = act("send_message", to="marcus", task="outage", text="Status?", reply_by="4h")
+    ask = act("send_message", to="marcus", task="outage", text="Status?", by="4h")
     world.model.script = by_event(start=[[open_task(), ask], "Asked."])
     await say(world, NORA, "start")
     head = world.git("rev-parse", "HEAD")
@@ -205,7 +205,7 @@ async def test_private_history_cannot_be_read_or_bound_from_another_surface(worl
         act("edit_page", name="outage", edits=[{"replace": "[]", "text": f'["{private.thread}"]'}]),
         act("write_issue", key="HR-1", priority="low"),
     ]
-    world.model.script = moves([open_task(), use("search_issues", query="buying"), *attempts], "Nothing.")
+    world.model.script = moves([open_task(), use("search", kind="issue", query="buying"), *attempts], "Nothing.")
     await say(world, MARCUS, "what does Nora say?")
     assert [result["is_error"] for result in world.model.asked[-1].results] == [False] * 2 + [True] * len(attempts)
     assert "Quillfeather" not in world.model.asked[-1].text

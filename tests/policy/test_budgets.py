@@ -90,7 +90,7 @@ async def test_usage_adds_up_by_day_task_and_person(world):
     '[model.intents.follow_up]\nname = "small"\neffort = "low"\n[prices.small]\ninput = 1\noutput = 1\n'
 )
 async def test_the_intent_chooses_the_model_and_the_fallback_is_billed_as_itself(world):
-    script = by_event(dm=[[open_task(), act("set_follow_up", task="outage", when="1h", note="Look")], "Set."])
+    script = by_event(dm=[[open_task(), act("commitment", task="outage", by="1h", what="Look")], "Set."])
     world.model.script = lambda asked: Fail(404, "not_found") if "sonnet" in asked.body["model"] else script(asked)
     await say(world, MARCUS, "remind me")
     world.clock.move_to(world.clock.now() + timedelta(hours=2))

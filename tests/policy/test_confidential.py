@@ -111,7 +111,7 @@ async def test_a_later_mark_hides_the_turns_that_read_the_thread(world):
 
 
 async def test_a_mark_on_a_thread_that_joined_a_turn_covers_that_turn(world):
-    gate = Gate(use("search_pages", query="x"))
+    gate = Gate(use("search", query="x"))
     later = Gate(note("outage", VENDOR))
     bind = [open_task(), act("bind_surface", task="outage", surface="#engineering"), SILENT]
     world.model.script = by_event(bind=bind, slow=[gate, later, SILENT])
@@ -218,7 +218,7 @@ async def test_a_mark_reaches_a_turn_that_has_just_read_the_thread(world):
 async def test_a_later_mark_hides_a_search_that_found_the_issue(world):
     nora = world.linear_users["nora"]
     issue = world.linear.add_issue("BG", VENDOR, "", nora)
-    world.model.script = by_event(find=[use("search_issues", query="dropping"), "Found."])
+    world.model.script = by_event(find=[use("search", kind="issue", query="dropping"), "Found."])
     await say(world, DANA, "find it")
     assert VENDOR in await shown(world)
     await world.linear.comment(nora, issue.identifier, "@Relay confidential")

@@ -63,7 +63,7 @@ async def test_turns_of_one_task_take_turns_and_waiting_holds_no_worker(world):
 async def test_a_moved_issue_keeps_its_task_and_a_follow_up_fires_once(world):
     nora = world.linear_users["nora"]
     world.linear.add_team("OPS", "Operations")
-    remind = act("set_follow_up", task="outage", when="1h", note="Check")
+    remind = act("commitment", task="outage", by="1h", what="Check")
     world.model.script = by_event(assignment=[[open_task(), remind], "Mine."], news=["Noted."])
     issue = await world.linear.create_issue(nora, "BG", "Slow", assignee=world.linear.relay)
     await world.settled()

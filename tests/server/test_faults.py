@@ -148,7 +148,7 @@ async def test_answers_that_keep_breaking_off_run_into_the_budget(world):
 async def test_no_mutation_of_an_answer_fails_a_turn(world):
     for seed in range(25):
         send = mutated(Random(seed))
-        answers = [Tampered([use("read_pages", names=["li"]), use("search_pages", query="x")], send)]
+        answers = [Tampered([use("read_pages", names=["li"]), use("search", query="x")], send)]
         answers.append(Tampered("Done.", send))
         world.model.script = lambda asked, answers=answers: answers.pop(0) if answers else "Done."
         await world.slack.say(NORA, "@Relay why?", ENGINEERING)

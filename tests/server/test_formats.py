@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -12,16 +12,25 @@ import pytest
 from relay.core.errors import RelayError
 from relay.engine.spend import spend_report
 from tests.people import command, posted_to, say, wait
-from tests.scripts import MARCUS, SAM, SILENT, act, by_event
+from tests.scripts import ENGINEERING, LI, MARCUS, PRIYA, SAM, SILENT, act, by_event, until
 
 
-async def test_a_workspace_of_format_1_carries_on_where_it_stopped(unstarted):
-    """It holds a half-done turn, a pending approval, a follow-up, a confidential DM, spend and a log."""
-    world, stored = unstarted, Path(__file__).parent / "formats" / "1"
+IDS = ["01c979a8", "3577e698", "a2d19ade"]
+"""As format 1 computed them, for the open follow-ups in formats/1-waiting."""
+
+
+def restore(world, name):
+    stored = Path(__file__).parent / "formats" / name
     shutil.copytree(stored, world.workspace.root, dirs_exist_ok=True)
     world.workspace.state.mkdir()
     with closing(sqlite3.connect(world.workspace.journal)) as journal:
         journal.executescript((stored / "journal.sql").read_text())
+    return world
+
+
+async def test_a_workspace_of_format_1_carries_on_where_it_stopped(unstarted):
+    """It holds a half-done turn, a pending approval, a follow-up, a confidential DM, spend and a log."""
+    world = restore(unstarted, "1")
     world.model.script = by_event(slow=[SILENT, "Noted."])
 
     async with world.serving() as relay:
@@ -43,6 +52,55 @@ async def test_a_workspace_of_format_1_carries_on_where_it_stopped(unstarted):
         world.log("model")
     )
     assert (world.workspace.root / "graph/tasks/outage.md").read_text().count("It is slow too") == 1
+
+
+async def test_calls_that_waited_in_format_1_run_under_todays_names_and_nobody_is_asked_again(unstarted):
+    """Five wait for Sam's leave to disclose, and two for Linear."""
+    world = restore(unstarted, "1-waiting")
+    world.clock.move_to(world.clock.now() + timedelta(minutes=50))
+    world.model.script = by_event()
+
+    async with world.serving() as relay:
+        await until(lambda: sum(line["tool"] == "write_issue" for line in world.log("tool")) == 2)
+        waiting = relay.approvals.pending()
+        assert len(waiting) == 5
+        for approval in waiting:
+            await command(world, f"approve {approval.id}", "sam")
+        assert not relay.approvals.pending()
+        owed = [(each.owner, each.what, f"{each.due:%d %H:%M}") for each in relay.graph.index.commitments()]
+
+    assert len(world.log("approval")) == 5
+    assert all(line["ok"] for line in world.log("tool"))
+    assert {("dana", "Send the logs", "04 09:31"), ("marcus", "Is it raised?", "04 09:50")} <= set(owed)
+    assert [text for text in posted_to(world, MARCUS) if "Is it raised?" in text]
+    assert "All fail" in [post for post in world.slack.posts if post.channel == ENGINEERING][-1].readable
+    titles, issue = [issue.title for issue in world.linear.issues.values()], world.linear.issues["BG-41"]
+    assert (titles.count("Raise the pool"), titles.count("Add an alert")) == (1, 1)
+    assert (issue.priority, [label.name for label in issue.labels]) == (1, ["Feature", "Bug"])
+
+
+async def test_the_follow_ups_of_format_1_each_fire_once_and_keep_their_meaning(unstarted):
+    """One was in its turn. The others: a wait after a nudge, a status update and a message held overnight."""
+    world = restore(unstarted, "1-waiting")
+    world.clock.move_to(world.clock.now() + timedelta(minutes=50))
+    world.model.script = by_event(
+        owns=[[act("send_message", to=name, task="outage", text="Who owns it?") for name in ("li", "marcus")], SILENT],
+        launch=[act("send_message", to="priya", task="outage", text="The launch has slipped."), SILENT],
+    )
+
+    async with world.serving() as relay:
+        assert [each.id for each in relay.graph.index.commitments()] == IDS
+        for hours in (1, 2, 5, 14):
+            await wait(world, hours=hours)
+
+    woken = [asked.events[0] for asked in world.model.asked if asked.step == 0]
+    rate, nudged, update, held = (event["text"] for event in woken if event["intent"] == "follow_up")
+    assert (rate, update) == ("Read the error rate", "Update the status message.")
+    assert "You have nudged them" in nudged
+    assert "The launch may slip." in held
+    assert [len(posted_to(world, user)) for user in (LI, MARCUS, PRIYA)] == [0, 1, 1]
+    keys = [line["key"] for line in world.log("accepted") if line["key"].startswith("follow-up:")]
+    assert keys[2:] == [f"follow-up:{each}" for each in IDS]
 
 
 async def test_a_newer_journal_is_refused(unstarted):

@@ -10,7 +10,7 @@ async def test_an_issue_becomes_a_diagnosis_a_task_and_a_thread_with_its_owner(w
             [
                 open_task("webhooks", body=f"## Now\nLookups before the enqueue, {INGRESS}:23-28."),
                 act("write_issue", key="BG-42", state="started", priority="urgent"),
-                act("send_message", to="marcus", task="webhooks", text="Can you raise the pool?", reply_by="4h"),
+                act("send_message", to="marcus", task="webhooks", text="Can you raise the pool?", by="4h"),
             ],
             f"The lookups in `{INGRESS}:23-28` block. [[marcus]] is on it.",
         ],

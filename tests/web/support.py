@@ -29,7 +29,7 @@ async def play_incident(world, text="Webhooks fail"):
             [use("read_code", path=INGRESS)],
             [
                 open_task("webhooks", title="Webhooks fail at peak", body="## Now\nLookups block the enqueue."),
-                act("send_message", to="marcus", task="webhooks", text="Can you raise the pool?", reply_by="4h"),
+                act("send_message", to="marcus", task="webhooks", text="Can you raise the pool?", by="4h"),
             ],
             "[[marcus]] is on it.",
         ],

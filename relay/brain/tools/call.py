@@ -21,7 +21,7 @@ from relay.graph.changes import Change, Written
 from relay.incident.decisions import attributed, attributions
 from relay.policy.availability import Attention
 from relay.policy.directory import Directory
-from relay.policy.permits import Permits, Proposal, kinds_of
+from relay.policy.permits import Permits, Proposal, changed_lines, kinds_of
 from relay.workspace.config import ActKind
 
 
@@ -54,12 +54,10 @@ class Editor:
                     "Leave out commitments, the record, surfaces and covers: they are real, and this is a rehearsal."
                 )
             if change.diff:
-                # The page may change elsewhere while an approval waits.
-                lines = "\n".join(line for line in change.diff.split("\n") if line.startswith(("+", "-")))
                 wording = f"{change.diff}\n\nReason: {call.reason}"
                 proposal = Proposal(
                     wording,
-                    essence=lines,
+                    essence=changed_lines(change.diff),
                     kinds=kinds_of(change),
                     granted=call.granted,
                     contained=change.after.entry.private,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from relay.core.details import ToolCall
+from relay.policy.permits import FORMERLY, changed_lines
 
 Arguments: TypeAlias = dict[str, Any]
 
@@ -29,6 +30,12 @@ _NOW_CALLED: dict[str, tuple[str, Callable[[Arguments], Arguments]]] = {
     "search_issues": ("search", lambda given: given | {"kind": "issue"}),
     "lookup_user": ("search", lambda given: given | {"kind": "user"}),
 }
+
+
+def approved(call: ToolCall, shown: str) -> ToolCall:
+    """The tools that replace these two word the same act differently, which must not void its approval."""
+    wordings = {"set_status": shown, "set_follow_up": changed_lines(shown.rpartition("\n\nReason: ")[0])}
+    return replace(call, granted=[*call.granted, FORMERLY + wordings[call.tool]]) if call.tool in wordings else call
 
 
 def current(call: ToolCall) -> ToolCall:

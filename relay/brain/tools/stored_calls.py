@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from relay.acts.approval_requests import ApprovalRequests
 from relay.brain.tools.execution import Result, Tools
-from relay.brain.tools.former import current
+from relay.brain.tools.former import approved, current
 from relay.brain.work import Effects, Work
 from relay.core.details import DeferredCall, ToolCall
 from relay.core.errors import Transient
@@ -26,7 +26,7 @@ class StoredCalls:
 
     async def decided(self, work: Work, decision: Decision) -> str:
         """Returns the news, for the model."""
-        request, edited = decision.approval.call, work.event.text
+        request, edited = approved(decision.approval.call, decision.approval.act), work.event.text
         news = f"Your {request.tool} call ({request.arguments.get('reason')}) was {decision.verdict}"
         news += f" by [[{decision.by}]]" if decision.by else ""
 

@@ -61,7 +61,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
 
     await say("p-marcus", "It is widened", "with-p-marcus", thread)
     assert world.log("route")[-1]["task"] == "outage"
-    assert not world.relay.graph.index.follow_ups()
+    assert not world.relay.graph.index.commitments()
     assert [text.count("**Customers:** Fine") for thread, text in said_in("ops") if not thread] == [1]
 
     [(_, request)] = said_in("with-p-nora")

@@ -94,7 +94,7 @@ async def test_a_manual_run_explains_mistakes_resumes_and_replays_with_its_failu
 
 
 async def test_a_live_run_stops_at_its_cap(question):
-    async with ModelStandIn(lambda asked: use("search_pages", query=f"page {asked.step}")) as model:
+    async with ModelStandIn(lambda asked: use("search", query=f"page {asked.step}")) as model:
         with pytest.raises(RelayError, match="reaches the cap"):
             await play(question, Live(model.environment(), cap=0.0001))
         assert len(model.calls) == 1
