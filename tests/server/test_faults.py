@@ -207,8 +207,8 @@ async def test_a_turn_resumes_after_the_kernel_and_the_tools_changed(unstarted, 
         await outcomes(world, 2)
     _, interrupted, resumed, fresh, _ = world.model.asked
     assert resumed.body == interrupted.body
-    assert "search_issues" in resumed.tools
-    assert "search_issues" not in fresh.tools
+    assert "write_issue" in resumed.tools
+    assert "write_issue" not in fresh.tools
     assert fresh.body["system"][0]["text"] == "You are someone new."
     assert said(world, LI) == ["Once.", "Once."]
     assert not world.model.refusals

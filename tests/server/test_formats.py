@@ -14,7 +14,6 @@ from relay.engine.spend import spend_report
 from tests.people import command, posted_to, say, wait
 from tests.scripts import ENGINEERING, LI, MARCUS, PRIYA, SAM, SILENT, act, by_event, until
 
-
 IDS = ["01c979a8", "3577e698", "a2d19ade"]
 """As format 1 computed them, for the open follow-ups in formats/1-waiting."""
 

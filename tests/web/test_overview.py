@@ -7,7 +7,7 @@ from relay.incident.overview import MOST_ROWS, Related, as_markdown, overview
 from relay.sandbox.clock import SimulatedClock
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
-NUDGE = "## Follow-ups\n- [{}] 2026-03-10 10:00 UTC, waiting for [[li]]: the logs{}\n"
+OWED = "## Commitments\n- [{}] C1 {}, by 2026-03-10 10:00 UTC: the logs\n"
 
 
 def task(status, body=""):
@@ -62,25 +62,29 @@ async def test_it_says_who_owes_what_and_which_facts_stand_out(week):
             "quiet": task("blocked", "[[late]] and [[late]](needs its fix), with [[omar]]"),
         },
         {
-            12: dict.fromkeys(("ignored", "answered"), task("active", NUDGE.format("x", " (fired)")))
-            | {"late": task("monitoring", f"## Now\n{now}\n" + NUDGE.format(" ", ""))},
-            13: {"answered": task("active", NUDGE.format("x", " (fired)") + NUDGE.format("x", " (lapsed: replied)"))},
+            12: dict.fromkeys(("unheeded", "answered"), task("active", OWED.format(" ", "[[li]], nudged")))
+            | {"late": task("monitoring", f"## Now\n{now}\n" + OWED.format(" ", "Relay"))},
+            13: {"answered": task("active", OWED.format("x", "[[li]], nudged"))},
         },
     )
     assert [(worry.kind, worry.task) for worry in found.worries.rows] == [
         ("overdue", "late"),
-        ("unanswered", "ignored"),
+        ("unanswered", "unheeded"),
         ("gone", "quiet"),
         ("untouched", "quiet"),
     ]
     assert found.waiting.rows[0].related.rows == [Related("late", "needs its fix")]
     text = as_markdown(found)
     assert now in text and "## Shipped\nNone." in text
-    assert "[[li]], by Tue 10 Mar 10:00 UTC, on [[late]]: the logs" in text
+    assert "[[li]], by Tue 10 Mar 10:00 UTC, on [[unheeded]]: the logs" in text
+    assert "[[li]] owed this by Tue 10 Mar 10:00 UTC, and was nudged: the logs" in text
+    assert found.owed.total == 1
 
 
 async def test_it_is_bounded_and_says_what_it_left_out(week):
-    body = f"## Now\n{'word ' * 500}\n" + " ".join(f"[[t{n}]](why)" for n in range(60)) + "\n" + NUDGE.format(" ", "")
+    body = (
+        f"## Now\n{'word ' * 500}\n" + " ".join(f"[[t{n}]](why)" for n in range(60)) + "\n" + OWED.format(" ", "[[li]]")
+    )
     found = await week({f"t{n}": task("active", body) for n in range(60)}, {13: {"t59": task("monitoring", body)}})
     assert found.in_flight.rows[0].name == "t59"
     assert (len(found.in_flight.rows), found.in_flight.total, found.owed.total) == (MOST_ROWS, 60, 60)

@@ -41,6 +41,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
         return act("incident", task="outage", customers=impact, now="The pool")
 
     ask = act("send_message", to="marcus", task="outage", text="Can you widen the pool?", urgent=True)
+    kept = act("commitment", task="outage", id="C1", state="kept")
     world.model.script = by_event(
         down=[
             open_task(),
@@ -48,7 +49,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
             "On it, [[dana]].",
         ],
         follow_up=[ask, SILENT],
-        widened=[[status("Fine"), act("write_issue", key="BG-41", state="canceled")], "Thanks."],
+        widened=[[status("Fine"), kept, act("write_issue", key="BG-41", state="canceled")], "Thanks."],
     )
     await say("p-dana", "@relay Webhooks are down", "ops")
     assert world.model.asked[0].events[0]["who"] == "dana"
