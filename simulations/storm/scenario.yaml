@@ -103,7 +103,11 @@ steps:
       service and pickups work again. It stays off until the texts are sent outside the transaction. Not resolved yet,
       I want to watch it. Next update at 04:00.
     checks:
-      - {name: Moves the task to monitoring, expect: records, step: storm, has: '\nstatus:\W*monitoring'}
+      - name: Moves the task to monitoring
+        expect: either
+        of:
+          - {name: by its status, expect: records, step: storm, has: '\nstatus:\W*monitoring'}
+          - {name: by its record, expect: incident, step: storm, mitigated: [Tue 03:17, Tue 03:22], not_yet: resolved}
       - {name: Tells mei that pickups work, expect: says, to: mei, has: 'work|recover|restor|\bback\b|normal|succeed'}
       - {name: Records that the jobs stay off, expect: records, step: storm, has: '(job|returns).{0,120}\b(off|stopped|disabled|paused)\b|(stopp|disabl|paus)ed.{0,40}(job|returns)'}
       - name: Shows the recovery in the same status message

@@ -117,7 +117,8 @@ class Replay(Source):
         self._waiting = list(recording.turns)
         self._playing: dict[str, RecordedTurn] = {}
         self._schemas: dict[str, dict[str, Any]] = {}
-        """Of the tools that the model was last offered."""
+        """Of the tools that the model has been offered."""
+        self._calls = [call for turn in recording.turns for move in turn.moves for call in move.calls if not call.fails]
 
     async def move(self, turn: Turn, asked: Asked, aliases: Aliases) -> Say:
         if turn.id not in self._playing:
@@ -125,7 +126,7 @@ class Replay(Source):
                 raise self._drift(turn.event, "it has no turn for this event")
             self._waiting.remove(recorded)
             self._playing[turn.id] = recorded
-        self._schemas = {tool["name"]: tool["input_schema"] for tool in asked.body.get("tools", ())} or self._schemas
+        self._schemas |= {tool["name"]: tool["input_schema"] for tool in asked.body.get("tools", ())}
         self._compare(turn)
         moves, number = self._playing[turn.id].moves, len(turn.of("model"))
         if number >= len(moves):
@@ -149,11 +150,6 @@ class Replay(Source):
         for number, (move, lines) in enumerate(played, 1):
             for call, line in zip(move.calls, (line for line in lines if line["kind"] == "tool"), strict=False):
                 if not (line["ok"] or call.fails):
-                    if gone := call.gone_from(self._schemas):
-                        raise RelayError(
-                            f"The recording is out of date: at “{turn.event}”, move {number} uses {gone}, which this "
-                            f"Relay does not offer. The model's tools change between releases. {self._advice}"
-                        )
                     raise self._drift(turn.event, f"{call.tool} in move {number} now fails ({line.get('result')})")
             for line in lines:
                 if line["kind"] == "check" and not move.held_back:
@@ -161,7 +157,10 @@ class Replay(Source):
                     raise self._drift(turn.event, f"the reply in move {number} is now held back ({problems})")
 
     def _drift(self, event: str, why: str) -> RelayError:
-        return RelayError(f"The recording no longer fits at “{event}”: {why}. {self._advice}")
+        """What is gone from the tools is named first, since any other misfit may only follow from it."""
+        gone = dict.fromkeys(filter(None, (call.gone_from(self._schemas) for call in self._calls if self._schemas)))
+        lead = f"The recording is out of date: it uses {', '.join(gone)}, which this Relay does not offer. It"
+        return RelayError(f"{lead if gone else 'The recording'} no longer fits at “{event}”: {why}. {self._advice}")
 
 
 def _lines_by_move(turn: Turn) -> list[list[dict[str, Any]]]:

@@ -6,6 +6,7 @@ from statistics import median
 from pydantic import BaseModel, Field, ValidationError, computed_field
 
 from relay.core.errors import RelayError
+from relay.core.events import Intent
 from relay.sandbox.scenario.checks import Check, Verdict
 from relay.sandbox.scenario.transcript import RELAY, Did, Transcript, Turn
 
@@ -157,7 +158,7 @@ def load_report(path: Path) -> Report:
 
 def summarise(results: list[Result], transcript: Transcript) -> Run:
     right, needless, missed = (sum(result.told[column] for result in results) for column in range(3))
-    events = [_cost_of(turn) for turn in transcript.turns]
+    events = [_cost_of(turn) for turn in transcript.turns if turn.origin["intent"] != Intent.CHORE]
     entries = (
         (entry, "", "") if isinstance(entry, Did) else (entry, entry.who, entry.where) for entry in transcript.entries
     )
