@@ -23,6 +23,7 @@ jobs:
         include: # A cap is in US dollars, for all runs of that scenario.
           - { scenario: week, cap: 10 }
           - { scenario: day-one, cap: 3 }
+          - { scenario: declared, cap: 5 }
           - { scenario: storm, cap: 6 }
           - { scenario: fix, cap: 4 }
     steps:
