@@ -59,6 +59,8 @@ class Effects:
     timers: list[str] = field(default_factory=list)
     """The commitments that were opened or moved, and will wake the brain."""
     approvals: list[str] = field(default_factory=list)
+    rehearsed: list[str] = field(default_factory=list)
+    """The tools whose acts were shown instead of done."""
     rounds: list[Round] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     """Of the metrics that showed an onset. The first goes under the reply."""

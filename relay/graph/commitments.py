@@ -34,7 +34,7 @@ _ITEM = re.compile(
     re.MULTILINE,
 )
 _WHAT_BEGINS = re.compile(r":(?!\d\d)| [-\u2013\u2014] ")
-_NAME = r"\[\[[^\]]{1,400}\]\]|@[\w.-]+"
+_NAME = r"\[\[[^\]]{1,400}\]\]|[\w.+-]{0,64}@[\w.-]+"
 _PARTIES = re.compile(
     rf"[*`]*(?:C(?P<number>[1-9]\d{{0,5}})\b[*`.]* ?)?(?P<owner>{_NAME}|Relay\b|[\w.-]+(?= owes\b))?"
     rf"(?P<owes> owes\b(?: (?!(?:by|due|after|once)(?: |$))(?P<to>{_NAME}|[\w.-]+))?)?",
@@ -118,6 +118,11 @@ class Commitment:
     @property
     def is_open(self) -> bool:
         return self.state not in (State.KEPT, State.DROPPED)
+
+    @property
+    def is_chased(self) -> bool:
+        """One escalation ends the chase of all but an action item."""
+        return self.state is not State.ESCALATED or self.action
 
     @property
     def terms(self) -> str:

@@ -115,6 +115,14 @@ class Index:
     def person_for(self, key: str, value: str) -> Entry | None:
         return self._holder(key.casefold(), value)
 
+    def person_called(self, name: str) -> Entry | None:
+        """As a page may be typed to name someone: by their page, e-mail address or full name."""
+        found = (self.get(name), self.person_for("email", name))
+        if person := next((entry for entry in found if entry and entry.kind is Kind.PERSON), None):
+            return person
+        titled = [entry for entry in self.entries(Kind.PERSON) if entry.title.casefold() == name.casefold()]
+        return titled[0] if len(titled) == 1 else None
+
     def backlinks(self, name: str) -> list[tuple[Entry, str]]:
         name = page.name if (page := self.get(name)) else name_of(name)
         found = []
@@ -143,8 +151,14 @@ class Index:
         found: list[Commitment] = []
         for entry in (self._entries[path] for path in sorted(self._with_commitments)):
             task = self._survivor(entry).name
-            found += (one if one.task == task else replace(one, task=task) for one in entry.commitments)
+            found += (self._between_pages(one, task) for one in entry.commitments)
         return sorted(found, key=soonest)
+
+    def _between_pages(self, one: Commitment, task: str) -> Commitment:
+        owner, to = (who.name if name and (who := self.person_called(name)) else name for name in (one.owner, one.to))
+        return (
+            one if (task, owner, to) == (one.task, one.owner, one.to) else replace(one, task=task, owner=owner, to=to)
+        )
 
     def owed_by(self, person: str) -> list[Commitment]:
         return [each for each in self.commitments() if each.owner == person]

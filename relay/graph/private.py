@@ -216,7 +216,7 @@ class ViewedIndex(Index):
         ]
 
     def commitments(self) -> Iterable[Commitment]:
-        private = (one for index in self._seen() for one in index.commitments())
+        private = (self._between_pages(one, one.task) for index in self._seen() for one in index.commitments())
         public = (one for one in super().commitments() if not self._is_shadowed(one.task))
         return sorted([*public, *private], key=soonest)
 

@@ -13,10 +13,10 @@ from relay.core.events import Event, Intent
 from relay.graph import ChangeCommitment, Commitment, Entry, Index, State
 from relay.graph.commitments import FIRED, MILESTONES
 from relay.incident.deadlines import Deadlines
-from relay.policy.availability import instead_of, next_at_work
+from relay.policy.availability import Why, instead_of, next_at_work, unavailable
 
 LONGEST_REST = timedelta(days=7)
-_SEND = "Tell them now, as things stand, in one message. If it no longer matters, drop it."
+_SEND = "Tell them now, as things stand, in one message (with `asks` if need be). If it no longer matters, drop it."
 _NUDGE = "If it is met, close it. If it still matters, nudge them once with send_message, and nobody else."
 _ESCALATE = (
     "You have nudged them, so do not write to them again. If work is blocked on it, escalate to the one person who "
@@ -50,7 +50,7 @@ class Chasing:
         if commitment.after and self._is_met(commitment):
             return now
         moment, owner = commitment.next or commitment.due, self.index.get(commitment.owner)
-        if not moment or (commitment.state is State.ESCALATED and not commitment.action):
+        if not (moment and commitment.is_chased):
             return None
         if not (owner and commitment.number) or commitment.urgent or self.deadlines.is_urgent(self._task(commitment)):
             return moment
@@ -66,25 +66,25 @@ class Chasing:
         return [(each, self._rest(each, now)) for each in together]
 
     def written_to(self, event: Event, person: str, already: Collection[str], now: datetime) -> Changes:
-        """What a message to this person does, in a turn that a commitment woke. Refuses a second nudge."""
-        if not (person and isinstance(detail := event.detail, FollowUpDue)):
-            return []
-        task = self.index.task(detail.task).name
-        late = [each for each in self.on(task) if each.next and (each.due or now) <= now]
-        if not detail.waiting_for:
-            promised = (each for each in late if _party(each) == ("", person))
-            return [(each, ChangeCommitment.closing(each.id, State.KEPT, "told")) for each in promised]
-        owed = [each for each in late if each.owner == detail.waiting_for]
-        if not self.is_nudge(event, person):
-            nudged = (each for each in owed if each.state is State.NUDGED and detail.waiting_for not in already)
-            return [(each, ChangeCommitment(each.id, {"state": State.ESCALATED})) for each in nudged]
-        if owed and (person in already or not any(each.state is State.OPEN or each.action for each in owed)):
+        """What a message does, in a turn that a commitment woke. `person` is empty if it is for nobody by name."""
+        late = self._late(event, now)
+        if self.is_nudge(event, person):
+            chased = (each for each in late if each.state is State.OPEN or (each.action and person not in already))
+            return [(each, self._nudge(each, now)) for each in chased]
+        changes: Changes = []
+        for each in late:
+            if _party(each) == ("", person) and person:
+                changes.append((each, ChangeCommitment.closing(each.id, State.KEPT, "told")))
+            elif each.owner and each.owner not in already and self._is_past_nudging(each, now):
+                changes.append((each, ChangeCommitment(each.id, {"state": State.ESCALATED})))
+        return changes
+
+    def refuse_nagging(self, event: Event, person: str, already: Collection[str], now: datetime) -> None:
+        if self.is_nudge(event, person) and self._late(event, now) and not self.written_to(event, person, already, now):
             raise RelayError(f"You have nudged [[{person}]] once already. Escalate to someone else, or drop it.")
-        return [(each, ChangeCommitment(each.id, {"state": State.NUDGED})) for each in owed if each.state is State.OPEN]
 
     def is_nudge(self, event: Event, person: str) -> bool:
-        late = self.index.get(event.detail.waiting_for) if isinstance(event.detail, FollowUpDue) else None
-        return bool(late and late.name == person)
+        return bool(person) and isinstance(event.detail, FollowUpDue) and self._awaited(event.detail) == person
 
     def outlook(self, commitment: Commitment, now: datetime) -> str:
         """For a tool's result: what will really happen."""
@@ -93,6 +93,32 @@ class Chasing:
         if not moments:
             return f"{commitment.label} stays on the page, and will not wake you."
         return f"{commitment.label} wakes you {' or '.join(moments)}, unless you have closed it."
+
+    def _awaited(self, detail: FollowUpDue) -> str:
+        person = self.index.person_called(detail.waiting_for) if detail.waiting_for else None
+        return person.name if person else detail.waiting_for
+
+    def _late(self, event: Event, now: datetime) -> list[Commitment]:
+        """What is overdue from the one whom the event is about, who may be Relay."""
+        if not isinstance(detail := event.detail, FollowUpDue):
+            return []
+        owed = (each for each in self.on(self.index.task(detail.task).name) if each.owner == self._awaited(detail))
+        return [each for each in owed if each.next and (each.due or now) <= now]
+
+    def _nudge(self, commitment: Commitment, now: datetime) -> ChangeCommitment:
+        if commitment.action and commitment.state is not State.OPEN:
+            return ChangeCommitment(commitment.id, {"state": commitment.state})
+        # It may have been put off until morning, and then sent as urgent after all.
+        wait = self.deadlines.wait(self._task(commitment), urgent=commitment.urgent)
+        return ChangeCommitment(commitment.id, {"state": State.NUDGED, "next": now + wait})
+
+    def _is_past_nudging(self, commitment: Commitment, now: datetime) -> bool:
+        if commitment.state is not State.OPEN:
+            return commitment.state is State.NUDGED
+        if not (owner := self.index.person_called(commitment.owner)):
+            return True
+        held = unavailable(self.index, owner, now, self._task(commitment))
+        return bool(held and held.why is not Why.OFF_HOURS)
 
     def _wakings(self, now: datetime) -> Iterator[tuple[Commitment, datetime]]:
         return ((each, at) for each in self.index.commitments() if (at := self.wakes_at(each, now)))
@@ -109,13 +135,12 @@ class Chasing:
     def _rest(self, commitment: Commitment, now: datetime) -> ChangeCommitment:
         if _party(commitment) == ("", ""):
             return ChangeCommitment.closing(commitment.id, State.KEPT, FIRED)
-        due = commitment.due or now
-        # A person's time only begins when the condition is met. What Relay owes is due then.
-        if commitment.after and self._is_met(commitment):
-            due = due if commitment.owner and commitment.due else now
         wait = self.deadlines.wait(self._task(commitment), urgent=commitment.urgent)
+        due, after = commitment.due or now, commitment.after
+        if after and self._is_met(commitment):
+            # A person's time only begins when the condition is met. What Relay owes is due then.
+            due, after = (commitment.due or now + wait) if commitment.owner else now, ""
         again = None if due > now else now + min(max(wait, now - due), LONGEST_REST)
-        after = "" if commitment.after and self._is_met(commitment) else commitment.after
         return ChangeCommitment(commitment.id, {"due": due, "next": again, "after": after})
 
 
@@ -144,7 +169,7 @@ def _event(commitment: Commitment, at: datetime) -> Event:
     nudged = commitment.state is not State.OPEN
     if not (commitment.owner or commitment.to):
         text = commitment.what
-    elif commitment.owner and commitment.after:
+    elif commitment.owner and commitment.after and not nudged:
         text = f"{row(commitment)}\nIts condition is met, or its time has come. Tell them, unless they know."
     else:
         advice = _SEND if not commitment.owner else _ACTION if commitment.action else _ESCALATE if nudged else _NUDGE

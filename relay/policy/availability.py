@@ -35,6 +35,10 @@ def is_absent(person: Entry, now: datetime) -> bool:
     return bool(person.away_until and now < person.away_until)
 
 
+def has_muted(index: Index, person: Entry, task: Entry) -> bool:
+    return any(one and one.name == person.name for one in map(index.person_called, task.muted))
+
+
 def instead_of(index: Index, person: Entry, now: datetime) -> Entry | None:
     """The person; or, while they are away or gone, the first along their chain of cover who is here."""
     seen: set[str] = set()
@@ -43,7 +47,7 @@ def instead_of(index: Index, person: Entry, now: datetime) -> Entry | None:
         if one.status != "gone" and not is_absent(one, now):
             return one
         seen.add(one.name)
-        one = index.get(one.cover) if one.cover else None
+        one = index.person_called(one.cover) if one.cover else None
     return None
 
 
@@ -63,7 +67,7 @@ def unavailable(
         return Unavailable(person, Why.ABSENT, next_at_work(person, now), here)
     if urgent:
         return None
-    if task and any((muted := index.get(name)) and muted.name == person.name for name in task.muted):
+    if task and has_muted(index, person, task):
         return Unavailable(person, Why.MUTED)
     if task and task.is_live and person.name in (task.record.commander, *task.record.roles.values()):
         return None

@@ -173,8 +173,8 @@ async def test_the_done_list_holds_only_what_the_platforms_confirmed(world):
         "I told everyone and closed everything.",
     )
     done = reply.partition("**Already done**\n")[2].splitlines()
-    assert done[0] == "- Wrote to Marcus Webb: the pool is too small"
-    assert done[1].startswith("- Updated [BG-41]") and done[1].endswith("priority high")
+    assert done[0].startswith("- Updated [BG-41]") and done[0].endswith("priority high")
+    assert done[1] == "- Wrote to Marcus Webb"
     assert len(done) == 2
 
 

@@ -66,7 +66,7 @@ async def test_a_false_start_still_ends_in_one_whole_answer(world, first):
         ([Say()], 3, "no usable answer (empty)"),
         ([Say("Hm", stop_reason="invented_later")], 3, "no usable answer (invented_later)"),
         ([Say("Hm", stop_reason="pause_turn")], 8, "limit of 8 steps"),
-        ([use("search_pages", query=f"word{n}") for n in range(9)], 8, "limit of 8 steps"),
+        ([use("search", query=f"word{n}") for n in range(9)], 8, "limit of 8 steps"),
         ([READ], 7, "going round in circles"),
         ([Say("Too late.", stall=60)], 1, "ran out of time"),
     ],
@@ -79,7 +79,7 @@ async def test_the_asker_is_told_why_a_turn_could_not_finish(world, answers, cal
 
 
 async def test_the_model_is_warned_before_its_last_steps(world):
-    await ask(world, *(use("search_pages", query=f"word{n}") for n in range(6)), "Enough.")
+    await ask(world, *(use("search", query=f"word{n}") for n in range(6)), "Enough.")
     assert ["two steps left" in asked.text for asked in world.model.asked] == [False] * 6 + [True]
 
 
@@ -134,7 +134,7 @@ async def test_broken_json_in_a_call_is_an_error_that_the_model_can_mend(world):
 
 async def test_reasoning_reaches_nobody_by_a_reply_or_a_call(world):
     calls = [
-        use("search_pages", query="<think>"),
+        use("search", query="<think>"),
         act("send_message", to="li", text="<think>Musing, and no end"),
         act("send_message", to="li", text="<think>Musing.</think>Is `<think>` yours?"),
         act("write_issue", title="Musing.</think>Disk full", description="Since noon.<thinking>Musing.</thinking>"),

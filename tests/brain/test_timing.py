@@ -27,7 +27,7 @@ async def test_a_held_turn_goes_by_the_time_at_which_it_runs(world):
     fields = [line for line in page.read_text().splitlines()[1:] if not line.startswith(("timezone", "hours", "days"))]
     page.write_text("\n".join(["---", "timezone: UTC", "days: Mon-Sun", "hours: 08:00-09:01", *fields, ""]))
     await world.relay.graph.refresh()
-    check = act("set_follow_up", task="outage", when="30m", note="Check")
+    check = act("commitment", task="outage", by="30m", what="Check")
     gate = Gate([open_task(), act("send_message", to="marcus", task="outage", text="Look."), check])
     world.model.script = by_event(down=[gate, SILENT])
     await world.slack.say(DANA, "It is down")
@@ -36,7 +36,7 @@ async def test_a_held_turn_goes_by_the_time_at_which_it_runs(world):
     gate.opened.set()
     await world.settled()
     assert not posted_to(world, MARCUS)
-    assert [f"{one.due:%d %H:%M}" for one in world.relay.graph.index.follow_ups()] == ["02 12:30", "03 08:00"]
+    assert [f"{one.due:%d %H:%M}" for one in world.relay.graph.index.commitments()] == ["02 12:30", "03 08:00"]
     assert world.model.asked[-1].text.count("It is now Mon 2026-03-02T12:00Z") == 1
     assert not world.model.refusals
 
@@ -53,20 +53,20 @@ async def test_relay_ask_leaves_no_timer_however_it_is_written(world):
     shown = await ask(
         world,
         open_task(),
-        act("set_follow_up", task="outage", when="1m", note="Write to Marcus"),
+        act("commitment", task="outage", by="1m", what="Write to Marcus"),
         act("bind_surface", task="outage", surface="#engineering"),
         [note("outage", line, "Follow-ups"), open_task("other", body=f"## Follow-ups\n{line}")],
         "Done.",
     )
-    assert "Would set a follow-up on outage" in shown
+    assert "Would open a commitment on outage" in shown
     assert ["this is a rehearsal" in result for result in results(world)] == [False, True, True, True, True]
-    assert not world.relay.graph.index.follow_ups()
+    assert not world.relay.graph.index.commitments()
     assert not world.relay.graph.index.require("outage").surfaces
 
 
 @pytest.mark.settings("[turns]\nsteps = 3\n[budget]\nturn = 0.000001\n")
 async def test_relay_ask_sends_the_admins_nothing_when_it_goes_wrong(world):
-    await ask(world, use("search_pages", query="x"))
+    await ask(world, use("search", query="x"))
     assert world.log("parked")
     assert not world.slack.posts
 
@@ -75,7 +75,7 @@ async def test_relay_ask_sends_the_admins_nothing_when_it_goes_wrong(world):
 async def test_looking_someone_up_writes_no_page_where_writes_are_denied(world):
     world.slack.add_user("U0KIT", "Kit Rowe", "kit@example.com")
     head = world.git("rev-parse", "HEAD")
-    await ask(world, use("lookup_user", query="Kit"), "Found.")
+    await ask(world, use("search", kind="user", query="Kit"), "Found.")
     assert "Kit Rowe" in results(world)[0]
     assert world.git("rev-parse", "HEAD") == head
 

@@ -19,12 +19,20 @@ async def results_of(world, *calls, channel=None):
     return [("ERROR " if result["is_error"] else "") + result["content"] for result in world.model.asked[-1].results]
 
 
-def test_the_standing_prompt_stays_small():
-    kernel = bundled("kernel.md").read_text()
-    assert len(kernel) < 1500
-    assert (
-        len(kernel) + len(json.dumps([tool.definition() for tool in built_in_tools()], separators=(",", ":"))) <= 14_000
-    )
+def standing_chars(tools):
+    return len(bundled("kernel.md").read_text()) + len(json.dumps(tools, separators=(",", ":")))
+
+
+def test_the_standing_prompt_stays_small_with_everything_on():
+    assert len(bundled("kernel.md").read_text()) < 1500
+    assert standing_chars([tool.definition() for tool in built_in_tools()]) < 14_000
+
+
+async def test_the_standing_prompt_is_smaller_still_with_slack_linear_and_code(world):
+    await results_of(world, SILENT)
+    [asked] = world.model.asked
+    assert {"send_message", "write_issue", "read_code", "incident", "commitment"} <= set(asked.tools)
+    assert standing_chars([tool.definition() for tool in built_in_tools() if tool.tool_name() in asked.tools]) < 10_000
 
 
 async def test_code_is_listed_searched_read_and_traced_to_its_owner(world):
@@ -60,9 +68,9 @@ async def test_a_mistake_comes_back_as_an_error_that_names_the_way_out(world):
         "Its sections: Owns, Decision Authority": use("read_pages", names=["li"], section="Hobbies"),
         "exactly one of": act("edit_page", name="li", edits=[{"text": "x"}]),
         "copy the text exactly": act("edit_page", name="li", edits=[{"replace": "nowhere", "text": "x"}]),
-        "reply_by needs a task": act("send_message", to="li", text="Hi", reply_by="2h"),
-        "Give a delay such as": act("set_follow_up", task="outage", when="03/04/2026", note="x"),
-        "at least a minute later": act("set_follow_up", task="outage", when="2020-01-01T00:00Z", note="x"),
+        "Give a task, where what they owe": act("send_message", to="li", text="Hi", by="2h"),
+        "Give a delay such as": act("commitment", task="outage", by="03/04/2026", what="x"),
+        "at least a minute later": act("commitment", task="outage", by="2020-01-01T00:00Z", what="x"),
         "stays unbound": act("bind_surface", task="outage"),
         "In Progress": act("write_issue", key="BG-41", state="Doing"),
         "There is no issue": act("write_issue", key="BG-999", priority="low"),
@@ -81,7 +89,7 @@ async def test_pages_come_with_their_backlinks_and_closed_tasks_are_found(world)
         open_task("tls", body=body),
         close,
         use("read_pages", names="Li"),
-        use("search_pages", query="expiring certificates"),
+        use("search", query="expiring certificates"),
     )
     assert "[[tls]](renewed it)" in page
     assert hits.startswith("- [[tls]] tls (task, resolved)")
@@ -107,7 +115,7 @@ async def test_a_filed_issue_is_bound_and_can_be_found_read_and_commented_on(wor
         open_task(),
         act("write_issue", task="outage", priority="high", **fields),
         act("send_message", to="linear:issue:BG-42", text="A plan"),
-        use("search_issues", query="OAuth"),
+        use("search", kind="issue", query="OAuth"),
         use("read_surface", surface="BG-42"),
     )
     assert found == "BG-42 OAuth is blank (Backlog, high, Li Zhou, Bug)"
@@ -117,9 +125,9 @@ async def test_a_filed_issue_is_bound_and_can_be_found_read_and_commented_on(wor
 
 async def test_a_follow_up_fires_once_and_its_nudge_continues_the_thread(world):
     def nudge(asked):
-        return act("send_message", to=world.slack.posts[0].thread, text="Any news?", reply_by="1d")
+        return act("send_message", to=world.slack.posts[0].thread, text="Any news?", by="1d")
 
-    ask = act("send_message", to="li", task="outage", text="Who owns the callback?", reply_by="2d")
+    ask = act("send_message", to="li", task="outage", text="Who owns the callback?", by="2d")
     world.model.script = by_event(blank=[[open_task(), ask], SILENT], follow_up=[nudge, SILENT])
     await world.slack.say(DANA, "The page is blank")
     await world.settled()
@@ -129,12 +137,12 @@ async def test_a_follow_up_fires_once_and_its_nudge_continues_the_thread(world):
         if hours == 47:
             await world.slack.say(LI, "Unrelated, at the top of the DM")
             await world.settled()
-            assert "you wait for them" in world.model.asked[-1].desk
+            assert "[[li]], by 2026-03-04 09:00 UTC: Who owns the callback?" in world.model.asked[-1].desk
 
     question, reminder = world.slack.posts
     assert reminder.thread_ts == question.ts
-    [pending] = world.relay.graph.index.follow_ups()
-    assert pending.waiting_for == "li"
+    [pending] = world.relay.graph.index.commitments()
+    assert (pending.owner, pending.state) == ("li", "nudged")
     assert [line["intent"] for line in world.log("route")].count("follow_up") == 1
 
 
@@ -146,7 +154,7 @@ async def test_someone_unknown_gets_a_page_by_speaking_or_by_being_looked_up(wor
     assert {"who": "zoë-adler", "role": "SRE"}.items() <= world.model.asked[0].events[0].items()
 
     found, sent = await results_of(
-        world, use("lookup_user", query="kai"), act("send_message", to="kai-lund", text="Hi")
+        world, use("search", kind="user", query="kai"), act("send_message", to="kai-lund", text="Hi")
     )
     assert found.startswith("- [[kai-lund]]")
     assert sent.startswith("Sent")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.people import approval_requests, click, posted_to, results, say, wait
+from tests.people import approval_requests, click, posted_to, results, say, set_fields, wait
 from tests.scripts import (
     DANA,
     LI,
@@ -18,9 +18,7 @@ from tests.scripts import (
     use,
 )
 
-ASK_LI = act(
-    "send_message", to="li", task="outage", text="Who owns the callback?", reason="Asked who owns the callback"
-)
+ASK_LI = act("send_message", to="li", task="outage", text="Who owns the callback?", asks=["Who owns the callback"])
 RESOLVE = act("edit_page", name="outage", edits=[{"field": "status", "text": "resolved"}], reason="The fix held")
 
 
@@ -28,36 +26,32 @@ async def page(world, name="outage"):
     return await world.relay.graph.read(name)
 
 
-async def set_hours(world, person, lines):
-    path = world.workspace.root / f"graph/team/{person}.md"
-    path.write_text(path.read_text().replace("role:", f"{lines}\nrole:"))
-    await world.relay.graph.refresh()
-
-
 async def test_a_question_is_owed_nudged_once_and_then_escalated(world):
     def nag(asked):
         thread = world.slack.posts[0].thread
         again = [act("send_message", to=to, text=f"Still waiting, {to}") for to in ("li", thread)]
-        escalate = act("send_message", to="nora", text="Li is silent. Who else?", reply_by="1h")
+        escalate = act("send_message", to="nora", text="Li is silent. Who else?", by="1h")
         return [*again, escalate] if "escalate" in asked.events[0]["text"] else again
 
     world.model.script = by_event(blank=[[open_task(), ASK_LI], SILENT], follow_up=[nag, SILENT])
     await say(world, DANA, "The page is blank")
     assert (await page(world)).section(
-        "Follow-ups"
-    ) == "- [ ] 2026-03-03 09:00 UTC, waiting for [[li]]: Asked who owns the callback"
+        "Commitments"
+    ) == "- [ ] C1 [[li]], by 2026-03-03 09:00 UTC: Who owns the callback"
     for _ in range(5):
         await wait(world, days=1)
 
     assert len(posted_to(world, LI)) == 2
     assert len(posted_to(world, NORA)) == 1
+    assert all("nudged [[li]] once already" in result for result in results(world)[:2])
     assert "escalate" in world.model.asked[-1].events[0]["text"]
-    assert not world.relay.graph.index.follow_ups()
+    assert [each.state for each in world.relay.graph.index.commitments()] == ["escalated"] * 2
+    assert [line["intent"] for line in world.log("route")].count("follow_up") == 2
 
 
 async def test_what_is_not_urgent_waits_for_working_hours(world):
-    await set_hours(world, "li", "timezone: America/Los_Angeles")
-    await set_hours(world, "marcus", "timezone: Asia/Tokyo\nhours: 8am-4pm")
+    await set_fields(world, "li", "timezone: America/Los_Angeles")
+    await set_fields(world, "marcus", "timezone: Asia/Tokyo\nhours: 8am-4pm")
     urgent = act("send_message", to="marcus", task="outage", text="It is down.", urgent=True)
     world.model.script = by_event(blank=[[open_task(), ASK_LI, urgent], SILENT], follow_up=[ASK_LI, SILENT])
     await say(world, DANA, "The page is blank")
@@ -73,7 +67,7 @@ async def test_a_theory_that_falls_lists_who_holds_it_and_where(world):
     theory = act(
         "record_theory", task="outage", status="suspected", claim="DNS", disproof="It resolves", evidence="Timeouts"
     )
-    tell = act("send_message", to="sam", task="outage", text="It is DNS.", reason="It is probably DNS")
+    tell = act("send_message", to="sam", task="outage", text="It is DNS.")
     ruled_out = act("record_theory", task="outage", number=1, status="ruled out", evidence="It resolves")
     world.model.script = by_event(
         down=[[open_task(), theory, tell], "A private word on DNS."], resolves=[ruled_out, SILENT]
@@ -81,7 +75,7 @@ async def test_a_theory_that_falls_lists_who_holds_it_and_where(world):
     await say(world, DANA, "All is down")
     await say(world, MARCUS, "DNS resolves fine")
     assert results(world)[0].splitlines()[1:] == [
-        f"- 2026-03-02 09:00 [[sam]] in {world.slack.posts[0].thread}: It is probably DNS",
+        f"- 2026-03-02 09:00 [[sam]] in {world.slack.posts[0].thread}: It is DNS.",
         f"- 2026-03-02 09:00 [[dana]] in slack:dm:{DANA}: answered, from the task as it stood",
     ]
 
@@ -105,7 +99,7 @@ async def test_someone_deactivated_is_marked_gone_and_their_work_is_listed(world
     await world.slack.deactivate(LI)
     await world.settled()
     [notice] = posted_to(world, NORA)
-    for expected in ("Li Zhou was deactivated", "owns the fix", "Asked who owns the callback", "Integration set-up"):
+    for expected in ("Li Zhou was deactivated", "owns the fix", "Who owns the callback", "Integration set-up"):
         assert expected in notice
     assert len(world.model.calls) == calls
 
@@ -119,15 +113,16 @@ async def test_someone_deactivated_is_marked_gone_and_their_work_is_listed(world
     assert not world.relay.graph.index.require("li").status
 
 
-async def test_a_merged_task_hands_on_its_threads_and_follow_ups(world):
+async def test_a_merged_task_hands_on_its_threads_and_commitments(world):
     merge = act("edit_page", name="outage", edits=[{"field": "merged_into", "text": "bigger"}])
-    ask_sam = act("send_message", to="sam", task="outage", text="How many?")
+    ask_sam = act("send_message", to="sam", task="outage", text="How many?", asks=["How many"])
     world.model.script = by_event(blank=[[open_task(), open_task("bigger"), ASK_LI, ask_sam, merge], SILENT])
     await say(world, DANA, "The page is blank")
     await say(world, SAM, "Forty", thread_ts=world.slack.posts[1].ts)
     await wait(world, days=1)
     assert [(line["intent"], line["task"]) for line in world.log("route")[1:]] == [
         ("dm", "bigger"),
+        ("follow_up", "bigger"),
         ("follow_up", "bigger"),
     ]
 
@@ -155,7 +150,7 @@ async def test_app_home_shows_a_person_what_is_theirs(world):
     for user in (LI, NORA):
         await world.slack.open_home(user)
     await until(lambda: world.slack.home(LI) and world.slack.home(NORA))
-    assert "on Blank page: Asked who owns the callback" in world.slack.home(LI)
+    assert "on Blank page: Who owns the callback" in world.slack.home(LI)
     assert "closes or reopens an issue" in world.slack.home(NORA)
     assert "issue" not in world.slack.home(LI)
 
@@ -176,25 +171,28 @@ async def test_four_hundred_closed_tasks_add_three_rows_to_the_desk(unstarted):
     assert "[[old-" not in unrelated
 
 
-async def test_each_held_message_is_sent_unless_it_went_as_urgent(world):
-    await set_hours(world, "li", "timezone: America/Los_Angeles")
+async def test_held_messages_share_one_turn_in_the_morning_but_for_one_that_went_as_urgent(world):
+    await set_fields(world, "li", "timezone: America/Los_Angeles")
     texts = ["Rotate the key.", "Acme wants a call.", "The pool is full."]
 
     def tell(text, **more):
-        return act("send_message", to="li", task="outage", text=text, reason=text[:8], **more)
+        return act("send_message", to="li", task="outage", text=text, **more)
 
     world.model.script = by_event(
-        blank=[[open_task(), *map(tell, texts), tell("The pool is full now!", urgent=True)], SILENT],
-        follow_up=[lambda asked: tell(asked.events[0]["text"].partition("The draft: ")[2]), SILENT],
+        blank=[[open_task(), *map(tell, texts), tell(texts[2], urgent=True, by="2d")], SILENT],
+        follow_up=[tell("The key, and Acme."), SILENT],
     )
     await say(world, DANA, "The page is blank")
     await wait(world, hours=8)
-    assert sorted(posted_to(world, LI)[1:]) == sorted(texts[:2])
+    woken = str(world.model.asked[-1].events)
+    assert [text in woken for text in texts] == [True, True, False]
+    assert posted_to(world, LI)[1:] == ["The key, and Acme."]
+    assert [(each.owner, each.what) for each in world.relay.graph.index.commitments()] == [("li", texts[2])]
 
 
 @pytest.mark.settings('[approvals.rules]\nsend_message = "ask"\n')
 async def test_leave_to_write_to_someone_holds_once_their_thread_is_open_and_chased(world):
-    again = act("send_message", to="li", task="outage", text="And who deploys it?")
+    again = act("send_message", to="li", task="outage", text="And who deploys it?", asks=["Who deploys it"])
     world.model.script = by_event(blank=[[open_task(), ASK_LI, again], SILENT])
     await say(world, DANA, "The page is blank")
     for request in approval_requests(world):
@@ -212,11 +210,3 @@ async def test_a_post_mortem_is_never_written_into_a_runbook_of_that_name(world)
     await say(world, DANA, "It is over")
     assert runbook.read_text() == text
     assert "No post-mortem" in results(world)[1]
-
-
-async def test_two_questions_to_one_person_are_both_owed_and_share_one_nudge(world):
-    second = act("send_message", to="li", task="outage", text="And since when?", reason="Asked since when")
-    world.model.script = moves([open_task(), ASK_LI, second], SILENT)
-    await say(world, DANA, "The page is blank")
-    [owed] = world.relay.graph.index.follow_ups()
-    assert owed.note == "Asked who owns the callback; Asked since when"

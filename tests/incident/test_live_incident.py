@@ -97,9 +97,7 @@ async def test_the_brain_splits_a_storm_and_each_task_has_its_own_alerts(alerted
 
     tasks = [act("create_page", kind="task", name=name, title=name, body="", covers=[name]) for name in ("db", "mail")]
     widen = act("edit_page", name="mail", edits=[{"field": "covers", "text": "mail, digests"}])
-    world.model.script = moves(
-        tasks, [widen, act("set_follow_up", task="mail", when="10m", note="Look")], "Two faults."
-    )
+    world.model.script = moves(tasks, [widen, act("commitment", task="mail", by="10m", what="Look")], "Two faults.")
     await sender.send("alertmanager", *(alerts := [alert("Down", "db"), alert("Bounces", "mail")]))
     await wait(world, seconds=3)
     world.model.script = moves(SILENT)

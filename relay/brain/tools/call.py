@@ -90,6 +90,11 @@ class Call:
         name = name or self.bound_task
         return self._editor.graph.index.task(name).name if name else ""
 
+    @property
+    def is_late(self) -> bool:
+        """It may run long after the model made it, or may have taken effect already."""
+        return self.stored or self.step.act.repeat
+
     def is_private(self, task: str) -> bool:
         return self._editor.graph.index.task(task).private
 

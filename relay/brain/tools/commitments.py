@@ -59,10 +59,23 @@ class Commitment(Action):
         terms: dict[str, Any] = {"action": True} if self.action_item else {}
         terms |= {key: person(name) for key, name in (("owner", self.owner), ("to", self.to)) if name}
         if self.by:
-            terms["due"] = due_time(self.by, call.began, may_be_past=call.stored)
+            terms["due"] = due_time(self.by, call.began, may_be_past=call.is_late)
         if after := self.after.strip().casefold():
-            terms["after"] = after if after in MILESTONES else _find(uses, task, after).id
+            terms["after"] = after if after in MILESTONES else self._awaited(uses, task, after)
         return terms
+
+    def _awaited(self, uses: CommitmentTools, task: str, name: str) -> str:
+        """A line can only name another of its own page, and a ring of them would never fall due."""
+        own, first = _find(uses, task, self.id) if self.id else None, _find(uses, task, name)
+        if not first.number or first.page != (own.page if own else task):
+            raise RelayError(f"Nothing can be set to follow {first.label} from here. Give `by` instead.")
+        follows = {each.id: each.after for each in uses.chasing.on(task) if each.page == first.page}
+        link = first.id
+        while link in follows:
+            if own and link == own.id:
+                raise RelayError(f"{own.label} would then wait for itself. Give `by` instead.")
+            link = follows.pop(link)
+        return first.id
 
     async def _open(self, call: Call, uses: CommitmentTools, task: str, terms: dict[str, Any]) -> str:
         if self.state or not (self.what and (self.by or self.after)):
@@ -81,8 +94,9 @@ class Commitment(Action):
             note = self.what * (self.what != old.what)
             await call.write(old.page, [ChangeCommitment.closing(old.id, State(self.state), note)])
             return f"{old.label} is {self.state}."
-        terms |= {"what": self.what} if self.what else {}
-        if not terms:
+        if self.what and self.what != old.what:  # The new words wake a turn with the rights of this one.
+            terms |= {"what": self.what, "sender": call.work.event.sender, "audience": call.work.event.audience}
+        if not (terms or self.what):
             raise RelayError("Give what changes: `by`, `owner`, `what` or `state`.")
         # Only a person's word earns another nudge. If the chase itself could, it would never end.
         anew = terms.get("owner", old.owner) != old.owner or (

@@ -117,6 +117,7 @@ class Tools:
             except NeedsApproval as need:
                 return await self._ask(call, need, request)
             except Rehearsed:
+                call.effects.rehearsed.append(request.tool)
                 return "Shown for review instead of done, as this is a rehearsal. Carry on as if it had been done."
 
         # After a crash, the call may already be queued, and must not also run here.

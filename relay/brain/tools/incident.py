@@ -30,7 +30,7 @@ from relay.incident.postmortem import Postmortems
 from relay.incident.response import Responses
 from relay.incident.status import StatusMessages, channels_of, is_over
 from relay.policy.approvals import Approvals
-from relay.policy.availability import is_absent
+from relay.policy.availability import instead_of, is_absent
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits, Proposal
 from relay.policy.surfaces import Surfaces
@@ -152,7 +152,7 @@ class Incident(Action):
             return None
         person = uses.directory.reachable(self.commander)
         if is_absent(person, call.now) and not (_is_present(call, person) or call.stored):
-            cover = f" [[{person.cover}]] covers." * bool(person.cover)
+            cover = f" [[{here.name}]] covers." if (here := instead_of(uses.index, person, call.now)) else ""
             raise RelayError(f"[[{person.name}]] is away, so cannot be commander.{cover}")
         return person
 

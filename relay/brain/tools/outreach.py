@@ -11,27 +11,28 @@ from relay.acts.outbox import Outbox
 from relay.brain.checks.claims import WROTE_TO
 from relay.brain.tools.call import Call
 from relay.brain.tools.commitments import outlook_of
+from relay.brain.tools.postponing import Postponing, as_news
 from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
 from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
 from relay.core.events import Audience
-from relay.core.messages import Links, Place, Posted
+from relay.core.messages import Links, Place
 from relay.core.surfaces import SurfaceKind, channel_of, id_of, platform_of, surface_kind
-from relay.core.text import clipped, literal
+from relay.core.text import literal
 from relay.core.viewpoint import viewpoint
 from relay.graph import AddCommitment, Bind, ChangeCommitment, Commitment, Entry, Graph, Operation, State
 from relay.incident.chasing import Changes, Chasing, made_in, row
-from relay.incident.deadlines import USUAL_WAIT, due_time
+from relay.incident.deadlines import due_time
 from relay.incident.notified import gist, notification, recipient_in, threads_with
-from relay.policy.availability import Attention, Unavailable, Why, next_at_work
+from relay.policy.availability import Attention, Unavailable
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
 from relay.policy.surfaces import Surfaces
 from relay.workspace.config import ActKind
 
 REPLY_HERE = "_Please reply in this thread._"
-DRAFT_CHARS, MOST_NEWS = 1000, 5
+IN_PRIVATE = "a message in a private channel"
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,15 @@ class SendMessage(Action):
         event, directory = call.work.event, uses.directory
         task, to = call.task(self.task), uses.surfaces.address(self.to)
         recipient = None if ":" in to or to.startswith("#") else directory.reachable(to)
-        person = recipient or await self._addressee(uses, to, task)
+        given = None if recipient or uses.outbox.rehearses(event) else await uses.surfaces.place(to)
+        person = recipient or await self._addressee(uses, to, given, task)
+        # The whole team reads the task's page, and only its members read a private channel.
+        secluded = given and given.private and not given.direct and task and not call.is_private(task)
+        words = IN_PRIVATE if secluded else self.text
         name, label = person.name if person else "", recipient.title if recipient else to
-        changes = uses.chasing.written_to(event, name, call.work.effects.recipients, call.now)
-        asked = self._asked(call, uses, task, person)
+        planned, postponing = uses.outbox.planned(call.step, Post), Postponing(call, uses.chasing, task)
+        changes = self._chased(call, uses, name, tried=bool(planned))
+        asked = self._asked(call, uses, task, person, words)
         text = await call.checked(self.text, to, task)
         recipients = list(dict.fromkeys([name or to, *directory.mentioned(text)]))
         noted = f", and note it on the task {task}" * bool(task) + ", to chase the answer" * bool(asked)
@@ -81,12 +87,12 @@ class SendMessage(Action):
         if uses.outbox.rehearses(event):  # It is only shown, so their chat need not even be connected.
             shown = Proposal(f"send to {label}{noted}", text, kinds=kinds)
             await uses.outbox.send(call.step, Post(markdown=text), call.cause(shown))
-        if self.can_wait and recipient and task and not (asked or changes or self.urgent):
-            return await self._keep_for_later(call, uses, task, recipient)
-        place = await uses.surfaces.place(await directory.dm(recipient) if recipient else to)
+        if self.can_wait and recipient and task and not (asked or changes or self.urgent or planned):
+            return await postponing.keep_news(recipient, text)
+        place = given or await uses.surfaces.place(await directory.dm(recipient) if recipient else to)
         # Their thread and the chase change with each message that is sent, this one's first try included.
         essence = f"send to {place.surface} on {task}"
-        if planned := uses.outbox.planned(call.step, Post):
+        if planned:
             place = await uses.surfaces.place(planned.surface)
         elif recipient and task:
             place = await _their_thread(call, uses, task, name, place)
@@ -94,19 +100,29 @@ class SendMessage(Action):
         exact = label if label == place.surface else f"{label} ({place.surface})"
         proposal = Proposal(f"send to {exact}{noted}", self.text, essence, kinds)
         attention = self._attention(call, task, person if place.direct else None)
-        news = _news_for(call, uses, task, name, place, changes)
+        # What woke this turn has been worded afresh, and an earlier try carried only what was waiting then.
+        copies = postponing.copies(name, self.text)
+        reworded = [*copies, *(each for each, _ in changes)]
+        news = [each for each in postponing.news_for(person, place) if each not in reworded]
+        news = [each for each in news if not planned or as_news(each) in planned.markdown]
         try:
             post = self._post(place, text, news, asks=bool(asked))
             posted = await uses.outbox.send(call.step, post, call.cause(proposal, attention))
         except Unavailable as held:
-            return await self._hold(call, uses, task, held, changes)
+            return await postponing.hold(self.text, held, changes)
         call.effects.recipients += recipients
         direct = person and place.direct
         call.effects.done.append(WROTE_TO + literal(person.title) if person and direct else f"Posted on {_short(to)}")
-        # A message that was held, and has now gone as it was, is kept too.
-        held_copies = (each for each in uses.chasing.on(task) if each.to == name != "" and each.what == self._draft)
-        changes += [(each, ChangeCommitment.closing(each.id, State.KEPT, "told")) for each in (*news, *held_copies)]
-        trouble = await self._record(call, task, name, place, posted, asked, changes) if task else ""
+        kept = [*news, *(each for each in copies if all(each != one for one, _ in changes))]
+        changes += [(each, ChangeCommitment.closing(each.id, State.KEPT, "told")) for each in kept]
+        told = {task: [words]}
+        for each in news:
+            told.setdefault(each.task, []).append(each.what)
+        pages: dict[str, list[Operation]] = {
+            page: [notification(call.now, name, posted.surface, " ".join(said))] for page, said in told.items()
+        }
+        pages[task] += [*[Bind(posted.surface)] * _opens_thread(place), *map(AddCommitment, asked)]
+        trouble = await _record(call, task, pages, changes) if task else ""
         return " ".join(
             [
                 f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.",
@@ -116,18 +132,27 @@ class SendMessage(Action):
             ]
         )
 
-    def _asked(self, call: Call, uses: Outreach, task: str, person: Entry | None) -> list[Commitment]:
+    def _chased(self, call: Call, uses: Outreach, person: str, *, tried: bool) -> Changes:
+        """What the message does to the commitments that woke this turn."""
+        event, already = call.work.event, call.work.effects.recipients
+        if not tried:  # If it was, the nudge that the page shows may be this very one.
+            uses.chasing.refuse_nagging(event, person, already, call.now)
+        changes = uses.chasing.written_to(event, person, already, call.now)
+        if not (self.by and uses.chasing.is_nudge(event, person)):
+            return changes
+        again = {"next": due_time(self.by, call.now, may_be_past=call.is_late)}
+        return [(each, ChangeCommitment(each.id, {**change.changes, **again})) for each, change in changes]
+
+    def _asked(self, call: Call, uses: Outreach, task: str, person: Entry | None, words: str) -> list[Commitment]:
         """A deadline, or waking someone, always expects an answer."""
         event, name = call.work.event, person.name if person else ""
-        wanted = [ask for ask in self.asks if ask.strip()] or [gist(self.text)] * bool(
-            self.by or (self.urgent and name)
-        )
+        wanted = [ask for ask in self.asks if ask.strip()] or [gist(words)] * bool(self.by or (self.urgent and name))
         if not task and (self.asks or self.by):
             raise RelayError("Give a task, where what they owe is kept.")
         if not (task and wanted) or uses.chasing.is_nudge(event, name):
             return []
         due = uses.chasing.deadlines.answer_due(uses.graph.index.task(task), person, call.now, urgent=self.urgent)
-        due = due_time(self.by, call.now, may_be_past=call.stored) if self.by else due
+        due = due_time(self.by, call.now, may_be_past=call.is_late) if self.by else due
         # If each escalation were chased in its turn, a question would go round the team.
         escalates = isinstance(event.detail, FollowUpDue) and event.detail.waiting_for and not self.urgent
         terms = Commitment(
@@ -148,31 +173,11 @@ class SendMessage(Action):
         outside = place.audience is Audience.OUTSIDERS
         parts = [
             self.text if outside else text,
-            *(f"From earlier: {each.what}" for each in news),
+            *map(as_news, news),
             *[REPLY_HERE] * (asks and _opens_thread(place)),
         ]
         links = Links.PEOPLE if outside else Links.MENTIONS
         return Post(surface=place.surface, room=room_of(place), markdown="\n\n".join(parts), links=links)
-
-    async def _record(
-        self,
-        call: Call,
-        task: str,
-        person: str,
-        place: Place,
-        posted: Posted,
-        asked: list[Commitment],
-        changes: Changes,
-    ) -> str:
-        """A new thread is bound to the task. Returns what could not be recorded."""
-        own: list[Operation] = [notification(call.now, person, posted.surface, self.text)]
-        pages = {task: [*own, *[Bind(posted.surface)] * _opens_thread(place), *map(AddCommitment, asked)]}
-        for each, change in changes:
-            pages.setdefault(each.page, []).append(change)
-        trouble = await call.record(task, pages.pop(task))
-        for page, operations in pages.items():
-            trouble += await call.part(page, call.reason).record(page, operations)
-        return trouble
 
     def _what_follows(
         self, call: Call, uses: Outreach, task: str, person: str, asked: list[Commitment], changes: Changes
@@ -186,44 +191,15 @@ class SendMessage(Action):
         elif not (asked or changes):
             yield "No answer is chased."
 
-    async def _keep_for_later(self, call: Call, uses: Outreach, task: str, person: Entry) -> str:
-        held = call.work.attention.refusal(uses.graph.index, person, call.now) if task == call.work.task else None
-        if held and held.why is Why.MUTED:
-            raise RelayError(f"Not sent: {held}.")
-        news = Commitment(what=self._draft, to=person.name, due=next_at_work(person, call.now + USUAL_WAIT), news=True)
-        await call.write(task, [AddCommitment(made_in(call.work.event, news))])
-        outlook = outlook_of(call, uses.chasing, task, news)
-        return f"Not sent yet: it joins your next message to [[{person.name}]]. {outlook}"
-
-    async def _hold(self, call: Call, uses: Outreach, task: str, held: Unavailable, changes: Changes) -> str:
-        """As a commitment rather than a stored post, which the night could make wrong."""
-        if held.cover:
-            raise RelayError(
-                f"Not sent: {held}. Write to them instead, and give them what [[{held.person.name}]] owes."
-            )
-        if not (task and held.until):
-            waits = " Give a task, and it waits until then." * bool(held.until)
-            raise RelayError(f"Not sent: {held}.{waits} Only an urgent message would reach them.")
-        if changes:
-            for each, _ in changes:
-                await call.part(each.label, call.reason).write(
-                    each.page, [ChangeCommitment(each.id, {"next": held.until})]
-                )
-        else:
-            promise = Commitment(what=self._draft, to=held.person.name, due=held.until)
-            await call.write(task, [AddCommitment(made_in(call.work.event, promise))])
-        call.effects.done.append(f"Held a message to {literal(held.person.title)} until they are at work")
-        return (
-            f"Not sent: {held}. You are woken then to send it. If it is worth waking them now, call again with urgent."
-        )
-
-    async def _addressee(self, uses: Outreach, to: str, task: str) -> Entry | None:
+    async def _addressee(self, uses: Outreach, to: str, place: Place | None, task: str) -> Entry | None:
         """Whom a message to a surface is for: whose DM it is in, or else the first person it mentions."""
-        directory, kind = uses.directory, surface_kind(to)
-        known = id_of(to) if kind is SurfaceKind.DM else ""
-        if kind is SurfaceKind.THREAD and task and (opened_with := recipient_in(await uses.graph.read(task), to)):
-            known = opened_with if uses.surfaces.is_connected(to) and (await uses.surfaces.place(to)).direct else ""
-        return next(map(directory.person, directory.people([known]) or directory.mentioned(self.text)), None)
+        directory = uses.directory
+        known = [id_of(to)] * (surface_kind(to) is SurfaceKind.DM)
+        if place and place.direct:
+            known += [*place.members, recipient_in(await uses.graph.read(task), to) if task else ""]
+        else:
+            known += directory.mentioned(self.text)
+        return next(filter(None, map(directory.person, filter(None, known))), None)
 
     def _refuse_misdirected(self, call: Call, place: Place) -> None:
         kind = surface_kind(place.surface)
@@ -232,22 +208,19 @@ class SendMessage(Action):
         if place.surface == call.work.event.surface and not (self.asks or self.by) and kind is not SurfaceKind.DM:
             raise RelayError("That is this event's own surface. Put it in your reply instead.")
 
-    @property
-    def _draft(self) -> str:
-        return " ".join(clipped(self.text, DRAFT_CHARS).split())
-
 
 def _opens_thread(place: Place) -> bool:
     return surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL)
 
 
-def _news_for(call: Call, uses: Outreach, task: str, person: str, place: Place, changes: Changes) -> list[Commitment]:
-    """What has waited for a message to them. Not what woke this turn: the model has worded that afresh."""
-    if not (task and person and place.direct) or place.audience is Audience.OUTSIDERS:
-        return []
-    anywhere, reworded = call.work.event.audience is Audience.TEAM, [each for each, _ in changes]
-    waiting = (each for each in uses.graph.index.commitments() if each.news and each.to == person and not each.owner)
-    return [each for each in waiting if (anywhere or each.task == task) and each not in reworded][:MOST_NEWS]
+async def _record(call: Call, task: str, pages: dict[str, list[Operation]], changes: Changes) -> str:
+    """Returns what could not be recorded."""
+    for each, change in changes:
+        pages.setdefault(each.page, []).append(change)
+    trouble = await call.record(task, pages.pop(task))
+    for page, operations in pages.items():
+        trouble += await call.part(page, call.reason).record(page, operations)
+    return trouble
 
 
 async def _their_thread(call: Call, uses: Outreach, task: str, person: str, dm: Place) -> Place:
