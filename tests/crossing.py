@@ -1,5 +1,7 @@
 """Two turns that each write to Marcus about one task, for which he has no thread yet."""
 
+import re
+
 from tests.scripts import DANA, MARCUS, SAM, act, by_event, open_task, until
 
 
@@ -19,4 +21,5 @@ def to_marcus(world):
 
 
 def notified(world):
-    return (world.workspace.root / "graph/tasks/outage.md").read_text().count("Because of send_message")
+    text = (world.workspace.root / "graph/tasks/outage.md").read_text()
+    return len(re.findall(r"\[\[marcus\]\] in \S+: From [AB]$", text, re.MULTILINE))

@@ -42,10 +42,10 @@ class Case:
         if self.kind == "reply":
             return [f"Answered {name}. {mark}"]
         text = f"Please look at {name}. {mark}"
-        tell = {"reason": f"Told of {name}.", "to": self.recipient, "task": task, "text": text}
+        tell = {"reason": "Ask", "to": self.recipient, "task": task, "text": text}
         edits = [{"append_to": "Timeline", "text": f"- Noted {name}. {mark}"}]
         acts = [
-            Use("send_message", tell | {"urgent": True}),
+            Use("send_message", tell | {"urgent": True, "asks": [f"Owes a look at {name}."], "by": "90d"}),
             Use("edit_page", {"reason": "Note it", "name": task, "edits": edits}),
         ]
         if self.kind == "assignment":

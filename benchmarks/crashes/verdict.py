@@ -25,7 +25,7 @@ def _effects(team: Team, said: list[tuple[str, str]], pages: dict[str, str]) -> 
             places = [place for place, text in said if f"{words} {case.name}." in text]
             if len(places) != expected:
                 yield f"{'Doubled' if places else 'Lost'}: “{words} {case.name}” ({case.kind}), found in {places}"
-        lines = {f"Noted {case.name}.": acts, f"Told of {case.name}.": acts}
+        lines = {f"{words} {case.name}.": acts for words in ("Noted", "Please look at", "Owes a look at")}
         for line, expected in (lines | ({"(fired)": True} if case.kind == "follow-up" else {})).items():
             if (count := pages[case.task].count(line)) != expected:
                 yield f"{'Doubled' if count else 'Lost'}: “{line}” is {count} times on {case.task}"
