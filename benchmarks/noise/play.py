@@ -86,7 +86,7 @@ async def play(case: Case, source: Source) -> Outcome:
                 await world.settled()
                 timeline = sorted(_timeline(case, world, prometheus), key=lambda pair: pair[0])
                 steps: list[Step] = [Happening.model_construct(at=at, happen=do) for at, do in timeline if at <= end]
-                scenario = Scenario(Path(name), "", company, None, {}, start, end, steps, [])
+                scenario = Scenario(Path(name), "", company, None, {}, start, end, steps, [], [])
                 shift = Play(scenario, source, world, relay, clock, lambda entry: None)
                 try:
                     await shift.perform()
