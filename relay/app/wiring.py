@@ -97,6 +97,7 @@ from relay.model.provider import missing_key
 from relay.policy.approvals import Approvals
 from relay.policy.budgets import Budgets
 from relay.policy.directory import Directory
+from relay.policy.loop_limits import WithinLimit
 from relay.policy.loss import fail_closed_after_loss
 from relay.policy.permits import Permits
 from relay.policy.privacy import JournalShelf, Privacy, SeeingAll
@@ -328,7 +329,9 @@ async def opened(
         )
         weekly = [Schedule(config.overview)] if config.overview else []
         timers: Timers = Timers(
-            journal, dispatcher, [*map(SeeingAll, (chasing, *chores, first_turns)), approvals, storms, *weekly]
+            journal,
+            dispatcher,
+            [*map(SeeingAll, (WithinLimit(chasing, journal), *chores, first_turns)), approvals, storms, *weekly],
         )
         graph.on_change.append(timers.reconsider)
         catch_ups: dict[str, CatchUp] = {

@@ -67,7 +67,7 @@ class Chasing:
 
     def written_to(self, event: Event, person: str, already: Collection[str], now: datetime) -> Changes:
         """What a message does, in a turn that a commitment woke. `person` is empty if it is for nobody by name."""
-        late = self._late(event, now)
+        late = self.late(event, now)
         if self.is_nudge(event, person):
             chased = (each for each in late if each.state is State.OPEN or (each.action and person not in already))
             return [(each, self._nudge(each, now)) for each in chased]
@@ -80,7 +80,7 @@ class Chasing:
         return changes
 
     def refuse_nagging(self, event: Event, person: str, already: Collection[str], now: datetime) -> None:
-        if self.is_nudge(event, person) and self._late(event, now) and not self.written_to(event, person, already, now):
+        if self.is_nudge(event, person) and self.late(event, now) and not self.written_to(event, person, already, now):
             raise RelayError(f"You have nudged [[{person}]] once already. Escalate to someone else, or drop it.")
 
     def is_nudge(self, event: Event, person: str) -> bool:
@@ -98,7 +98,7 @@ class Chasing:
         person = self.index.person_called(detail.waiting_for) if detail.waiting_for else None
         return person.name if person else detail.waiting_for
 
-    def _late(self, event: Event, now: datetime) -> list[Commitment]:
+    def late(self, event: Event, now: datetime) -> list[Commitment]:
         """What is overdue from the one whom the event is about, who may be Relay."""
         if not isinstance(detail := event.detail, FollowUpDue):
             return []

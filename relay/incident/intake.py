@@ -84,7 +84,9 @@ class Intake:
         return None
 
     async def _wake(self, arrival: Arrival) -> list[str]:
-        woken = self.chasing.woken(arrival.event, arrival.step.batch.now)
+        event, now = arrival.event, arrival.step.batch.now
+        if not (woken := self.chasing.woken(event, now)):  # They were put to rest before a crash.
+            return [f"Overdue: {row(each)}" for each in self.chasing.late(event, now)[:MOST_OWED]]
         for due, change in woken:
             await arrival.note(due.page, [change], f"Follow up on {due.task}", due.label)
         return [f"Also due, so deal with both in one message: {row(due)}" for due, _ in woken[1:]]

@@ -1,12 +1,13 @@
 """No endless loop: how many turns in a row something other than a teammate may cause."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from relay.core.details import FollowUpDue
 from relay.core.events import Event, Intent, Sender
 from relay.core.surfaces import SurfaceKind
 from relay.engine.journal import Batch, Journal
+from relay.engine.timers import TimerSource
 
 _RECORD = "chain"
 
@@ -48,3 +49,17 @@ def count_turn(journal: Journal, event: Event, task: str, batch: Batch) -> None:
     if event.sender is Sender.MEMBER and not event.internal:
         for key in filter(None, (event.surface, task, task and f"{task}:updates")):
             batch.delete(_RECORD, key)
+
+
+@dataclass(frozen=True)
+class WithinLimit:
+    """A timer fires only once, so one that would be over its limit waits, and is not used up."""
+
+    source: TimerSource
+    journal: Journal
+
+    def due(self, now: datetime) -> list[Event]:
+        return [event for event in self.source.due(now) if not over_loop_limit(self.journal, event, event.detail.task)]
+
+    def next_due(self, now: datetime) -> datetime | None:
+        return self.source.next_due(now)

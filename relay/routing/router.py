@@ -171,7 +171,8 @@ class Router:
             return Ignored("the incident is over")
         if not event.internal and self.surfaces.is_quiet(event):
             return Ignored("Relay was told to keep quiet here")
-        if not joining and (why := over_loop_limit(self.journal, event, task)):
+        limited = not joining and event.intent is not Intent.FOLLOW_UP  # That one waited before it fired.
+        if limited and (why := over_loop_limit(self.journal, event, task)):
             return Ignored(why)
         if event.intent is Intent.DEPARTURE and not self.index.person_for(event.platform, event.actor):
             return Ignored("someone without a page was deactivated")

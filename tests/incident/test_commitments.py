@@ -7,7 +7,9 @@ from relay.brain.tools.former import current
 from relay.core.details import ToolCall
 from relay.core.errors import Transient
 from tests.people import posted_to, results, say, set_fields, turn, wait
-from tests.scripts import LI, NORA, SILENT, act, by_event, moves, open_task, use
+from tests.scripts import LI, NORA, SILENT, act, by_event, moves, open_task, until, use
+
+SURFACE = "surfaces: linear:issue:BG-41\n"
 
 
 def tell(to, text="Any news", **more):
@@ -150,7 +152,7 @@ async def test_a_trimmed_page_keeps_what_is_open_or_decided(world):
         f"## Now\nLooking.\n## Decisions\n- Nora: no rollback\n{'- Nora: carry on' * 30}\n"
         f"## Theories\n- T1 **confirmed**: the pool\n{wrong}"
         f"## Commitments\n- [ ] C1 [[li]], by 2026-04-01: rotate the keys\n{done}## Timeline\n" + "- Looked\n" * 2000,
-        "surfaces: linear:issue:BG-41\n",
+        SURFACE,
     )
     await world.linear.comment(world.linear_users["nora"], "BG-41", "Where are we?")
     await world.settled()
@@ -226,3 +228,31 @@ async def test_the_calls_that_format_1_stored_still_run(world):
     assert [answer[: len(start)] for answer, start in zip(answers[3:], starts, strict=True)] == starts
     status = current(ToolCall("set_status", {"task": "outage", "impact": "All", "theory": "", "doing": "Li looks"}))
     assert (status.tool, status.arguments) == ("incident", {"task": "outage", "now": "Impact: All\nDoing: Li looks"})
+
+
+async def test_reminders_cannot_keep_each_other_going_and_what_they_held_up_is_not_lost(world):
+    world.model.script = by_event(again=[[commit(what="Look again", by="1m"), SILENT]])
+    await write_task(world, "## Commitments\n- [ ] Relay, by 2026-03-02 09:01 UTC: Look again", SURFACE)
+    for _ in range(14):
+        await wait(world, minutes=1)
+    assert len(wakings(world)) == 12
+    await world.linear.comment(world.linear_users["nora"], "BG-41", "Carry on")
+    await world.settled()
+    assert len(wakings(world)) == 13
+
+
+async def test_all_that_shares_a_turn_is_still_shown_when_its_desk_is_laid_again(world, monkeypatch):
+    write, failures = Pages.write, [Transient("Cut short.", retry_after=0)]
+
+    async def write_then_fail(self, step, *arguments):
+        written = await write(self, step, *arguments)
+        if step.act.key.endswith("C2") and failures:
+            raise failures.pop()
+        return written
+
+    monkeypatch.setattr(Pages, "write", write_then_fail)
+    await turn(world, open_task(), *(commit(what=what, to="sam", by="1h") for what in ("The cause", "The numbers")))
+    await wait(world, hours=1)
+    [(_, event)] = await until(lambda: wakings(world))
+    assert not failures
+    assert "The numbers" in str(event["notes"])
