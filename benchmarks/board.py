@@ -28,7 +28,7 @@ def write_pages(folder):
     for n in range(200):
         (folder / f"team/p{n}.md").write_text(f"---\nname: Person {n}\n---\n")
     for n in range(19_800):
-        owed = "## Follow-ups\n- [ ] 2027-01-01 10:00 UTC, waiting for [[p1]]: logs\n" * (n % 20 == 0)
+        owed = "## Commitments\n- [ ] C1 [[p1]], by 2027-01-01 10:00 UTC: logs\n" * (n % 20 == 0)
         (folder / f"tasks/t{n}.md").write_text(
             f"---\nstatus: {'resolved' if n % 4 else 'active'}\n---\n## Now\nSomething is slow.\n"
             f"## People\n- [[p{n % 200}]](owns it), [[p0]](approves), [[t{n // 2}]](related)\n{owed}"

@@ -241,7 +241,9 @@ def _is_meant_to_fire(line: re.Match[str]) -> bool:
 
 def _read(line: re.Match[str], page: str) -> Commitment:
     rest, box = one_line(line["rest"]), (line["box"] or "").strip()
-    ending = _OUTCOME.search(rest) if box and rest.endswith(")") else None
+    # People add remarks after the ending that Relay wrote.
+    may_have_ended = box and (rest.endswith(")") or _parties(rest)["number"])
+    ending = _OUTCOME.search(rest[: rest.rfind(")") + 1]) if may_have_ended else None
     head, *note = _WHAT_BEGINS.split(rest[: ending.start()] if ending else rest, maxsplit=1)
     parties = _parties(head)
     head, typed = head[parties.end() :], one_line("".join(note))

@@ -35,7 +35,9 @@ def shared(lines: Iterable[Line], context: Iterable[Line], marked_until: Mapping
         if line.get("audience") == "confidential" or is_marked(line):
             hidden |= {line["event"], line.get("turn", line["event"])}
     shown = known - hidden
-    return [
-        line if line.get("event") in shown and not is_marked(line) else without_content(line) | {"confidential": True}
-        for line in lines
-    ]
+    return [line if line.get("event") in shown and not is_marked(line) else _withheld(line) for line in lines]
+
+
+def _withheld(line: Line) -> Line:
+    """Even what a turn read says what it was about."""
+    return {name: value for name, value in without_content(line).items() if name != "drew_on"} | {"confidential": True}

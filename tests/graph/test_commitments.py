@@ -110,6 +110,11 @@ def test_a_marked_box_closes_it(box, state):
     assert ([each.state for each in read(text)], page(text).entry.commitments) == ([state], ())
 
 
+def test_a_remark_after_its_ending_does_not_change_how_it_ended():
+    [found] = read(section("- [x] C1 [[li]], by 2026-03-06: logs (dropped: no need) Nora agrees"))
+    assert (found.state, found.what, found.outcome) == (State.DROPPED, "logs", "no need")
+
+
 def test_a_typed_remark_in_brackets_is_not_how_it_ended():
     text = section("- [ ] C1 [[li]], by 2026-03-06: count packets (dropped: all)")
     [found] = read(edited(text, ChangeCommitment.closing("C1", State.KEPT)))

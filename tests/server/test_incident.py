@@ -14,7 +14,7 @@ async def test_an_issue_becomes_a_diagnosis_a_task_and_a_thread_with_its_owner(w
             ],
             f"The lookups in `{INGRESS}:23-28` block. [[marcus]] is on it.",
         ],
-        raised=[SILENT],
+        raised=[act("commitment", id="C1", state="kept", what="It is raised"), SILENT],
     )
     await world.linear.create_issue(world.linear_users["nora"], "BG", "Webhooks fail", assignee=world.linear.relay)
     await world.settled()
@@ -38,5 +38,5 @@ async def test_an_issue_becomes_a_diagnosis_a_task_and_a_thread_with_its_owner(w
     world.clock.move_to(world.clock.now() + timedelta(hours=5))
     await world.settled()
     assert len(world.model.calls) == calls
-    assert "(lapsed: they replied)" in world.git("show", "HEAD:graph/tasks/webhooks.md")
+    assert "(kept: It is raised)" in world.git("show", "HEAD:graph/tasks/webhooks.md")
     assert not world.model.refusals

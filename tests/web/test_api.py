@@ -111,7 +111,11 @@ async def test_the_document_matches_the_routes_and_their_answers(world, client):
     people = [page["name"] for page in await walked("/v1/pages?kind=person&limit=2", "after")]
     assert people == sorted(person.handle for person in world.company.people)
     [task] = await walked("/v1/tasks?status=open", "after")
-    assert task["follow_ups"][0]["waiting_for"] == "marcus"
+    [owed] = task["follow_ups"]
+    assert (owed["waiting_for"], owed["note"]) == ("marcus", "Can you raise the pool?")
+    schemas = (await get(client, "/v1/openapi.json"))["components"]["schemas"]
+    assert list(owed) == list(schemas["FollowUp"]["properties"]) == ["due", "note", "waiting_for"]
+    assert "follow_ups" in schemas["Task"]["required"]
     assert await walked("/v1/tasks?status=resolved", "after") == []
     assert "webhooks" in (await get(client, "/v1/pages/marcus"))["backlinks"]
 
