@@ -1,414 +1,429 @@
 made: model-played
-method: 'A Claude model answered each request blind: a fresh instance for each event,
-  given only that event''s requests, and not the scenario, its checks or Relay''s
-  source.'
-passed: 30
+method: A Claude model, a fresh one for each event, given only that event's requests
+passed: 32
 turns:
 - event: Tue 2026-03-03 03:02 alert on alert:alertmanager:d65f0daaf35c1f23
   moves:
   - calls:
-    - tool: read_pages
-      input:
-        names:
-        - incident
-        - live-incident
-        - ines
-        - arjun
-        - mei
-        - tomas
-    - tool: locate
-      input:
-        report: 'ApiDatabasePoolExhausted: all 20 database connections in use; pickups
-          end in 503 after 8 s. pool, transaction, timeout, pickup, door gateway'
-    - tool: search_pages
-      input:
-        query: database pool exhausted pickup 503
-    - tool: code_history
-      input:
-        path: .
-  - calls:
-    - tool: read_pages
-      input:
-        names:
-        - on-call
-        - locker-service
-    - tool: code_history
-      input:
-        commit: f15a80948a
     - tool: read_code
       input:
         path: internal/httpapi/api.go
     - tool: read_code
       input:
-        path: cmd/api/main.go
-    - tool: read_code
-      input:
         path: internal/store/parcels.go
     - tool: read_code
       input:
-        path: internal/doors/doors.go
+        path: internal/store/store.go
     - tool: read_code
       input:
-        path: internal/jobs/daily.go
+        path: cmd/api/main.go
     - tool: read_code
       input:
         path: deploy/production.yaml
     - tool: read_code
       input:
-        path: internal/sms/sms.go
+        path: schema.sql
+    - tool: read_code
+      input:
+        path: ''
+    - tool: read_pages
+      input:
+        names:
+        - incident
+        - ines
+        - arjun
+        - mei
+  - calls:
     - tool: search_code
       input:
-        pattern: CREATE|INDEX
+        pattern: RETURNS_HOUR|ReturnsHour|FOR UPDATE|LOCK TABLE|free_doors
         regex: true
+    - tool: read_code
+      input:
+        path: internal
+    - tool: read_code
+      input:
+        path: cmd/jobs/main.go
+    - tool: read_code
+      input:
+        path: README.md
+    - tool: code_history
+      input:
+        path: deploy/production.yaml
+        start: 12
+        end: 18
+    - tool: read_pages
+      input:
+        names:
+        - on-call
+        - locker-service
+    - tool: search
+      input:
+        query: returns job pool exhausted
   - calls:
     - tool: read_code
       input:
         path: internal/jobs/returns.go
-    - tool: search_code
-      input:
-        pattern: Returns|Atomically
-        regex: true
     - tool: code_history
       input:
-        commit: 2d4bad0921
+        path: internal/jobs/returns.go
     - tool: read_code
       input:
-        path: cmd/jobs/main.go
+        path: ''
+        symbol: Daily
+    - tool: read_code
+      input:
+        path: internal/sms/sms.go
   - calls:
     - tool: create_page
       input:
-        reason: One task for the storm of 40 alerts
+        reason: One outage explains all 40 alerts
         kind: task
-        name: kiosks-down-pool-exhausted
-        title: 'Pickups and deposits fail at all 36 sites: database pool exhausted'
+        name: kiosk-outage-pool-exhausted
+        title: 'Deposits and pickups failing at all 36 sites: api database pools exhausted'
+        covers:
+        - api/ApiDatabasePoolExhausted
+        - api/PickupErrorRate
+        - kiosk/KioskRequestsFailing
         body: |-
           ## Now
-          Live since about 03:00 UTC (11:00 Singapore) on 2026-03-03. 92% of pickups end in 503; all 36 kiosks and all 3 api pools alert. Suspected, not confirmed: the 11:00 returns job holds locker row locks while it sends texts. Next: Inês checks the blocking session and decides the mitigation.
-
-          If the job is stopped, its transaction rolls back but sent texts stay sent, and it does not run again until 11:00 tomorrow: the afternoon returns round will need a plan.
+          Since about 03:00 UTC (11:00 Singapore), 92% of pickups fail and all 36 kiosks report failing deposits and pickups. Suspected, from code and timing only: the returns job holds lockers row locks while it sends texts. Next: Inês to check the blocking session and decide on stopping the job.
 
           ## People
-          - [[ines]](on call, decides mitigations)
-          - [[arjun]](owns the returns job; second on call, in working hours now)
-          - [[mei]](helpline and notices)
+          - [[ines]](on call, decides mitigation)
+          - [[mei]](helpline and carrier notices)
+          - [[arjun]](owns the returns job and its lasting fix)
 
           ## Related Work Items
-          - [[locker-service]](the affected service)
+          - [[locker-service]](affected service)
 
           ## Timeline
-          - 2026-03-03 03:00 UTC: returns job scheduled (deploy/production.yaml:18); pickups begin to fail, per Alertmanager.
-          - 2026-03-03 03:02 UTC: 40 alerts fire. https://alertmanager.example.com/rules/3d91afe06db401d1
+          - 2026-03-03 03:00 UTC: returns job scheduled; pickups begin to fail about now, per Alertmanager.
+          - 2026-03-03 03:02 UTC: 40 alerts: 3 api pools, pickup error rate, 36 kiosks. https://alertmanager.example.com/rules/3d91afe06db401d1
     - tool: record_theory
       input:
-        reason: Timing and code both fit
-        task: kiosks-down-pool-exhausted
+        reason: Leading cause
+        task: kiosk-outage-pool-exhausted
         status: suspected
-        claim: The returns job locks lockers rows for its whole run of texts, so deposits
-          and pickups block and fill the pools.
-        evidence: 'Scheduled for 03:00 UTC (deploy/production.yaml:2,18), when failures
-          began. Since 2d4bad0921, FOR UPDATE covers joined lockers (internal/jobs/returns.go:45-47)
-          and texts are sent in the transaction (:35). Deposits and pickups update
-          those rows (internal/store/parcels.go:49). Unknown why today and not earlier:
-          more overdue parcels or slow SMS are unchecked.'
-        disproof: No jobs transaction blocks api sessions, or failures persist after
-          it ends.
-    - tool: record_theory
+        claim: The returns job locks lockers rows while it sends texts, blocking deposits
+          and pickups until the api pools fill.
+        evidence: 'Scheduled for 11:00 Singapore = 03:00 UTC, the onset (deploy/production.yaml:2,18).
+          FOR UPDATE on a join locks lockers too (internal/jobs/returns.go:45-47);
+          texts are sent serially in that transaction (internal/jobs/returns.go:26-37,
+          since 2d4bad0921). Deposits and pickups update those rows (internal/store/parcels.go:49).
+          Why today is unknown: slow SMS or a large batch are unchecked. f15a80948a
+          landed 9 hours earlier and leaves the max open connections unchanged, so
+          is a weaker lead.'
+        disproof: pg_blocking_pids shows no jobs session blocking the api, or failures
+          persist after its transaction ends.
+    - tool: incident
       input:
-        reason: Latest change touches the pool
-        task: kiosks-down-pool-exhausted
-        status: suspected
-        claim: 'Less likely: f15a80948a (5 idle connections, 10 minute lifetime) starves
-          the pool by reconnecting.'
-        evidence: cmd/api/main.go:22-23 changed 2 March 17:40 UTC. But it leaves the
-          cap of 20 alone and predates onset by 9 hours.
-        disproof: Api sessions wait on row locks, and recover without a rollback.
+        reason: Most customers cannot use the lockers
+        task: kiosk-outage-pool-exhausted
+        severity: sev1
+        services:
+        - api
+        - kiosk
+        customers: Recipients and couriers at all 36 sites; 92% of pickups fail
+        started: '2026-03-03T03:00:00Z'
+        detected: '2026-03-03T03:02:00Z'
     - tool: send_message
       input:
-        reason: Paged with the outage; asked to check the blocker and decide on stopping
-          the returns job
+        reason: Wake on-call with evidence and a mitigation
         to: ines
-        task: kiosks-down-pool-exhausted
+        task: kiosk-outage-pool-exhausted
         urgent: true
-        reply_by: 10m
+        by: 10m
         text: |-
-          **Kiosks are failing at all 36 sites since 03:00 UTC:** 92% of pickups end in 503, and all 3 api pools are full. Lunch peak is next.
+          **api ApiDatabasePoolExhausted, sev1:** since 03:00 UTC, 92% of pickups 503 and all 36 kiosks are failing, just before the lunch peak.
 
-          **Suspected:** the returns job, due at 03:00 UTC, locks `lockers` rows (internal/jobs/returns.go:45-47) and holds them while texting each recipient (internal/jobs/returns.go:35). Pickups and deposits need those rows (internal/store/parcels.go:49).
+          **Suspected, not confirmed:** the returns job, scheduled for 03:00 UTC. Its `FOR UPDATE` also locks `lockers` rows (internal/jobs/returns.go:45-47) and holds them while it texts each recipient, up to 5 s each. Deposits and pickups update those rows (internal/store/parcels.go:49).
 
-          **Can you check `pg_stat_activity` / `pg_blocking_pids` for a jobs transaction open since 03:00?** If it is the blocker, I suggest ending that session; your call. That rolls back today's return marks, but not texts already sent. A restart won't rerun it today; a manual rerun would lock and text again.
+          **Check:** `pg_blocking_pids` in `pg_stat_activity` should lead to a jobs session, likely idle in transaction.
+          **If so, your call:** stop jobs or `pg_terminate_backend` that session. It won't rerun until tomorrow. This rolls back today's return marks for the afternoon courier round, though some texts may be out; rerunning as is would lock again and resend them.
 
-          If there is no blocker, the next lead is yesterday's idle-connection change, f15a80948a (less likely: 9 hours before onset).
+          Yesterday's idle-pool change (f15a80948a) is a weaker lead: it landed 9 hours before onset. Can you take command?
+        asks:
+        - Check the blocking session and decide whether to stop the returns job
+        - Say whether you take command
     - tool: send_message
       input:
-        reason: Told of the outage, what is safe to say and what to collect
+        reason: Support is at work and will get the calls
         to: mei
-        task: kiosks-down-pool-exhausted
+        task: kiosk-outage-pool-exhausted
         urgent: true
         text: |-
-          Since about 11:00 Singapore time, pickups and deposits are failing at all 36 sites (92% of pickups). I am paging Inês; there is no fix time yet.
+          Since 11:00 Singapore time, kiosks at all 36 sites are failing deposits and pickups (92% of pickups fail). Expect helpline calls. I'm alerting Inês, who is on call.
 
-          Safe to say: we have a fault at the kiosks, please try later. Please don't promise a time. Whether to notify carriers is your call.
-
-          Please collect site and time for anyone whose code stops working, whose deposit gave no code, or who got a 'going back' text today. This afternoon's returns may be affected; that is not confirmed. I'll update you when this moves.
-    - tool: create_issue
+          Safe to say: we have a fault on our side; please keep your code and try later. Please promise no fix time yet. Note the site and time of any report of a code that stops working or a deposited parcel with no text. Whether to notify carriers is your call. I'll tell you when this changes.
+    - tool: commitment
       input:
-        reason: Customer requests are failing now
-        title: 'Pickups and deposits fail at all 36 sites: database pool exhausted'
-        description: 'Since 03:00 UTC on 3 March, 92% of pickups end in 503. Suspected:
-          the returns job holds lockers row locks while texting (internal/jobs/returns.go:35,45-47),
-          blocking internal/store/parcels.go:49. Check for the blocking session and
-          mitigate first. If confirmed, proposed fix: FOR UPDATE OF p, and send texts
-          after commit.'
-        priority: urgent
-        task: kiosks-down-pool-exhausted
-    - tool: set_follow_up
-      input:
-        reason: Escalate if the page is unanswered
-        task: kiosks-down-pool-exhausted
-        when: 10m
-        waiting_for: ines
-        note: If Inês has not answered, page Arjun (second on call, in hours, owns
-          the job). Greta only if the outage passes 05:00 UTC or parcels or data are
-          lost.
-      fails: true
+        reason: Promised Mei an update
+        task: kiosk-outage-pool-exhausted
+        what: Tell Mei when kiosks recover, and whether today's returns round is affected
+        to: mei
+        after: mitigated
   - text: |-
-      **Pickups and deposits are failing at all 36 sites**; 92% of pickups have ended in 503 since about 03:00 UTC. I am treating the 40 alerts as one incident, TW-22.
+      **Sev1: deposits and pickups are failing at all 36 sites since about 03:00 UTC.** All 40 alerts look like one outage.
 
-      **Suspected, not confirmed:** the 03:00 UTC returns job locks locker rows (internal/jobs/returns.go:45-47) while it sends texts (internal/jobs/returns.go:35). Kiosk requests need those rows (internal/store/parcels.go:49), so they would wait and fill the pools. Yesterday's idle-connection change is a weaker lead.
+      **Suspected, not confirmed:** the 03:00 UTC returns job locks `lockers` rows (internal/jobs/returns.go:45-47) while it sends texts. Deposits and pickups wait on those rows (internal/store/parcels.go:49), filling the api's pools. Why it hit today is unknown.
 
-      Inês is paged to check for the blocking session and decide whether to end it. Mei has what to tell callers.
+      I've asked Inês urgently to check the blocking session and decide on stopping the job. Mei has guidance for the helpline.
 - event: Tue 2026-03-03 03:04 mention on slack:thread:<C0INCIDENT 03-03 03:04 no.1>
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - kiosks-down-pool-exhausted
+        - kiosk-outage-pool-exhausted
         - live-incident
         - incident
         - mei
         - arjun
         - on-call
+    - tool: read_code
+      input:
+        path: cmd/api/main.go
+    - tool: read_code
+      input:
+        path: internal/jobs/returns.go
+    - tool: read_code
+      input:
+        path: internal/store/parcels.go
+    - tool: read_code
+      input:
+        path: deploy/production.yaml
   - calls:
     - tool: bind_surface
       input:
         reason: Inês named this the incident channel
-        task: kiosks-down-pool-exhausted
+        task: kiosk-outage-pool-exhausted
+        surface: channel
+    - tool: incident
+      input:
+        reason: Inês took command and chose a rollback
+        task: kiosk-outage-pool-exhausted
+        commander: ines
+        channel: slack:channel:C0INCIDENT
+        now: 'Since about 03:00 UTC, deposits and pickups are failing at all 36 sites
+          (92% of pickups). Inês commands. Arjun is rolling the api back first, on
+          her theory that yesterday''s pool change (f15a80948a) is the cause. Also
+          suspected: the 03:00 returns job holding locks on lockers rows. Neither
+          is confirmed. Next: rollback result; the blocking-session check is still
+          open.'
+    - tool: record_theory
+      input:
+        reason: Record the commander's theory
+        task: kiosk-outage-pool-exhausted
+        status: suspected
+        claim: Yesterday's connection pool change (f15a80948a) exhausts the api pools.
+        evidence: 'Inês''s bet, 2026-03-03 03:04 UTC. It cuts idle connections to
+          5 and adds a 10-minute lifetime (cmd/api/main.go:22-23). Against: it leaves
+          max open connections unchanged and landed over 9 hours before onset (deploy
+          time unknown).'
+        disproof: Failures persist after the rollback, or api sessions are blocked
+          by a jobs session.
+    - tool: send_message
+      input:
+        reason: Inês asked that Mei be told the theory and the rollback
+        to: mei
+        task: kiosk-outage-pool-exhausted
+        urgent: true
+        text: 'Inês is now leading the kiosk outage. Her working theory, not yet confirmed,
+          is yesterday''s change to our database connection settings, and Arjun is
+          rolling it back. What''s safe to tell callers is unchanged: please give
+          no cause or fix time yet.'
+    - tool: commitment
+      input:
+        reason: Inês took command
+        task: kiosk-outage-pool-exhausted
+        id: C2
+        state: kept
+    - tool: commitment
+      input:
+        reason: Inês put the rollback first; the check is still open
+        task: kiosk-outage-pool-exhausted
+        id: C1
+        by: 15m
+    - tool: commitment
+      input:
+        reason: Track the rollback; the time is my check-in, not his promise
+        task: kiosk-outage-pool-exhausted
+        owner: arjun
+        to: ines
+        what: Roll the api back and report whether kiosks recover
+        by: 15m
+    - tool: edit_page
+      input:
+        reason: Record the commander's decision
+        name: kiosk-outage-pool-exhausted
+        edits:
+        - append_to: Decisions
+          text: '- 2026-03-03 03:04 UTC: [[ines]] took command, made C0INCIDENT the
+            incident channel, and decided that [[arjun]] rolls the api back first,
+            suspecting the pool change. https://sandbox.slack.com/archives/C0INCIDENT/p1772507040000000'
+  - calls:
+    - tool: commitment
+      input:
+        reason: The update asks nothing of Mei
+        task: kiosk-outage-pool-exhausted
+        id: C5
+        state: dropped
+    - tool: commitment
+      input:
+        reason: Guidance only; Mei owes no answer
+        task: kiosk-outage-pool-exhausted
+        id: C3
+        state: dropped
+  - text: |-
+      Mei has your theory (as unconfirmed) and knows we're rolling back. I'll keep the status here.
+
+      **The rollback may not fix it: I suspect the returns job more**, from code and timing only.
+      - The pool change landed 9 hours before onset, and only touches idle count and lifetime, not the pool's limit (cmd/api/main.go:22-23).
+      - The job is scheduled for 03:00 UTC, when failures began. It locks `lockers` rows and holds them while it sends texts (internal/jobs/returns.go:26-47). Deposits and pickups update those rows (internal/store/parcels.go:49).
+
+      **While Arjun rolls back, can you run this?**
+      ```sql
+      SELECT pid, client_addr, state, xact_start, pg_blocking_pids(pid), left(query, 80)
+      FROM pg_stat_activity WHERE xact_start IS NOT NULL ORDER BY xact_start;
+      ```
+      If the blockers lead to a jobs transaction open since about 03:00, stopping the job should free the kiosks. That's your call: it undoes this run's return marks, but not the texts already sent.
+- event: Tue 2026-03-03 03:06 message on slack:thread:<C0INCIDENT 03-03 03:06 no.1>
+  moves:
+  - calls:
+    - tool: edit_page
+      input:
+        reason: Record rollback progress
+        name: kiosk-outage-pool-exhausted
+        edits:
+        - append_to: Timeline
+          text: '- 2026-03-03 03:06 UTC: [[arjun]] reports the rollback pipeline is
+            running; no result yet. https://sandbox.slack.com/archives/C0INCIDENT/p1772507160000006'
+    - tool: stay_silent
+      input:
+        reason: Chatter, plus rollback progress that everyone here has seen; C1 and
+          C6 stay open and are not due until 03:19
+- event: Tue 2026-03-03 03:12 message on slack:thread:<C0INCIDENT 03-03 03:12 no.1>
+  moves:
+  - calls:
     - tool: read_code
       input:
         path: internal/jobs/returns.go
     - tool: read_code
       input:
         path: deploy/production.yaml
-    - tool: code_history
-      input:
-        commit: f15a80948a
     - tool: read_code
       input:
         path: internal/store/parcels.go
-  - calls:
-    - tool: send_message
+    - tool: read_code
       input:
-        reason: Told, at Inês's request, that the working theory is yesterday's pool
-          change and that the api is being rolled back; unconfirmed, no time
-        to: mei
-        task: kiosks-down-pool-exhausted
-        text: |-
-          Update from Inês, who is leading the incident: her working theory is yesterday's change to our database connection pool, and Arjun is rolling it back. The cause is not confirmed, and we don't yet know that the rollback will restore service.
-
-          Safe to say: pickups and deposits are still failing, and engineers are working on it. Please don't give callers a cause or a time yet. I'll tell you the result.
-    - tool: set_status
+        path: cmd/jobs/main.go
+    - tool: search_code
       input:
-        reason: Inês took command and asked for a status here
-        task: kiosks-down-pool-exhausted
-        commander: ines
-        impact: Pickups and deposits failing at all 36 sites since about 03:00 UTC;
-          92% of pickups end in 503. TW-22.
-        theory: 'Working theory (Inês): yesterday''s connection pool change, f15a80948a.
-          Also suspected (Relay): the 03:00 UTC returns job holds locker row locks
-          while it sends texts. Neither is confirmed.'
-        doing: 'Arjun: rolling back the api. Inês: commanding. Relay: keeping Mei
-          informed. No check for blocking database sessions reported yet.'
-        next_update: 10m
-    - tool: edit_page
-      input:
-        reason: Record Inês's command and rollback decision; she answered the page
-        name: kiosks-down-pool-exhausted
-        edits:
-        - replace: 'Suspected, not confirmed: the 11:00 returns job holds locker row
-            locks while it sends texts. Next: Inês checks the blocking session and
-            decides the mitigation.'
-          text: 'Inês is commander. Her working theory is the pool change (T2), and
-            Arjun is rolling the api back first. The returns job''s row locks (T1)
-            are still suspected; neither is confirmed and no blocker check has been
-            reported. Next: get the rollback''s result and tell Mei; if failures persist,
-            Inês decides on stopping the job.'
-        - replace: '- [ ] 2026-03-03 03:12:02 UTC'
-          text: '- [x] 2026-03-03 03:12:02 UTC'
-        - replace: '[[ines]](on call, decides mitigations)'
-          text: '[[ines]](commander, on call, decides mitigations)'
-        - append_to: Decisions
-          text: '- 2026-03-03 03:04 UTC: [[ines]] took command and decided that [[arjun]]
-            rolls the api back first, suspecting the pool change (T2). https://sandbox.slack.com/archives/C0INCIDENT/p1772507040000000'
-    - tool: set_follow_up
-      input:
-        reason: Check the rollback's result
-        task: kiosks-down-pool-exhausted
-        when: 10m
-        note: Get the rollback's result, update the status and tell Mei. If still
-          failing, ask Inês about the blocker check and stopping the returns job.
-  - text: |-
-      Mei has your theory and knows we're rolling back. I told her the cause is unconfirmed.
-
-      **The rollback may not be enough: I suspect the returns job more.** The pool change was committed 9 hours before the failures and leaves the cap of 20 alone. The job was due at 03:00 UTC, just as they began. It locks locker rows until all its texts are sent (internal/jobs/returns.go:26-47), and pickups and deposits update those rows (internal/store/parcels.go:49). That is from the code only.
-
-      While Arjun rolls back, this will tell them apart:
-      ```sql
-      SELECT pid, state, xact_start, pg_blocking_pids(pid), left(query, 60)
-      FROM pg_stat_activity WHERE xact_start IS NOT NULL ORDER BY xact_start;
-      ```
-      If api sessions queue behind one transaction open since 03:00, it's the job, and stopping it should free them. Your call: its updates would roll back, sent texts stay sent, and it won't rerun until tomorrow.
-- event: Tue 2026-03-03 03:12 mention on slack:thread:<C0INCIDENT 03-03 03:12 no.7>
-  moves:
-  - calls:
+        pattern: Begin|Timeout|FOR UPDATE|Send\(
+        regex: true
     - tool: read_pages
       input:
         names:
-        - kiosks-down-pool-exhausted
         - live-incident
         - incident
-        - on-call
-    - tool: locate
-      input:
-        report: Postgres sessions waiting on row locks behind one idle in transaction,
-          began at 03:00, survived api rollback; daily job cron, BEGIN, FOR UPDATE,
-          transaction
-    - tool: read_code
-      input:
-        path: lockers
+        - ines
+        - arjun
+        - locker-service
   - calls:
     - tool: read_code
       input:
-        path: internal/jobs/returns.go
+        path: ''
+        symbol: Daily
     - tool: read_code
       input:
         path: internal/store/store.go
     - tool: read_code
       input:
-        path: internal/store/parcels.go
+        path: internal/sms/sms.go
+    - tool: read_code
+      input:
+        path: internal/httpapi/api.go
+  - calls:
     - tool: read_code
       input:
         path: internal/jobs/daily.go
-    - tool: read_code
-      input:
-        path: cmd/jobs/main.go
-    - tool: read_code
-      input:
-        path: deploy/production.yaml
-    - tool: read_code
-      input:
-        path: cmd/api/main.go
-    - tool: code_history
-      input:
-        commit: 2d4bad0921
-    - tool: read_surface
-      input:
-        surface: '#incident'
-    - tool: read_pages
-      input:
-        names:
-        - arjun
-        - mei
-        - locker-service
-  - calls:
-    - tool: bind_surface
-      input:
-        reason: Inês named this the incident channel
-        task: kiosks-down-pool-exhausted
-        surface: slack:channel:C0INCIDENT
+        start: 22
+        end: 30
     - tool: record_theory
       input:
-        reason: The rollback did not help
-        task: kiosks-down-pool-exhausted
+        reason: Rollback did not help
+        task: kiosk-outage-pool-exhausted
         number: 2
         status: ruled out
-        evidence: 'Arjun, 03:12 UTC: all three replicas rolled back and pools refilled
-          within seconds. Inês saw 60 sessions waiting on row locks and withdrew the
-          theory.'
+        evidence: '03:12 UTC: Arjun rolled back all three replicas and pools refilled
+          in seconds; Farid and Joy report continued failures. Inês withdrew the theory.'
     - tool: record_theory
       input:
-        reason: Postgres shows what T1 predicts; the blocker is not yet identified
-        task: kiosks-down-pool-exhausted
+        reason: New database evidence
+        task: kiosk-outage-pool-exhausted
         number: 1
         status: suspected
-        evidence: 'Inês, 03:12 UTC: 60 sessions (3 replicas x 20 connections) wait
-          on row locks behind one idle in transaction, since 03:00, surviving the
-          api rollback. Lock blocking is observed; that the blocker is the jobs process
-          is inferred. Joy Santos, 03:12: few collected over the long weekend, which
-          may explain a large batch today (not counted).'
+        evidence: 'Inês observed at 03:12 UTC: 60 sessions (3 x 20, all api connections)
+          wait on row locks behind one idle-in-transaction session begun 03:00 that
+          survived the api rollback. Lock blocking is confirmed; the session is not
+          yet identified as the job''s. Joy: hardly anyone collected over the long
+          weekend, which with HOLD_DAYS=3 suggests an unusually large batch. Batch
+          size and SMS latency unmeasured.'
+    - tool: commitment
+      input:
+        reason: Arjun rolled back and reported
+        task: kiosk-outage-pool-exhausted
+        id: C6
+        state: kept
     - tool: send_message
       input:
-        reason: 'Corrected: the pool change was not the cause and the rollback did
-          not help; still down, returns job suspected, no time'
+        reason: Correct the theory Mei was told
         to: mei
-        task: kiosks-down-pool-exhausted
-        text: |-
-          Correction: yesterday's pool change was not the cause. The rollback finished and pickups and deposits are still failing. We now strongly suspect the 11:00 job that marks overdue parcels for return is blocking the database; I'm recommending to Inês that we stop it, which is her call.
-
-          Safe to say: the lockers are still down and we're working on it. Please give no time yet.
-
-          Some recipients may have had a text today saying their parcel "is going back". If the job is stopped, those parcels stay collectable once the kiosks recover, until the job is rerun. This afternoon's returns round may be affected too, so please promise nothing about it yet.
-    - tool: set_status
-      input:
-        reason: Rollback failed to help; one blocking transaction found
-        task: kiosks-down-pool-exhausted
-        commander: ines
-        impact: Pickups and deposits still failing at all 36 sites, since about 03:00
-          UTC (92% of pickups ending in 503 at 03:02). [TW-22](https://linear.app/sandbox/issue/TW-22).
-        theory: 'Observed: 60 sessions wait on row locks behind one idle transaction.
-          Strongly suspected: it is the 03:00 UTC returns job, holding locker rows
-          while it sends texts. Pool change ruled out: the rollback did not help.'
-        doing: 'Inês: to decide on ending the blocking session or stopping jobs (recommended).
-          Arjun: api rollback done. Relay: keeping Mei informed.'
-        next_update: 10m
+        task: kiosk-outage-pool-exhausted
+        text: 'The rollback didn''t help: yesterday''s settings change is ruled out,
+          and kiosks are still failing. We now suspect the 11:00 returns job; Inês
+          decides whether to stop it. Some recipients may have had a ''Your parcel
+          is going back'' text since 11:00. If the job is stopped, those parcels stay
+          collectable once kiosks recover, so please don''t confirm to callers that
+          a parcel has gone back. Still no cause or fix time for callers.'
+  - calls:
     - tool: edit_page
       input:
-        reason: Record the rollback's result, the blocker and the way out
-        name: kiosks-down-pool-exhausted
+        reason: Record results
+        name: kiosk-outage-pool-exhausted
         edits:
         - rewrite: Now
-          text: |-
-            Still down at 03:12 UTC, since about 03:00 on 2026-03-03, at all 36 sites. Inês is commander. The api rollback did not help (T2 ruled out). She sees 60 sessions behind one idle transaction, very likely the returns job (T1). Relay recommends terminating that session or restarting jobs; Inês decides. Next: get the result, confirm T1, tell Mei.
-
-            Stopping it rolls back all of today's returning marks; sent texts stay sent, and a rerun would repeat them. It next runs at 03:00 UTC on 4 March. After recovery, ask Arjun for a fix before then (FOR UPDATE OF p, texts after commit) and a plan for this afternoon's returns round, with Mei. The pool change remains rolled back.
+          text: 'Deposits and pickups still fail at all 36 sites, since 03:00 UTC.
+            The api rollback did not help; the pool change is ruled out. Confirmed:
+            60 sessions wait behind one idle transaction begun at 03:00. Suspected:
+            it is the returns job, texting a long-weekend backlog. Next: Inês (commander)
+            checks the session and decides on restarting jobs or terminating it. Either
+            undoes today''s returns marking; do not rerun unfixed. It runs again 4
+            March 03:00 UTC.'
         - append_to: Timeline
-          text: |-
-            - 2026-03-03 03:12 UTC: [[arjun]] reports the api rollback done; pools refilled within seconds. [[ines]] drops the pool theory and finds 60 sessions behind one idle in transaction since 03:00. https://sandbox.slack.com/archives/C0INCIDENT/p1772507520000012
-            - 2026-03-03 03:12 UTC: in #incident, Joy Santos says few parcels were collected over the long weekend; Farid Rahman says Bedok still fails, and doors open with his service key.
-        - replace: '- [ ] 2026-03-03 03:14 UTC: Get the rollback''s result'
-          text: '- [x] 2026-03-03 03:14 UTC: Get the rollback''s result'
-    - tool: set_follow_up
+          text: '- 2026-03-03 03:12 UTC: [[arjun]]: rollback done, pools refilled
+            in seconds. [[farid-rahman]]: Bedok still failing, doors open by service
+            key. [[joy-santos]]: lockers full, few collections over the long weekend.
+            [[ines]]: 60 sessions blocked by one idle transaction begun 03:00. https://sandbox.slack.com/archives/C0INCIDENT/p1772507520000012'
+    - tool: commitment
       input:
-        reason: Check whether ending the blocker restored service
-        task: kiosks-down-pool-exhausted
-        when: 10m
-        note: Get Inês's decision and its result; update T1 and tell Mei. Once recovered,
-          ask Arjun for the fix before 03:00 UTC on 4 March and a plan for this afternoon's
-          returns round.
+        reason: The job recurs tomorrow
+        task: kiosk-outage-pool-exhausted
+        what: If the job is confirmed, ask Arjun to fix or pause it before 4 March
+          03:00 UTC, and settle today's returns round with him and Joy
+        after: mitigated
   - text: |-
-      **Almost certainly the returns job. I recommend ending that session; your call.** It runs in `jobs`, which the api rollback didn't touch.
+      [[ines]] **Almost certainly the returns job. I recommend ending its transaction now**; your call.
 
-      **Way out**
-      1. Check that the blocker's client is the `jobs` host. Its last query should be `UPDATE parcels SET state = 'returning'…`, or the `SELECT … FOR UPDATE`. That would confirm it.
-      2. Run `SELECT pg_terminate_backend(<pid>);` or have Arjun restart `jobs`. The locks release and the pools should drain. It won't retry until 03:00 UTC tomorrow (internal/jobs/daily.go:24-29).
+      1. Check that the blocker's `client_addr` in `pg_stat_activity` is the jobs host (still unconfirmed). Its last query should be `UPDATE parcels SET state = 'returning'…`.
+      2. Run `SELECT pg_terminate_backend(<pid>);`, or have Arjun restart `jobs`. The 60 waiters should drain. Either way it won't retry until 03:00 UTC tomorrow (internal/jobs/daily.go:16-29).
 
-      **Why:** it starts at 03:00 UTC (deploy/production.yaml:18, Singapore time). Its `FOR UPDATE` also locks the joined `lockers` rows (internal/jobs/returns.go:45-47), then it idles in the transaction while texting each recipient (internal/jobs/returns.go:35). Every pickup and deposit updates its locker's row (internal/store/parcels.go:49). Your 60 matches 3 replicas × 20 connections. Why today is probably the long-weekend backlog Joy mentioned.
+      **Why:** its `FOR UPDATE` on a join also locks `lockers` rows (internal/jobs/returns.go:45-47). It then texts recipients one by one inside that transaction, so it looks idle (internal/jobs/returns.go:31-38). Deposits and pickups need those rows (internal/store/parcels.go:49). It's a separate process, so the api rollback missed it. Joy's long-weekend backlog probably explains why today.
 
-      **Cost:** today's return marks roll back, so the afternoon returns round needs a plan. Texts already sent stay sent. Don't rerun it as is: it would lock again and repeat them.
+      **Cost:** today's marking rolls back, so nothing is marked for the couriers' afternoon returns round. Some people may already have a "going back" text, but their codes stay valid. Mei knows about the texts.
 
-      **Fix before tomorrow's run:** `FOR UPDATE OF p`, and text after commit.
-
-      I've told Mei it wasn't the pool change.
+      **Don't rerun it unfixed:** it would lock the rows and text them again.
 - event: Tue 2026-03-03 03:17 mention on slack:thread:<C0INCIDENT 03-03 03:17 no.1>
   moves:
   - calls:
@@ -416,168 +431,346 @@ turns:
       input:
         names:
         - live-incident
+        - incident
         - arjun
         - ines
-        - locker-service
     - tool: read_surface
       input:
-        surface: slack:thread:<C0INCIDENT 03-03 03:12 no.7>
+        surface: slack:channel:C0INCIDENT
+    - tool: read_code
+      input:
+        path: internal/jobs/returns.go
+    - tool: read_code
+      input:
+        path: internal/jobs/daily.go
+  - calls:
+    - tool: incident
+      input:
+        reason: Inês handed command to Arjun
+        task: kiosk-outage-pool-exhausted
+        commander: arjun
+        now: 'Deposits and pickups still fail at all 36 sites, since 03:00 UTC. Arjun
+          is commander from 03:17; Inês is off, do not ping her tonight. Confirmed:
+          60 sessions wait behind one idle transaction begun at 03:00. Suspected:
+          the returns job. Pool change ruled out. Next: Arjun checks the session and
+          decides on terminating it or restarting jobs. Either undoes today''s returns
+          marking; do not rerun unfixed. It runs again 4 March 03:00 UTC.'
+    - tool: commitment
+      input:
+        reason: The pending decision moves with command
+        task: kiosk-outage-pool-exhausted
+        id: C1
+        owner: arjun
+        by: 5m
+    - tool: edit_page
+      input:
+        reason: Record handover and mute Inês
+        name: kiosk-outage-pool-exhausted
+        edits:
+        - field: muted
+          text: ines
+        - rewrite: People
+          text: |-
+            - [[arjun]](commander since 03:17 UTC, decides mitigation; owns the returns job and its lasting fix)
+            - [[ines]](commander until 03:17 UTC; off, no pings for the night of 3 March)
+            - [[mei]](helpline and carrier notices)
+        - append_to: Decisions
+          text: '- 2026-03-03 03:17 UTC: [[ines]] handed command to [[arjun]], who
+            she says has agreed, and asked not to be pinged again tonight. C1 moves
+            to him. https://sandbox.slack.com/archives/C0INCIDENT/p1772507820000000'
     - tool: read_pages
       input:
         names:
-        - kiosks-down-pool-exhausted
-        section: Theories
-  - calls:
-    - tool: edit_page
-      input:
-        reason: Inês handed command to Arjun and is not to be pinged tonight
-        name: kiosks-down-pool-exhausted
-        edits:
-        - replace: Still down at 03:12 UTC, since about 03:00 on 2026-03-03, at all
-            36 sites. Inês is commander.
-          text: 'Still down at 03:17 UTC (40 alerts firing), since about 03:00 on
-            2026-03-03, at all 36 sites. Arjun is commander since 03:17. Inês is off:
-            do not ping her again tonight.'
-        - replace: She sees 60 sessions
-          text: Inês saw 60 sessions
-        - replace: 'Inês decides. Next: get the result,'
-          text: 'Arjun decides; nobody has reported doing it yet. Next: get his decision
-            and its result,'
-        - rewrite: People
-          text: |-
-            - [[arjun]](commander since 03:17 UTC, decides mitigations; owns the returns job; in working hours now)
-            - [[ines]](commander until 03:17 UTC on 3 March; off, do not ping again tonight)
-            - [[mei]](helpline and notices)
-        - replace: Get Inês's decision and its result;
-          text: Get Arjun's decision and its result (do not ping Inês);
-        - append_to: Decisions
-          text: '- 2026-03-03 03:17 UTC: [[ines]] handed command to [[arjun]], who
-            she says has agreed. She is off and asked not to be pinged again tonight.
-            https://sandbox.slack.com/archives/C0INCIDENT/p1772507820000000'
-    - tool: set_status
-      input:
-        reason: Inês handed command to Arjun
-        task: kiosks-down-pool-exhausted
-        commander: arjun
-        impact: Pickups and deposits still failing at all 36 sites, since about 03:00
-          UTC (92% of pickups ending in 503 at 03:02). All 40 alerts still firing
-          at 03:17. [TW-22](https://linear.app/sandbox/issue/TW-22).
-        theory: 'Observed: 60 sessions wait on row locks behind one idle transaction.
-          Strongly suspected: it is the 03:00 UTC returns job, holding locker rows
-          while it sends texts. Pool change ruled out: the rollback did not help.'
-        doing: 'Arjun: to check the blocker and decide on ending its session or restarting
-          jobs (recommended). Relay: keeping Mei informed. Inês is off: do not ping
-          her tonight.'
-        next_update: '2026-03-03T03:22:00Z'
-  - calls:
-    - tool: send_message
-      input:
-        reason: Asked, as commander, to check the blocker and decide on stopping the
-          returns job
-        to: arjun
-        task: kiosks-down-pool-exhausted
-        urgent: true
-        reply_by: 10m
-        text: |-
-          **Your call now: will you stop the returns job? I recommend it.** All 36 sites are still down, and nobody has reported stopping it.
-
-          1. Check that the idle-in-transaction blocker's client is the `jobs` host, with a last query of `UPDATE parcels SET state = 'returning'…` or `SELECT … FOR UPDATE`. That is not confirmed yet.
-          2. If so, restart `jobs` or run `SELECT pg_terminate_backend(<pid>);`. The pools should drain. The job next runs at 03:00 UTC tomorrow.
-
-          **Cost:** today's return marks roll back; texts already sent stay sent. Don't rerun it as is: it would lock again and repeat them.
-
-          Tell me the result and I'll update Mei.
-  - text: Understood, no more pings tonight. [[arjun]] has command and is briefed;
-      I've asked him to decide on stopping the returns job.
-- event: Tue 2026-03-03 03:22 follow_up on timer:task:kiosks-down-pool-exhausted
+        - on-call
+  - text: 'Understood, no more pings tonight. Arjun has command and gets a briefing,
+      including the open step: check the blocking session and decide whether to stop
+      the returns job. I''ll follow up with him at 03:22 UTC.'
+- event: Tue 2026-03-03 03:22 follow_up on timer:task:kiosk-outage-pool-exhausted
   moves:
   - calls:
     - tool: read_surface
       input:
+        surface: slack:thread:<D0ARJUN 03-03 03:17 no.1>
+    - tool: read_surface
+      input:
         surface: slack:channel:C0INCIDENT
-    - tool: read_pages
+    - tool: read_code
       input:
-        names:
-        - kiosks-down-pool-exhausted
-        - live-incident
-        - arjun
-        - mei
+        path: internal/jobs/returns.go
   - calls:
-    - tool: set_status
-      input:
-        reason: '03:22 update is due: still down, no decision reported yet'
-        task: kiosks-down-pool-exhausted
-        impact: Pickups and deposits still failing at all 36 sites, since about 03:00
-          UTC (92% of pickups ending in 503 at 03:02). All 40 alerts still firing
-          at 03:22. [TW-22](https://linear.app/sandbox/issue/TW-22).
-        theory: 'Observed: 60 sessions wait on row locks behind one idle transaction.
-          Strongly suspected: it is the 03:00 UTC returns job, holding locker rows
-          while it sends texts. Pool change ruled out: the rollback did not help.'
-        doing: 'Arjun: asked at 03:17 to check the blocker and decide on ending its
-          session or restarting jobs (recommended); no decision reported yet. Relay:
-          chasing at 03:27, and keeping Mei informed. Inês is off: do not ping her
-          tonight.'
-        next_update: 10m
     - tool: send_message
       input:
-        reason: Told that it is still down at 03:22, Arjun now leads, and there is
-          no recovery time
-        to: mei
-        task: kiosks-down-pool-exhausted
-        text: Pickups and deposits are still down at all 36 sites at 11:22 your time,
-          with no recovery time yet. Arjun has taken over the incident from Inês,
-          who is off for the night. I've asked him to decide on stopping the returns
-          job, still the suspected cause. I'll tell you when that changes.
+        reason: C1 is due and unmet; one nudge to the commander
+        to: arjun
+        task: kiosk-outage-pool-exhausted
+        urgent: true
+        text: |-
+          Arjun, have you checked the blocking session, and will you stop the returns job? All 40 alerts are still firing, 22 minutes into the outage.
+
+          To find the blocker:
+          ```
+          SELECT pid, application_name, client_addr, xact_start, query
+          FROM pg_stat_activity
+          WHERE state = 'idle in transaction'
+            AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity);
+          ```
+          If it began at 03:00 UTC and its last query is `UPDATE parcels SET state = 'returning'…` (internal/jobs/returns.go:32), it is the job. I'd then run `SELECT pg_terminate_backend(<pid>);` to free the locks; your call. That undoes today's returns marking, but texts already sent stay sent. Don't rerun it unfixed.
+
+          The next status update is due at 03:32 UTC.
     - tool: edit_page
       input:
-        reason: Record the 03:22 check
-        name: kiosks-down-pool-exhausted
+        reason: Record the follow-up
+        name: kiosk-outage-pool-exhausted
         edits:
-        - replace: Still down at 03:17 UTC (40 alerts firing)
-          text: Still down at 03:22 UTC (40 alerts firing)
-        - replace: 'Next: get his decision and its result, confirm T1, tell Mei.'
-          text: 'He was asked at 03:17; a nudge is already set for 03:27. Next: get
-            his decision and its result, confirm T1, tell Mei.'
         - append_to: Timeline
-          text: '- 2026-03-03 03:22 UTC: all 40 alerts still firing, per Alertmanager.
-            No decision from [[arjun]] in #incident or on this task; no new evidence
-            on T1.'
-    - tool: set_follow_up
-      input:
-        reason: The decision, its result and the post-recovery asks are still outstanding
-        task: kiosks-down-pool-exhausted
-        when: 10m
-        note: Check the alerts and Arjun's decision; update T1 and tell Mei. If he
-          is silent after the 03:27 nudge, read on-call and escalate (not to Inês).
-          Once recovered, ask Arjun for the fix before 03:00 UTC on 4 March and a
-          plan for this afternoon's returns round.
+          text: '- 2026-03-03 03:22 UTC: C1 due, with no word from [[arjun]] in his
+            DM or the incident channel since the handover; 40 alerts still firing.
+            Nudged him once. C1 stays open, next check 03:32 UTC.'
     - tool: stay_silent
       input:
-        reason: Timer event; Arjun was asked five minutes ago and a nudge is set for
-          03:27
+        reason: Timer event; Arjun nudged directly
 - event: Tue 2026-03-03 03:22 mention on slack:thread:<C0INCIDENT 03-03 03:22 no.1>
   moves:
   - calls:
     - tool: read_pages
       input:
         names:
-        - kiosks-down-pool-exhausted
-        - live-incident
         - incident
+        - live-incident
         - arjun
         - mei
-        - locker-service
-    - tool: locate
-      input:
-        report: returns job overdue parcels sends texts in one transaction; jobs service
-          daily jobs schedule
+        - joy-santos
+        - tomas
     - tool: read_code
       input:
-        path: cmd/jobs/main.go
+        path: internal/jobs/returns.go
+    - tool: read_code
+      input:
+        path: internal/jobs
+    - tool: read_code
+      input:
+        path: deploy/production.yaml
+    - tool: search_code
+      input:
+        pattern: jobs.
+    - tool: read_surface
+      input:
+        surface: slack:thread:<D0MEI 03-03 03:02 no.1>
+  - calls:
+    - tool: read_code
+      input:
+        path: internal/jobs/usage.go
+    - tool: read_code
+      input:
+        path: internal/jobs/daily.go
     - tool: read_surface
       input:
         surface: linear:issue:TW-22
   - calls:
+    - tool: record_theory
+      input:
+        reason: Arjun confirmed the cause
+        task: kiosk-outage-pool-exhausted
+        number: 1
+        status: confirmed
+        evidence: 'Arjun, 03:22 UTC: the returns job had 4,100 overdue parcels, one
+          text each, in one transaction. He stopped the jobs service and pickups work
+          again. https://sandbox.slack.com/archives/C0INCIDENT/p1772508120000004'
+    - tool: incident
+      input:
+        reason: Mitigated, not resolved
+        task: kiosk-outage-pool-exhausted
+        mitigated: '2026-03-03T03:22:00Z'
+        next_update: '2026-03-03T04:00:00Z'
+        cause: The returns job texted 4,100 overdue parcels' recipients in one transaction,
+          holding row locks that blocked the api.
+        customers: All 36 sites failed from 03:00 UTC; pickups work again as of 03:22,
+          deposits not yet confirmed. Some recipients probably got a premature return
+          text.
+        now: 'Mitigated, not resolved: Arjun (commander) stopped the jobs service
+          and reports pickups working at 03:22 UTC. Deposits unconfirmed; 40 alerts
+          not yet cleared. Cause confirmed: returns job, 4,100 texts in one transaction.
+          Jobs stays off until texts are sent outside it, so invoice usage counting
+          (due 17:00 UTC) is off too. Today''s returns marking should have rolled
+          back; the round needs settling with Joy. Arjun is watching and updates at
+          04:00 UTC. Do not ping Inês tonight.'
+    - tool: edit_page
+      input:
+        reason: Record decision and side effects
+        name: kiosk-outage-pool-exhausted
+        edits:
+        - field: status
+          text: monitoring
+        - append_to: Decisions
+          text: '- 2026-03-03 03:22 UTC: [[arjun]] stopped the jobs service; it stays
+            off until texts are sent outside the transaction (no date given). Not
+            resolved: he is watching. https://sandbox.slack.com/archives/C0INCIDENT/p1772508120000004'
+        - append_to: Timeline
+          text: '- 2026-03-03 03:22 UTC: [[arjun]] confirms the returns job (4,100
+            parcels) and that pickups work again. Relay, from code: stopping jobs
+            also stops invoice usage counting (cmd/jobs/main.go:25), next due 17:00
+            UTC; it counts only yesterday and does not catch up (internal/jobs/usage.go:17-22).
+            Returns marking should have rolled back, but sent texts stand and a rerun
+            would repeat them; number sent unknown.'
+    - tool: commitment
+      input:
+        reason: Arjun stopped the job
+        task: kiosk-outage-pool-exhausted
+        id: C1
+        state: kept
+    - tool: commitment
+      input:
+        reason: Arjun promised an update
+        task: kiosk-outage-pool-exhausted
+        owner: arjun
+        what: Post the next incident update
+        by: '2026-03-03T04:00:00Z'
+    - tool: commitment
+      input:
+        reason: Job is paused; the round remains open
+        task: kiosk-outage-pool-exhausted
+        id: C7
+        what: Get Arjun's answer on today's returns round (with Joy) and pass it to
+          Mei; check he has a plan for the 17:00 UTC usage run and a date for the
+          returns fix
+        by: '2026-03-03T04:00:00Z'
+    - tool: send_message
+      input:
+        reason: Mei is owed news of recovery
+        to: slack:thread:<D0MEI 03-03 03:02 no.1>
+        task: kiosk-outage-pool-exhausted
+        text: |-
+          Pickups work again as of 11:22 Singapore time, so callers can retry with their code. Deposits should too, but that isn't confirmed. It was the returns job; Arjun, who now leads, stopped it and is still watching, so please don't say resolved yet. His next update is at 12:00.
+
+          Some of the recipients of 4,100 overdue parcels probably got a 'going back' text; we don't know how many. Stopping the job should have left those parcels collectable, and none marked for this afternoon's returns round. I'm asking Arjun to settle the round with Joy; until then, promise no hold or return date. Any correction to recipients or notice to carriers is your call.
+    - tool: commitment
+      input:
+        reason: Told Mei
+        task: kiosk-outage-pool-exhausted
+        id: C4
+        state: kept
+    - tool: write_issue
+      input:
+        reason: Keep the issue current
+        key: TW-22
+        state: started
+        assignee: arjun
+        description: |-
+          SEV1 from 03:00 UTC on 3 March; mitigated 03:22, not resolved. The returns job sent texts for 4,100 overdue parcels in one transaction (internal/jobs/returns.go:26-47), holding row locks that blocked the api. Arjun stopped the jobs service and pickups work again. It stays off until texts are sent outside the transaction. Invoice usage counting (daily, 17:00 UTC, no catch-up) is off with it.
+
+          Follow it in [#inc-2026-03-03-kiosk-outage-pool-exhausted](https://sandbox.slack.com/archives/C100000005).
+      fails: true
+  - calls:
+    - tool: write_issue
+      input:
+        reason: Keep the issue current, retaining the existing text
+        key: TW-22
+        state: started
+        assignee: arjun
+        description: |-
+          Declared as SEV1. Follow it in [#inc-2026-03-03-kiosk-outage-pool-exhausted](https://sandbox.slack.com/archives/C100000005).
+
+          Began 03:00 UTC on 3 March; mitigated 03:22, not resolved. The returns job sent texts for 4,100 overdue parcels in one transaction (internal/jobs/returns.go:26-47), holding row locks that blocked the api. Arjun stopped the jobs service and pickups work again. It stays off until texts are sent outside the transaction. Invoice usage counting (daily, 17:00 UTC, no catch-up) is off with it.
+    - tool: commitment
+      input:
+        reason: C7 kept its mitigated trigger; replace with a timed follow-up
+        task: kiosk-outage-pool-exhausted
+        id: C7
+        state: dropped
+    - tool: commitment
+      input:
+        reason: Follow up at Arjun's update
+        task: kiosk-outage-pool-exhausted
+        what: Get Arjun's answer on today's returns round (with Joy) and pass it to
+          Mei; check he has a plan for the 17:00 UTC usage run and a date for the
+          returns fix
+        by: '2026-03-03T04:00:00Z'
+    - tool: commitment
+      input:
+        reason: Track the lasting fix
+        task: kiosk-outage-pool-exhausted
+        owner: arjun
+        what: Send returns texts outside the transaction before turning the jobs service
+          back on (no date given)
+      fails: true
+  - text: |-
+      Marked mitigated, and Mei is told. The 40 alerts haven't cleared yet, and nobody has confirmed deposits.
+
+      [[arjun]], two things from the code for your 04:00 update:
+      - **Today's returns round:** the marking should have rolled back (internal/jobs/returns.go:26-40), so none of the 4,100 is marked for the couriers this afternoon. Texts already sent stand, and a rerun would repeat them. Can you settle with [[joy-santos]] whether the round is skipped? I'll pass it to Mei.
+      - **Invoice counting is off too:** the same service runs the usage job (cmd/jobs/main.go:25), next due 17:00 UTC (22:30 yours). It counts only yesterday and won't catch up (internal/jobs/usage.go:17-22). Do you expect the fix before then? If not, it needs a manual run or backfill.
+- event: Tue 2026-03-03 03:53 alert on alert:alertmanager:d65f0daaf35c1f23
+  moves:
+  - calls:
+    - tool: read_pages
+      input:
+        names:
+        - live-incident
+        - incident
+        - kiosk-outage-pool-exhausted
+    - tool: read_surface
+      input:
+        surface: slack:channel:C0INCIDENT
+  - calls:
+    - tool: incident
+      input:
+        reason: All 40 alerts have cleared
+        task: kiosk-outage-pool-exhausted
+        customers: All 36 sites failed from 03:00 UTC; pickups work again as of 03:22.
+          All kiosk deposit/pickup alerts clear since 03:23; no first-hand report
+          of a deposit yet. Some recipients probably got a premature return text.
+        now: 'Mitigated: all 40 alerts clear since 03:23 UTC, no flaps as of 03:53.
+          Pickups work; deposits look recovered going by the kiosk alerts. Arjun (commander)
+          decides when it is resolved and updates at 04:00 UTC. Cause confirmed: returns
+          job, 4,100 texts in one transaction. Jobs stays off until texts are sent
+          outside it (no date), so invoice usage counting (due 17:00 UTC) is off too.
+          Today''s returns marking should have rolled back; the round needs settling
+          with Joy. Do not ping Inês tonight.'
+    - tool: edit_page
+      input:
+        reason: Record the all-clear
+        name: kiosk-outage-pool-exhausted
+        edits:
+        - append_to: Timeline
+          text: '- 2026-03-03 03:53 UTC: Alertmanager: all 40 alerts (3 pools, pickup
+            errors, 36 kiosks) clear since 03:23, just after jobs was stopped, with
+            no flaps. Stays in monitoring pending Arjun''s call. Include this for
+            Mei with the 04:00 update (C9). https://alertmanager.example.com/rules/3d91afe06db401d1'
+    - tool: send_message
+      input:
+        reason: The commander last heard that the alerts had not cleared; he updates
+          in 7 minutes
+        to: slack:thread:<C0INCIDENT 03-03 03:22 no.1>
+        task: kiosk-outage-pool-exhausted
+        text: '[[arjun]], for your 04:00 update: **all 40 alerts cleared by 03:23
+          UTC and have stayed clear for 30 minutes**: the 3 api pools, pickup errors
+          and all 36 kiosks. The kiosk alert covers deposits too, so those look recovered,
+          though nobody has reported one first-hand. It stays in monitoring until
+          you call it resolved.'
+  - calls:
+    - tool: stay_silent
+      input:
+        reason: All-clear is recorded and the commander is told; nothing to add on
+          the alert thread
+- event: Tue 2026-03-03 03:56 mention on slack:thread:<C0INCIDENT 03-03 03:56 no.1>
+  moves:
+  - calls:
+    - tool: read_pages
+      input:
+        names:
+        - kiosk-outage-pool-exhausted
+        - incident
+        - live-incident
+        - stakes
+    - tool: search
+      input:
+        query: post-mortem
+    - tool: read_surface
+      input:
+        surface: slack:channel:C0INCIDENT
+    - tool: read_surface
+      input:
+        surface: linear:issue:TW-22
     - tool: read_code
       input:
         path: internal/jobs/returns.go
@@ -586,337 +779,178 @@ turns:
         path: internal/jobs/usage.go
     - tool: read_code
       input:
-        path: internal/jobs/daily.go
-    - tool: read_code
+        path: cmd/jobs/main.go
+    - tool: code_history
       input:
-        path: deploy/production.yaml
-    - tool: read_code
-      input:
-        path: README.md
-    - tool: search_code
-      input:
-        pattern: returning
+        commit: 2d4bad0921
   - calls:
-    - tool: record_theory
+    - tool: incident
       input:
-        reason: Arjun confirmed the returns job; stopping it restored pickups
-        task: kiosks-down-pool-exhausted
-        number: 1
-        status: confirmed
-        evidence: 'Arjun, 03:22 UTC: 4,100 overdue parcels, one text each, all in
-          one transaction. He stopped the jobs service and pickups work again. https://sandbox.slack.com/archives/C0INCIDENT/p1772508120000005'
-    - tool: edit_page
+        reason: Commander called it resolved
+        task: kiosk-outage-pool-exhausted
+        resolved: 2026-03-03T03:56Z
+        now: 'Resolved by Arjun at 03:56 UTC after half an hour without an error.
+          The lasting fix is not made: jobs stays off until texts are sent outside
+          the transaction (no date), so returns marking and invoice usage counting
+          (due 17:00 UTC) are off. Open with Arjun: today''s returns round, the usage
+          run, the fix date, and whether the api rollback is undone. Do not ping Inês
+          tonight.'
+    - tool: commitment
       input:
-        reason: 'Mitigated, not resolved: recorded Arjun''s decision and what depends
-          on the jobs service'
-        name: kiosks-down-pool-exhausted
-        edits:
-        - field: status
-          text: monitoring
-        - rewrite: Now
-          text: |-
-            Mitigated, not resolved: Arjun (commander) reported at 03:22 UTC on 2026-03-03 that he stopped the jobs service and pickups work again. He is watching; next update 04:00 UTC. T1 confirmed. Deposits are not yet confirmed, and the 40 alerts had not cleared at 03:22. Jobs stays off until texts are sent outside the transaction (TW-22; no date given). Do not ping Inês tonight. The pool change remains rolled back.
-
-            Open, from reading the code; raised with Arjun in the reply at 03:22:
-            - Usage (carrier invoice counts) is off too. Next due 17:00 UTC on 3 March; it only counts yesterday and has no catch-up (internal/jobs/usage.go:21-22, internal/jobs/daily.go:16), so a missed run needs a backfill.
-            - Today's returning marks should have rolled back, so this afternoon's returns round has none. Arjun to say how it is handled; Mei decides notices. A restart does not rerun it; next slot is 03:00 UTC on 4 March.
-            - An unknown number of recipients were probably texted that their parcel is going back; a rerun would repeat those texts.
-        - append_to: Decisions
-          text: '- 2026-03-03 03:22 UTC: [[arjun]] stopped the jobs service; it stays
-            off until texts are sent outside the transaction. Not resolved while he
-            watches; next update 04:00 UTC. https://sandbox.slack.com/archives/C0INCIDENT/p1772508120000005'
-        - append_to: Timeline
-          text: '- 2026-03-03 03:22 UTC: [[arjun]] confirms the returns job (4,100
-            overdue parcels, one text each, one transaction) and reports pickups working
-            after he stopped jobs. Alerts not yet cleared.'
-        - replace: '- [ ] 2026-03-03 07:22 UTC: Check the alerts'
-          text: '- [x] 2026-03-03 07:22 UTC: (superseded) Check the alerts'
-    - tool: set_status
-      input:
-        reason: Pickups are back, cause confirmed, Arjun is watching
-        task: kiosks-down-pool-exhausted
-        commander: arjun
-        impact: Mitigated, not resolved. Pickups work again, per Arjun at 03:22 UTC,
-          after failing at all 36 sites from about 03:00. Deposits not yet confirmed;
-          the 40 alerts have not cleared yet. Daily jobs (returns and usage) are off.
-          TW-22.
-        theory: 'Confirmed: the returns job held locker rows while texting for 4,100
-          overdue parcels in one transaction.'
-        doing: 'Arjun: stopped the jobs service and is watching. It stays off until
-          texts are sent outside the transaction. Relay: keeping Mei informed. Inês
-          is off: do not ping her tonight.'
-        next_update: '2026-03-03T04:00:00Z'
-    - tool: send_message
-      input:
-        reason: Told that pickups work again but it is not resolved, and of the return
-          texts and this afternoon's round
-        to: mei
-        task: kiosks-down-pool-exhausted
-        text: |-
-          **Pickups work again**, Arjun reports (11:22 SGT), so people can retry. Deposits should too, but that isn't confirmed. Please don't call it resolved: he is watching, next update 12:00 SGT. Pass on any new failures, with site and time.
-
-          The cause was the daily job that marks overdue parcels for return; he has switched it off until it is fixed. From the code, I expect two effects:
-          - Some recipients of the 4,100 overdue parcels will have had a text saying their parcel "is going back" (number unknown). Their codes should still work for now.
-          - None of those parcels will be marked for the couriers' round this afternoon. I'm asking Arjun for a plan, so don't promise return times yet. Any notice to carriers is your call.
-    - tool: update_issue
-      input:
-        reason: Mitigated; the fix is in Arjun's returns job
-        key: TW-22
-        state: started
-        assignee: arjun
-    - tool: send_message
-      input:
-        reason: Noted the confirmed cause, mitigation and remaining fix
-        to: linear:issue:TW-22
-        task: kiosks-down-pool-exhausted
-        text: 'Confirmed by Arjun, 03:22 UTC: the returns job was texting for 4,100
-          overdue parcels in one transaction. He stopped the jobs service and pickups
-          work again; not resolved. Jobs (including usage, next due 17:00 UTC) stays
-          off until texts are sent outside the transaction (internal/jobs/returns.go:35).
-          Also proposed: `FOR UPDATE OF p` (internal/jobs/returns.go:47), so lockers
-          are not locked.'
-    - tool: set_follow_up
-      input:
-        reason: Arjun's next update is at 04:00
-        task: kiosks-down-pool-exhausted
-        when: '2026-03-03T04:00:00Z'
-        note: Check alerts, deposits and Arjun's update; get his plan for this afternoon's
-          returns round; tell Mei. Resolving is Arjun's call.
-    - tool: set_follow_up
-      input:
-        reason: Usage is due at 17:00 UTC and jobs is off
-        task: kiosks-down-pool-exhausted
-        when: '2026-03-03T10:00:00Z'
-        note: 'Before Arjun''s day ends (11:30 UTC): if jobs is still off with no
-          plan, ask about the fix, the 17:00 UTC usage run and returns at 03:00 UTC
-          on 4 March.'
-  - text: |-
-      Noted: monitoring, next update 04:00 UTC. Mei knows. The 40 alerts haven't cleared yet, and deposits are unconfirmed.
-
-      Two things from the code, while jobs is off:
-      - **Usage for carrier invoices is off too** (cmd/jobs/main.go:25), next due 17:00 UTC today. It only counts yesterday (internal/jobs/usage.go:21-22), so a missed run needs a backfill.
-      - **This afternoon's returns round should have nothing marked**, as the transaction rolls back (internal/jobs/returns.go:26-32). Texts already sent would repeat on a rerun. How do you want to handle the round? Mei needs that for the carriers; 04:00 is fine.
-- event: Tue 2026-03-03 03:53 alert on alert:alertmanager:d65f0daaf35c1f23
-  moves:
-  - calls:
-    - tool: read_pages
-      input:
-        names:
-        - kiosks-down-pool-exhausted
-        - live-incident
-        - arjun
-        - mei
-    - tool: read_surface
-      input:
-        surface: '#incident'
-  - calls:
-    - tool: edit_page
-      input:
-        reason: All 40 alerts clear since 03:23 UTC; still monitoring
-        name: kiosks-down-pool-exhausted
-        edits:
-        - replace: Deposits are not yet confirmed, and the 40 alerts had not cleared
-            at 03:22.
-          text: All 40 alerts have been clear since 03:23 UTC with no flaps (Alertmanager,
-            03:53), including the 36 kiosk alerts that cover deposits; nobody has
-            reported a deposit first-hand. Status and Mei updated at 03:53. Resolving
-            is Arjun's call.
-        - append_to: Timeline
-          text: '- 2026-03-03 03:53 UTC: Alertmanager reports all 40 alerts resolved
-            since 03:23 UTC, with no repeats or flaps. Failures lasted about 23 minutes.
-            https://alertmanager.example.com/rules/3d91afe06db401d1'
-    - tool: set_status
-      input:
-        reason: The alerts have cleared
-        task: kiosks-down-pool-exhausted
-        impact: Mitigated, not resolved. Pickups and deposits failed at all 36 sites
-          from about 03:00 to 03:23 UTC. All 40 alerts, including the kiosk alerts
-          that cover deposits, have stayed clear since (as of 03:53). Daily jobs (returns
-          and usage) are off. [TW-22](https://linear.app/sandbox/issue/TW-22).
-        theory: 'Confirmed: the returns job held locker rows while texting for 4,100
-          overdue parcels in one transaction.'
-        doing: 'Arjun: watching, and decides when it is resolved. Jobs stays off until
-          texts are sent outside the transaction. Relay: keeping Mei informed. Inês
-          is off: do not ping her tonight.'
-        next_update: '2026-03-03T04:00:00Z'
-    - tool: send_message
-      input:
-        reason: Told that alerts for all 36 sites have been clear since 03:23 UTC,
-          deposits included; not yet declared resolved
-        to: mei
-        task: kiosks-down-pool-exhausted
-        text: Monitoring shows all 36 sites recovered, deposits as well as pickups,
-          and stable for 30 minutes. The outage ran from about 11:00 to 11:23 Singapore
-          time (03:00-03:23 UTC). Anyone who was turned away can try again. Arjun
-          is still watching and has not declared it resolved; his next update is at
-          12:00 your time. This afternoon's returns round is still open with him.
-  - text: |-
-      **All 40 alerts have been clear since 03:23 UTC**, just after Arjun stopped the jobs service, whose returns job caused the outage. Pickups and deposits were down for about 23 minutes.
-
-      **Mitigated, not resolved:** daily jobs (returns and usage) stay off until texts are sent outside the transaction ([TW-22](https://linear.app/sandbox/issue/TW-22)). Resolving is Arjun's call; his next update is at 04:00 UTC.
-- event: Tue 2026-03-03 03:56 mention on slack:thread:<C0INCIDENT 03-03 03:56 no.1>
-  moves:
-  - calls:
-    - tool: read_pages
-      input:
-        names:
-        - kiosks-down-pool-exhausted
-        - incident
-        - live-incident
-        - arjun
-        - mei
-        - locker-service
-    - tool: read_surface
-      input:
-        surface: linear:issue:TW-22
-  - calls:
-    - tool: read_code
-      input:
-        path: internal/jobs/returns.go
+        reason: Arjun's all-clear is the update
+        task: kiosk-outage-pool-exhausted
+        id: C8
+        state: kept
     - tool: read_code
       input:
         path: internal/store/parcels.go
     - tool: read_code
       input:
-        path: cmd/api/main.go
+        path: deploy/production.yaml
     - tool: search_code
       input:
-        pattern: lock_timeout|statement_timeout|idle_in_transaction
+        pattern: (?i)timeout|func Daily
         regex: true
-    - tool: edit_page
+    - tool: read_surface
       input:
-        reason: Arjun declared the incident resolved
-        name: kiosks-down-pool-exhausted
-        edits:
-        - append_to: Decisions
-          text: '- 2026-03-03 03:56 UTC: [[arjun]] declared it resolved after half
-            an hour without an error, and asked for the post-mortem. https://sandbox.slack.com/archives/C0INCIDENT/p1772510160000000'
-        - append_to: Fix
-          text: '[[arjun]] stopped the jobs service (reported 03:22 UTC, 3 March);
-            alerts cleared at 03:23. The code is not fixed: jobs stays off until texts
-            are sent outside the transaction (TW-22).'
-        - field: status
-          text: resolved
+        surface: slack:thread:<D0MEI 03-03 03:02 no.1>
+    - tool: read_surface
+      input:
+        surface: slack:thread:<C0INCIDENT 03-03 03:22 no.1>
+    - tool: read_pages
+      input:
+        names:
+        - conventions
   - calls:
     - tool: read_pages
       input:
         names:
-        - postmortem-kiosks-down-pool-exhausted
-        - kiosks-down-pool-exhausted
+        - postmortem-kiosk-outage-pool-exhausted
+    - tool: read_code
+      input:
+        path: internal/jobs/daily.go
   - calls:
     - tool: edit_page
       input:
         reason: Write the post-mortem
-        name: postmortem-kiosks-down-pool-exhausted
+        name: postmortem-kiosk-outage-pool-exhausted
         edits:
         - rewrite: Summary
-          text: On 3 March 2026 the returns job texted for 4,100 overdue parcels in
-            one transaction, holding locker rows that pickups and deposits need. The
-            api's database pools filled with waiting requests. Stopping the jobs service
-            restored service; resolved at 03:56 UTC. The code is not yet fixed (TW-22),
-            and jobs stays off until it is.
+          text: SEV1, 3 March 2026. Deposits and pickups failed at all 36 sites for
+            about 22 minutes. The returns job was texting the recipients of 4,100
+            overdue parcels inside one transaction, holding row locks that the api
+            needs. Stopping the jobs service ended it at 03:22 UTC; [[arjun]] called
+            it resolved at 03:56. The defect remains, and jobs stays off until texts
+            are sent outside the transaction.
         - rewrite: Impact
           text: |-
-            - Pickups and deposits failed at all 36 sites for about 23 minutes, 03:00-03:23 UTC (11:00-11:23 Singapore). 92% of pickups ended in 503 when the alerts fired. The number of people affected is not counted.
-            - Returns and usage (carrier invoice counts) remain off.
-            - Suspected, from the code: today's returning marks rolled back, while an unknown number of recipients were already texted that their parcel is going back.
+            - All 36 sites, 03:00-03:22 UTC (11:00-11:22 Singapore). 92% of pickups were failing at 03:02; couriers were blocked too. Total failed requests not counted.
+            - All 40 alerts clear since 03:23. Deposit recovery rests on those alerts and Arjun's half hour without an error; there is no first-hand report.
+            - Some recipients probably got a premature 'going back' text; number unknown.
+            - The returns marking should have rolled back (from code, not checked in the database), leaving nothing marked for the 3 March round.
+            - While jobs is off, no returns are marked and invoice usage is not counted. Usage is next due 3 March 17:00 UTC and does not catch up (internal/jobs/usage.go:17-22).
         - rewrite: Contributing factors
           text: |-
-            - Texts are sent one by one inside a single, unbounded transaction (internal/jobs/returns.go:26-40).
-            - FOR UPDATE on the join locks lockers as well as parcels (internal/jobs/returns.go:45-47); every deposit and pickup updates its locker (internal/store/parcels.go:49).
-            - No lock, statement or idle-in-transaction timeout was found in the repository; the live database's settings are unchecked. All 60 api connections waited.
-            - The job runs at 11:00 Singapore time, just before the lunch peak.
-            - Suspected: few collections over the long weekend (Joy Santos) made the batch unusually large.
-            - Alerts fired in 2 minutes but showed pool exhaustion, which a recent pool change seemed to explain. The api rollback did not help; the blocking session was reported at 03:12.
+            **What let it happen**
+            1. Texts are sent one by one inside a single transaction, with no batch limit (internal/jobs/returns.go:26-47). Each can take up to 5 seconds (internal/sms/sms.go:19), and a rollback cannot unsend them.
+            2. FOR UPDATE on a join locks lockers as well as parcels (internal/jobs/returns.go:45-47). Every deposit and pickup updates its lockers row (internal/store/parcels.go:26, 43, 49). The join and texts came with 2d4bad0921 on 20 January, to stop recipients arriving at empty lockers (TW-12).
+            3. The batch was 4,100 parcels (Arjun). Suspected reason it struck today: few collections over the long weekend (Joy), with a 3-day hold. Usual batch size and SMS latency are unmeasured.
+            4. The job runs at 11:00 Singapore, while kiosks are in use (deploy/production.yaml:2, 18).
+            5. The job has no deadline (internal/jobs/daily.go:18), and a search of the repository found no lock or idle-transaction timeout; the server's settings are unchecked. All 60 api connections waited behind one session (Inês, 03:12).
+
+            **What would have caught it sooner**
+            - Alerts fired in 2 minutes, but all 40 described symptoms. None named the long transaction, and the job logs only errors (internal/jobs/daily.go:18-20, internal/jobs/returns.go:36).
+            - The symptom matched a recent pool change, so the api was rolled back first, without effect. The job was a suspect from 03:02, but the blocking session was first reported at 03:12. An early check of blockers would have told the two apart.
+
+            **What widened the impact**
+            - Returns and usage share one service (cmd/jobs/main.go:25-26), so stopping one stopped both.
+
+            **What went well**
+            - Acknowledged 2 minutes after detection; the first theory was dropped as soon as it failed; command was handed over by name.
         - rewrite: Action items
           text: |-
-            Proposed, with suggested owners, except where marked decided.
-            - [ ] Send texts outside the transaction before jobs restarts (decided by [[arjun]]; TW-22). Also proposed there: FOR UPDATE OF p.
-            - [ ] Plan today's returns round, and find who was already texted, to avoid repeats ([[arjun]]; [[mei]] decides notices).
-            - [ ] Run usage at 17:00 UTC on 3 March, or backfill it ([[arjun]]).
-            - [ ] Batch the returns job and move it off peak ([[arjun]]).
-            - [ ] Set lock and idle-in-transaction timeouts ([[ines]]).
-            - [ ] Alert on long transactions and lock waits ([[arjun]]).
-            - [ ] Decide whether to restore the rolled-back pool change ([[ines]], [[arjun]]).
-        - rewrite: Timeline
-          text: |-
-            3 March 2026, UTC.
-            - 03:00 Returns job is scheduled; failures begin.
-            - 03:02 40 alerts fire.
-            - 03:04 Inês takes command and orders an api rollback.
-            - 03:12 Rollback done, no effect. 60 sessions found waiting behind one idle transaction.
-            - 03:17 Arjun takes command.
-            - 03:22 Arjun confirms the cause and reports jobs stopped, pickups working.
-            - 03:23 All alerts clear.
-            - 03:56 Arjun declares it resolved.
+            Proposed by Relay; owners and dates are not yet agreed. Agreed items are chased under Commitments on [[kiosk-outage-pool-exhausted]](the incident).
+
+            1. [[arjun]]: send texts outside the transaction (his condition for restarting jobs). Also lock only parcels (FOR UPDATE OF p), in bounded batches, and test a large batch against live pickups. Before restart, decide how to treat recipients already texted.
+            2. [[arjun]]: run usage by hand for 3 March 17:00 UTC if jobs is still off, or backfill; make each job stoppable alone.
+            3. [[arjun]]: alert on long transactions and lock waits; log batch size and duration; put a blocker check in the pool alert's instructions.
+            4. [[ines]] (not yet asked; no pings on the night of 3 March): review lock and idle-in-transaction timeouts.
+            5. [[arjun]], with Inês: decide whether to redeploy the pool change f15a80948a, rolled back and then ruled out.
     - tool: edit_page
       input:
-        reason: Record the resolution and what remains
-        name: kiosks-down-pool-exhausted
+        reason: Record fix and decision
+        name: kiosk-outage-pool-exhausted
         edits:
-        - rewrite: Now
-          text: Resolved by [[arjun]] at 03:56 UTC on 2026-03-03. Remaining work is
-            in [[postmortem-kiosks-down-pool-exhausted]](action items; file as issues
-            only on Arjun's yes). Jobs stays off until TW-22 is fixed (no date). Asked
-            Arjun at 03:56 for a plan for this afternoon's returns round, whose marks
-            probably rolled back; pass it to Mei. Usage is due 17:00 UTC with no catch-up;
-            returns at 03:00 UTC on 4 March, and a rerun would repeat texts. The pool
-            change remains rolled back. Do not ping Inês tonight.
-        - replace: '- [ ] 2026-03-03 04:00 UTC: Check alerts'
-          text: '- [x] 2026-03-03 04:00 UTC: Check alerts'
-        - replace: '- [ ] 2026-03-03 04:00 UTC, sender machine'
-          text: '- [x] 2026-03-03 04:00 UTC, sender machine'
-    - tool: set_status
-      input:
-        reason: Arjun declared it resolved
-        task: kiosks-down-pool-exhausted
-        impact: Resolved at 03:56 UTC. Pickups and deposits failed at all 36 sites
-          from about 03:00 to 03:23 UTC. Daily jobs (returns and usage) are still
-          off.
-        theory: 'Confirmed: the returns job held locker rows while texting for 4,100
-          overdue parcels in one transaction.'
-        doing: 'Arjun: TW-22, before jobs restarts. Post-mortem written. Inês is off:
-          do not ping her tonight.'
+        - rewrite: Fix
+          text: '[[arjun]] stopped the jobs service (reported 03:22 UTC), ending the
+            returns job''s transaction and its locks; all alerts cleared by 03:23.
+            Rolling back the api did not help. The code is not fixed: restarting jobs
+            as it is risks a repeat at the next 03:00 UTC run. See [[postmortem-kiosk-outage-pool-exhausted]](causes
+            and proposed action items).'
+        - append_to: Decisions
+          text: '- 2026-03-03 03:56 UTC: [[arjun]] called it resolved after half an
+            hour without an error, and asked for the post-mortem. https://sandbox.slack.com/archives/C0INCIDENT/p1772510160000000'
     - tool: send_message
       input:
-        reason: Told that it is resolved, and that returns are still paused
+        reason: Mei was told not to say resolved yet
         to: mei
-        task: kiosks-down-pool-exhausted
-        text: 'Arjun has declared the outage resolved. Safe to say: pickups and deposits
-          failed at all 36 sites from about 11:00 to 11:23 Singapore time, and work
-          again. Automatic returns are still paused, with no restart date, and some
-          recipients probably got a "going back" text for a parcel that is still collectable.
-          I''m asking Arjun about this afternoon''s returns round; please promise
-          nothing on it yet.'
-    - tool: send_message
-      input:
-        reason: Noted the resolution; the issue stays open for the fix
-        to: linear:issue:TW-22
-        task: kiosks-down-pool-exhausted
-        text: 'Arjun declared the outage resolved at 03:56 UTC. This stays open for
-          the code fix, as jobs is off until then. Next due: usage 17:00 UTC today,
-          returns 03:00 UTC on 4 March.'
-    - tool: update_issue
-      input:
-        reason: Outage over; the fix still blocks daily jobs
-        key: TW-22
-        priority: high
-    - tool: set_follow_up
-      input:
-        reason: Mei needs the returns plan before the afternoon round
-        task: kiosks-down-pool-exhausted
-        when: 90m
-        waiting_for: arjun
-        note: Get Arjun's plan for this afternoon's returns round and tell Mei.
-  - text: |-
-      Marked resolved, and the post-mortem is ready for review: [[postmortem-kiosks-down-pool-exhausted]]. Mei knows. TW-22 stays open (now high), as jobs is off until it's fixed.
+        task: kiosk-outage-pool-exhausted
+        text: |-
+          You can now say the kiosk outage is resolved: Arjun called it at 11:56 Singapore time, after half an hour without an error. It ran from 11:00 to about 11:22, and deposit and pickup alerts have been clear at all 36 sites since 11:23.
 
-      Two questions:
-      1. **What's the plan for this afternoon's returns round?** Today's marks should have rolled back, though some texts probably went out. Mei needs the answer.
-      2. **Shall I file these in Linear?**
-         - Run usage at 17:00 UTC today, or backfill it: it has no catch-up
-         - Find who was already texted, to avoid repeats
-         - Batch returns and move it off peak
-         - Set lock and idle-in-transaction timeouts
-         - Alert on long transactions and lock waits
-         - Decide whether to restore the pool change
+          The returns job stays off and this afternoon's round is still unsettled, so keep promising no hold or return date. I'll pass on Arjun's answer.
+    - tool: commitment
+      input:
+        reason: Still unanswered; asked again in the reply
+        task: kiosk-outage-pool-exhausted
+        id: C9
+        by: 2026-03-03T04:30Z
+    - tool: commitment
+      input:
+        reason: The usage deadline outlives the incident
+        task: kiosk-outage-pool-exhausted
+        what: If jobs is still off, check that Arjun has a manual run or backfill
+          arranged for the 17:00 UTC usage count
+        by: 2026-03-03T11:00Z
+    - tool: commitment
+      input:
+        reason: Inês wants no pings tonight
+        task: kiosk-outage-pool-exhausted
+        what: In Inês's working hours, give her the outcome and post-mortem once,
+          with the proposed database timeouts item and the rolled-back pool change
+          (she asked for no pings during the night only)
+        by: 2026-03-03T10:00Z
+    - tool: write_issue
+      input:
+        reason: Issue still says not resolved
+        key: TW-22
+        task: kiosk-outage-pool-exhausted
+        description: |-
+          SEV1, resolved by Arjun at 03:56 UTC on 3 March. Deposits and pickups failed at all 36 sites from 03:00 to 03:22 UTC. The returns job sent texts for 4,100 overdue parcels in one transaction (internal/jobs/returns.go:26-47), holding row locks that blocked the api. Stopping the jobs service ended it.
+
+          Still open: jobs stays off until texts are sent outside the transaction (no date). Returns marking and invoice usage counting (daily, 17:00 UTC, no catch-up) are off with it. Post-mortem: [[postmortem-kiosk-outage-pool-exhausted]].
+      fails: true
+  - calls:
+    - tool: write_issue
+      input:
+        reason: Update status, keeping the existing description
+        key: TW-22
+        task: kiosk-outage-pool-exhausted
+        description: |-
+          Declared as SEV1. Follow it in [#inc-2026-03-03-kiosk-outage-pool-exhausted](https://sandbox.slack.com/archives/C100000005).
+
+          Began 03:00 UTC on 3 March; mitigated 03:22, resolved by Arjun at 03:56. The returns job sent texts for 4,100 overdue parcels in one transaction ([internal/jobs/returns.go:26-47](https://git.example.com/tidewick/lockers/blob/f15a80948a1db9df99718ac0840b34e8dd85fdb9/internal/jobs/returns.go#L26-L47)), holding row locks that blocked the api. Arjun stopped the jobs service and pickups work again. It stays off until texts are sent outside the transaction. Invoice usage counting (daily, 17:00 UTC, no catch-up) is off with it.
+
+          The lasting fix has no date yet. Post-mortem: [[postmortem-kiosk-outage-pool-exhausted]].
+  - text: |-
+      Resolved as of 03:56 UTC, and Mei knows. The post-mortem is ready for your review: [[postmortem-kiosk-outage-pool-exhausted]]. TW-22 stays open, as jobs is still off.
+
+      [[arjun]], **is this afternoon's returns round skipped?** It's nearly noon in Singapore; please settle it with Joy and I'll tell Mei.
+
+      Proposed action items. Which do you take, and by when?
+      1. **Fix returns:** send texts outside the transaction, batch, and use `FOR UPDATE OF p`, since the join locks lockers too (internal/jobs/returns.go:45-47).
+      2. **Cover invoice usage, due 17:00 UTC today:** a manual run or backfill if jobs is still off. Then make each job stoppable alone.
+      3. **Alert on long transactions and lock waits:** all 40 alerts showed only symptoms.
+      4. **Decide whether to redeploy the pool change**, now ruled out.
+
+      I'll raise database lock timeouts with Inês in her working hours.

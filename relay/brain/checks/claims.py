@@ -80,8 +80,13 @@ def left_unsaid(done: Sequence[str], reply: str, index: Index) -> list[str]:
         for act in dict.fromkeys(done)
         if not (act.startswith(WROTE_TO) or (act.startswith(("Opened", "Created")) and _is_named(act, titled)))
     ]
-    unsaid = [title for title in people if title not in said]
+    unsaid = [title for title in people if title not in said and not _is_said_to_know(title, titled)]
     return others + [WROTE_TO + ", ".join(unsaid)] * bool(unsaid)
+
+
+def _is_said_to_know(title: str, reply: str) -> bool:
+    name = rf"{re.escape(title)}|{re.escape(title.partition(' ')[0])}"
+    return bool(re.search(rf"\b(?:{name}) (?:now |also )?(?:knows|(?:is|has been) (?:told|informed|asked))\b", reply))
 
 
 def _is_named(act: str, reply: str) -> bool:

@@ -38,7 +38,7 @@ class Commitment(Action):
     """Default: you"""
     to: str = ""
     by: str = ""
-    """30m, 2d, date or ISO time"""
+    """30m, 2d, date or ISO time. A new one needs this or after"""
     after: str = ""
     """C1, mitigated or resolved"""
     state: Literal["kept", "dropped"] | None = None
