@@ -46,7 +46,7 @@ class SetTopic(Act[Platforms, None]):
     topic: str
 
     async def perform(self, via: Platforms, key: ActKey, render: Render) -> None:
-        await via.channels(self.surface).set_topic(self.surface, self.topic, key)
+        await via.channels(self.surface).set_topic(self.surface, self.topic)
 
     def log(self, receipt: None, batch: Batch) -> None:
         batch.log("channel", surface=self.surface, text=f"Set the topic: {self.topic}")

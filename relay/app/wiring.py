@@ -81,6 +81,7 @@ from relay.incident.investigation import Investigation
 from relay.incident.ladder import Ladder, Rungs
 from relay.incident.must_hear import MustHear
 from relay.incident.pace import Pace
+from relay.incident.paged import PageAnswers
 from relay.incident.people import People
 from relay.incident.postmortem import Postmortems
 from relay.incident.postmortem.endings import Endings
@@ -190,7 +191,10 @@ async def opened(
         callouts = Callouts(outbox, surfaces, directory, pages, statuses)
         hand_overs = HandOvers(journal, graph, directory, statuses, callouts, pages)
         rungs = Rungs(index, directory, deploys.services, pager, config.admins)
-        ladder = Ladder(journal, index, directory, responses, rungs, callouts, outbox, notices, pages, severities)
+        answers = PageAnswers(pager, responses)
+        ladder = Ladder(
+            journal, index, directory, responses, rungs, answers, callouts, outbox, notices, pages, severities
+        )
         must_hear = MustHear(journal, index, directory, responses, callouts, notices, severities)
         pace = Pace(index, statuses, responses, pages, dispatcher)
         endings, own_links = Endings(journal, index), OwnLinks(index, surfaces, connections.link_readers)
@@ -261,6 +265,7 @@ async def opened(
             directory,
             Responders(index, directory, deploys.services, platforms, pager),
             responses,
+            statuses,
             platforms,
             tracker,
             config.severities,
@@ -295,7 +300,7 @@ async def opened(
             journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log, slash
         )
         fix_jobs = FixJobs(fixes, index, directory, pages, dispatcher, clock)
-        chores: list[Chore] = [responses, pace, statuses, hand_overs, must_hear, ladder, postmortems]
+        chores: list[Chore] = [responses, pace, statuses, hand_overs, must_hear, ladder, answers, postmortems]
         followed = FollowedIssues(tracker, graph, journal, directory, pages, reconsider) if tracker else None
         chores += [followed] if followed else []
         if tracker and config.approvals.rule(ActKind.EDIT_ISSUE) == "allow":  # Nobody is asked about a chore.

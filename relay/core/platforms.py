@@ -25,12 +25,17 @@ class Paged:
     surface: Surface
     number: int
     url: str
+    key: str = ""
+    """How the pager finds it again."""
 
 
 class Pager(Protocol):
     async def on_call(self) -> list[OnCall]: ...
 
     async def page(self, email: str, title: str, details: str, act: ActKey, *, requester: str = "") -> Paged: ...
+
+    async def answered(self, key: str) -> datetime | None:
+        """When a person acknowledged or resolved that page."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,8 +127,8 @@ class Channels(Protocol):
 
     async def invite(self, channel: Surface, user_id: str) -> None: ...
 
-    async def set_topic(self, channel: Surface, topic: str, act: ActKey) -> None:
-        """The first one of a new channel."""
+    async def set_topic(self, channel: Surface, topic: str) -> None:
+        """Unless a person has set one."""
 
     async def pin(self, posted_id: str) -> None: ...
 

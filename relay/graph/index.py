@@ -35,6 +35,12 @@ class Index:
     _of_kind: dict[Kind, dict[str, set[str]]] = field(default_factory=lambda: {kind: {} for kind in Kind})
     _listed: dict[Kind, Shortlist] = field(default_factory=lambda: {kind: Shortlist() for kind in Kind})
     _closed: Shortlist = field(default_factory=Shortlist)
+    _watchers: list[set[str]] = field(default_factory=list, compare=False)
+
+    def watch(self) -> set[str]:
+        """Every task's name. Its holder takes out those it is done with, and a change to a task puts it back."""
+        self._watchers.append(names := set(self.names(Kind.TASK)))
+        return names
 
     def put(self, path: str, entry: Entry | None, broken: Problem | None = None) -> None:
         """A broken page has both: its last good entry, and what is wrong with it now."""
@@ -51,6 +57,7 @@ class Index:
             if entry:
                 self._add(entry)
                 stale.add(path)
+            self._tell_watchers(entry or old)
             if entry and not old:
                 self._named.add(entry.stem, path)
                 came_or_went.add(entry.stem)
@@ -62,6 +69,11 @@ class Index:
             stale.update(self._named.of(stem), self._linking.get(_hyphenated(stem), ()))
         for path in stale & self._entries.keys():
             self._entries[path] = self.placed(self._entries[path])
+
+    def _tell_watchers(self, changed: Entry | None) -> None:
+        if changed and changed.kind is Kind.TASK:
+            for names in self._watchers:
+                names.add(changed.stem)
 
     def placed(self, entry: Entry) -> Entry:
         """With the name that it has among the other pages, and the names of those that its links lead to."""

@@ -133,6 +133,7 @@ class Incidents:
 
     def __init__(self, shelf: Shelf | None = None) -> None:
         self.all: dict[str, Incident] = {}
+        self.watchers: list[set[str]] = []
         self._shelf = shelf
         for stored in shelf.load().values() if shelf else ():
             try:
@@ -179,6 +180,8 @@ class Incidents:
         if kept.incident not in self.all:
             self.all[kept.incident] = Incident(kept.incident)
         self.all[kept.incident].put(kept)
+        for names in self.watchers:
+            names.add(kept.incident)
 
 
 @dataclass(repr=False)
@@ -189,6 +192,12 @@ class ViewedIndex(Index):
     """
 
     private: Incidents = field(default_factory=Incidents, compare=False)
+
+    def watch(self) -> set[str]:
+        """With private tasks' names, so only code that sees every incident may take one out."""
+        self.private.watchers.append(names := super().watch())
+        names.update(self.private.all)
+        return names
 
     def at(self, path: str) -> Entry | None:
         return self._first(index.at(path) for index in self._seen()) or super().at(path)

@@ -13,7 +13,7 @@ from relay.core.text import literal
 from relay.engine.turn import Step
 from relay.graph import Bind, Entry, Operation
 from relay.incident.notified import notification
-from relay.incident.status import StatusMessages, headline
+from relay.incident.status import StatusMessages, headline, said
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
 
@@ -30,7 +30,7 @@ class Callouts:
         customers, status = task.record.customers, self.statuses.latest(task.name)
         parts = [
             headline(task),
-            task.summary,
+            said(task.summary),
             customers and f"Customers: {literal(customers)}",
             f"[Follow its status]({status.posted.url})" if status and status.posted.url else "",
         ]

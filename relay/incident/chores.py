@@ -8,6 +8,7 @@ from typing import Protocol
 
 from relay.core.details import ChoreDue, Declaration, Detail
 from relay.core.events import Audience, Event, Intent, Sender
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.timers import TimerSource
 from relay.engine.turn import Turn
 from relay.graph import Entry
@@ -35,14 +36,16 @@ def chore_event(name: str, subject: str, version: str, at: datetime, *, task: st
     )
 
 
-def task_chore(name: str, task: Entry, version: str, at: datetime, *, part: str = "") -> Event:
-    """With a `part`, it has a queue of its own, and on a public task waits for no turn. No key names a private task."""
+def task_chore(name: str, task: Entry, version: str, at: datetime, *, part: str = "", waits: bool = True) -> Event:
+    """With a `part`, it has a queue of its own. On a private task it always waits for a turn, and no key names one."""
     subject = digest(task.name) if task.private else task.name
     event = chore_event(name, f"{subject}/{part}" if part else subject, version, at)
-    detail = ChoreDue(
-        task="" if part and not task.private else task.name, chore=name, subject=task.name, version=version
-    )
+    detail = ChoreDue(task=task.name * (waits or task.private), chore=name, subject=task.name, version=version)
     return replace(event, detail=detail, audience=Audience.CONFIDENTIAL if task.private else Audience.TEAM)
+
+
+def channels_of(task: Entry) -> list[Surface]:
+    return [surface for surface in task.surfaces if surface_kind(surface) is SurfaceKind.CHANNEL]
 
 
 def digest(*facts: object) -> str:

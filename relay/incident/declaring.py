@@ -9,7 +9,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from relay.acts.act import Act, Cause, Rehearsed
-from relay.acts.channels import CreateChannel, Invite, SetTopic
+from relay.acts.channels import CreateChannel, Invite
 from relay.acts.messages import Post
 from relay.acts.notices import Notices
 from relay.acts.operations import CreateIssue
@@ -26,13 +26,15 @@ from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_kind,
 from relay.core.text import clipped, cut, literal
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
-from relay.graph import Append, Bind, Conflict, Create, Entry, Index, Kind, Operation, SetField, SetRecord, page_name
+from relay.graph import Append, Bind, Conflict, Create, Entry, Index, Kind, Operation, SetRecord, page_name
 from relay.graph.private import private_name
 from relay.graph.record import Value
+from relay.incident.chores import channels_of
 from relay.incident.first_turn import FirstTurns
 from relay.incident.responders import Responder, Responders
-from relay.incident.response import Responses
+from relay.incident.response import REOPENED, Responses, recorded
 from relay.incident.slash_words import TITLE_CHARS
+from relay.incident.status import JUST_DECLARED, StatusMessages, is_over
 from relay.policy.availability import unavailable
 from relay.policy.directory import Directory
 from relay.policy.privacy import Privacy
@@ -64,6 +66,7 @@ class Declaring:
     directory: Directory
     responders: Responders
     responses: Responses
+    statuses: StatusMessages
     platforms: Platforms
     tracker: Tracker | None
     severities: Mapping[Severity, SeveritySettings]
@@ -191,16 +194,15 @@ class _SetUp:
             await self._write(step, task.name, [SetRecord(values)], f"Set {task.name} to {wanted.severity}")
             return task.name, False
         else:
-            values |= {"mitigated": None, "resolved": None} if task.record.resolved else {}
-            reopen = [] if task.open else [SetField("status", "active")]
-            await self._write(step, task.name, [SetRecord(values), *reopen, line], f"Declare {task.name}")
+            values |= REOPENED if is_over(task) else {}
+            await self._write(step, task.name, [*recorded(task, values), line], f"Declare {task.name}")
         step.batch.put(_DECLARED, task.name, self.turn.id, keep=KEPT)
         return task.name, True
 
     async def _create(self, step: Step, operations: list[Operation]) -> Entry:
         index, title = self.uses.index, cut(self.declaration.title, TITLE_CHARS)
         summary = "\n".join(filter(None, map(literal, self._summary.splitlines())))
-        now = Append("Now", summary or "Just declared. The cause is not known yet.")
+        now = Append("Now", summary or JUST_DECLARED)
         private = self.declaration.private
         stem = private_name(self.turn.id) if private else page_name(title)[:50].rstrip("-")
         for name in itertools.chain([stem], (f"{stem}-{number}" for number in range(2, 10_000))):
@@ -281,8 +283,7 @@ class _SetUp:
 
     async def _set_topic(self, channel: Place, step: Step) -> None:
         if self.uses.journal.get(_DECLARED, channel.surface) == self.turn.id:  # People's own channel keeps its topic.
-            topic = f"{self._task.title} (declared as {self.declaration.severity.upper()})"
-            await self._send(step, SetTopic(surface=channel.surface, topic=topic), "set the topic")
+            await self.uses.statuses.set_topic(step, self._event, self._task, channel.surface)
 
     async def _use_thread(self, chat: str) -> Place | None:
         """The announcement's thread; or one in the reporter's DM, if it is private or could not be announced."""
@@ -347,10 +348,9 @@ class _SetUp:
                 found.append((await self.uses.surfaces.place(name)).surface)
             except RelayError:
                 found.append(name)  # Its post is refused, and says why.
-        own = {surface for surface in self._task.surfaces if surface_kind(surface) is SurfaceKind.CHANNEL}
         if not (found or self.uses.alerts_channel):
             raise RelayError("Name a channel for that as `declaring.announce` in relay.toml.")
-        return [surface for surface in dict.fromkeys(found) if surface not in own]
+        return [surface for surface in dict.fromkeys(found) if surface not in channels_of(self._task)]
 
     async def _post(self, address: str, markdown: str, step: Step) -> Posted:
         surface = address if ":" in address else (await self.uses.surfaces.place(address)).surface

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from relay.core.codec import from_json, to_json
+from relay.core.details import ChoreDue
 from relay.core.events import Event, Intent
 from relay.engine.journal import Journal
 from relay.incident.intake import Arrival
@@ -49,4 +50,5 @@ class FirstTurns:
 
     def _is_shown(self, task: str, now: datetime) -> bool:
         """Or refused, which also leaves nothing to draw."""
-        return bool(self.statuses.responses.of(task)) and all(one.detail.task != task for one in self.statuses.due(now))
+        drawing = (one.detail_as(ChoreDue).subject for one in self.statuses.due(now))
+        return bool(self.statuses.responses.of(task)) and task not in drawing

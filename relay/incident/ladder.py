@@ -25,10 +25,11 @@ from relay.engine.turn import Step, Turn
 from relay.graph import Append, Entry, Index
 from relay.incident.callout import Callouts
 from relay.incident.changes.services import ServiceMap
-from relay.incident.chores import task_chore
+from relay.incident.chores import channels_of, task_chore
+from relay.incident.paged import PageAnswers
 from relay.incident.responders import named_in
 from relay.incident.response import DECLARING, KEPT, Response, Responses
-from relay.incident.status import channels_of
+from relay.incident.status import said
 from relay.policy.availability import instead_of
 from relay.policy.directory import Directory
 from relay.workspace.config import SeveritySettings
@@ -109,6 +110,7 @@ class Ladder:
     directory: Directory
     responses: Responses
     rungs: Rungs
+    answers: PageAnswers
     callouts: Callouts
     outbox: Outbox
     notices: Notices
@@ -133,7 +135,7 @@ class Ladder:
     def due(self, now: datetime) -> list[Event]:
         # Each rung has its own queue, so that a message which waits for its service holds up no later page.
         return [
-            task_chore(self.name, task, climb.since.isoformat(), climb.next, part=str(len(climb.called)))
+            task_chore(self.name, task, climb.since.isoformat(), climb.next, part=str(len(climb.called)), waits=False)
             for task, _, climb in self._climbs()
             if climb.next and climb.next <= now
         ]
@@ -187,6 +189,7 @@ class Ladder:
 
     async def _choose(self, event: Event, name: str, step: Step) -> list[Climb]:
         """The climb with one more rung, or ended. Empty if it is over."""
+        await self.answers.ask(name)
         if not (found := self._climb(name)) or found[2].since.isoformat() != event.detail_as(ChoreDue).version:
             return []
         (task, response, climb), now = found, step.batch.now
@@ -201,15 +204,16 @@ class Ladder:
         if not (self.settings[response.severity].page and self.rungs.pager and rung.email) or task.private:
             return False
         status = self.callouts.statuses.latest(task.name)
-        lines = (f"{response.severity.upper()}: {task.title}", task.summary, status.posted.url if status else "")
+        lines = (f"{response.severity.upper()}: {task.title}", said(task.summary), status.posted.url if status else "")
         act = PagePerson(email=rung.email, text="\n".join(filter(None, lines)), requester="")
         try:
-            await self.outbox.do(step, act, self.rungs.pager, Cause(event, reason=f"page {rung.email}"))
+            page = await self.outbox.do(step, act, self.rungs.pager, Cause(event, reason=f"page {rung.email}"))
         except Rehearsed:
             return True
         except RelayError as error:
             await self.notices.tell_admins(step.part("admins"), f"I could not page for [[{task.name}]]. {error}")
             return False
+        await self.responses.paged(task.name, page)
         await self._note(step, event, task, f"Nobody had acknowledged, so Relay paged {_shown(rung)}")
         return True
 
@@ -233,8 +237,13 @@ class Ladder:
 
     async def _run_out(self, event: Event, task: Entry, climb: Climb, step: Step) -> None:
         called = ", ".join(_shown(rung) + " (unreachable)" * (rung.name in climb.missed) for rung in climb.called)
-        news = "Nobody has acknowledged, and there is nobody left to call." + f" I tried {called}." * bool(called)
-        await self._note(step, event, task, news.replace("I tried", "Relay tried"))
+        if called:
+            news = f"Nobody has acknowledged, and there is nobody left to call. I tried {called}."
+            await self._note(step, event, task, news.replace("I tried", "Relay tried"))
+        else:
+            setting = f"`severities.{task.record.severity}.ladder` in relay.toml"
+            news = f"Nobody has acknowledged, and I have nobody to call: {setting} says who."
+        news += " To take it, type `/relay commander me`." * bool(channels_of(task))
         try:
             await self.callouts.in_its_channel(step, event, task, news, Links.TITLES)
         except Rehearsed:

@@ -21,7 +21,12 @@ def notification(at: datetime, person: str, surface: Surface, what: str) -> Appe
 def gist(markdown: str) -> str:
     """One line with no links: they would make the task seem to concern whatever they name."""
     plain = LINK.sub(r"\g<target>", MARKDOWN_LINK.sub(r"\1", markdown))
-    return cut(" ".join(CITATION.sub(lambda cited: Citation.of(cited).place, plain).split()), GIST_CHARS)
+    return cut(" ".join(CITATION.sub(_unstamped, plain).split()), GIST_CHARS)
+
+
+def _unstamped(cited: re.Match[str]) -> str:
+    """A time such as 09:00 has the shape of a citation too."""
+    return Citation.of(cited).place if cited["commit"] else cited[0]
 
 
 def recipient_in(task: Page, surface: Surface) -> str:

@@ -16,7 +16,7 @@ HELP = """\
 - `/relay ack` says that someone is on it
 - `/relay severity sev1` changes the severity
 - `/relay commander @person` names the commander, and `/relay role scribe @person` any other role. Also `me` or `nobody`
-- `/relay mitigated` and `/relay resolved` note the time
+- `/relay mitigated` and `/relay resolved` note the time, and `/relay reopen` takes both back
 
 Outside an incident's channel, end the command with its name from `/relay list`."""
 

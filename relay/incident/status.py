@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 
 from relay.acts.act import Cause, Rehearsed
-from relay.acts.channels import Pin
+from relay.acts.channels import Pin, SetTopic
 from relay.acts.messages import Post, Rewrite
 from relay.acts.outbox import Outbox
 from relay.acts.pages import OnBehalf, Pages
 from relay.core.codec import from_json, to_json
+from relay.core.details import ChoreDue
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Event
 from relay.core.messages import Place, Posted
@@ -21,7 +22,7 @@ from relay.core.text import clipped, literal
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Bind, Entry, Graph, Kind, Page
-from relay.incident.chores import digest, task_chore
+from relay.incident.chores import channels_of, digest, task_chore
 from relay.incident.response import Responses
 from relay.policy.surfaces import Surfaces
 
@@ -29,7 +30,10 @@ logger = logging.getLogger(__name__)
 
 KEPT = timedelta(days=365)
 NOW_CHARS = 1500
+JUST_DECLARED = "Just declared. The cause is not known yet."
+"""A new task's Now, until someone writes one. It soon stops being true, so nobody is sent it."""
 _PUBLISHED, _DRAWN, _WANTED = "status", "status drawn", "status wanted"
+_PINNED, _TOPIC = "status pinned", "topic"
 
 
 @dataclass(frozen=True)
@@ -65,13 +69,30 @@ class StatusMessages:
         batch = self.journal.batch()
         batch.put(_WANTED, task, [here, batch.now.isoformat()], keep=KEPT)
         await self.journal.commit(batch)
+        self._watched.add(task)
         self.changed()
 
+    @cached_property
+    def _watched(self) -> set[str]:
+        return self.graph.index.watch()
+
     def tasks(self) -> Iterator[Entry]:
-        """Those that have a status message, or should."""
-        names = {*self.journal.records(_PUBLISHED), *self.journal.records(_WANTED), *self.responses.names()}
-        tasks = map(self.graph.index.get, sorted(names))
-        return (task for task in tasks if task and task.kind is Kind.TASK)
+        """Those that have a status message, or should. One that is over is left out once its message is up to date."""
+        for name in sorted(self._watched | self.responses.watched):
+            task = self.graph.index.get(name)
+            if task and task.kind is Kind.TASK and self._has_one(name):
+                yield task
+
+    def _has_one(self, task: str) -> bool:
+        return bool(self.journal.get(_PUBLISHED, task) or self.journal.get(_WANTED, task) or self.responses.of(task))
+
+    async def set_topic(self, step: Step, event: Event, task: Entry, channel: Surface) -> None:
+        """Of a channel that Relay made. From then on it follows the record."""
+        if (topic := digest(topic_of(task))) != self.journal.get(_TOPIC, channel):
+            with suppress(Rehearsed):
+                act = SetTopic(surface=channel, topic=topic_of(task))
+                await self.outbox.send(step, act, Cause(event, reason="set the topic"))
+            step.batch.put(_TOPIC, channel, topic, keep=KEPT)
 
     async def place(self, task: Entry, here: Surface = "") -> Place:
         """The channel that was bound last; failing that, where the message already is, or a thread of the task's."""
@@ -92,14 +113,19 @@ class StatusMessages:
         raise RelayError(f"The status needs a {'private ' * task.private}channel: give the incident's channel.")
 
     def due(self, now: datetime) -> list[Event]:
-        events = []
-        for task in self.tasks():
-            facts = self._facts(task)
+        events, tasks = [], list(self.tasks())
+        self._watched.clear()
+        for task in tasks:
+            facts, latest = self._facts(task), self.latest(task.name)
             count, drawn = self.journal.get(_DRAWN, task.name) or (0, "")
-            if not drawn and self.latest(task.name) and not self.journal.get(_WANTED, task.name):
+            if not drawn and latest and not self.journal.get(_WANTED, task.name):
                 drawn = self._inherited.setdefault(task.name, facts)
             if facts != drawn:
-                events.append(task_chore(self.name, task, f"{count}:{facts}", now))
+                # An edit need not wait for a turn on the task, which may take minutes.
+                edits = bool(latest) and all(latest and latest.place == one for one in channels_of(task)[-1:])
+                events.append(task_chore(self.name, task, f"{count}:{facts}", now, waits=not edits))
+            if facts != drawn or not is_over(task):
+                self._watched.add(task.name)
         return events
 
     def next_due(self, now: datetime) -> None:
@@ -107,17 +133,29 @@ class StatusMessages:
 
     def _facts(self, task: Entry) -> str:
         places = channels_of(task) or task.surfaces, self.journal.get(_WANTED, task.name)
-        return digest(task.title, task.status, task.merged_into, task.record, task.now_checksum, places)
+        return digest(
+            task.title,
+            task.status,
+            task.merged_into,
+            task.record,
+            task.now_checksum,
+            places,
+            self.responses.has(task.name),
+        )
 
     async def run(self, turn: Turn) -> str:
-        if not self.graph.index.get(name := turn.events[0].detail.task):
+        event = turn.events[0]
+        if not self.graph.index.get(name := event.detail_as(ChoreDue).subject):
             return "gone"
-        event, earlier = turn.events[0], await turn.step("earlier", _Earlier, partial(self._earlier, name))
+        earlier = await turn.step("earlier", _Earlier, partial(self._earlier, name))
         await turn.once("draw", partial(self._draw, event, name))
-        if (latest := self.latest(name)) and latest.posted != (earlier.message and earlier.message.posted):
-            await turn.once("settle", partial(self._settle, event, name, latest))
+        self._watched.add(name)
+        if latest := self.latest(name):
+            moved = latest.posted != (earlier.message and earlier.message.posted)
+            await turn.once("settle", partial(self._settle, event, name, latest, moved))
             if earlier.message and earlier.message.place != latest.place:
                 await turn.once("point", partial(self._point, event, earlier.message, latest))
+        await turn.once("topics", partial(self._keep_topics, event, name))
         return "done"
 
     async def _earlier(self, name: str, step: Step) -> "_Earlier":
@@ -153,16 +191,24 @@ class StatusMessages:
             return Post(surface=place, markdown=text)
         return None if earlier.text == digest(text) else Post(surface=place, markdown=text, replaces=earlier.posted)
 
-    async def _settle(self, event: Event, name: str, new: Published, step: Step) -> None:
-        """An incident's is pinned in its channel. One that opens an alert's thread has that thread bound."""
-        if surface_kind(new.place) is SurfaceKind.CHANNEL and self.responses.has(name):
+    async def _keep_topics(self, event: Event, name: str, step: Step) -> None:
+        task = self.graph.index.require(name)
+        for channel in (channel for channel in channels_of(task) if self.journal.get(_TOPIC, channel)):
+            with suppress(RelayError):  # Such as an archived channel. The status message still says it.
+                await self.set_topic(step.part(channel), event, task, channel)
+
+    async def _settle(self, event: Event, name: str, new: Published, moved: bool, step: Step) -> None:
+        """An incident's is pinned in its channel, once. One that opens an alert's thread has that thread bound."""
+        unpinned = self.journal.get(_PINNED, name) != new.posted.id
+        if unpinned and surface_kind(new.place) is SurfaceKind.CHANNEL and self.responses.has(name):
             try:
                 await self.outbox.send(step, Pin(surface=new.place, message=new.posted.id), Cause(event))
             except RelayError as error:
                 why = Post(surface=new.posted.surface, markdown=f"I could not pin this. {error}")
                 with suppress(RelayError):
                     await self.outbox.send(step.part("unpinned"), why, Cause(event))
-        if surface_kind(new.place) is SurfaceKind.ALERT and not self.graph.index.task_for(new.posted.surface):
+            step.batch.put(_PINNED, name, new.posted.id, keep=KEPT)
+        if surface_kind(new.place) is SurfaceKind.ALERT and moved and not self.graph.index.task_for(new.posted.surface):
             reason = "Follow the thread of the status message"
             await self.pages.note(step, name, [Bind(new.posted.surface)], reason, OnBehalf(event.id))
 
@@ -178,10 +224,6 @@ class _Earlier:
     message: Published | None
 
 
-def channels_of(task: Entry) -> list[Surface]:
-    return [surface for surface in task.surfaces if surface_kind(surface) is SurfaceKind.CHANNEL]
-
-
 def is_over(task: Entry) -> bool:
     return not task.open or bool(task.record.resolved)
 
@@ -191,18 +233,32 @@ def headline(task: Entry) -> str:
     return f"**{f'{severity.upper()}: ' if severity else ''}{literal(task.title)}**"
 
 
+def said(now: str) -> str:
+    """What people or the model wrote in a task's Now, or in its summary."""
+    return now.removeprefix(JUST_DECLARED).strip()
+
+
+def state_of(task: Entry) -> str:
+    if task.merged_into:
+        return "merged"
+    if is_over(task):
+        return "resolved" if task.record.resolved else task.status
+    return "mitigated" if task.record.mitigated else task.status or "active"
+
+
+def topic_of(task: Entry) -> str:
+    state = f", {state_of(task)}" if is_over(task) or task.record.mitigated else ""
+    return f"{(task.record.severity or 'Task').upper()}{state}: {task.title}"
+
+
 def drawn(page: Page) -> str:
     task, record = page.entry, page.entry.record
     if task.merged_into:
         return f"{headline(task)}\nMerged into [[{task.merged_into}]]. This message is no longer updated."
-    if is_over(task):
-        state = "resolved" if record.resolved else task.status
-    else:
-        state = "mitigated" if record.mitigated else task.status or "active"
     times = ("started", "detected", "acknowledged", "mitigated", "resolved")
     update = _moment(record.next_update) if record.next_update else "when something changes"
     rows = [
-        ("Status", literal(state.capitalize())),
+        ("Status", literal(state_of(task).capitalize())),
         ("Commander", f"[[{record.commander}]]" if record.commander else "nobody" + " yet" * (not is_over(task))),
         *((literal(role.capitalize()), f"[[{person}]]") for role, person in record.roles.items()),
         ("Services", literal(", ".join(record.services))),
@@ -212,7 +268,7 @@ def drawn(page: Page) -> str:
         ("Next update", "" if is_over(task) else update),
     ]
     facts = "\n".join(f"- **{title}:** {clipped(text, 300)}" for title, text in rows if text)
-    return f"{headline(task)}\n{facts}\n\n{clipped(page.section('Now'), NOW_CHARS)}".strip()
+    return f"{headline(task)}\n{facts}\n\n{clipped(said(page.section('Now')), NOW_CHARS)}".strip()
 
 
 def _moment(at: datetime) -> str:

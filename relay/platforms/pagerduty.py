@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 import httpx
@@ -76,11 +77,22 @@ class PagerDuty:
                 if earlier := await self._paged(key):
                     return earlier
                 raise
-            return _paged(answer["incident"])
+            return _paged(answer["incident"], key)
+
+    async def answered(self, key: str) -> datetime | None:
+        with _expected_shape():
+            incident = await self._find("incidents", "incident_key", key, {"incident_key": key})
+            if not incident or incident["status"] == "triggered":
+                return None
+            # Resolving empties the acknowledgements, and a service can resolve by a time-out.
+            if (incident.get("last_status_change_by") or {}).get("type", "").startswith("service"):
+                return None
+            times = [one["at"] for one in incident.get("acknowledgements") or ()] or [incident["last_status_change_at"]]
+            return min(datetime.fromisoformat(at).astimezone(UTC) for at in times)
 
     async def _paged(self, key: str) -> Paged | None:
         incident = await self._find("incidents", "incident_key", key, {"incident_key": key})
-        return _paged(incident) if incident else None
+        return _paged(incident, key) if incident else None
 
     async def _user(self, email: str) -> dict[str, Any] | None:
         # The reference promises only that `query` matches names.
@@ -123,9 +135,9 @@ class PagerDuty:
         return response.json()
 
 
-def _paged(incident: dict[str, Any]) -> Paged:
+def _paged(incident: dict[str, Any], key: str) -> Paged:
     number = incident["incident_number"]
-    return Paged(f"pagerduty:incident:{number}", number, incident["html_url"])
+    return Paged(f"pagerduty:incident:{number}", number, incident["html_url"], key)
 
 
 @contextmanager

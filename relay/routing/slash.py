@@ -14,13 +14,13 @@ from relay.core.surfaces import Surface, SurfaceKind, channel_of, surface_kind
 from relay.core.text import cut, literal
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.turn import Step, Turn
-from relay.graph import Entry, Graph, Kind, Operation, SetField, SetRecord, page_name
+from relay.graph import Entry, Graph, Kind, page_name
 from relay.graph.record import Value
-from relay.incident.chores import declaration_event
+from relay.incident.chores import channels_of, declaration_event
 from relay.incident.people import People
-from relay.incident.response import Responses
+from relay.incident.response import REOPENED, Responses, recorded
 from relay.incident.slash_words import HELP, check_length, draft_of, leading_severity, not_a_severity, verb_and_rest
-from relay.incident.status import channels_of, drawn, headline
+from relay.incident.status import drawn, headline, is_over
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
 
@@ -79,10 +79,10 @@ class _Command:
                 return await self._status(rest)
             case "severity":
                 return await self._set_severity(rest)
-            case "commander":
-                return await self._set_role(f"commander {rest}")
-            case "role":
-                return await self._set_role(rest)
+            case "commander" | "role":
+                return await self._set_role(rest if verb == "role" else f"commander {rest}")
+            case "reopen":
+                return await self._reopen(rest)
             case "ack" | "mitigated" | "resolved":
                 return await self._set_time(_TIMES[verb], rest)
         raise RelayError(f"“{literal(cut(verb, 40))}” is not one of my commands. These are:\n\n{HELP}")
@@ -151,9 +151,18 @@ class _Command:
         task = await self._meant(name)
         if earlier := getattr(task.record, time):
             return f"{headline(task)} was {time} on {earlier:%a %d %b at %H:%M} UTC, and that time stands."
-        closing = [SetField("status", "resolved")] if time == "resolved" and task.open else []
-        await self._write(task, {time: self.event.at}, f"Mark {task.name} {time}", *closing)
+        await self._write(task, {time: self.event.at}, f"Mark {task.name} {time}")
+        if time == "mitigated":  # Somebody is on it, so nobody else is woken.
+            await self.uses.responses.answered(task.name, self.event.at.replace(microsecond=0))
         return f"{headline(task)} is {time}."
+
+    async def _reopen(self, name: str) -> str:
+        task = await self._meant(name)
+        if not (is_over(task) or task.record.mitigated):
+            return f"{headline(task)} is open already."
+        await self._write(task, REOPENED, f"Reopen {task.name}")
+        await self.uses.responses.declared(task.name)
+        return f"{headline(task)} is active again."
 
     async def _set_role(self, words: str) -> str:
         """The words are a role, a person and perhaps an incident. The first two may have several words each."""
@@ -202,8 +211,8 @@ class _Command:
     def _behalf(self) -> OnBehalf:
         return OnBehalf(self.event.id, self.uses.directory.name_of(self.event))
 
-    async def _write(self, task: Entry, values: Mapping[str, Value], reason: str, *more: Operation) -> None:
-        await self.uses.pages.write(self.step, task.name, [SetRecord(values), *more], reason, self._behalf)
+    async def _write(self, task: Entry, values: Mapping[str, Value], reason: str) -> None:
+        await self.uses.pages.write(self.step, task.name, recorded(task, values), reason, self._behalf)
 
     # Which incident is meant.
 

@@ -76,6 +76,7 @@ class World:
             await self.relay.live_fixes.check()
             await timers.fire_due()
             await dispatcher.idle()
+            await timers.fire_due()  # A chore that called no service may have made another due.
 
     def log(self, *kinds: str) -> list[Line]:
         return [line for line in read_log(self.workspace.log) if not kinds or line["kind"] in kinds]

@@ -14,8 +14,8 @@ from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.slack.workspace import RELAY_USER
 from relay.sandbox.standin import Fault
 from tests.conftest import MONDAY
-from tests.people import posted_to, results, say, wait
-from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, PRIYA, SAM, SILENT, act, moves, open_task, until
+from tests.people import posted_to, results, say, turn, wait
+from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, PRIYA, SAM, SILENT, Gate, act, moves, open_task, until
 
 GENERAL, GUEST = "C0GENERAL", "U0GUEST"
 ANNOUNCING = '[declaring]\nannounce = "#general"\n'
@@ -90,7 +90,7 @@ async def test_one_command_sets_everything_up_once(unstarted, socket_mode):
     assert task.surfaces == (f"slack:channel:{channel.id}", "linear:issue:BG-42")
     assert (channel.name, channel.kind) == ("inc-2026-03-02-billing-api-fails-for-b-nora-here_2", "channels")
     assert channel.members == [RELAY_USER, DANA, LI, SAM, NORA]
-    assert channel.topic == "Billing API fails for &lt;b&gt; &amp; [[nora]] @here (declared as SEV2)"
+    assert channel.topic == "SEV2: Billing API fails for &lt;b&gt; &amp; [[nora]] @here"
     assert (issue.priority, channel.name in issue.description) == (2, True)
     for place in (ENGINEERING, GENERAL):
         [announcement] = [post for post in slack.posts if post.channel == place]
@@ -156,7 +156,8 @@ async def test_commands_keep_the_record_with_no_model(unstarted):
         assert "is now SEV2" in await typed(world, LI, "severity 2", GENERAL)
         await typed(world, DANA, "declare sev1 Slow logins")
         here = made(world)[0].id
-        assert any("First look" in text for text in said_in(world, here))
+        [look] = (text for text in said_in(world, here) if "First look" in text)
+        assert "slow-exports" not in look and made(world)[0].topic == "SEV2: Slow exports"
         listed = (await typed(world, LI, "list")).splitlines()
         assert ["slow-logins" in listed[0], "#inc-2026-03-02-slow-exports" in listed[1]] == [True, True]
 
@@ -188,6 +189,7 @@ async def test_commands_keep_the_record_with_no_model(unstarted):
         ):
             await typed(world, MARCUS, text, here)
         mitigated = world.clock.now()
+        assert world.relay.graph.index.get("slow-exports").status == "mitigated"
         await wait(world, minutes=2)
         assert "that time stands" in await typed(world, LI, "mitigated", here)
         assert "Marcus Webb" in await typed(world, LI, "status", here)
@@ -199,6 +201,14 @@ async def test_commands_keep_the_record_with_no_model(unstarted):
         assert not world.relay.graph.index.get("slow-exports").open
         assert "Resolved" in made(world)[0].pins[0].readable
         assert "slow-exports" not in await typed(world, LI, "list")
+        assert made(world)[0].topic == "SEV2, resolved: Slow exports"
+        assert not any("Just declared" in text for text in said_in(world, here))
+
+        made(world)[0].topic, made(world)[0].topic_by = "Bridge: room 4", MARCUS
+        await typed(world, LI, "reopen", here)
+        page = await world.relay.graph.read("slow-exports")
+        assert (page.entry.status, page.entry.record.mitigated, page.entry.record.resolved) == ("active", None, None)
+        assert "It had been resolved at 2026-03-02 09:04" in page.text and made(world)[0].topic == "Bridge: room 4"
 
         world.slack.faults = [Fault("down", "respond")]
         await typed(world, PRIYA, "list")
@@ -300,6 +310,21 @@ async def test_an_alert_that_is_judged_real_is_declared_in_its_thread(unstarted)
     [channel], [root] = made(world), world.slack.workspace.channels[GENERAL].timeline
     assert channel.members == [RELAY_USER, MARCUS] and len(channel.pins) == 1
     assert [channel.name in reply.readable for reply in root.replies] == [True]
+
+
+async def test_a_status_is_pinned_once_its_task_is_declared_and_waits_for_no_turn(world):
+    write(world, "tasks/outage", f"---\nstatus: active\nsurfaces: [slack:channel:{ENGINEERING}]\n---\n")
+    await world.relay.graph.refresh()
+    for given in ({"now": "Looking."}, {"severity": "sev3"}):
+        await turn(world, act("incident", task="outage", **given), channel=ENGINEERING)
+    [status] = world.slack.workspace.channels[ENGINEERING].pins
+
+    world.model.script = moves(slow := Gate(SILENT))
+    await world.slack.say(DANA, "Any news?", ENGINEERING)
+    await slow.reached.wait()
+    await world.slack.command(LI, ENGINEERING, "sev4")
+    await until(lambda: "SEV4" in status.readable)
+    slow.opened.set()
 
 
 async def test_a_channel_is_bound_whole_from_inside_a_thread(world):

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 import pytest
 
@@ -14,6 +15,7 @@ from relay.incident.overview import as_markdown, overview
 from relay.sandbox.model import Fail
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.standin import Fault
+from tests.conftest import MONDAY
 from tests.people import approval_requests, command, posted_to, results, say, wait
 from tests.scripts import (
     DANA,
@@ -200,6 +202,59 @@ async def test_an_acknowledgement_stops_the_ladder_even_while_the_model_is_away(
     assert f"{record(world).acknowledged:%H:%M}" == "09:05"
 
 
+@pytest.mark.settings('[severities.sev1]\nladder = ["marcus", "sam"]\npage = true\nupdate_minutes = 0\n')
+@pytest.mark.parametrize("restart", [False, True])
+async def test_acknowledging_the_page_stops_the_ladder(unstarted, restart):
+    world = unstarted
+    async with PagerDutyStandIn() as pagerduty:
+        pagerduty.add_user("Marcus Webb", "marcus@example.com")
+        environment = world.environment() | pagerduty.environment()
+        async with world.serving(environment):
+            await write(world, f"severity: sev1\n{DETECTED}{CHANNEL}")
+            await wait(world, minutes=5)
+            await wait(world, minutes=1)
+            assert not record(world).acknowledged
+            pagerduty.acknowledge(pagerduty.incidents[0], "marcus@example.com", world.clock.now())
+            if not restart:
+                await wait(world, minutes=1)
+                assert "acknowledged Mon 09:06" in posts_in(world, ENGINEERING)[0]
+        world.clock.move_to(MONDAY + timedelta(hours=2))
+        async with world.serving(environment):
+            await world.settled()
+            assert (called(world), f"{record(world).acknowledged:%H:%M}") == ([MARCUS], "09:06")
+
+
+@NO_LADDER
+async def test_the_status_and_the_time_of_mitigation_follow_whichever_was_edited(world):
+    await write(world, f"status: active\nseverity: sev2\n{DETECTED}{CHANNEL}")
+    for old, new, status, mitigated in (
+        ("status: active", "status: mitigated", "mitigated", True),
+        ("status: mitigated", "status: active", "active", False),
+        ("severity: sev2", "severity: sev1\nmitigated: 2026-03-02 09:00", "mitigated", True),
+        ("mitigated: 2026-03-02 09:00\n", "", "active", False),
+        ("status: active", "status: monitoring\nmitigated: 2026-03-02 09:00", "monitoring", True),
+    ):
+        await edit(world, old, new)
+        assert (world.relay.graph.index.task("outage").status, bool(record(world).mitigated)) == (status, mitigated)
+    timeline = (await world.relay.graph.read("outage")).section("Timeline")
+    assert timeline.count("No longer mitigated") == 2 and "Changed from SEV2 to SEV1" in timeline
+
+
+@NO_LADDER
+async def test_the_timers_look_at_no_closed_incident_until_its_page_changes(world, monkeypatch):
+    await write(world, f"severity: sev2\nstatus: resolved\n{DETECTED}imported: x\n", "imported")
+    await write(world, f"status: active\nseverity: sev2\n{DETECTED}{CHANNEL}")
+    await edit(world, "status: active", "status: resolved")
+    index, looked = world.relay.graph.index, []
+    with monkeypatch.context() as patch:
+        patch.setattr(index, "get", lambda name, get=index.get: looked.append(name) or get(name))
+        patch.setattr(index, "incidents", lambda: looked.append("all") or [])
+        await world.relay.timers.fire_due()
+    assert not {"outage", "imported", "all"} & set(looked)
+    await edit(world, "severity: sev2", "severity: sev2\ncause: a full disk")
+    assert "a full disk" in posts_in(world, ENGINEERING)[0]
+
+
 @pytest.mark.settings('[severities.sev2]\nnotify = ["li", "#planning"]\n')
 async def test_old_and_imported_pages_trigger_nothing_and_an_old_status_is_still_edited(unstarted):
     world = unstarted
@@ -210,6 +265,7 @@ async def test_old_and_imported_pages_trigger_nothing_and_an_old_status_is_still
         batch = world.relay.journal.batch()
         batch.put("status", "outage", {"place": channel, "posted": vars(posted), "as_of": 1.0})
         await world.relay.journal.commit(batch)
+    async with world.serving():
         await write(world, "severity: sev2\n", "copied")
         await write(world, "severity: sev2\ndetected: 2025-01-05 10:00 UTC\nnext_update: 2025-01-06\n", "long-past")
         await write(world, f"severity: sev2\nstatus: resolved\n{DETECTED}", "closed")

@@ -68,7 +68,7 @@ class FirstLook:
             *(_changes(found.changed) if found.changed else ()),
             _listed("Likely code", self._files(found)),
             self._runbook(found),
-            _listed("Similar tasks", await self._similar(found.report)),
+            _listed("Similar tasks", await self._similar(found.report, work.task)),
             f"_Not all could be gathered in time: {' and '.join(found.late)}._" * bool(found.late),
         ]
         shown = "\n\n".join(filter(None, sections)) or "Nothing in the code or the wiki matches these words."
@@ -90,16 +90,17 @@ class FirstLook:
         url = next((alert.runbook_url for alert in found.alerts if alert.runbook_url.startswith("http")), "")
         return url and f"**Runbook:** {linked('the one that the alert links to', url)}"
 
-    async def _similar(self, report: str) -> list[str]:
+    async def _similar(self, report: str, own: str) -> list[str]:
         try:
-            hits = await self.graph.search(report, Kind.TASK, ROWS)
+            hits = await self.graph.search(report, Kind.TASK, ROWS + 1)
         except RelayError:
             return []
         return [
             f"{literal(hit.entry.title)} ({literal(', '.join(filter(None, (hit.entry.status, hit.entry.path))))}): "
             + literal(hit.entry.summary.replace("[[", "").replace("]]", ""))
             for hit in hits
-        ]
+            if hit.entry.name != own
+        ][:ROWS]
 
 
 def _production(survey: Survey) -> list[str]:

@@ -23,12 +23,12 @@ from relay.core.text import literal
 from relay.graph import Bind, Entry, Index, Operation, SetField, SetRecord, SetSection
 from relay.graph.dates import read_moment
 from relay.graph.record import Value
-from relay.incident.chores import declaration_event, digest
+from relay.incident.chores import channels_of, declaration_event, digest
 from relay.incident.deadlines import due_time
 from relay.incident.handover import HandOvers
 from relay.incident.postmortem import Postmortems
-from relay.incident.response import Responses
-from relay.incident.status import StatusMessages, channels_of, is_over
+from relay.incident.response import REOPENED, Responses, recorded
+from relay.incident.status import StatusMessages, is_over
 from relay.policy.approvals import Approvals
 from relay.policy.availability import instead_of, is_absent
 from relay.policy.directory import Directory
@@ -86,7 +86,7 @@ class Incident(Action):
         handing = bool(old and new and old.name != new.name)
         if self.commander and not handing:
             values["commander"] = new.name if new else None
-        operations = [SetRecord(values), *await self._other_changes(call, uses, task, values)]
+        operations = [*recorded(task, values), *await self._other_changes(call, uses, task)]
         if event.where is SurfaceKind.TERMINAL:  # The server would act on the page, for real.
             given = self.model_dump(exclude_defaults=True, exclude={"task", "reason"})
             await call.only_show(f"set on {task.name}: " + ", ".join(f"{key} {value}" for key, value in given.items()))
@@ -128,7 +128,8 @@ class Incident(Action):
             # What is found afterwards can have been mitigated, or over, before anyone noticed.
             if at and later and at > later and first != "detected" and times.keys() & {first, second}:
                 raise RelayError(f"{first} ({at:%Y-%m-%dT%H:%MZ}) would come after {second}. Correct one of them.")
-        values: dict[str, Value] = {**times}
+        reopens = is_over(task) and "resolved" in times and not times["resolved"]
+        values: dict[str, Value] = {**(REOPENED if reopens else {}), **times}
         values |= {name: _unless_none(text) for name in ("customers", "cause") if (text := getattr(self, name))}
         values |= {"services": tuple(filter(_unless_none, self.services))} if self.services else {}
         values |= {"roles": self._roles(uses, task)} if self.roles else {}
@@ -156,15 +157,11 @@ class Incident(Action):
             raise RelayError(f"[[{person.name}]] is away, so cannot be commander.{cover}")
         return person
 
-    async def _other_changes(
-        self, call: Call, uses: IncidentTools, task: Entry, values: dict[str, Value]
-    ) -> list[Operation]:
+    async def _other_changes(self, call: Call, uses: IncidentTools, task: Entry) -> list[Operation]:
         operations: list[Operation] = []
         if self.now:
             await call.checked(self.now, f"status of {task.name}", task.name)
             operations.append(SetSection("Now", stamped(self.now, call.work.effects.reads)))
-        if "resolved" in values and bool(values["resolved"]) == task.open:
-            operations.append(SetField("status", "resolved" if task.open else "active"))
         if self.channel and [channel := await self._channel(call, uses, task)] != channels_of(task)[-1:]:
             others = [surface for surface in task.surfaces if surface != channel]
             operations.append(SetField("surfaces", [*others, channel]) if channel in task.surfaces else Bind(channel))

@@ -52,6 +52,8 @@ class PageOnCall(Action):
         paged = await call.do(
             page_them, uses.pager, Proposal(f"page {self.email}", self.text, kinds=kinds, waived=waived)
         )
+        if task:
+            await uses.responses.paged(task.name, paged)
         call.effects.recipients.append(self.email)
         call.effects.done.append(f"Paged {literal(self.email)} ([PagerDuty #{paged.number}]({paged.url}))")
         return f"Paged, as PagerDuty incident {paged.number}."

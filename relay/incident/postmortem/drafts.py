@@ -22,11 +22,12 @@ from relay.graph import Append, Create, Entry, Graph, Kind, Operation, Page, Set
 from relay.graph.dates import read_moment, written
 from relay.incident import theories
 from relay.incident.alerts.history import lasting
-from relay.incident.chores import task_chore
+from relay.incident.chores import channels_of, task_chore
 from relay.incident.decisions import DECISIONS
 from relay.incident.postmortem.endings import Endings, is_resolved
 from relay.incident.postmortem.links import OwnLinks
 from relay.incident.postmortem.timeline import Row, Timeline
+from relay.incident.status import said
 from relay.policy.surfaces import Surfaces
 
 logger = logging.getLogger(__name__)
@@ -166,9 +167,8 @@ class Postmortems:
 
     async def _where_to_share(self, task: Entry) -> Surface:
         """The channel that was bound last. An incident that has none may have a thread."""
-        channels = [surface for surface in task.surfaces if surface_kind(surface) is SurfaceKind.CHANNEL]
         threads = [one for one in task.surfaces if surface_kind(one) in (SurfaceKind.THREAD, SurfaceKind.ALERT)]
-        for surface in filter(self.surfaces.is_connected, channels[-1:] or threads * task.is_incident):
+        for surface in filter(self.surfaces.is_connected, channels_of(task)[-1:] or threads * task.is_incident):
             place = await self.surfaces.place(surface)
             if not place.direct and (place.private or not task.private):
                 return place.surface
@@ -185,7 +185,7 @@ def _body(task: Page, resolved: datetime) -> str:
         f"cause: {literal(record.cause)}" if record.cause else "",
     ]
     sections = {
-        "Summary": "\n\n".join(filter(None, ("; ".join(filter(None, facts)), task.section("Now")))) or _OPEN,
+        "Summary": "\n\n".join(filter(None, ("; ".join(filter(None, facts)), said(task.section("Now"))))) or _OPEN,
         "Impact": literal(record.customers) or _OPEN,
         "Contributing factors": _OPEN,
         "Fix": task.section("Fix"),

@@ -1,6 +1,5 @@
 """Which tasks Relay has seen being resolved. One that was over when it came, or before an upgrade, was not."""
 
-import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -38,24 +37,23 @@ class Endings:
         self._journal = journal
         self._index = index
         self._watched = from_json(dict[str, Watch], journal.records(_WATCHED))
+        self._changed = index.watch()
         self._unsaved: set[str] = set()
         self._saving = Background()
         self.look()
 
     def look(self) -> None:
         with inside(EVERY):
-            tasks, _ = self._index.shortlist(Kind.TASK, "", sys.maxsize)
-            for task in (*tasks, *self._index.incidents()):
-                watch = self._watched.get(task.name)
-                if task.open and not is_resolved(task) and (not watch or watch.ended):
-                    self._set(task.name, Watch(uuid.uuid4().hex))
-            for name, watch in list(self._watched.items()):
-                if watch.ended or not (page := self._index.get(name)):  # It may only be broken for a moment.
+            while self._changed:
+                task = self._index.get(name := self._changed.pop())
+                if not task or task.kind is not Kind.TASK:  # It may only be broken for a moment.
                     continue
-                if is_resolved(page):
-                    self._set(name, replace(watch, ended=self._journal.clock.now()))
-                elif not page.open:
-                    self._set(name, None)
+                watch = self._watched.get(name)
+                if task.open and not is_resolved(task):
+                    if not watch or watch.ended:
+                        self._set(name, Watch(uuid.uuid4().hex))
+                elif watch and not watch.ended:
+                    self._set(name, replace(watch, ended=self._journal.clock.now()) if is_resolved(task) else None)
         if self._unsaved:
             self._saving.start(self._save())
 

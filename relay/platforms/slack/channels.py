@@ -59,14 +59,14 @@ class Channels:
             await self._api.call("conversations.invite", channel=channel, users=user)
         self._directory.channel_changed(channel)
 
-    async def set_topic(self, surface: Surface, topic: str, act: ActKey) -> None:
+    async def set_topic(self, surface: Surface, topic: str) -> None:
         channel, topic = address_of(surface).channel, topic[:TOPIC_CHARS]
         while length(escape(topic)) > TOPIC_CHARS:
             topic = topic[:-1]
-        if act.repeat:  # Each setting leaves a line in the channel, and someone may have set another since.
-            described = await self._api.call("conversations.info", channel=channel)
-            if Channel.model_validate(described["channel"]).topic.value:
-                return
+        old, me = await self._directory.topic(channel), await self._directory.identity()
+        # Each setting leaves a line in the channel.
+        if old.value == escape(topic) or (old.value and old.creator not in ("", me.user_id)):
+            return
         await self._api.call("conversations.setTopic", channel=channel, topic=escape(topic))
 
     async def pin(self, posted_id: str) -> None:

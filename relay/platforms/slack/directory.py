@@ -13,7 +13,7 @@ from relay.platforms.cache import Cache, Recent
 from relay.platforms.slack.api import Api, Refused
 from relay.platforms.slack.listing import Listing
 from relay.platforms.slack.surfaces import Address, address_of, channel_key, channel_link
-from relay.platforms.slack.wire import SLACKBOT, SYSTEM, Channel, Identity, User
+from relay.platforms.slack.wire import SLACKBOT, SYSTEM, Channel, Identity, Topic, User
 
 # Past this many users, reading the whole roster costs less than asking for each.
 FEW_USERS = 25
@@ -109,6 +109,11 @@ class Directory:
         if not isinstance(found, Channel):
             raise Refused("conversations.info", found)
         return (found.is_member or found.private) and not found.is_archived
+
+    async def topic(self, channel: str) -> Topic:
+        """As it is now."""
+        found = await self._load_channel(channel)
+        return found.topic if isinstance(found, Channel) else Topic()
 
     async def names(self, references: Iterable[str]) -> dict[str, str]:
         """Turns `@U1` into `@Marcus Webb` and `#C1` into `#incidents`. What Slack will not name is left out."""

@@ -134,8 +134,8 @@ class SlackPlatform:
     async def invite(self, channel: Surface, user_id: str) -> None:
         await self._channels.invite(channel, user_id)
 
-    async def set_topic(self, channel: Surface, topic: str, act: ActKey) -> None:
-        await self._channels.set_topic(channel, topic, act)
+    async def set_topic(self, channel: Surface, topic: str) -> None:
+        await self._channels.set_topic(channel, topic)
 
     async def pin(self, posted_id: str) -> None:
         await self._channels.pin(posted_id)

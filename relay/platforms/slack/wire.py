@@ -257,6 +257,7 @@ class User(Shape):
 
 class Topic(Shape):
     value: str = ""
+    creator: str = ""
 
 
 class Channel(Shape):

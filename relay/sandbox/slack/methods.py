@@ -137,7 +137,7 @@ class Methods:
         channel = self._writable(arguments)
         self._may_manage(channel.kind)
         require(rules.length(arguments.get("topic", "")) <= 250, "too_long")
-        channel.topic = arguments.get("topic", "")
+        channel.topic, channel.topic_by = arguments.get("topic", ""), RELAY_USER
         return {"channel": channel.wire()}
 
     def pins_add(self, arguments: Json) -> Json:

@@ -118,6 +118,7 @@ class SlackChannel:
     archived: bool = False
     creator: str = ""
     topic: str = ""
+    topic_by: str = ""
     pins: list[SlackMessage] = field(default_factory=list, repr=False)
     timeline: list[SlackMessage] = field(default_factory=list, repr=False)
 
@@ -128,7 +129,7 @@ class SlackChannel:
         return fields | {
             "name": self.name,
             "creator": self.creator,
-            "topic": {"value": self.topic},
+            "topic": {"value": self.topic, "creator": self.topic_by},
             "is_private": self.kind != "channels",
             "is_mpim": self.kind == "mpim",
             "is_member": RELAY_USER in self.members,
