@@ -227,7 +227,6 @@ NAMESAKES = {
     ("brain/tools/mcp.py", "toolbox.call"),  # Only a tool that relay.toml lists as read-only.
     ("app/watched.py", "self._platform.post"),  # It stands in for the platform.
     ("fixer/orders.py", "self.fixes.open_draft"),
-    ("setup/writing.py", "store.publish"),  # A commit to the graph.
     ("web/markup.py", "state.push"),
     ("routing/router.py", "inspected.acknowledge"),
 }
