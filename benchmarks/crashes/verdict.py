@@ -25,10 +25,15 @@ def _effects(team: Team, said: list[tuple[str, str]], pages: dict[str, str]) -> 
             places = [place for place, text in said if f"{words} {case.name}." in text]
             if len(places) != expected:
                 yield f"{'Doubled' if places else 'Lost'}: “{words} {case.name}” ({case.kind}), found in {places}"
-        lines = {f"{words} {case.name}.": acts for words in ("Noted", "Please look at", "Owes a look at")}
-        for line, expected in (lines | ({"(fired)": True} if case.kind == "follow-up" else {})).items():
+        lines = {f"{words} {case.name}.": acts for words in ("Noted", "Owes a look at")}
+        if case.kind == "question":  # The page does not repeat what was said in a private channel.
+            in_private = sum((other.kind, other.task) == (case.kind, case.task) for other in team.cases)
+            told = {"a message in a private channel": in_private}
+        else:
+            told = {f"Please look at {case.name}.": acts}
+        for line, expected in (lines | told | ({"(fired)": True} if case.kind == "follow-up" else {})).items():
             if (count := pages[case.task].count(line)) != expected:
-                yield f"{'Doubled' if count else 'Lost'}: “{line}” is {count} times on {case.task}"
+                yield f"{'Doubled' if count > expected else 'Lost'}: “{line}” is {count} times on {case.task}"
 
 
 def _payments(team: Team, traces: set[str]) -> Iterator[str]:

@@ -111,8 +111,8 @@ class Permits:
         for need, approvers in needs.items():
             if not approvers:
                 raise RelayError(
-                    f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it and is still here. "
-                    "Say that a person has to do it."
+                    f"This needs approval, because {_WHY[need]}, and relay.toml names nobody who can give it "
+                    "and is still here. Say that a person has to do it."
                 )
         if needs:
             # One set of approvers at a time. The stored call comes through here again for the rest.
