@@ -57,6 +57,9 @@ class Rig:
 
     speaker_of = queue_of = task_of
 
+    def is_private(self, event):
+        return False
+
     def route(self, event, *, joining):
         return Route("alert", alone=True)
 
