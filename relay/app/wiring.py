@@ -189,7 +189,7 @@ async def opened(
         responses = Responses(journal, dispatcher, graph, pages, severities, reconsider)
         statuses = StatusMessages(journal, graph, surfaces, outbox, pages, responses, reconsider)
         callouts = Callouts(outbox, surfaces, directory, pages, statuses)
-        hand_overs = HandOvers(journal, graph, directory, statuses, callouts, pages)
+        hand_overs = HandOvers(journal, graph, statuses, callouts, pages)
         rungs = Rungs(index, directory, deploys.services, pager, config.admins)
         answers = PageAnswers(pager, responses)
         ladder = Ladder(

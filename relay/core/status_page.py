@@ -5,6 +5,9 @@ from typing import Literal, Protocol, TypeAlias
 
 from relay.core.messages import ActKey
 
+STATUS_PAGE_FIELD = "statuspage"
+"""The key of a task's front matter that holds its public incident's id."""
+
 Stage: TypeAlias = Literal["investigating", "identified", "monitoring", "resolved"]
 Impact: TypeAlias = Literal["minor", "major", "critical"]
 

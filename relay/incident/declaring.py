@@ -206,7 +206,7 @@ class _SetUp:
         private = self.declaration.private
         stem = private_name(self.turn.id) if private else page_name(title)[:50].rstrip("-")
         for name in itertools.chain([stem], (f"{stem}-{number}" for number in range(2, 10_000))):
-            if index.get(name):
+            if index.get(name) or self.uses.responses.has(name):  # A deleted page's ladder and news are not inherited.
                 continue
             taken = any(map(index.task_for, filter(None, (self._origin, self._event.room, *self._event.former))))
             binds = surface_kind(self._origin) in _BINDABLE and not (taken or private) and await self._open_origin()
@@ -283,7 +283,7 @@ class _SetUp:
 
     async def _set_topic(self, channel: Place, step: Step) -> None:
         if self.uses.journal.get(_DECLARED, channel.surface) == self.turn.id:  # People's own channel keeps its topic.
-            await self.uses.statuses.set_topic(step, self._event, self._task, channel.surface)
+            await self.uses.statuses.show_topic(step, self._event, self._task, channel.surface)
 
     async def _use_thread(self, chat: str) -> Place | None:
         """The announcement's thread; or one in the reporter's DM, if it is private or could not be announced."""
@@ -388,10 +388,15 @@ class _SetUp:
         troubles = list(dict.fromkeys(self.troubles))
         said = await self.turn.step("troubles", list[str], lambda step: _given(troubles))
         where = f", in [{literal(home.name)}]({home.url})" if home else ""
-        await self._answer(f"Declared {self._headline}{where}.{_listed(said)}")
+        twin = next((one for one in self.uses.index.incidents() if self._is_twin(one)), None)
+        also = f" `{twin.name}` is open too, and has the same title." if twin else ""
+        await self._answer(f"Declared {self._headline}{where}.{also}{_listed(said)}")
         await self._say("report", home, said)
         if not self.outages:
             await self._say("report.late", home, [trouble for trouble in troubles if trouble not in said])
+
+    def _is_twin(self, other: Entry) -> bool:
+        return other.is_live and other.name != self.name and other.title.casefold() == self._task.title.casefold()
 
     async def _say(self, name: str, home: Place | None, troubles: list[str]) -> None:
         text = f"Not all of this incident could be set up.{_listed(troubles)}"

@@ -16,7 +16,6 @@ from relay.graph import Append, ChangeCommitment, Entry, Graph, Operation, Page,
 from relay.incident.callout import Callouts
 from relay.incident.chores import task_chore
 from relay.incident.status import KEPT, StatusMessages, drawn, is_over
-from relay.policy.directory import Directory
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +28,6 @@ _COMMANDER = "commander"
 class HandOvers:
     journal: Journal
     graph: Graph
-    directory: Directory
     statuses: StatusMessages
     callouts: Callouts
     pages: Pages
@@ -61,7 +59,7 @@ class HandOvers:
     async def run(self, turn: Turn) -> str:
         event = turn.events[0]
         names = await turn.step("change", list[str], partial(self._change, event))
-        old, new = (self.directory.person(name) if name else None for name in names)
+        old, new = (self.graph.index.person_called(name) if name else None for name in names)
         if not (old and new and old.name != new.name):
             return "nothing to hand over"
         await turn.once("move", partial(self._move, event, old, new))

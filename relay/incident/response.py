@@ -15,7 +15,7 @@ from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Append, Entry, Graph, Kind, Operation, SetField, SetRecord
 from relay.graph.dates import written
-from relay.graph.record import Value
+from relay.graph.record import Record, Value
 from relay.incident.chores import channels_of, digest, task_chore
 from relay.workspace.config import SeveritySettings
 
@@ -187,6 +187,7 @@ class Responses:
         if not (record.acknowledged or reopened) and self.is_acknowledged(task):
             answered = self.journal.get(_ANSWERED, task.name)
             values["acknowledged"] = datetime.fromisoformat(answered) if answered else now
+        values |= self._by_page_name(record)
         moved = not old or reopened or old.severity is not record.severity
         pace, update = timedelta(minutes=self.settings[record.severity].update_minutes), record.next_update
         if not (task.is_live or reopened):
@@ -202,6 +203,18 @@ class Responses:
             mitigated=bool(after.mitigated),
             resolved=after.resolved,
         ), values
+
+    def _by_page_name(self, record: Record) -> dict[str, Value]:
+        """For holders of roles who were typed by their full name or address."""
+
+        def named(typed: str) -> str:
+            return person.name if typed and (person := self.graph.index.person_called(typed)) else typed
+
+        found: dict[str, Value] = {
+            "commander": named(record.commander),
+            "roles": {role: named(holder) for role, holder in record.roles.items()},
+        }
+        return {name: value for name, value in found.items() if value != getattr(record, name)}
 
     async def run(self, turn: Turn) -> str:
         await turn.once("record", partial(self._write, turn))

@@ -21,7 +21,7 @@ from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.core.text import clipped, literal
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
-from relay.graph import Bind, Entry, Graph, Kind, Page
+from relay.graph import Bind, Entry, Graph, Kind, Page, Record
 from relay.incident.chores import channels_of, digest, task_chore
 from relay.incident.response import Responses
 from relay.policy.surfaces import Surfaces
@@ -86,7 +86,7 @@ class StatusMessages:
     def _has_one(self, task: str) -> bool:
         return bool(self.journal.get(_PUBLISHED, task) or self.journal.get(_WANTED, task) or self.responses.of(task))
 
-    async def set_topic(self, step: Step, event: Event, task: Entry, channel: Surface) -> None:
+    async def show_topic(self, step: Step, event: Event, task: Entry, channel: Surface) -> None:
         """Of a channel that Relay made. From then on it follows the record."""
         if (topic := digest(topic_of(task))) != self.journal.get(_TOPIC, channel):
             with suppress(Rehearsed):
@@ -162,8 +162,8 @@ class StatusMessages:
         return _Earlier(self.latest(name))
 
     async def _draw(self, event: Event, name: str, step: Step) -> None:
-        page, earlier = await self.graph.read(name), self.latest(name)
-        task, text = page.entry, drawn(page)
+        page = await self.graph.read(name)
+        task, text, earlier = page.entry, drawn(page), self.latest(name) or self._left_behind(page.entry)
         facts, count = self._facts(task), (self.journal.get(_DRAWN, name) or [0])[0]
         post: Post | None
         try:
@@ -172,6 +172,8 @@ class StatusMessages:
                 post, facts = planned, facts if planned.markdown == text else "overtaken"
             else:
                 post = await self._post(task, text, earlier)
+            if earlier:
+                step.batch.put(_PUBLISHED, name, to_json(earlier), keep=KEPT)
             if post:
                 posted = await self.outbox.send(step, post, Cause(event, reason=f"show the status of {name}"))
                 published = Published(post.surface, posted, step.batch.now.timestamp(), digest(post.markdown))
@@ -182,6 +184,13 @@ class StatusMessages:
             logger.warning("The status of event %s could not be shown: %s", event.id, error)
             step.batch.log("unsent", surface=earlier.place if earlier else "", error=str(error), text=text)
         step.batch.put(_DRAWN, name, [count + 1, facts], keep=KEPT)
+
+    def _left_behind(self, task: Entry) -> Published | None:
+        """The message in its channel whose own page is gone, as after a rename."""
+        for name, stored in self.journal.records(_PUBLISHED).items():
+            if stored["place"] in channels_of(task) and not self.graph.index.get(name):
+                return from_json(Published, stored)
+        return None
 
     async def _post(self, task: Entry, text: str, earlier: Published | None) -> Post | None:
         if not earlier and is_over(task):
@@ -195,7 +204,7 @@ class StatusMessages:
         task = self.graph.index.require(name)
         for channel in (channel for channel in channels_of(task) if self.journal.get(_TOPIC, channel)):
             with suppress(RelayError):  # Such as an archived channel. The status message still says it.
-                await self.set_topic(step.part(channel), event, task, channel)
+                await self.show_topic(step.part(channel), event, task, channel)
 
     async def _settle(self, event: Event, name: str, new: Published, moved: bool, step: Step) -> None:
         """An incident's is pinned in its channel, once. One that opens an alert's thread has that thread bound."""
@@ -255,8 +264,7 @@ def drawn(page: Page) -> str:
     task, record = page.entry, page.entry.record
     if task.merged_into:
         return f"{headline(task)}\nMerged into [[{task.merged_into}]]. This message is no longer updated."
-    times = ("started", "detected", "acknowledged", "mitigated", "resolved")
-    update = _moment(record.next_update) if record.next_update else "when something changes"
+    update = f"{record.next_update:%a %H:%M} UTC" if record.next_update else "when something changes"
     rows = [
         ("Status", literal(state_of(task).capitalize())),
         ("Commander", f"[[{record.commander}]]" if record.commander else "nobody" + " yet" * (not is_over(task))),
@@ -264,12 +272,18 @@ def drawn(page: Page) -> str:
         ("Services", literal(", ".join(record.services))),
         ("Customers", literal(record.customers)),
         ("Cause", literal(record.cause)),
-        ("Times", ", ".join(f"{name} {_moment(at)}" for name in times if (at := getattr(record, name)))),
+        ("Times", ", ".join(_times(record))),
         ("Next update", "" if is_over(task) else update),
     ]
     facts = "\n".join(f"- **{title}:** {clipped(text, 300)}" for title, text in rows if text)
     return f"{headline(task)}\n{facts}\n\n{clipped(said(page.section('Now')), NOW_CHARS)}".strip()
 
 
-def _moment(at: datetime) -> str:
-    return f"{at:%a %H:%M} UTC"
+def _times(record: Record) -> Iterator[str]:
+    """Each day is named once."""
+    last = None
+    for name in ("started", "detected", "acknowledged", "mitigated", "resolved"):
+        if at := getattr(record, name):
+            day = f" {at:%a} {at.day} {at:%b}" * (at.date() != last or name in record.days_only)
+            yield f"{name}{day}" + f" {at:%H:%M} UTC" * (name not in record.days_only)
+            last = at.date()

@@ -10,6 +10,7 @@ from relay.acts.pages import OnBehalf, Pages
 from relay.core.details import Declaration, SlashCommand
 from relay.core.errors import RelayError
 from relay.core.events import Audience, Event, Notice, Sender
+from relay.core.status_page import STATUS_PAGE_FIELD
 from relay.core.surfaces import Surface, SurfaceKind, channel_of, surface_kind
 from relay.core.text import cut, literal
 from relay.engine.dispatcher import Dispatcher
@@ -18,9 +19,18 @@ from relay.graph import Entry, Graph, Kind, page_name
 from relay.graph.record import Value
 from relay.incident.chores import channels_of, declaration_event
 from relay.incident.people import People
+from relay.incident.postmortem.endings import is_resolved
 from relay.incident.response import REOPENED, Responses, recorded
-from relay.incident.slash_words import HELP, check_length, draft_of, leading_severity, not_a_severity, verb_and_rest
-from relay.incident.status import drawn, headline, is_over
+from relay.incident.slash_words import (
+    HELP,
+    TITLE_CHARS,
+    check_length,
+    draft_of,
+    leading_severity,
+    not_a_severity,
+    verb_and_rest,
+)
+from relay.incident.status import drawn, headline, is_over, state_of
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
 
@@ -142,6 +152,10 @@ class _Command:
         severity, name = leading_severity(f"sev{words}" if words[:1].isdecimal() else words)
         if not severity:
             raise not_a_severity(words.partition(" ")[0])
+        own = None if name or self._here() else self.uses.graph.index.task_for(self.event.room)
+        if own and own.open and not own.private:
+            title, origin = cut(own.title, TITLE_CHARS), self.event.room
+            return await self._declare(Declaration(task=own.name, title=title, severity=severity, origin=origin))
         task = await self._meant(name)
         await self._write(task, {"severity": severity}, f"Set {task.name} to {severity}")
         await self.uses.responses.declared(task.name)
@@ -151,10 +165,13 @@ class _Command:
         task = await self._meant(name)
         if earlier := getattr(task.record, time):
             return f"{headline(task)} was {time} on {earlier:%a %d %b at %H:%M} UTC, and that time stands."
+        if is_over(task) and not (time == "resolved" and is_resolved(task)):
+            raise RelayError(f"{headline(task)} is {literal(state_of(task))}, so nothing was changed.")
         await self._write(task, {time: self.event.at}, f"Mark {task.name} {time}")
         if time == "mitigated":  # Somebody is on it, so nobody else is woken.
             await self.uses.responses.answered(task.name, self.event.at.replace(microsecond=0))
-        return f"{headline(task)} is {time}."
+        public = time != "acknowledged" and (await self.uses.graph.read(task.name)).fields.get(STATUS_PAGE_FIELD)
+        return f"{headline(task)} is {time}." + " To tell customers so, ask me for a status page update." * bool(public)
 
     async def _reopen(self, name: str) -> str:
         task = await self._meant(name)

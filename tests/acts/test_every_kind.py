@@ -217,7 +217,7 @@ async def test_a_plan_is_stored_before_the_first_try_and_a_retry_follows_it(worl
 READS = {
     *("start", "close", "inspect", "place", "read", "profile", "find_users", "missed", "download"),
     *("issue", "team_keys", "search_issues", "team_audience", "closes", "changed_by_people"),
-    *("audience", "pull", "diff", "on_call", "tools", "page_name", "public_incident"),
+    *("audience", "pull", "diff", "on_call", "answered", "tools", "page_name", "public_incident"),
 }
 MAY_WRITE = ("acts/", "platforms/", "sandbox/")
 ARE_GIVEN_NO_SERVICE = ("engine/", "graph/", "code/", "model/")

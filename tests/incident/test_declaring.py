@@ -11,6 +11,7 @@ from benchmarks.crashes.forker import SHIFTS
 from benchmarks.crashes.server import THIS_CHECKOUT, Forker, company_server
 from relay.core.viewpoint import EVERY, inside
 from relay.sandbox.pagerduty import PagerDutyStandIn
+from relay.sandbox.slack.methods import Methods
 from relay.sandbox.slack.workspace import RELAY_USER
 from relay.sandbox.standin import Fault
 from tests.conftest import MONDAY
@@ -128,6 +129,7 @@ async def test_the_form_declares_from_a_message_a_shortcut_or_half_a_command(wor
     await slack.submit(await slack.modal_of(await slack.shortcut(NORA, "declare")), title="  ", severity="sev4")
     await world.settled()
     assert world.relay.graph.index.get("logins-fail-2").record.severity == "sev3"
+    assert "`logins-fail` is open too" in slack.shown_only_to(LI)[-1]
     assert "The title is empty" in posted_to(world, NORA)[-1]
 
     slack.faults = [Fault("down", "views.open")]
@@ -336,6 +338,8 @@ async def test_a_channel_is_bound_whole_from_inside_a_thread(world):
     await say(world, MARCUS, "I restarted it", ENGINEERING)
     assert (world.log("route")[-1]["text"], world.log("route")[-1]["task"]) == ("I restarted it", "outage")
     assert "which is no incident" in await typed(world, LI, "resolved")
+    assert "Declared *SEV2: outage*, in #engineering" in await typed(world, LI, "sev2")
+    assert world.slack.workspace.channels[ENGINEERING].pins and not made(world)
 
 
 STEPS = ("conversations.create", "conversations.invite", "conversations.setTopic", "chat.postMessage", "pins.add")
@@ -349,6 +353,22 @@ def assert_all_once(world):
     assert Counter(post.channel for post in posts) == {ENGINEERING: 1, channel.id: 1}
     assert [path.name for path in world.workspace.root.glob("graph/tasks/exports*")] == ["exports-hang.md"]
     assert len(world.model.asked) == 1
+
+
+async def test_a_slack_that_answers_tersely_is_enough(world, monkeypatch):
+    def terse(name, kept):
+        full = getattr(Methods, name)
+        monkeypatch.setattr(Methods, name, lambda self, arguments: kept(full(self, arguments)))
+
+    for name in ("conversations_create", "conversations_info"):
+        terse(name, lambda answer: {"channel": {key: answer["channel"].get(key) for key in ("id", "name")}})
+    for name in ("conversations_invite", "conversations_settopic"):
+        terse(name, lambda answer: {})
+    world.model.script = moves(SILENT)
+    await typed(world, DANA, "declare sev3 Exports hang")
+    assert_all_once(world)
+    await typed(world, DANA, "mitigated")
+    assert made(world)[0].topic == "SEV3, mitigated: Exports hang"
 
 
 async def test_no_lost_answer_doubles_a_step(world, monkeypatch):

@@ -99,8 +99,9 @@ async def test_the_status_follows_hand_edits_moves_closes_and_reopens_with_no_mo
 
     await edit(world, "next_update:", "commander: marcus\nwas:")
     assert f"{record(world).next_update:%H:%M}" == "09:30"
-    await edit(world, "commander: marcus", "commander: li")
-    assert "You are now commander" in posted_to(world, LI)[0]
+    await edit(world, "commander: marcus", "commander: Li Zhou")
+    assert ["You are now commander" in text for text in posted_to(world, LI)] == [True]
+    assert record(world).commander == "li"
 
     await edit(world, ENGINEERING, f"{ENGINEERING}, slack:channel:{PLANNING}")
     [old], [new] = posts_in(world, ENGINEERING), posts_in(world, PLANNING)
@@ -110,12 +111,20 @@ async def test_the_status_follows_hand_edits_moves_closes_and_reopens_with_no_mo
     await edit(world, "status: active", "status: resolved")
     assert (f"{record(world).resolved:%H:%M}", record(world).next_update) == ("09:20", None)
     closed = posts_in(world, PLANNING)[0]
-    assert "resolved Mon 09:20 UTC" in closed and "Next update" not in closed
+    assert (
+        "detected Mon 2 Mar 09:00 UTC, acknowledged 09:00 UTC, resolved 09:20 UTC" in closed
+        and "Next update" not in closed
+    )
 
     await edit(world, "status: resolved", "status: active")
     assert (record(world).resolved, f"{record(world).next_update:%H:%M}") == (None, "09:50")
     assert "Active" in posts_in(world, PLANNING)[0]
     assert not [line for line in world.log("route") if line["intent"] == "update"]
+
+    posts = len(world.slack.posts)
+    path_of(world, "tasks/outage").rename(path_of(world, "tasks/checkout"))
+    await edit(world, "status: active", "status: mitigated", "tasks/checkout")
+    assert len(world.slack.posts) == posts and "Mitigated" in posts_in(world, PLANNING)[0]
 
 
 @NO_LADDER
@@ -217,7 +226,7 @@ async def test_acknowledging_the_page_stops_the_ladder(unstarted, restart):
             pagerduty.acknowledge(pagerduty.incidents[0], "marcus@example.com", world.clock.now())
             if not restart:
                 await wait(world, minutes=1)
-                assert "acknowledged Mon 09:06" in posts_in(world, ENGINEERING)[0]
+                assert "acknowledged 09:06" in posts_in(world, ENGINEERING)[0]
         world.clock.move_to(MONDAY + timedelta(hours=2))
         async with world.serving(environment):
             await world.settled()

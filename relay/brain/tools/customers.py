@@ -12,12 +12,11 @@ from relay.brain.tools.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.links import LINK
 from relay.core.severity import Severity
-from relay.core.status_page import Impact, PublicUpdate, Stage, StatusPage
+from relay.core.status_page import STATUS_PAGE_FIELD, Impact, PublicUpdate, Stage, StatusPage
 from relay.core.text import cut, literal
 from relay.graph import Append, Graph, Page, SetField
 from relay.policy.permits import Proposal
 
-FIELD = "statuspage"
 MOST_CHARS = 2000
 """So that a request for approval shows all of it."""
 _IMPACTS: dict[Severity, Impact] = {Severity.SEV1: "critical", Severity.SEV2: "major"}
@@ -55,7 +54,7 @@ class TellCustomers(Action):
         told = (
             f"- {call.now:%Y-%m-%d %H:%M} UTC: [Told customers]({posted.url}), {update.stage}: {literal(update.text)}"
         )
-        trouble = await call.record(task, [SetField(FIELD, posted.id), Append("Timeline", told)])
+        trouble = await call.record(task, [SetField(STATUS_PAGE_FIELD, posted.id), Append("Timeline", told)])
         return f"Posted at {posted.url}. Later updates for [[{task}]] go to the same incident.{trouble}"
 
     async def _update(self, status_page: StatusPage, task: Page) -> PublicUpdate:
@@ -66,7 +65,9 @@ class TellCustomers(Action):
             raise RelayError(
                 "It is posted exactly as written, and customers cannot follow a [[link]]. Use plain words."
             )
-        follows = await status_page.public_incident(task.entry.name, str(task.fields.get(FIELD) or "").strip())
+        follows = await status_page.public_incident(
+            task.entry.name, str(task.fields.get(STATUS_PAGE_FIELD) or "").strip()
+        )
         if follows and follows.says(self.status, text):
             raise RelayError(f"Not posted again: that is already the latest update at {follows.url}.")
         if not (title := title or (follows.title if follows else "")):
