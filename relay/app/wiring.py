@@ -295,7 +295,7 @@ async def opened(
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory, privacy)
 
         # What wakes it, and what code answers alone.
-        slash = SlashCommands(graph, dispatcher, pages, notices, surfaces, directory, people, responses)
+        slash = SlashCommands(graph, dispatcher, pages, notices, surfaces, directory, people, responses, hand_overs)
         commands = Commands(
             journal, dispatcher, graph, notices, surfaces, directory, approvals, budgets, workspace.log, slash
         )

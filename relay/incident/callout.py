@@ -27,14 +27,12 @@ class Callouts:
     statuses: StatusMessages
 
     def gist(self, task: Entry) -> str:
-        customers, status = task.record.customers, self.statuses.latest(task.name)
-        parts = [
-            headline(task),
-            said(task.summary),
-            customers and f"Customers: {literal(customers)}",
-            f"[Follow its status]({status.posted.url})" if status and status.posted.url else "",
-        ]
-        return "\n".join(filter(None, parts))
+        customers = task.record.customers and f"Customers: {literal(task.record.customers)}"
+        return "\n".join(filter(None, (headline(task), said(task.summary), customers, self.link(task))))
+
+    def link(self, task: Entry) -> str:
+        status = self.statuses.latest(task.name)
+        return f"[Follow its status]({status.posted.url})" if status and status.posted.url else ""
 
     async def to_person(self, step: Step, event: Event, task: Entry, person: Entry, text: str, what: str) -> Posted:
         """In a DM. Nothing of a private incident leaves its channel, so there they are mentioned instead."""

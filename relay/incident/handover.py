@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 GRACE = timedelta(minutes=10)
 """Nothing that the new commander inherits falls due sooner."""
-_COMMANDER = "commander"
+_COMMANDER, _APPOINTED = "commander", "appointed"
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,12 @@ class HandOvers:
             batch.put(_COMMANDER, task.name, [1, task.record.commander], keep=KEPT)
             await self.journal.commit(batch)
 
+    async def appoint(self, task: str, person: str) -> None:
+        """By someone else's command. With no turn to tell them, they are briefed even if they are the first."""
+        batch = self.journal.batch()
+        batch.put(_APPOINTED, task, person, keep=KEPT)
+        await self.journal.commit(batch)
+
     def due(self, now: datetime) -> list[Event]:
         commanded = (task for task in self.statuses.tasks() if task.record.commander and not is_over(task))
         known = ((task, *self._known(task.name)) for task in commanded)
@@ -60,9 +66,10 @@ class HandOvers:
         event = turn.events[0]
         names = await turn.step("change", list[str], partial(self._change, event))
         old, new = (self.graph.index.person_called(name) if name else None for name in names)
-        if not (old and new and old.name != new.name):
+        if not new or (old.name == new.name if old else self.journal.get(_APPOINTED, event.detail.task) != new.name):
             return "nothing to hand over"
-        await turn.once("move", partial(self._move, event, old, new))
+        if old:
+            await turn.once("move", partial(self._move, event, old, new))
         await turn.once("brief", partial(self._brief, event, old, new))
         return "done"
 
@@ -85,12 +92,11 @@ class HandOvers:
                 operations.append(ChangeCommitment(owed.id, terms))
         await self.pages.note(step, task.name, operations, f"Hand {task.name} over to {new.name}", OnBehalf(event.id))
 
-    async def _brief(self, event: Event, old: Entry, new: Entry, step: Step) -> None:
+    async def _brief(self, event: Event, old: Entry | None, new: Entry, step: Step) -> None:
         page = await self.graph.read(event.detail.task)
         try:
-            await self.callouts.to_person(
-                step, event, page.entry, new, _briefing(page, old, new), "Briefed as the new commander"
-            )
+            text = _briefing(page, old, new, self.callouts.link(page.entry))
+            await self.callouts.to_person(step, event, page.entry, new, text, "Briefed as the new commander")
         except Rehearsed:
             pass
         except RelayError as error:
@@ -98,7 +104,7 @@ class HandOvers:
             step.batch.log("unsent", surface="", error=str(error), text=f"The briefing of {new.name}")
 
 
-def _briefing(page: Page, old: Entry, new: Entry) -> str:
+def _briefing(page: Page, old: Entry | None, new: Entry, link: str) -> str:
     sections = {
         "Theories": "\n".join(line for line in page.section("Theories").splitlines() if line.startswith("- ")),
         "Decisions": page.section("Decisions"),
@@ -109,5 +115,7 @@ def _briefing(page: Page, old: Entry, new: Entry) -> str:
             if owed.owner
         ),
     }
-    parts = [f"You are now commander, taking over from [[{old.name}]].", drawn(page)]
-    return "\n\n".join([*parts, *(f"**{title}**\n{clipped(text, 1500)}" for title, text in sections.items() if text)])
+    parts = ["You are now commander" + (f", taking over from [[{old.name}]]." if old else "."), drawn(page), link]
+    return "\n\n".join(
+        [*filter(None, parts), *(f"**{title}**\n{clipped(text, 1500)}" for title, text in sections.items() if text)]
+    )

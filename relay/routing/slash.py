@@ -18,6 +18,7 @@ from relay.engine.turn import Step, Turn
 from relay.graph import Entry, Graph, Kind, page_name
 from relay.graph.record import Value
 from relay.incident.chores import channels_of, declaration_event
+from relay.incident.handover import HandOvers
 from relay.incident.people import People
 from relay.incident.postmortem.endings import is_resolved
 from relay.incident.response import REOPENED, Responses, recorded
@@ -49,6 +50,7 @@ class SlashCommands:
     directory: Directory
     people: People
     responses: Responses
+    hand_overs: HandOvers
 
     async def run(self, turn: Turn) -> str:
         event = turn.events[0]
@@ -200,7 +202,9 @@ class _Command:
             roles = {**self.uses.graph.index.task(task.name).record.roles, role: name}
             values = {"roles": {title: holder for title, holder in roles.items() if holder}}
         if "commander" in values:
-            await self.uses.responses.nominate(task.name, "" if name == self._behalf.asker else name)
+            absent = "" if name == self._behalf.asker else name
+            await self.uses.responses.nominate(task.name, absent)
+            await self.uses.hand_overs.appoint(task.name, absent)
         await self._write(task, values, f"Name {name or 'nobody'} {role} of {task.name}")
         return f"{f'[[{name}]]' if name else 'Nobody'} is now {role} of {headline(task)}."
 

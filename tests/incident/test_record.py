@@ -361,8 +361,9 @@ async def test_a_declared_incident_has_one_pinned_status_and_an_absent_commander
     else:
         await slash(DANA, "declare sev1 outage")
         await slash(DANA, "commander marcus")
+        assert "You are now commander." in posted_to(world, MARCUS)[0]
     [channel] = (channel for channel in world.slack.workspace.channels.values() if channel.pins)
-    [status] = (post for post in world.slack.posts if "Commander:" in post.readable)
+    [status] = (post for post in world.slack.posts if "Commander:" in post.readable and post.channel[0] != "D")
     assert channel.name.startswith("inc-") and channel.pins == [status]
     assert "Follow its status" in posted_to(world, SAM)[0]
 
