@@ -206,7 +206,9 @@ class _Command:
             await self.uses.responses.nominate(task.name, absent)
             await self.uses.hand_overs.appoint(task.name, absent)
         await self._write(task, values, f"Name {name or 'nobody'} {role} of {task.name}")
-        return f"{f'[[{name}]]' if name else 'Nobody'} is now {role} of {headline(task)}."
+        outside = task.private and name not in ("", self._behalf.asker)
+        hint = " It is private, so invite them if they are not in this channel." * outside
+        return f"{f'[[{name}]]' if name else 'Nobody'} is now {role} of {headline(task)}.{hint}"
 
     async def _person(self, who: str) -> Entry | None:
         mentioned, directory = self.event.detail_as(SlashCommand).people, self.uses.directory

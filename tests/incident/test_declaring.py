@@ -211,6 +211,9 @@ async def test_commands_keep_the_record_with_no_model(unstarted):
         page = await world.relay.graph.read("slow-exports")
         assert (page.entry.status, page.entry.record.mitigated, page.entry.record.resolved) == ("active", None, None)
         assert "It had been resolved at 2026-03-02 09:04" in page.text and made(world)[0].topic == "Bridge: room 4"
+        await wait(world, minutes=6)
+        await typed(world, LI, "resolved", here)
+        assert "SEV2; resolved after 10 min\n" in (await world.relay.graph.read("postmortem-slow-exports")).text
 
         world.slack.faults = [Fault("down", "respond")]
         await typed(world, PRIYA, "list")

@@ -1,6 +1,7 @@
 """Drafting it, however the task was resolved, and sharing it once."""
 
 import logging
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -18,7 +19,7 @@ from relay.core.text import clipped, literal
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
-from relay.graph import Append, Create, Entry, Graph, Kind, Operation, Page, SetField
+from relay.graph import Append, Create, Entry, Graph, Kind, Operation, Page, Record, Replace, SetField
 from relay.graph.dates import read_moment, written
 from relay.incident import theories
 from relay.incident.alerts.history import lasting
@@ -38,6 +39,8 @@ WRITING = timedelta(minutes=10)
 TIMELINE_CHARS, ROW_CHARS = 20_000, 1000
 SHARED_SECTION_CHARS, SHARED_TIMELINE_CHARS = 400, 1600
 _OPEN = "_To be written._"
+_FACTS = re.compile(r"^SEV\d; (?:[^;\n]+; )*resolved after [\d .]+[a-z]+(?:; cause: [^;\n]+)?$", re.MULTILINE)
+"""The summary's first line, while it is as code wrote it."""
 _SHARED, _UNTIL = "postmortem shared", "timeline_until"
 _ACTIONS = (
     "They stand under Commitments on [[{task}]](where they are chased). Ask Relay for one, or type it there:\n"
@@ -109,7 +112,12 @@ class Postmortems:
             since = read_moment(str(earlier.fields.get(_UNTIL)))
             rows = [row for row in rows if row.at >= since]
         new = [line for line in await self._lines(task, rows) if line not in earlier.text]
-        return [Append("Timeline", _fitted(new, TIMELINE_CHARS // 4, f"see [[{task.name}]]")), SetField(_UNTIL, until)]
+        stale = (line for line in _FACTS.findall(earlier.section("Summary"))[:1] if earlier.text.count(line) == 1)
+        return [
+            *(Replace(line, _facts(task.record, resolved)) for line in stale),
+            Append("Timeline", _fitted(new, TIMELINE_CHARS // 4, f"see [[{task.name}]]")),
+            SetField(_UNTIL, until),
+        ]
 
     def _resolved(self, task: Entry) -> datetime | None:
         record, seen = task.record, self.endings.ended(task.name)
@@ -175,8 +183,7 @@ class Postmortems:
         return ""
 
 
-def _body(task: Page, resolved: datetime) -> str:
-    record = task.entry.record
+def _facts(record: Record, resolved: datetime) -> str:
     ends = (("mitigated", record.mitigated), ("resolved", resolved))
     facts = [
         record.severity.upper() if record.severity else "",
@@ -184,8 +191,13 @@ def _body(task: Page, resolved: datetime) -> str:
         *(f"{name} after {lasting(at - record.began)}" for name, at in ends if at and record.began),
         f"cause: {literal(record.cause)}" if record.cause else "",
     ]
+    return "; ".join(filter(None, facts))
+
+
+def _body(task: Page, resolved: datetime) -> str:
+    record = task.entry.record
     sections = {
-        "Summary": "\n\n".join(filter(None, ("; ".join(filter(None, facts)), said(task.section("Now"))))) or _OPEN,
+        "Summary": "\n\n".join(filter(None, (_facts(record, resolved), said(task.section("Now"))))) or _OPEN,
         "Impact": literal(record.customers) or _OPEN,
         "Contributing factors": _OPEN,
         "Fix": task.section("Fix"),
