@@ -34,7 +34,7 @@ def test_every_command_is_listed_with_its_options():
 def test_every_setting_is_listed():
     keys = set()
     for name, field in Config.model_fields.items():
-        shapes = () if name == "prices" else (field.annotation, *get_args(field.annotation))
+        shapes = () if name in ("prices", "severities") else (field.annotation, *get_args(field.annotation))
         table = next((shape for shape in shapes if isinstance(shape, type) and issubclass(shape, Table)), None)
         keys |= {f"{name}.{key}" for key in table.model_fields} if table else {name}
     assert {key for row in rows("configuration.md", "`relay.toml`") for key in row[0]} == keys

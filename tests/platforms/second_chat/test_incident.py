@@ -61,7 +61,7 @@ async def test_an_incident_runs_on_it(unstarted, parley):
     assert (top, nudge) == ("", "Can you widen the pool?")
 
     await say("p-marcus", "It is widened", "with-p-marcus", thread)
-    assert world.log("route")[-1]["task"] == "outage"
+    assert [line["task"] for line in world.log("route") if line["text"] == "It is widened"] == ["outage"]
     assert not world.relay.graph.index.commitments()
     assert [text.count("**Customers:** Fine") for thread, text in said_in("ops") if not thread] == [1]
 
