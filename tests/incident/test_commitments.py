@@ -99,6 +99,17 @@ async def test_an_escalation_in_a_channel_ends_the_chase_and_says_that_nothing_w
     assert ("C1", "open") in held(world, "id", "state")
 
 
+async def test_an_urgent_escalation_does_not_go_round_the_team(world):
+    def chase(asked):
+        return tell("nora" if "escalate" in asked.events[0]["text"] else "li", "Join the call.", urgent=True)
+
+    world.model.script = by_event(follow_up=[chase, SILENT])
+    await turn(world, open_task(), tell("li", "Join the call.", urgent=True))
+    for _ in range(4):
+        await wait(world, hours=1)
+    assert (len(wakings(world)), len(posted_to(world, NORA))) == (2, 1)
+
+
 async def test_someone_who_cannot_be_nudged_is_escalated_once(world):
     world.model.script = by_event(follow_up=[[tell("li"), tell("nora", "Who can give the logs")], "Chased."])
     mute = act("edit_page", name="outage", edits=[{"field": "muted", "text": "li"}])

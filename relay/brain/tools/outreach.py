@@ -154,7 +154,7 @@ class SendMessage(Action):
         due = uses.chasing.deadlines.answer_due(uses.graph.index.task(task), person, call.now, urgent=self.urgent)
         due = due_time(self.by, call.now, may_be_past=call.is_late) if self.by else due
         # If each escalation were chased in its turn, a question would go round the team.
-        escalates = isinstance(event.detail, FollowUpDue) and event.detail.waiting_for and not self.urgent
+        escalates = isinstance(event.detail, FollowUpDue) and event.detail.waiting_for
         terms = Commitment(
             what="", owner=name, due=due, urgent=self.urgent, state=State.ESCALATED if escalates else State.OPEN
         )
