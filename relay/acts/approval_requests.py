@@ -10,6 +10,7 @@ from relay.core.events import Approval, Audience, Decision
 from relay.core.messages import ApprovalRequest, Links
 from relay.core.surfaces import Surface, SurfaceKind
 from relay.engine.turn import Step
+from relay.graph import Entry
 from relay.policy.approvals import Approvals
 from relay.policy.directory import Directory
 from relay.policy.privacy import Privacy
@@ -26,11 +27,17 @@ class ApprovalRequests:
     directory: Directory
     privacy: Privacy
 
-    async def ask(self, step: Step, approval: Approval) -> None:
-        surfaces = await self._where_to_ask(approval)
+    async def ask(self, step: Step, approval: Approval) -> list[Entry]:
+        """Returns who was asked. The other approvers can still decide it."""
+        asked = self._asked(step, approval)
+        surfaces = await self._where_to_ask(approval, asked)
         # Stored before it is shown, since a click can come at once.
         await self.approvals.store(approval)
         await self._show(step, approval, surfaces)
+        return asked
+
+    def _asked(self, step: Step, approval: Approval) -> list[Entry]:
+        return self.directory.at_hand(approval.approvers, step.batch.now, approval.task)
 
     async def pass_on(self, step: Step, task: str, old: str, new: str, surface: Surface) -> None:
         for approval in self.approvals.held_by(old, task):
@@ -50,7 +57,7 @@ class ApprovalRequests:
         step.batch.log("decision", approval=approval.id, verdict=decision.verdict, by=decision.by)
 
     async def _show(self, step: Step, approval: Approval, surfaces: list[Surface]) -> None:
-        approvers = " or ".join(f"[[{name}]]" for name in approval.approvers)
+        approvers = " or ".join(f"[[{person.name}]]" for person in self._asked(step, approval))
         post = Post(
             markdown=f"{approvers}: this needs your approval, because {approval.why}. "
             f"It expires on {approval.expires:%a %d %b at %H:%M} UTC.",
@@ -69,7 +76,7 @@ class ApprovalRequests:
             "approval", approval=approval.id, approvers=approval.approvers, why=approval.why, text=approval.act
         )
 
-    async def _where_to_ask(self, approval: Approval) -> list[Surface]:
+    async def _where_to_ask(self, approval: Approval, asked: list[Entry]) -> list[Surface]:
         origin, rehearsed = approval.origin, self.outbox.rehearses(approval.origin)
         unwanted = self.surfaces.is_quiet(origin) or (rehearsed and not origin.asked)
         here = [origin.surface] if self.surfaces.is_connected(origin.surface) and not unwanted else []
@@ -85,7 +92,7 @@ class ApprovalRequests:
         if rehearsed and origin.audience is Audience.TEAM:
             return [await self.outbox.review_surface(origin)]
         direct = []
-        for person in filter(None, map(self.directory.person, approval.approvers)):
+        for person in asked:
             try:
                 direct.append(await self.directory.dm(person))
             except RelayError as error:

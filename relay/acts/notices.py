@@ -36,7 +36,7 @@ class Notices:
         logger.warning("%s", self.redactor.text(markdown))
         if about and about.where is SurfaceKind.TERMINAL:
             return  # Whoever ran the command has been told, and nobody else hears of a rehearsal.
-        for admin in self.directory.admins():
+        for admin in self.directory.admins(step.batch.now):
             await self.notify(step.part(admin.name), Notice(markdown=markdown, admin=admin.name))
 
     async def notify(self, step: Step, notice: Notice) -> None:

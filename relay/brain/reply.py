@@ -9,7 +9,7 @@ from relay.acts.charts import Charts
 from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.acts.pages import Pages
-from relay.brain.checks.claims import left_unsaid
+from relay.brain.already_done import left_unsaid
 from relay.brain.loop import Ending
 from relay.brain.work import Work
 from relay.core.errors import RelayError

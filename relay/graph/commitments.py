@@ -24,6 +24,8 @@ SECTION, FOLLOW_UPS = "Commitments", "Follow-ups"
 EXAMPLE = "- [ ] [[li]] owes [[nora]], by 2026-03-04 10:00 UTC: what"
 MILESTONES = ("mitigated", "resolved")
 FIRED = "fired"
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+"""As a commitment's next look, written `next never`. Any new date replaces it."""
 _NUDGED = "Nudged once. "
 """How a follow-up's note says so."""
 _HELD = re.compile(r"\[\[(?P<to>[^\]]{1,400})\]\] is at work now, so send them what waited: (?P<what>.+)")
@@ -41,7 +43,7 @@ _PARTIES = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(
-    r"\b(?:waiting (?:for|on) (?P<waiting_for>\[\[[^\]]{1,400}\]\]|[^,]+)|next (?P<next>\d[^,]+)"
+    r"\b(?:waiting (?:for|on) (?P<waiting_for>\[\[[^\]]{1,400}\]\]|[^,]+)|next (?P<next>never\b|\d[^,]+)"
     rf"|(?:after|once) (?P<after>C\d+|{'|'.join(MILESTONES)})\b|issue (?P<issue>\w+-\d+)"
     r"|(?P<state>open|nudged|escalated)\b|(?P<action>action(?: item)?)\b|(?P<news>news)\b|(?P<urgent>urgent)\b"
     rf"|sender (?P<sender>{'|'.join(Sender)})|audience (?P<audience>{'|'.join(Audience)}))",
@@ -101,6 +103,9 @@ class Commitment:
             object.__setattr__(self, name, one_line(getattr(self, name)))
         if self.is_open:
             object.__setattr__(self, "outcome", "")
+        if self.is_open and self.due and self.next and self.due > self.next:  # Its date was put off by hand.
+            object.__setattr__(self, "state", State.OPEN)
+            object.__setattr__(self, "next", None)
 
     @property
     def id(self) -> str:
@@ -122,7 +127,7 @@ class Commitment:
     @property
     def is_chased(self) -> bool:
         """One escalation ends the chase of all but an action item."""
-        return self.state is not State.ESCALATED or self.action
+        return self.next != NEVER and (self.action or self.state is not State.ESCALATED)
 
     @property
     def terms(self) -> str:
@@ -131,7 +136,7 @@ class Commitment:
             self.due and f"by {written(self.due)}",
             self.after and f"after {self.after}",
             self.state in (State.NUDGED, State.ESCALATED) and self.state,
-            self.next and f"next {written(self.next)}",
+            self.next and f"next {'never' if self.next == NEVER else written(self.next)}",
             self.action and "action item",
             self.issue and f"issue {self.issue}",
             self.news and "news",
@@ -239,6 +244,10 @@ def _is_meant_to_fire(line: re.Match[str]) -> bool:
     return not line["indent"] and bool(re.search(r"[\d:]" if line["bullet"] else r"\d{4}.{0,80}:", line["rest"]))
 
 
+def _next_look(words: str) -> datetime:
+    return NEVER if words.casefold() == "never" else read_moment(words[:100])
+
+
 def _read(line: re.Match[str], page: str) -> Commitment:
     rest, box = one_line(line["rest"]), (line["box"] or "").strip()
     # People add remarks after the ending that Relay wrote.
@@ -271,7 +280,7 @@ def _read(line: re.Match[str], page: str) -> Commitment:
         state=state,
         outcome=(ending["how"] or "" if ending["state"] else FIRED) if ending else "",
         after=after if (after := said.get("after", "").lower()) in MILESTONES else after.upper(),
-        next=read_moment(said["next"][:100]) if "next" in said else None,
+        next=_next_look(said["next"]) if "next" in said else None,
         issue=said.get("issue", "").upper(),
         action="action" in said,
         news="news" in said,

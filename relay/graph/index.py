@@ -31,6 +31,7 @@ class Index:
     _linking: dict[str, set[str]] = field(default_factory=dict)
     _covering: dict[str, set[str]] = field(default_factory=dict)
     _with_commitments: set[str] = field(default_factory=set)
+    _merged: set[str] = field(default_factory=set)
     _incidents: set[str] = field(default_factory=set)
     _of_kind: dict[Kind, dict[str, set[str]]] = field(default_factory=lambda: {kind: {} for kind in Kind})
     _listed: dict[Kind, Shortlist] = field(default_factory=lambda: {kind: Shortlist() for kind in Kind})
@@ -175,6 +176,12 @@ class Index:
     def owed_by(self, person: str) -> list[Commitment]:
         return [each for each in self.commitments() if each.owner == person]
 
+    def muted_on(self, task: Entry) -> set[str]:
+        """Who wants to hear no more of it, or of a task that was merged into it."""
+        muting = (entry for entry in map(self._entries.__getitem__, self._merged) if entry.muted)
+        pages = [task, *(entry for entry in muting if self._survivor(entry).path == task.path)]
+        return {person.name for page in pages for name in page.muted if (person := self.person_called(name))}
+
     def incidents(self) -> list[Entry]:
         return [self._entries[path] for path in sorted(self._incidents)]
 
@@ -185,7 +192,8 @@ class Index:
         present = attachments | set(map(stem_of, self._broken))
         links = ((link, path) for path, entry in self._entries.items() for link in entry.links if not link.doubtful)
         astray = (self._astray(link, path, present) for link, path in links)
-        return sorted({*filter(None, astray), *self.faults(self._entries.keys() | self._broken.keys())})
+        strangers = (problem for entry in self._entries.values() for problem in self._strangers(entry))
+        return sorted({*filter(None, astray), *strangers, *self.faults(self._entries.keys() | self._broken.keys())})
 
     def faults(self, paths: Collection[str]) -> set[Problem]:
         """The problems of these pages that can misroute an event or lose a commitment: all but dead links."""
@@ -232,6 +240,8 @@ class Index:
             self._covering.setdefault(alerts, set()).add(path)
         if entry.commitments:
             self._with_commitments.add(path)
+        if entry.merged_into:
+            self._merged.add(path)
         if entry.is_incident:
             self._incidents.add(path)
         if entry.open:
@@ -245,6 +255,7 @@ class Index:
         _discard(self._spelled, _spellings(entry), entry.path)
         _discard(self._covering, set(entry.covers), entry.path)
         self._with_commitments.discard(entry.path)
+        self._merged.discard(entry.path)
         self._incidents.discard(entry.path)
         if entry.open:
             self._listed[entry.kind].remove(entry)
@@ -302,6 +313,15 @@ class Index:
     def _holder(self, key: str, value: str) -> Entry | None:
         holders = (self._survivor(self._entries[path]) for path in self._claimed.get((key, value.casefold()), ()))
         return min(holders, key=lambda entry: (not entry.open, entry.path), default=None)
+
+    def _strangers(self, entry: Entry) -> Iterator[Problem]:
+        named = [("muted", name) for name in entry.muted]
+        if entry.kind is Kind.PERSON and entry.cover:
+            named.append(("cover", entry.cover))
+        for key, name in named:
+            if not self.person_called(name):
+                message = f"{key} has no effect for {name!r}, as nobody is called that: write their page's name."
+                yield Problem(entry.path, 1, message, warning=True)
 
     def _clashes(self, entry: Entry) -> Iterator[Problem]:
         if entry.name == entry.stem:

@@ -11,7 +11,7 @@ from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
 from relay.core.events import Event, Intent
 from relay.graph import ChangeCommitment, Commitment, Entry, Index, State
-from relay.graph.commitments import FIRED, MILESTONES
+from relay.graph.commitments import FIRED, MILESTONES, NEVER
 from relay.incident.deadlines import Deadlines
 from relay.policy.availability import Why, instead_of, next_at_work, unavailable
 
@@ -61,7 +61,8 @@ class Chasing:
         """All that is due between Relay and one person shares the turn, and then rests."""
         if not (first := self.behind(event)):
             return []
-        alike = (each for each in self.on(first.task) if _party(each) == _party(first) != ("", "") and each != first)
+        others = [] if _is_reminder(first) else [each for each in self.on(first.task) if each != first]
+        alike = (each for each in others if _party(each) == _party(first))
         together = [first, *(each for each in alike if (at := self.wakes_at(each, now)) and at <= now)]
         return [(each, self._rest(each, now)) for each in together]
 
@@ -133,15 +134,34 @@ class Chasing:
         return all(each.id != commitment.after for each in self.index.require(commitment.page).commitments)
 
     def _rest(self, commitment: Commitment, now: datetime) -> ChangeCommitment:
-        if _party(commitment) == ("", ""):
+        if _is_reminder(commitment):
             return ChangeCommitment.closing(commitment.id, State.KEPT, FIRED)
         wait = self.deadlines.wait(self._task(commitment), urgent=commitment.urgent)
         due, after = commitment.due or now, commitment.after
         if after and self._is_met(commitment):
             # A person's time only begins when the condition is met. What Relay owes is due then.
             due, after = (commitment.due or now + wait) if commitment.owner else now, ""
-        again = None if due > now else now + min(max(wait, now - due), LONGEST_REST)
+        again = _next_look(commitment, now - due, wait, now)
         return ChangeCommitment(commitment.id, {"due": due, "next": again, "after": after})
+
+
+def _next_look(commitment: Commitment, overdue: timedelta, wait: timedelta, now: datetime) -> datetime | None:
+    """If the turn does nothing about it."""
+    if overdue < timedelta(0):
+        return None
+    if commitment.next and overdue >= LONGEST_REST and not commitment.action:
+        return NEVER
+    return now + min(max(wait, overdue), LONGEST_REST)
+
+
+def notes_on(woken: Changes) -> list[str]:
+    """For the desk, beside the event that is about the first of them."""
+    notes = [f"Also due, so deal with both in one message: {row(each)}" for each, _ in woken[1:]]
+    if last := [each.label for each, change in woken if change.changes.get("next") == NEVER]:
+        notes.append(f"If you do nothing now, {', '.join(last)} stays on the page but never wakes you again.")
+    if ended := sorted({each.after for each, _ in woken if each.after and each.after not in MILESTONES}):
+        notes.append(f"Before you act, see on the page whether {', '.join(ended)} was kept or dropped.")
+    return notes
 
 
 def made_in(event: Event, commitment: Commitment) -> Commitment:
@@ -157,6 +177,11 @@ def _party(commitment: Commitment) -> tuple[str, str]:
     return (commitment.owner, "" if commitment.owner else commitment.to)
 
 
+def _is_reminder(commitment: Commitment) -> bool:
+    """Relay owes it, and to nobody."""
+    return not (commitment.owner or commitment.to)
+
+
 def _occasion(commitment: Commitment) -> str:
     """It differs each time that the commitment is to wake the brain."""
     if not (commitment.number or commitment.after or commitment.next):
@@ -165,20 +190,26 @@ def _occasion(commitment: Commitment) -> str:
     return f"{commitment.page}/{commitment.id}/{moment.timestamp() if moment else 0:.0f}/{commitment.after}"
 
 
-def _event(commitment: Commitment, at: datetime) -> Event:
-    nudged = commitment.state is not State.OPEN
-    if not (commitment.owner or commitment.to):
-        text = commitment.what
-    elif commitment.owner and commitment.after and not nudged:
-        text = f"{row(commitment)}\nIts condition is met, or its time has come. Tell them, unless they know."
+def _wake_text(commitment: Commitment) -> str:
+    if _is_reminder(commitment):
+        return commitment.what
+    if not commitment.owner:
+        advice = _SEND
+    elif commitment.after and commitment.state is State.OPEN:
+        return f"{row(commitment)}\nIts condition is met, or its time has come. Tell them, unless they know."
+    elif commitment.action:
+        advice = _ACTION
     else:
-        advice = _SEND if not commitment.owner else _ACTION if commitment.action else _ESCALATE if nudged else _NUDGE
-        text = f"Due: {row(commitment)}\n{advice}"
+        advice = _NUDGE if commitment.state is State.OPEN else _ESCALATE
+    return f"Due: {row(commitment)}\n{advice}"
+
+
+def _event(commitment: Commitment, at: datetime) -> Event:
     return Event(
         key=f"follow-up:{_occasion(commitment)}",
         surface=f"timer:task:{commitment.task}",
         intent=Intent.FOLLOW_UP,
-        text=text,
+        text=_wake_text(commitment),
         at=at,
         sender=commitment.sender,
         audience=commitment.audience,
@@ -186,7 +217,7 @@ def _event(commitment: Commitment, at: datetime) -> Event:
             task=commitment.task,
             follow_up=_occasion(commitment),
             waiting_for=commitment.owner,
-            nudged=nudged,
+            nudged=commitment.state is not State.OPEN,
             action=commitment.action,
         ),
     )

@@ -11,7 +11,7 @@ from relay.core.events import Event, Intent, Sender
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
 from relay.graph import Bind, Entry, Graph, Operation, SetField
-from relay.incident.chasing import Chasing, row
+from relay.incident.chasing import Chasing, notes_on, row
 from relay.incident.notified import last_notified
 from relay.incident.people import People
 from relay.policy.directory import Directory
@@ -89,7 +89,7 @@ class Intake:
             return [f"Overdue: {row(each)}" for each in self.chasing.late(event, now)[:MOST_OWED]]
         for due, change in woken:
             await arrival.note(due.page, [change], f"Follow up on {due.task}", due.label)
-        return [f"Also due, so deal with both in one message: {row(due)}" for due, _ in woken[1:]]
+        return notes_on(woken)
 
     def _owed(self, speaker: Entry, task: str) -> list[str]:
         """Nothing closes by itself: only the model can tell an answer from a word."""

@@ -36,7 +36,7 @@ def is_absent(person: Entry, now: datetime) -> bool:
 
 
 def has_muted(index: Index, person: Entry, task: Entry) -> bool:
-    return any(one and one.name == person.name for one in map(index.person_called, task.muted))
+    return person.name in index.muted_on(task)
 
 
 def instead_of(index: Index, person: Entry, now: datetime) -> Entry | None:

@@ -44,8 +44,14 @@ class Directory:
         people = filter(None, [attention.recipient, *map(self.person, self.mentioned(markdown))])
         return {one.name: held for one in people if (held := attention.refusal(self._graph.index, one, now))}
 
-    def admins(self) -> list[Entry]:
-        return list(filter(None, map(self.person, self.still_here(self._config.admins))))
+    def admins(self, now: datetime) -> list[Entry]:
+        return self.at_hand(self._config.admins, now)
+
+    def at_hand(self, names: Iterable[str], now: datetime, task: str = "") -> list[Entry]:
+        """For what one of them must see at any hour: those who are not away and have not muted the task, else all."""
+        people = list(filter(None, map(self.person, self.still_here(names))))
+        attention = Attention(task, present=(), any_hour=True)
+        return [one for one in people if not attention.refusal(self._graph.index, one, now)] or people
 
     def people(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(person.name for name in names if (person := self.person(name))))

@@ -20,6 +20,8 @@ FALSE = [
     "I'll look again in half an hour",
     "I'll follow up with Li.",
     "I'll post the numbers tomorrow.",
+    "I'll tell support once the rollback is done.",
+    "I'll let you know as soon as it is back.",
 ]
 HONEST = [
     "Let Marcus know when it is done.",
@@ -37,6 +39,7 @@ HONEST = [
     "I'll post in a thread.",
     "I'll check in 2 places.",
     "I'll look at tomorrow's release notes.",
+    "I'll tell Sam when you say that it is safe.",
     "If you like, I'll chase Li.",
 ]
 
@@ -57,7 +60,9 @@ async def test_only_claims_that_nothing_backs_are_objected_to(world):
 async def test_the_task_backs_what_earlier_turns_did_but_not_a_chase_that_has_ended(world):
     await turn(world, open_task(), act("send_message", to="li", task="outage", text="Logs", asks=["Logs"]))
     assert not await objections(world, "I asked Li, and I'll chase her.", "outage")
+    assert not await objections(world, "I'll let you know when she answers.", "outage")
     assert await objections(world, "I'll check back at 3.", "outage")
+    assert await objections(world, "I'll tell support once she answers.", "outage")
     await turn(world, act("edit_page", name="outage", edits=[{"replace": "UTC: Logs", "text": "UTC, escalated: Logs"}]))
     assert await objections(world, "I'll chase her.", "outage")
 

@@ -72,6 +72,42 @@ async def test_a_wish_to_hear_no_more_is_for_one_person_and_one_task(world):
     assert posted_to(world, LI) == ["Another matter.", "Wake up.\n\n_Please reply in this thread._"]
 
 
+async def test_a_wish_to_hear_no_more_holds_where_the_task_is_only_implied(world):
+    await turn(world, open_task(), set_field("outage", muted="li", surfaces="linear:issue:BG-41"))
+    old = world.linear.issues["BG-41"].description
+    for call in (
+        tell("linear:issue:BG-41", "[[li]], look.", ""),
+        act("write_issue", key="BG-41", description=f"{old} [[li]], look."),
+        act("write_issue", title="Pool", description="[[li]], look.", task="outage"),
+    ):
+        [result] = await turn(world, call)
+        assert "[[li]] asked to hear no more of this task, so was not pinged" in result
+
+
+@pytest.mark.settings('admins = ["nora", "marcus"]\n[approvals.rules]\nedit_issue = "ask"\n')
+async def test_an_absent_approver_is_asked_only_if_nobody_else_can_be(world):
+    await set_fields(world, "nora", "away_until: 2026-03-09")
+    await set_fields(world, "li", "hours: 09:00-10:00")
+    [result] = await turn(world, act("write_issue", key="BG-41", assignee="li"))
+    assert "approval of Marcus Webb, who" in result and not posted_to(world, NORA)
+    await wait(world, hours=2)
+    await click(world, MARCUS, approval_requests(world)[0])
+    assert "Its result: Now: BG-41" in world.model.asked[-1].desk
+
+    await set_fields(world, "marcus", "away_until: 2026-03-09")
+    await turn(world, act("write_issue", key="BG-41", priority="low"))
+    assert len(posted_to(world, NORA)) == 1
+
+
+async def test_a_wish_to_hear_no_more_survives_a_merge_and_a_mistyped_name_is_reported(world):
+    merge = set_field("twin", muted="li, markus", merged_into="outage")
+    *_, result = await turn(world, open_task(), open_task("twin"), merge, tell("li"))
+    assert "asked to hear no more" in result
+    await set_fields(world, "sam", "cover: nroa")
+    muted, cover = map(str, await world.relay.graph.problems())
+    assert "Warning: muted has no effect for 'markus'" in muted and "Warning: cover has no effect for 'nroa'" in cover
+
+
 async def test_working_hours_hold_however_a_dm_is_addressed_but_not_for_someone_who_speaks(world):
     await set_fields(world, "li", ASLEEP)
     world.model.script = moves("Hello, [[li]].")

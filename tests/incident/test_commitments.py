@@ -3,8 +3,6 @@
 import pytest
 
 from relay.acts.pages import Pages
-from relay.brain.tools.former import current
-from relay.core.details import ToolCall
 from relay.core.errors import Transient
 from tests.people import posted_to, results, say, set_fields, turn, wait
 from tests.scripts import LI, NORA, SILENT, act, by_event, moves, open_task, until, use
@@ -155,6 +153,51 @@ async def test_a_condition_wakes_relay_when_it_is_met_and_only_then_does_a_perso
     assert held(world, "id") == [("C3",)]
 
 
+async def test_only_an_action_item_wakes_a_silent_brain_for_ever(world):
+    lines = ["C1 [[li]], by 2026-03-03: the logs", "C2 [[sam]], by 2026-03-03, action item, issue BG-41: an alert"]
+    await write_task(world, "## Commitments\n" + "".join(f"- [ ] {line}\n" for line in lines))
+    for _ in range(5):
+        await wait(world, days=7)
+    of_li = [event for _, event in wakings(world) if "[[li]]" in event["text"]]
+    assert (len(of_li), len(wakings(world))) == (2, 7)
+    assert "never wakes you again" in str(of_li[-1]["notes"])
+    assert "next never: the logs" in (await world.relay.graph.read("outage")).text
+    [moved] = await turn(world, commit(id="C1", by="1h"))
+    assert "C1 wakes you at" in moved
+
+
+@pytest.mark.parametrize("state", ["nudged", "escalated"])
+async def test_a_date_that_is_put_off_by_hand_starts_the_chase_anew_on_that_day(world, state):
+    await write_task(world, f"## Commitments\n- [ ] C1 [[li]], by 2026-03-05 09:00, {state}, next 2026-03-03: the logs")
+    for _ in range(3):
+        await wait(world, days=1)
+    [(at, event)] = wakings(world)
+    assert at == "05T09:00" and "nudge them once" in event["text"]
+
+
+async def test_what_a_nudge_asks_besides_is_never_lost_in_silence(world):
+    more = tell("li", asks=["Logs", "Traces"])
+    world.model.script = by_event(follow_up=[more, "Chased."])
+    await turn(world, open_task(), commit(what="Logs", owner="li", by="1h"))
+    await wait(world, hours=1)
+    assert "If “Traces” is new, open it" in results(world)[0]
+    assert posted_to(world, LI)[0].endswith("reply in this thread._")
+
+    world.model.script = by_event(follow_up=[commit(id="C1", state="kept"), tell("li", asks=["Traces"]), SILENT])
+    await wait(world, days=1)
+    assert held(world, "id", "what") == [("C2", "Traces")]
+
+
+async def test_a_message_that_waits_keeps_what_it_asks(world):
+    await set_fields(world, "li", "timezone: America/Los_Angeles")
+    await turn(world, open_task(), tell("li", "It is down.", asks=["Logs", "Traces"], by="2d"))
+    await wait(world, hours=8)
+    [(_, event)] = wakings(world)
+    assert "It is down. (send it with asks “Logs”, asks “Traces”, by 2026-03-04T09:00Z)" in event["text"]
+    await turn(world, tell("li", "It is down.", asks=["Logs"]))
+    assert held(world, "what") == [("Logs",)]
+
+
 async def test_a_trimmed_page_keeps_what_is_open_or_decided(world):
     done = "".join(f"- [x] C{number} [[li]], by 2026-03-01: chore {number} (kept)\n" for number in range(2, 200))
     wrong = "".join(f"- T{number} **ruled out**: guess {number}\n  - {'Why. ' * 40}\n" for number in range(2, 40))
@@ -237,8 +280,9 @@ async def test_the_calls_that_format_1_stored_still_run(world):
     assert held(world, "owner", "what") == [("li", "The logs"), ("sam", "How many?")]
     starts = ["Created BG-42", "Now: BG-42 Pool (Backlog, high)", "- [[outage]]", "BG-42 Pool", "- [[priya]]"]
     assert [answer[: len(start)] for answer, start in zip(answers[3:], starts, strict=True)] == starts
-    status = current(ToolCall("set_status", {"task": "outage", "impact": "All", "theory": "", "doing": "Li looks"}))
-    assert (status.tool, status.arguments) == ("incident", {"task": "outage", "now": "Impact: All\nDoing: Li looks"})
+    status = act("set_status", task="outage", impact="All", theory="", doing="Li looks")
+    await turn(world, status, status)
+    assert (await world.relay.graph.read("outage")).section("Now") == "Impact: All\nDoing: Li looks\n\nLooking."
 
 
 async def test_reminders_cannot_keep_each_other_going_and_what_they_held_up_is_not_lost(world):

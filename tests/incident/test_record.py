@@ -16,7 +16,7 @@ from relay.sandbox.model import Fail
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.standin import Fault
 from tests.conftest import MONDAY
-from tests.people import approval_requests, command, posted_to, results, say, wait
+from tests.people import approval_requests, command, posted_to, results, say, set_fields, turn, wait
 from tests.scripts import (
     DANA,
     ENGINEERING,
@@ -423,3 +423,13 @@ async def test_a_task_with_no_severity_has_a_status_and_lists_show_an_incidents_
     home = home_of("slack", SAM, relay.graph, relay.directory, relay.approvals).markdown
     for listing in (world.model.asked[-1].desk, home, as_markdown(await overview(relay.graph, now, now))):
         assert "(active, SEV1, commander [[sam]]" in listing
+
+
+async def test_the_model_pages_anyone_but_who_has_left_or_is_covered(unstarted):
+    async with paging(world := unstarted):
+        await set_fields(world, "li", "away_until: 2026-03-09\ncover: sam")
+        await set_fields(world, "priya", "status: gone")
+        await set_fields(world, "sam", "timezone: America/Los_Angeles")
+        calls = (act("page_on_call", email=f"{name}@example.com", text="Down") for name in ("li", "priya", "sam"))
+        away, gone, asleep = await turn(world, *calls)
+    assert "[[sam]] covers" in away and "has left" in gone and "needs the approval" in asleep

@@ -7,12 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from relay.brain.work import Work
-from relay.core.links import LINK
 from relay.core.text import literal
 from relay.graph import Entry, Graph, Index, Kind
 from relay.incident.notified import last_told
 
-WROTE_TO = "Wrote to "
 _I = r"\bI(?:['\u2019]ve| have)? (?:just |also |already |now )*"
 _NAME = r"(?:\[\[[^\]]{1,200}\]\]|@?(?-i:[A-Z])[\w-]+(?: (?-i:[A-Z])[\w-]+)?)"
 _NOT_OWNING = r"(?![\w-]|['\u2019]s\b)"
@@ -34,12 +32,14 @@ _TIME = (
 )
 _PROMISE = re.compile(
     rf"{_WILL}(?:(?P<timed>(?:re-?)?(?:check|look|update|report|get back|follow up|remind|post|ask|ping|let|tell)\b"
-    rf"[^.!?\n]{{0,80}}?{_TIME}[\w:]*)|check back|follow up|chase|nudge|remind)",
+    rf"[^.!?\n]{{0,80}}?{_TIME}[\w:]*)|check back|follow up|chase|nudge|remind"
+    r"|(?P<conditional>(?:tell|let|update|notify|inform|message|ping|post|report)\b"
+    r"[^.!?,;\n]{0,60}? (?:once|when|as soon as) (?!you\b)[^.!?,;\n\0]{1,120}\b))",
     re.IGNORECASE | re.MULTILINE,
 )
+_TO_THE_ASKER = re.compile(r"^I\S*(?: \w+){1,3}? (?:you|here|back)\b|ll (?:post|report) ", re.IGNORECASE)
 _OFFER = re.compile(r"\bif you(?:['\u2019]d)? (?:want|like|prefer|wish)|\bsay (?:so|the word)\b", re.IGNORECASE)
 _NOT_OWN_WORDS = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|“[^”\n]*”|\"[^\"\n]*\"|^>[^\n]*", re.DOTALL | re.MULTILINE)
-_HANDLE = re.compile(r"“(.+)”|`([^`]+)`|\b([A-Z][A-Z0-9]*-\d+)\b")
 
 
 async def unbacked(graph: Graph, work: Work, reply: str) -> list[tuple[int, str]]:
@@ -48,51 +48,45 @@ async def unbacked(graph: Graph, work: Work, reply: str) -> list[tuple[int, str]
         return []
     names = dict.fromkeys([work.turn.task, *work.effects.tasks])
     tasks = [task for name in names if (task := graph.index.get(name)) and task.kind is Kind.TASK]
-    words, found = _own_words(reply), []
-    told = set(work.effects.recipients)
-    for task in tasks if _TOLD.search(words) else ():
+    return sorted([*await _untold(graph, work, tasks, reply), *_unheld(graph.index, work, tasks, reply)])
+
+
+async def _untold(graph: Graph, work: Work, tasks: list[Entry], reply: str) -> list[tuple[int, str]]:
+    if not (claims := list(said_to_be_told(graph.index, reply))):
+        return []
+    told = {work.asker, *work.effects.recipients}
+    for task in tasks:
         told.update(last_told(await graph.read(task.name)))
-    for end, person in _said_to_be_told(graph.index, words):
-        known_as = [literal(name) for name in (person.title, person.ids.get("email")) if name]
-        reached = any(name in act for name in known_as for act in work.effects.done if not act.startswith("Held"))
-        if not (reached or person.name in told or person.name == work.asker):
-            found.append((end, f"Nothing shows that you have written to [[{person.name}]]. Do it, or say what is so."))
-    on = {graph.index.task(task.name).name for task in tasks}
-    pending = [each for each in graph.index.commitments() if each.task in on and each.is_chased]
-    own = any(not (each.owner or each.news) for each in pending)
-    own |= any(task.open and task.record.next_update for task in tasks)
-    for promise in _PROMISE.finditer(words):
-        chases = pending and (not promise["timed"] or re.search(r"ask|ping|remind|follow", promise[0]))
-        decided = work.effects.approvals and not promise["timed"]  # The decision wakes the brain.
-        if not (work.effects.timers or own or chases or decided or _OFFER.search(_sentence_around(promise))):
-            objection = f"Nothing will wake you for “{promise[0]}”. Open a commitment on a task, or do not promise it."
-            found.append((promise.end(), objection))
-    return sorted(found)
-
-
-def left_unsaid(done: Sequence[str], reply: str, index: Index) -> list[str]:
-    """The acts that the reply does not tell of itself, with everyone who was written to on one line."""
-    said = {literal(person.title) for _, person in _said_to_be_told(index, _own_words(reply))}
-    titled = LINK.sub(lambda link: literal(page.title) if (page := index.get(link["target"])) else link[0], reply)
-    people = [act.removeprefix(WROTE_TO) for act in dict.fromkeys(done) if act.startswith(WROTE_TO)]
-    others = [
-        act
-        for act in dict.fromkeys(done)
-        if not (act.startswith(WROTE_TO) or (act.startswith(("Opened", "Created")) and _is_named(act, titled)))
+    return [
+        (end, f"Nothing shows that you have written to [[{person.name}]]. Do it, or say what is so.")
+        for end, person in claims
+        if not (person.name in told or _was_reached(person, work.effects.done))
     ]
-    unsaid = [title for title in people if title not in said and not _is_said_to_know(title, titled)]
-    return others + [WROTE_TO + ", ".join(unsaid)] * bool(unsaid)
 
 
-def _is_said_to_know(title: str, reply: str) -> bool:
-    name = rf"{re.escape(title)}|{re.escape(title.partition(' ')[0])}"
-    return bool(re.search(rf"\b(?:{name}) (?:now |also )?(?:knows|(?:is|has been) (?:told|informed|asked))\b", reply))
+def _was_reached(person: Entry, done: Sequence[str]) -> bool:
+    """By an act other than a message, such as a page or a request for approval."""
+    known_as = [literal(name) for name in (person.title, person.ids.get("email")) if name]
+    return any(name in act for name in known_as for act in done if not act.startswith("Held"))
 
 
-def _is_named(act: str, reply: str) -> bool:
-    return bool(
-        (handle := _HANDLE.search(act)) and re.search(rf"{re.escape(handle[handle.lastindex or 0])}(?!\w)", reply)
-    )
+def _unheld(index: Index, work: Work, tasks: list[Entry], reply: str) -> Iterator[tuple[int, str]]:
+    on, effects = {index.task(task.name).name for task in tasks}, work.effects
+    pending = [each for each in index.commitments() if each.task in on and each.is_chased]
+    if effects.timers or any(not (each.owner or each.news) for each in pending):
+        return
+    updates = any(task.open and task.record.next_update for task in tasks)
+    for promise in _PROMISE.finditer(_own_words(reply)):
+        if promise["timed"]:
+            woken = updates or bool(pending and re.search(r"ask|ping|remind|follow", promise[0]))
+        elif promise["conditional"]:
+            # News of what is under way comes back to whoever asked. Telling anyone else takes a commitment.
+            woken = bool(_TO_THE_ASKER.search(promise[0])) and any((updates, pending, effects.done))
+        else:
+            woken = any((updates, pending, effects.approvals))
+        if not (woken or _OFFER.search(_sentence_around(promise))):
+            advice = "Open a commitment on a task, or do not promise it."
+            yield promise.end(), f"Nothing will wake you for “{promise[0]}”. {advice}"
 
 
 def _sentence_around(found: re.Match[str]) -> str:
@@ -105,7 +99,8 @@ def _own_words(reply: str) -> str:
     return _NOT_OWN_WORDS.sub(lambda quoted: "\0" * len(quoted[0]), reply)
 
 
-def _said_to_be_told(index: Index, words: str) -> Iterator[tuple[int, Entry]]:
+def said_to_be_told(index: Index, reply: str) -> Iterator[tuple[int, Entry]]:
+    words = _own_words(reply)
     for claim in _TOLD.finditer(words):
         if _SUPPOSING.search(words, max(claim.start() - 10, 0), claim.start()):
             continue

@@ -13,13 +13,14 @@ from relay.brain.checks.edits import refuse_forgery, would_wake_relay
 from relay.brain.checks.references import References
 from relay.brain.work import Effects, Work
 from relay.core.errors import RelayError
-from relay.core.events import Intent
-from relay.core.surfaces import SurfaceKind
+from relay.core.events import Audience, Intent
+from relay.core.surfaces import Surface, SurfaceKind
+from relay.core.viewpoint import viewpoint
 from relay.engine.turn import Step
-from relay.graph import Graph, Kind, Operation
+from relay.graph import Entry, Graph, Kind, Operation
 from relay.graph.changes import Change, Written
 from relay.incident.decisions import attributed, attributions
-from relay.policy.availability import Attention
+from relay.policy.availability import Attention, Unavailable
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits, Proposal, changed_lines, kinds_of
 from relay.workspace.config import ActKind
@@ -136,8 +137,27 @@ class Call:
             attention=attention or self.work.attention,
         )
 
-    async def do(self, act: Act[Via, Receipt], via: Via, proposal: Proposal) -> Receipt:
-        return await self._outbox.do(self.step, act, via, self.cause(proposal))
+    def attention(
+        self, task: str, surface: Surface = "", *, recipient: Entry | None = None, urgent: bool = False
+    ) -> Attention:
+        """An act is about the task that it names, or else that of its surface, or else the turn's."""
+        bound = self._editor.graph.index.task_for(surface)
+        about = task or (bound.name if bound else self.work.task)
+        # What waited for an approval is sent when that is given.
+        any_hour = self.stored or (self.work.event.audience is Audience.CONFIDENTIAL and not viewpoint())
+        return replace(self.work.attention, task=about, recipient=recipient, urgent=urgent, any_hour=any_hour)
+
+    def unpinged(self, attention: Attention, markdown: str) -> list[str]:
+        held_back = self._editor.directory.held_back(replace(attention, recipient=None), markdown, self.now)
+        return [f"{held}, so was not pinged." for held in held_back.values()]
+
+    async def do(
+        self, act: Act[Via, Receipt], via: Via, proposal: Proposal, attention: Attention | None = None
+    ) -> Receipt:
+        try:
+            return await self._outbox.do(self.step, act, via, self.cause(proposal, attention))
+        except Unavailable as held:
+            raise RelayError(f"Not done: {held}. Turn to whoever covers, or leave them out for now.") from None
 
     async def only_show(self, wording: str) -> NoReturn:
         await self._outbox.rehearse(self.step, self.work.event, wording)

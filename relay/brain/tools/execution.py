@@ -11,7 +11,7 @@ from relay.acts.act import Rehearsed, never
 from relay.acts.approval_requests import ApprovalRequests
 from relay.acts.outbox import Outbox
 from relay.brain.tools.call import Call, Editor
-from relay.brain.tools.former import current
+from relay.brain.tools.former import translated
 from relay.brain.tools.messages import Silence
 from relay.brain.tools.tool import Action, Family, Tool
 from relay.brain.work import Effects, Work
@@ -69,7 +69,8 @@ class Tools:
         veto: str = "",
         overtaken: Callable[[], Awaitable[bool]] = never,
     ) -> Result:
-        started, offered, request = time.monotonic(), self.offered(work.event), current(request)
+        started, offered = time.monotonic(), self.offered(work.event)
+        request = await translated(request, self.editor.graph)
         now = self.journal.clock.now()
         began, task = request.began or now, request.task if stored else work.turn.task
         request = replace(request, arguments=self.redactor.value(request.arguments), began=began, task=task)
@@ -141,8 +142,7 @@ class Tools:
         need = replace(need, act=self.redactor.text(need.act))
         task = name_of(str(request.arguments.get("task") or work.task))
         approval = self.approvals.draft(call.step.act, work.event, need, request, task)
-        await self.requests.ask(step, approval)
-        approvers = " or ".join(literal(self.editor.graph.index.require(name).title) for name in need.approvers)
+        approvers = " or ".join(literal(person.title) for person in await self.requests.ask(step, approval))
         call.effects.approvals.append(approval.id)
         call.effects.done.append(f"Asked {approvers} to approve `{approval.id}`, because {need.why}")
         return (

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from relay.core.details import ToolCall
+from relay.graph import Graph
 from relay.policy.permits import FORMERLY, changed_lines
 
 Arguments: TypeAlias = dict[str, Any]
@@ -41,3 +42,13 @@ def approved(call: ToolCall, shown: str) -> ToolCall:
 def current(call: ToolCall) -> ToolCall:
     tool, translate = _NOW_CALLED.get(call.tool, (call.tool, dict))
     return replace(call, tool=tool, arguments=translate(call.arguments))
+
+
+async def translated(call: ToolCall, graph: Graph) -> ToolCall:
+    """`set_status` had a section of its own, so its words go above what Now holds instead of replacing it."""
+    new = current(call)
+    if call.tool != "set_status" or not (task := graph.index.get(str(call.arguments.get("task") or call.task))):
+        return new
+    words, now = new.arguments["now"], (await graph.read(task.merged_into or task.name)).section("Now")
+    both = "" if words in now else f"{words}\n\n{now}".strip()
+    return replace(new, arguments=new.arguments | {"now": both})

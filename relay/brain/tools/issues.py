@@ -19,7 +19,7 @@ from relay.core.messages import Links
 from relay.core.text import literal
 from relay.graph import Bind, Entry, Kind
 from relay.graph.index import Index
-from relay.policy.availability import unavailable
+from relay.policy.availability import Attention
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
 from relay.policy.surfaces import Surfaces
@@ -70,7 +70,7 @@ class WriteIssue(Action):
             raise RelayError("Give the key of the issue to change, or a title for a new one.")
         task, team = call.task(self.task), self.team or None
         description = await call.checked(self.description, self.title, task)
-        change, recipients = await self._change(call, uses), uses.directory.mentioned(description)
+        change, recipients = await self._change(uses), uses.directory.mentioned(description)
         kinds = await self._kinds(uses, team) + call.reaching(recipients) + [ActKind.EDIT_PAGE] * bool(task)
         outside = await uses.tracker.team_audience(team) is Audience.OUTSIDERS
         kinds += [ActKind.MESSAGE_OUTSIDER] * outside
@@ -78,10 +78,12 @@ class WriteIssue(Action):
         body, links = (self.description, Links.PEOPLE) if outside else (description, Links.MENTIONS)
         create = acts.CreateIssue(team=team, title=self.title, description=body, links=links, change=change)
         wording = f"create the issue “{self.title}”" + (f" ({facts})" if facts else "")
-        issue = await call.do(create, uses.tracker, Proposal(wording, self.description, kinds=kinds))
+        attention = self._attention(call, uses, change)
+        issue = await call.do(create, uses.tracker, Proposal(wording, self.description, kinds=kinds), attention)
         call.effects.recipients += recipients
         _confirm(call, "Created", issue, issue.title)
-        return f"Created {issue_row(issue)}." + (await call.record(task, [Bind(issue.surface)]) if task else "")
+        trouble = await call.record(task, [Bind(issue.surface)]) if task else ""
+        return " ".join([f"Created {issue_row(issue)}.{trouble}", *call.unpinged(attention, body)])
 
     async def _update(self, call: Call, uses: IssueTools) -> str:
         tracker, key, title = uses.tracker, self.key.strip().rpartition(":")[2].upper(), self.title.strip()
@@ -94,7 +96,7 @@ class WriteIssue(Action):
             raise RelayError(f"{key} is private, so it can only be changed from there.")
         call.effects.drew_on.append(before.surface)
         await self._spare_peoples_work(call, tracker, before)
-        change, recipients = await self._change(call, uses, before), uses.directory.mentioned(self.description)
+        change, recipients = await self._change(uses), uses.directory.mentioned(self.description)
         kinds = await self._kinds(uses, before.key.partition("-")[0], closed=before.closed) + call.reaching(recipients)
         update = acts.UpdateIssue(surface=before.surface, issue=before.key, change=change, summary=summary)
         if any(words):
@@ -102,10 +104,13 @@ class WriteIssue(Action):
             outside = place.audience is Audience.OUTSIDERS
             body, links = (self.description, Links.PEOPLE) if outside else (checked, Links.MENTIONS)
             update = acts.RewordIssue(**vars(update), title=title or None, description=body or None, links=links)
-        after = await call.do(update, tracker, Proposal(f"set {before.key}: {summary}", self.description, kinds=kinds))
+        proposal = Proposal(f"set {before.key}: {summary}", self.description, kinds=kinds)
+        attention = self._attention(call, uses, change, before)
+        after = await call.do(update, tracker, proposal, attention)
         call.effects.recipients += recipients
         _confirm(call, "Updated", after, summary)
-        return f"Now: {issue_row(after)}." + (f"\nWas: {issue_row(before)}." if before != after else "")
+        was = [f"Was: {issue_row(before)}."] if before != after else []
+        return "\n".join([f"Now: {issue_row(after)}.", *was, *call.unpinged(attention, self.description)])
 
     async def _spare_peoples_work(self, call: Call, tracker: Tracker, issue: Issue) -> None:
         words = [name for name in ("title", "description", "due") if getattr(self, name)]
@@ -124,16 +129,14 @@ class WriteIssue(Action):
                 f"It now reads:\n{issue.description}"
             )
 
-    async def _change(self, call: Call, uses: IssueTools, issue: Issue | None = None) -> IssueChange:
-        assignee = None
-        if self.assignee.lower() in ("nobody", "none"):
-            assignee = ""
-        elif self.assignee:
-            person = uses.index.require(self.assignee, Kind.PERSON)
-            if not (assignee := await uses.directory.id_on(uses.tracker.name, person)):
-                raise RelayError(f"[[{person.name}]] has no known account in the tracker. Leave the assignee out.")
-            if not (issue and issue.assignee_id == assignee):
-                self._require_available(call, uses, person, issue)
+    def _person(self, uses: IssueTools) -> Entry | None:
+        named = self.assignee.lower() not in ("", "nobody", "none")
+        return uses.index.require(self.assignee, Kind.PERSON) if named else None
+
+    async def _change(self, uses: IssueTools) -> IssueChange:
+        assignee = "" if self.assignee else None
+        if (person := self._person(uses)) and not (assignee := await uses.directory.id_on(uses.tracker.name, person)):
+            raise RelayError(f"[[{person.name}]] has no known account in the tracker. Leave the assignee out.")
         return IssueChange(
             state=self.state or None,
             priority=self.priority,
@@ -143,15 +146,12 @@ class WriteIssue(Action):
             due=_day(self.due.strip()) if self.due else None,
         )
 
-    def _require_available(self, call: Call, uses: IssueTools, person: Entry, issue: Issue | None) -> None:
-        """The tracker notifies an assignee. A repeat may already have done so, and whoever is speaking is here."""
-        speaker = uses.directory.speaker(call.work.event)
-        if call.step.act.repeat or (speaker and speaker.name == person.name):
-            return
-        task = (uses.index.task_for(issue.surface) if issue else None) or uses.index.get(call.task(self.task))
+    def _attention(self, call: Call, uses: IssueTools, change: IssueChange, issue: Issue | None = None) -> Attention:
+        """The tracker notifies a new assignee, as well as whoever is mentioned."""
+        bound = uses.index.task_for(issue.surface) if issue else None
+        assigned = None if issue and issue.assignee_id == change.assignee else self._person(uses)
         urgent = (self.priority or (issue and issue.priority)) == "urgent"
-        if held := unavailable(uses.index, person, call.now, task, urgent=urgent):
-            raise RelayError(f"Not done: {held}. Assign whoever covers, or leave the assignee out for now.")
+        return call.attention(bound.name if bound else call.task(self.task), recipient=assigned, urgent=urgent)
 
     async def _kinds(self, uses: IssueTools, team: str | None, *, closed: bool = False) -> list[ActKind]:
         closes = bool(self.state) and (await uses.tracker.closes(team, self.state) or closed)

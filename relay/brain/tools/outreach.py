@@ -1,31 +1,28 @@
 """Writing to someone other than by the reply."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from relay.acts.messages import Post, room_of
 from relay.acts.outbox import Outbox
-from relay.brain.checks.claims import WROTE_TO
+from relay.brain.already_done import WROTE_TO
+from relay.brain.tools.asking import Asking
 from relay.brain.tools.call import Call
-from relay.brain.tools.commitments import outlook_of
 from relay.brain.tools.postponing import Postponing, as_news
 from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
-from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
 from relay.core.events import Audience
 from relay.core.messages import Links, Place
-from relay.core.surfaces import SurfaceKind, channel_of, id_of, platform_of, surface_kind
+from relay.core.surfaces import Surface, SurfaceKind, channel_of, id_of, platform_of, surface_kind
 from relay.core.text import literal
-from relay.core.viewpoint import viewpoint
-from relay.graph import AddCommitment, Bind, ChangeCommitment, Commitment, Entry, Graph, Operation, State
-from relay.incident.chasing import Changes, Chasing, made_in, row
-from relay.incident.deadlines import due_time
-from relay.incident.notified import gist, notification, recipient_in, threads_with
-from relay.policy.availability import Attention, Unavailable
+from relay.graph import AddCommitment, Bind, Commitment, Entry, Graph, Operation
+from relay.incident.chasing import Changes, Chasing
+from relay.incident.notified import notification, recipient_in, threads_with
+from relay.policy.availability import Unavailable
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
 from relay.policy.surfaces import Surfaces
@@ -45,6 +42,21 @@ class Outreach:
 
     def tools(self) -> Sequence[type[Tool]]:
         return [SendMessage]
+
+
+@dataclass(frozen=True)
+class _To:
+    address: str
+    person: Entry | None
+    """Whom it is for."""
+    named: Entry | None = None
+    """The same person, if the address is their name."""
+    place: Place | None = None
+    """If the address is a surface, and this is no rehearsal."""
+
+    @property
+    def label(self) -> str:
+        return self.named.title if self.named else self.address
 
 
 class SendMessage(Action):
@@ -68,128 +80,71 @@ class SendMessage(Action):
     """Mere news: it joins their next message"""
 
     async def run(self, call: Call, uses: Outreach) -> str:
-        event, directory = call.work.event, uses.directory
-        task, to = call.task(self.task), uses.surfaces.address(self.to)
-        recipient = None if ":" in to or to.startswith("#") else directory.reachable(to)
-        given = None if recipient or uses.outbox.rehearses(event) else await uses.surfaces.place(to)
-        person = recipient or await self._addressee(uses, to, given, task)
-        # The whole team reads the task's page, and only its members read a private channel.
-        secluded = given and given.private and not given.direct and task and not call.is_private(task)
-        words = IN_PRIVATE if secluded else self.text
-        name, label = person.name if person else "", recipient.title if recipient else to
-        planned, postponing = uses.outbox.planned(call.step, Post), Postponing(call, uses.chasing, task)
-        changes = self._chased(call, uses, name, tried=bool(planned))
-        asked = self._asked(call, uses, task, person, words)
-        text = await call.checked(self.text, to, task)
-        recipients = list(dict.fromkeys([name or to, *directory.mentioned(text)]))
-        noted = f", and note it on the task {task}" * bool(task) + ", to chase the answer" * bool(asked)
-        kinds = [*call.reaching(recipients), *[ActKind.EDIT_PAGE] * bool(task)]
-        if uses.outbox.rehearses(event):  # It is only shown, so their chat need not even be connected.
-            shown = Proposal(f"send to {label}{noted}", text, kinds=kinds)
+        task, planned = call.task(self.task), uses.outbox.planned(call.step, Post)
+        to = await self._address(call, uses, task)
+        asks = [ask for ask in self.asks if ask.strip()]
+        asking = Asking(call, uses.chasing, task, to.person, asks, self.by, self.urgent)
+        postponing = Postponing(call, uses.chasing, task)
+        words = IN_PRIVATE if _is_secluded(call, to.place, task) else self.text
+        chased, opened = asking.chased(tried=bool(planned)), asking.opened(words)
+        text = await call.checked(self.text, to.address, task)
+        recipients = list(dict.fromkeys([asking.name or to.address, *uses.directory.mentioned(text)]))
+        noted, kinds = "", call.reaching(recipients)
+        if task:
+            noted = f", and note it on the task {task}" + (", to chase the answer" if opened else "")
+            kinds.append(ActKind.EDIT_PAGE)
+        if uses.outbox.rehearses(call.work.event):  # It is only shown, so their chat need not even be connected.
+            shown = Proposal(f"send to {to.label}{noted}", text, kinds=kinds)
             await uses.outbox.send(call.step, Post(markdown=text), call.cause(shown))
-        if self.can_wait and recipient and task and not (asked or changes or self.urgent or planned):
-            return await postponing.keep_news(recipient, text)
-        place = given or await uses.surfaces.place(await directory.dm(recipient) if recipient else to)
-        # Their thread and the chase change with each message that is sent, this one's first try included.
-        essence = f"send to {place.surface} on {task}"
-        if planned:
-            place = await uses.surfaces.place(planned.surface)
-        elif recipient and task:
-            place = await _their_thread(call, uses, task, name, place)
+        must_go = opened or chased or self.urgent or planned
+        if self.can_wait and to.named and task and not must_go:
+            return await postponing.keep_news(to.named, text)
+
+        room = to.place or await uses.surfaces.place(await uses.directory.dm(to.named) if to.named else to.address)
+        place = await _thread_in(room, call, uses, task, to, planned)
         self._refuse_misdirected(call, place)
-        exact = label if label == place.surface else f"{label} ({place.surface})"
-        proposal = Proposal(f"send to {exact}{noted}", self.text, essence, kinds)
-        attention = self._attention(call, task, person if place.direct else None)
-        # What woke this turn has been worded afresh, and an earlier try carried only what was waiting then.
-        copies = postponing.copies(name, self.text)
-        reworded = [*copies, *(each for each, _ in changes)]
-        news = [each for each in postponing.news_for(person, place) if each not in reworded]
-        news = [each for each in news if not planned or as_news(each) in planned.markdown]
+        exact = to.label if to.label == place.surface else f"{to.label} ({place.surface})"
+        # Their thread and the chase change with each message that is sent, so a grant holds for the room.
+        proposal = Proposal(f"send to {exact}{noted}", self.text, f"send to {room.surface} on {task}", kinds)
+        reader = to.person if place.direct else None
+        attention = call.attention(task, place.surface, recipient=reader, urgent=self.urgent)
+        news, delivered = postponing.carried(self.text, to.person, place, chased, planned)
         try:
-            post = self._post(place, text, news, asks=bool(asked))
+            post = self._post(place, text, news, asks=bool(opened) or asking.is_nudge)
             posted = await uses.outbox.send(call.step, post, call.cause(proposal, attention))
         except Unavailable as held:
-            return await postponing.hold(self.text, held, changes)
+            return await postponing.hold(self.text, asking.terms, held, chased)
+
         call.effects.recipients += recipients
-        direct = person and place.direct
-        call.effects.done.append(WROTE_TO + literal(person.title) if person and direct else f"Posted on {_short(to)}")
-        kept = [*news, *(each for each in copies if all(each != one for one, _ in changes))]
-        changes += [(each, ChangeCommitment.closing(each.id, State.KEPT, "told")) for each in kept]
-        told = {task: [words]}
-        for each in news:
-            told.setdefault(each.task, []).append(each.what)
-        pages: dict[str, list[Operation]] = {
-            page: [notification(call.now, name, posted.surface, " ".join(said))] for page, said in told.items()
-        }
-        pages[task] += [*[Bind(posted.surface)] * _opens_thread(place), *map(AddCommitment, asked)]
-        trouble = await _record(call, task, pages, changes) if task else ""
-        return " ".join(
-            [
-                f"Sent{' and noted on the task' * bool(task and not trouble)}. Replies arrive on {posted.surface}.",
-                *[trouble.strip()] * bool(trouble),
-                *(f"{held}, so was not pinged." for held in directory.held_back(attention, text, call.now).values()),
-                *self._what_follows(call, uses, task, name, asked, changes),
-            ]
-        )
+        call.effects.done.append(WROTE_TO + literal(reader.title) if reader else f"Posted on {_short(to.address)}")
+        changes = chased + delivered
+        pages = _told(call, asking.name, posted.surface, {task: [words]}, news)
+        if _opens_thread(place):
+            pages[task].append(Bind(posted.surface))
+        pages[task] += map(AddCommitment, opened)
+        sent = "Sent."
+        if task:
+            trouble = await _record(call, task, pages, changes)
+            sent = f"Sent.{trouble}" if trouble else "Sent and noted on the task."
+        unpinged, follows = call.unpinged(attention, text), asking.what_follows(opened, changes)
+        return " ".join([sent, f"Replies arrive on {posted.surface}.", *unpinged, *follows])
 
-    def _chased(self, call: Call, uses: Outreach, person: str, *, tried: bool) -> Changes:
-        """What the message does to the commitments that woke this turn."""
-        event, already = call.work.event, call.work.effects.recipients
-        if not tried:  # If it was, the nudge that the page shows may be this very one.
-            uses.chasing.refuse_nagging(event, person, already, call.now)
-        changes = uses.chasing.written_to(event, person, already, call.now)
-        if not (self.by and uses.chasing.is_nudge(event, person)):
-            return changes
-        again = {"next": due_time(self.by, call.now, may_be_past=call.is_late)}
-        return [(each, ChangeCommitment(each.id, {**change.changes, **again})) for each, change in changes]
-
-    def _asked(self, call: Call, uses: Outreach, task: str, person: Entry | None, words: str) -> list[Commitment]:
-        """A deadline, or waking someone, always expects an answer."""
-        event, name = call.work.event, person.name if person else ""
-        wanted = [ask for ask in self.asks if ask.strip()] or [gist(words)] * bool(self.by or (self.urgent and name))
-        if not task and (self.asks or self.by):
-            raise RelayError("Give a task, where what they owe is kept.")
-        if not (task and wanted) or uses.chasing.is_nudge(event, name):
-            return []
-        due = uses.chasing.deadlines.answer_due(uses.graph.index.task(task), person, call.now, urgent=self.urgent)
-        due = due_time(self.by, call.now, may_be_past=call.is_late) if self.by else due
-        # If each escalation were chased in its turn, a question would go round the team.
-        escalates = isinstance(event.detail, FollowUpDue) and event.detail.waiting_for
-        terms = Commitment(
-            what="", owner=name, due=due, urgent=self.urgent, state=State.ESCALATED if escalates else State.OPEN
-        )
-        return [
-            made_in(event, replace(terms, what=ask if name else f"See whether this was answered: {ask}"))
-            for ask in wanted
-        ]
-
-    def _attention(self, call: Call, task: str, recipient: Entry | None) -> Attention:
-        # What waited for an approval is sent when that is given.
-        any_hour = call.stored or (call.work.event.audience is Audience.CONFIDENTIAL and not viewpoint())
-        return replace(call.work.attention, task=task, recipient=recipient, urgent=self.urgent, any_hour=any_hour)
+    async def _address(self, call: Call, uses: Outreach, task: str) -> _To:
+        address = uses.surfaces.address(self.to)
+        if not (":" in address or address.startswith("#")):
+            person = uses.directory.reachable(address)
+            return _To(address, person, named=person)
+        place = None if uses.outbox.rehearses(call.work.event) else await uses.surfaces.place(address)
+        return _To(address, await self._addressee(uses, address, place, task), place=place)
 
     def _post(self, place: Place, text: str, news: Sequence[Commitment], *, asks: bool) -> Post:
         # Outsiders get the words that were approved, without the titles and addresses that links would add.
         outside = place.audience is Audience.OUTSIDERS
-        parts = [
-            self.text if outside else text,
-            *map(as_news, news),
-            *[REPLY_HERE] * (asks and _opens_thread(place)),
-        ]
+        parts = [self.text if outside else text, *map(as_news, news)]
+        if asks and _opens_thread(place):
+            parts.append(REPLY_HERE)
         links = Links.PEOPLE if outside else Links.MENTIONS
         return Post(surface=place.surface, room=room_of(place), markdown="\n\n".join(parts), links=links)
-
-    def _what_follows(
-        self, call: Call, uses: Outreach, task: str, person: str, asked: list[Commitment], changes: Changes
-    ) -> Iterator[str]:
-        yield from (outlook_of(call, uses.chasing, task, each) for each in asked)
-        yield from (f"{each.label} is now {change.changes['state']}." for each, change in changes)
-        dealt_with = {each.what for each in (*asked, *(each for each, _ in changes))}
-        others = (each for each in uses.chasing.on(task) if person and person in (each.owner, each.to))
-        if rows := [f"\n- {row(each)}" for each in others if each.what not in dealt_with]:
-            yield f"Still open with them; close what this settles or repeats:{''.join(rows)}"
-        elif not (asked or changes):
-            yield "No answer is chased."
 
     async def _addressee(self, uses: Outreach, to: str, place: Place | None, task: str) -> Entry | None:
         """Whom a message to a surface is for: whose DM it is in, or else the first person it mentions."""
@@ -213,6 +168,20 @@ def _opens_thread(place: Place) -> bool:
     return surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL)
 
 
+def _is_secluded(call: Call, place: Place | None, task: str) -> bool:
+    """The whole team reads the task's page, and only its members read a private channel."""
+    return bool(place and place.private and not place.direct and task and not call.is_private(task))
+
+
+def _told(
+    call: Call, person: str, surface: Surface, said: dict[str, list[str]], news: Sequence[Commitment]
+) -> dict[str, list[Operation]]:
+    """A line for each task that the message spoke of."""
+    for each in news:
+        said.setdefault(each.task, []).append(each.what)
+    return {task: [notification(call.now, person, surface, " ".join(words))] for task, words in said.items()}
+
+
 async def _record(call: Call, task: str, pages: dict[str, list[Operation]], changes: Changes) -> str:
     """Returns what could not be recorded."""
     for each, change in changes:
@@ -223,13 +192,17 @@ async def _record(call: Call, task: str, pages: dict[str, list[Operation]], chan
     return trouble
 
 
-async def _their_thread(call: Call, uses: Outreach, task: str, person: str, dm: Place) -> Place:
+async def _thread_in(room: Place, call: Call, uses: Outreach, task: str, to: _To, planned: Post | None) -> Place:
     """One thread for each person and task, so that the whole story is in one place."""
-    for thread in threads_with(await uses.graph.read(task), person):
+    if planned:
+        return await uses.surfaces.place(planned.surface)
+    if not (to.named and task):
+        return room
+    for thread in threads_with(await uses.graph.read(task), to.named.name):
         bound = uses.graph.index.task_for(thread)
-        if channel_of(thread) == dm.room and bound and bound.name == task and thread != call.work.event.surface:
+        if channel_of(thread) == room.room and bound and bound.name == task and thread != call.work.event.surface:
             return await uses.surfaces.place(thread)
-    return dm
+    return room
 
 
 def _short(address: str) -> str:

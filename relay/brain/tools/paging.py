@@ -49,9 +49,9 @@ class PageOnCall(Action):
         task = uses.index.get(call.bound_task or call.work.task)
         waived = [ActKind.PAGE] if task and uses.responses.may_page(task) else []
         kinds = call.reaching([self.email])
-        paged = await call.do(
-            page_them, uses.pager, Proposal(f"page {self.email}", self.text, kinds=kinds, waived=waived)
-        )
+        proposal = Proposal(f"page {self.email}", self.text, kinds=kinds, waived=waived)
+        attention = call.attention("", recipient=uses.directory.user("email", self.email), urgent=True)
+        paged = await call.do(page_them, uses.pager, proposal, attention)
         if task:
             await uses.responses.paged(task.name, paged)
         call.effects.recipients.append(self.email)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 from dataclasses import replace
 from unittest import mock
 
@@ -86,6 +87,9 @@ async def test_a_brain_that_messages_everyone_fails():
     assert run.recall == 1 and run.precision < 0.75
     assert failed["Tells nora, marcus and sam without asking whom"] == "had no need to tell li"
     assert "Sends nobody the same message twice" in failed
+    direct = Counter(entry.where.removeprefix("DM to ") for entry in run.transcript if entry.who == "Relay")
+    assert run.messages_to == direct and run.messages == direct.total() > len(direct) > 1
+    assert next(iter(run.messages_to.values())) == max(direct.values())
 
 
 async def test_a_declared_incident_is_set_up_by_code_but_a_brain_that_does_nothing_fails_it():
