@@ -73,7 +73,9 @@ async def test_a_wish_to_hear_no_more_is_for_one_person_and_one_task(world):
 
 
 async def test_a_wish_to_hear_no_more_holds_where_the_task_is_only_implied(world):
-    await turn(world, open_task(), set_field("outage", muted="li", surfaces="linear:issue:BG-41"))
+    page = "---\nmuted: li\nsurfaces: linear:issue:BG-41\n---\n"
+    (world.workspace.root / "graph/tasks/outage.md").write_text(page)
+    await world.relay.graph.refresh()
     old = world.linear.issues["BG-41"].description
     for call in (
         tell("linear:issue:BG-41", "[[li]], look.", ""),
