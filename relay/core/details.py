@@ -146,6 +146,8 @@ class ToolCall:
     recipients: Annotated[list[str], Field(alias="told")] = field(default_factory=list)
     began: datetime | None = None
     task: str = ""
+    woken_by: FollowUpDue | None = None
+    """So that a nudge which had to wait still counts as one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import pytest
 
 from relay.acts.pages import Pages
 from relay.core.errors import Transient
-from tests.people import posted_to, results, say, set_fields, turn, wait
+from tests.people import approval_requests, click, posted_to, results, say, set_fields, turn, wait
 from tests.scripts import LI, NORA, SILENT, act, by_event, moves, open_task, until, use
 
 SURFACE = "surfaces: linear:issue:BG-41\n"
@@ -311,3 +311,17 @@ async def test_all_that_shares_a_turn_is_still_shown_when_its_desk_is_laid_again
     [(_, event)] = await until(lambda: wakings(world))
     assert not failures
     assert "The numbers" in str(event["notes"])
+
+
+@pytest.mark.settings('[approvals.rules]\nsend_message = "ask"\n')
+async def test_a_nudge_that_waited_for_approval_is_asked_for_once_and_counts_as_the_nudge(world):
+    world.model.script = by_event(follow_up=[tell("li", asks=["The logs"]), SILENT])
+    await turn(world, open_task(), commit(what="Logs", owner="li", by="1m", to="sam"))
+    await turn(world, act("edit_page", name="outage", edits=[{"replace": ": Logs", "text": ", urgent: Logs"}]))
+    for _ in range(2):
+        await wait(world, minutes=30)
+    assert len(wakings(world)) == 2
+    [request] = approval_requests(world)
+    await click(world, NORA, request)
+    assert len(posted_to(world, LI)) == 1
+    assert held(world, "id", "state") == [("C1", "nudged")]

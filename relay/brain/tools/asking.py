@@ -31,7 +31,7 @@ class Asking:
 
     @property
     def is_nudge(self) -> bool:
-        return self.chasing.is_nudge(self.call.work.event, self.name)
+        return self.chasing.is_nudge(self.call.occasion, self.name)
 
     @property
     def deadline(self) -> datetime | None:
@@ -47,7 +47,7 @@ class Asking:
 
     def chased(self, *, tried: bool) -> Changes:
         """What becomes of the commitments that woke this turn."""
-        event, already, now = self.call.work.event, self.call.work.effects.recipients, self.call.now
+        event, already, now = self.call.occasion, self.call.work.effects.recipients, self.call.now
         if not tried:  # If it was, the nudge that the page shows may be this very one.
             self.chasing.refuse_nagging(event, self.name, already, now)
         changes = self.chasing.written_to(event, self.name, already, now)
@@ -64,7 +64,7 @@ class Asking:
         expects_answer = self.asks or self.by or (self.urgent and self.person)
         if not (self.task and expects_answer) or self._may_repeat():
             return []
-        event, task = self.call.work.event, self.chasing.index.task(self.task)
+        event, task = self.call.occasion, self.chasing.index.task(self.task)
         due = self.deadline or self.chasing.deadlines.answer_due(task, self.person, self.call.now, urgent=self.urgent)
         # If each escalation were chased in its turn, a question would go round the team.
         escalates = isinstance(event.detail, FollowUpDue) and event.detail.waiting_for

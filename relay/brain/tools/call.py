@@ -12,8 +12,9 @@ from relay.acts.pages import Pages
 from relay.brain.checks.edits import refuse_forgery, would_wake_relay
 from relay.brain.checks.references import References
 from relay.brain.work import Effects, Work
+from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
-from relay.core.events import Audience, Intent
+from relay.core.events import Audience, Event, Intent
 from relay.core.surfaces import Surface, SurfaceKind
 from relay.core.viewpoint import viewpoint
 from relay.engine.turn import Step
@@ -84,12 +85,18 @@ class Call:
     stored: bool
     """It runs from an approval or after an outage, so no model is there to correct it."""
     overtaken: Callable[[], Awaitable[bool]]
+    woken_by: FollowUpDue | None
     effects: Effects = field(default_factory=Effects)
 
     def task(self, name: str) -> str:
         """The task that was named, or else the turn's own. Empty if there is neither."""
         name = name or self.bound_task
         return self._editor.graph.index.task(name).name if name else ""
+
+    @property
+    def occasion(self) -> Event:
+        """The turn's event; for a stored call, with the commitment that it was made for."""
+        return replace(self.work.event, detail=self.woken_by) if self.woken_by else self.work.event
 
     @property
     def is_late(self) -> bool:

@@ -8,10 +8,9 @@ from relay import graph
 from relay.brain.tools.call import Call
 from relay.brain.tools.tool import Action, Tool
 from relay.core.errors import RelayError
-from relay.core.events import Intent
 from relay.core.surfaces import SurfaceKind
 from relay.graph import AddCommitment, ChangeCommitment, State
-from relay.graph.commitments import MILESTONES
+from relay.graph.commitments import MILESTONES, NEVER
 from relay.incident.chasing import Chasing, made_in, row
 from relay.incident.deadlines import due_time
 from relay.policy.directory import Directory
@@ -99,11 +98,10 @@ class Commitment(Action):
         if not (terms or self.what):
             raise RelayError("Give what changes: `by`, `owner`, `what` or `state`.")
         # Only a person's word earns another nudge. If the chase itself could, it would never end.
-        anew = terms.get("owner", old.owner) != old.owner or (
-            self.by and call.work.event.intent is not Intent.FOLLOW_UP
-        )
-        terms |= {"next": None} if self.by else {}
-        terms |= {"state": State.OPEN} if anew else {}
+        if terms.get("owner", old.owner) != old.owner:
+            terms |= {"state": State.OPEN, "next": None if self.by or old.next == NEVER else old.next}
+        elif self.by:
+            terms |= {"next": None} if call.woken_by else {"next": None, "state": State.OPEN}
         await call.write(old.page, [ChangeCommitment(old.id, terms)])
         return f"Changed. {outlook_of(call, uses.chasing, task, replace(old, **terms))}"
 

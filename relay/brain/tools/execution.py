@@ -16,7 +16,7 @@ from relay.brain.tools.messages import Silence
 from relay.brain.tools.tool import Action, Family, Tool
 from relay.brain.work import Effects, Work
 from relay.core import limits
-from relay.core.details import DeferredCall, ToolCall
+from relay.core.details import DeferredCall, FollowUpDue, ToolCall
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event, Intent
 from relay.core.platforms import Inbox
@@ -74,11 +74,26 @@ class Tools:
         now = self.journal.clock.now()
         began, task = request.began or now, request.task if stored else work.turn.task
         request = replace(request, arguments=self.redactor.value(request.arguments), began=began, task=task)
+        if isinstance(work.event.detail, FollowUpDue):
+            request = replace(request, woken_by=work.event.detail)
         arguments = dict(request.arguments)
         reason = str(arguments.pop("reason", ""))
         if step.act.repeat and self.approvals.was_requested(step.act):
             overtaken = never  # The approvers have it, so the model must hear that.
-        call = Call(self.outbox, self.editor, work, step, reason, began, now, task, request.granted, stored, overtaken)
+        call = Call(
+            self.outbox,
+            self.editor,
+            work,
+            step,
+            reason,
+            began,
+            now,
+            task,
+            request.granted,
+            stored,
+            overtaken,
+            request.woken_by,
+        )
         try:
             if veto:
                 raise RelayError(veto)
@@ -139,6 +154,8 @@ class Tools:
             raise RelayError(
                 f"This needs approval too, and {MOST_APPROVALS} are already waiting. Say what is left undone."
             )
+        if waiting := self._same_chase(call, request):
+            raise RelayError(f"Not done: you have asked for this already, and approval {waiting} is still waiting.")
         need = replace(need, act=self.redactor.text(need.act))
         task = name_of(str(request.arguments.get("task") or work.task))
         approval = self.approvals.draft(call.step.act, work.event, need, request, task)
@@ -150,10 +167,22 @@ class Tools:
             "and you will get an event either way. Do not call it again."
         )
 
+    def _same_chase(self, call: Call, request: ToolCall) -> str:
+        """A commitment goes on waking the brain while its nudge waits for approval."""
+        if not (chase := _chase_of(request)) or call.is_late:
+            return ""
+        return next((one.id for one in self.approvals.pending() if _chase_of(one.call) == chase), "")
+
     async def _defer(self, call: Call, request: ToolCall, error: Transient) -> str:
         """The turn goes on. The call keeps its key, so it has one effect even if a try got through unseen."""
         await self.inbox.accept(_deferred(call, request, error.retry_after or 0))
         return f"Not done yet. {error} {_QUEUED}"
+
+
+def _chase_of(request: ToolCall) -> tuple[str, str, str] | None:
+    """The task, who is late, and whom the message is for."""
+    due, to = request.woken_by, request.arguments.get("to")
+    return (due.task, due.waiting_for, str(to)) if due and due.waiting_for and to else None
 
 
 def _validated(kind: type[Tool], request: ToolCall) -> Tool:
