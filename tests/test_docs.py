@@ -49,6 +49,8 @@ def test_the_image_has_every_extra_that_a_setting_needs():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     installed = re.search(r'"\.\[(.*)\]"', (ROOT / "deploy/Dockerfile").read_text())[1]
     assert set(installed.split(",")) == extras.keys() - {"dev"}
+    pinned = re.findall(r"(?m)^(.+)==", (ROOT / "constraints.txt").read_text())
+    assert {"boto3", "google-auth", "matplotlib", "mcp"} <= set(pinned)
 
 
 def test_no_link_between_pages_is_dead():
