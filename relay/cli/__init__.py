@@ -31,6 +31,8 @@ class _Redacting(logging.Formatter):
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # Pages' names are UTF-8 in any locale, and only a start can set that.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(50_000)  # Imports and pages make many objects and no garbage. The default is 700.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

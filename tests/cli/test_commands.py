@@ -84,6 +84,13 @@ async def test_log_and_why_tell_what_happened(world):
     assert unknown.code == 1
 
 
+async def test_an_ascii_locale_changes_no_name(unstarted):
+    root = unstarted.workspace.root
+    (root / "graph/notes/障害.md").write_text("[[障害]] [[Café]]")
+    ran = await relay("check", "--workspace", root, env={"LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert [line.partition(" leads")[0] for line in ran.out.splitlines()] == ["graph/notes/障害.md:1: [[café]]"]
+
+
 async def test_check_names_each_problem_with_its_line(unstarted):
     root = unstarted.workspace.root
     assert (await relay("check", "--workspace", root)).code == 0
