@@ -76,6 +76,20 @@ async def test_a_byte_that_is_no_utf_8_costs_only_itself():
     assert "\ufffdchec password=[redacted" in block["text"]
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Ошибка подключения к базе данных".encode("cp1251"),
+        "障害が発生しました".encode("sjis"),
+        b"8=FIX.4.2\x0135=3\x0158=",
+    ],
+    ids=["cp1251", "sjis", "fields"],
+)
+async def test_text_with_many_unusual_bytes_is_still_text(start):
+    [block] = (await read(start + b" E500")).blocks
+    assert block["text"].endswith(" E500\n</file>")
+
+
 @pytest.mark.parametrize("start", [b"", b"PK\3\4", b"\0asm", b"\0\0\0\x18ftyp", b"a\0b\0", b"%PDF-1.7", b"\x1f\x8b"])
 async def test_what_is_not_text_is_not_shown(start):
     reading = await read(start + NOISE, "text/plain")

@@ -24,7 +24,8 @@ from relay.policy.surfaces import Surfaces
 # The API refuses the whole request when an image is not what it is declared to be.
 _IMAGE = re.compile(rb"(?s)(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}+[A-Za-z]")
-_NO_CHARACTER = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f\ue000-\uf8ff]")
+_NO_CHARACTER = re.compile(r"[\x02-\x06\x0e-\x1a\x1c-\x1f\ue000-\uf8ff]")
+"""About one in eleven of random bytes decodes to these. `\\x01` separates the fields of FIX and Hive."""
 _HOLE = re.compile(rb"\A\0{4,}")
 """What a log begins with after it was truncated while open."""
 _SAMPLE_CHARS = 8_000
@@ -111,7 +112,7 @@ def _text_of(file: File, content: bytes) -> str:
     # NULs and colours would hide a secret from the redactor.
     text = _COLOUR.sub("", text.replace("\0", "")).replace("\r\n", "\n").replace("\r", "\n")
     sample = text[:_SAMPLE_CHARS]
-    binary = len(_NO_CHARACTER.findall(sample)) > len(sample) / 50 or sample.count("\ufffd") > len(sample) / 2
+    binary = len(_NO_CHARACTER.findall(sample)) > len(sample) / 50 or sample.count("\ufffd") > len(sample) * 0.9
     error_page = file.media_type.startswith("image/") and sample.lower().startswith(("<html", "<!doctype html"))
     if binary or error_page or sample.startswith("%PDF") or (b"\0" in content and not text):
         raise RelayError("I read text, and PNG, JPEG, GIF and WebP images.")
