@@ -16,6 +16,10 @@ _CODE_OR_TAG = re.compile(
     | (?P<empty><{_NAME}\s*/>)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_WRAPPED = re.compile(
+    r"(?:<(answer|final|response)>|<\|begin_of_solution\|>)(?P<said>.*?)(?:</\1>|<\|end_of_solution\|>)?", re.DOTALL
+)
+"""Models that tag their thoughts may tag the answer after them too."""
 _AFTER_A_WORD, _SENTENCE_GOES_ON = re.compile("(?<=[a-z] )"), re.compile(" [a-z]|[.,;:?]")
 
 
@@ -37,7 +41,10 @@ def without_thoughts(text: str) -> str:
         if not tag["closes"]:
             kept.append(before)
         start = position = (end or len(text)) if tag["opens"] else position
-    return "".join([*kept, text[start:] if text[start:].strip() else unopened]).strip() if start else text
+    if not start:
+        return text
+    said = "".join([*kept, text[start:] if text[start:].strip() else unopened]).strip()
+    return wrapped["said"].strip() if (wrapped := _WRAPPED.fullmatch(said)) else said
 
 
 def _end_of_thought(text: str, opening: re.Match[str]) -> int | None:
