@@ -116,6 +116,11 @@ def titled(title, text="", pretext=""):
             for pretext in ("<!here>", "<!subteam^S1|@on-call> <@U1>", "From production")
         ),
         [titled("[FIRING:1] Slow", pretext="<!channel>"), titled("[RESOLVED] Slow")],
+        [titled("Slow [FIRING:1]", "A=9"), titled("Slow [RESOLVED]", "No value")],
+        [titled("Slow - FIRING", "A=9"), titled("Slow - RESOLVED", "No value")],
+        [titled(":fire: [CRITICAL] Slow", "A=9"), titled("[RESOLVED] Slow", "No value")],
+        [titled("Warning: Slow", "A=9"), titled("Recovered: Slow", "No value")],
+        [titled("Critical: Slow", "Status: firing"), titled("Critical: Slow", "Status: resolved")],
         [titled("[Alerting] Slow", "Look at the pool"), titled("[OK] Slow")],
         [titled("[FIRING:1]  (Slow shop)", "A=9"), titled("[RESOLVED]  (Slow shop)")],
         [grafana("web"), grafana("web db"), grafana("db", "web"), grafana(resolved="db")],
@@ -151,6 +156,7 @@ async def test_a_recovery_resolves_its_alert(channel, messages):
         (datadog("Triggered: CPU (db)"), datadog("Triggered: CPU"), "Recovered: CPU (db)"),
         (titled("[prod] [Triggered] CPU"), titled("[test] [Triggered] CPU"), "[prod] [Recovered] CPU"),
         (grafana("db"), grafana("web"), grafana(resolved="db")),
+        (titled("[CRITICAL] Slow", "db"), titled("[CRITICAL] Slow", "web"), titled("[RESOLVED] Slow", "db")),
         (titled("[FIRING:1] Slow", "db"), titled("[FIRING:1] Slow", "web"), titled("[RESOLVED] Slow", "db is fine")),
         (titled("[FIRING:1] Slow", "db"), titled("[FIRING:1] Slow", "db replica"), titled("[RESOLVED] Slow", "db")),
         (

@@ -31,6 +31,10 @@ _OPENS_WITH_STATE = re.compile(
     (?P<state>{_STATE})(?P<set_off>[*_]*(?:[\]:]|\ on\ \{{))?""",
     re.VERBOSE,
 )
+_STATE_LATER = re.compile(
+    r"(?:\[|[-|\u2013\u2014] )[*_]*(firing|triggered|resolved|recovered)(?::\d+)?[*_]*(?:\](?!\()|$)"
+)
+_OPENS_WITH_SEVERITY = re.compile(rf"(?>(?:{_EMOJI}|[\W_])*)(critical|warning|error|info)[*_]*[\]:]")
 _DECORATION = rf"(?>(?:{_EMOJI}|[\W_]){{0,20}})"
 _PHRASE = rf"(?:^|[|·•] ){_DECORATION}"
 _STATUS = re.compile(rf"{_PHRASE}(?:\w+ )?(?:status|state)(?: changed to)?{_DECORATION}({_STATE})", re.MULTILINE)
@@ -56,9 +60,11 @@ HEADLINE_WITHIN = 3
 class Headline:
     line: str
     state: str
-    """The bot's word that it opens with, if any."""
+    """The bot's word for it, if any."""
     rest: str
     """In lower case, and without that word."""
+    rated: bool = False
+    """A severity stands where a state would, as in `[CRITICAL] Disk full`, and is left out of `rest` likewise."""
 
     @property
     def linked(self) -> bool:
@@ -91,7 +97,16 @@ def headline_of(text: str) -> Headline:
         titled = found["set_off"] and (first or ("[" in found["lead"] and found["state"] != "ok"))
         if titled or (first and not re.sub(rf"{_EMOJI}|@[\w.-]+|[\W_]", "", found["lead"])):
             return Headline(line, found["state"], found["lead"] + plain[found.end("state") :])
-    return Headline(lines[0], "", lines[0].replace("\\", "").lower())
+    plain = lines[0].replace("\\", "").lower()
+    if found := _STATE_LATER.search(plain):
+        return Headline(lines[0], found[1], _without(found))
+    if found := _OPENS_WITH_SEVERITY.match(plain):
+        return Headline(lines[0], "", _without(found), rated=True)
+    return Headline(lines[0], "", plain)
+
+
+def _without(word: re.Match[str]) -> str:
+    return word.string[: word.start(1)] + word.string[word.end(1) :]
 
 
 def state_of(message: Event) -> AlertState:

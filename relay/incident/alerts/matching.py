@@ -32,7 +32,8 @@ class Matching:
             namesakes = [] if incident and self.records.known_as(incident) else self._ended_namesakes(alert, headline)
             return alert, [replace(state, identity=identity) for identity in namesakes or [state.identity]]
         self.records.note_as(bots.key_of(alert, alert.surface), state.identity, batch)
-        if headline.name and (headline.state or headline.linked):  # Any other first line may head all of a bot's posts.
+        # Any other first line may head all of a bot's posts.
+        if headline.name and (headline.state or headline.rated or headline.linked):
             self.records.note_as(_name_key(alert, headline), state.identity, batch)
         return alert, [state]
 
