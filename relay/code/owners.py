@@ -18,6 +18,7 @@ RECENT = timedelta(days=365)
 _FIELD = re.compile(r"(?:\\.|\S)+")
 _SECTION = re.compile(r"\s*\^?\[(?P<name>[^\]]+)\](?:\[\s*\d*\s*\])?(?P<owners>[\s@].*|)")
 _OWNER = re.compile(r"@@?[\w.-]+(/[\w./-]+)?|[^@\s]+@[^@\s]+")
+_MISTYPED = "mistyped: write the path, then each @name or e-mail address, with only spaces between"
 _BOT = re.compile(
     r"\[bot\]|(^|[\s._-])(ro)?bot$|^(dependabot|renovate|greenkeeper|github[ -]actions?|semantic-release|jenkins)\b",
     re.IGNORECASE,
@@ -61,15 +62,30 @@ def rules_in(file: str, lines: Sequence[str]) -> Iterator[Rule]:
 
 def declared_owners(file: str, lines: Sequence[str], path: str) -> tuple[list[str], str]:
     """In each section the last matching rule wins, even one that names nobody, unless the path is excluded there."""
-    gitlab, winners = _is_for_gitlab(file, _rows(lines)), dict[str, Rule]()
+    rows, winners = _rows(lines), dict[str, Rule]()
+    gitlab = _is_for_gitlab(file, rows)
+
+    def covers(pattern: str) -> bool:
+        return Glob(f"**/{pattern}" if gitlab and not pattern.startswith("/") else pattern).matches(path)
+
     for rule in rules_in(file, lines):
-        pattern = rule.pattern.removeprefix("!")
         excluded = rule.section in winners and winners[rule.section].pattern.startswith("!")
-        if not excluded and Glob(f"**/{pattern}" if gitlab and not pattern.startswith("/") else pattern).matches(path):
+        if not excluded and covers(rule.pattern.removeprefix("!")):
             winners[rule.section] = rule
     rules = [rule for rule in winners.values() if not rule.pattern.startswith("!")]
     owners = list(dict.fromkeys(owner for rule in rules for owner in rule.owners))
-    return owners, ", ".join(f"{file}:{rule.line} {rule.pattern}" for rule in rules or winners.values())
+    reasons = [f"{file}:{rule.line} {rule.pattern}" for rule in rules or winners.values()]
+    first = min((rule.line for rule in winners.values()), default=0)
+    mistyped = [line for line, pattern in _mistyped(rows) if line >= first and covers(pattern)]
+    return owners, ", ".join([*reasons, *(f"{file}:{line} ({_MISTYPED})" for line in mistyped[-1:])])
+
+
+def _mistyped(rows: list[str]) -> Iterator[tuple[int, str]]:
+    """The line and the path meant, where an owner lacks its @, or has a spreadsheet's commas or quotes around it."""
+    for number, row in enumerate(rows, 1):
+        fields, cells = _FIELD.findall(row), _FIELD.findall(re.sub(r'[,;"]', " ", row))
+        if cells and not _SECTION.fullmatch(row) and len(_valid(fields[1:])) < max(len(fields[1:]), len(_valid(cells))):
+            yield number, cells[0]
 
 
 def _rows(lines: Sequence[str]) -> list[str]:

@@ -8,7 +8,8 @@ _TRAPS = {
     "[\xa0\u2000-\u200b\u202f\u3000]": "has a no-break or other unusual space: type a plain one",
     r"[=:\[,]\s*[\u2018\u201c\u201e]": "has curly quotes: type straight ones",
     r"^\s*```": "is a Markdown fence: delete it",
-    r'"[A-Za-z]:\\[^\\]': "has a Windows path in double quotes: use single ones",
+    r'"[\w.:]*\\[^\\"]': "has a Windows path in double quotes: use single ones",
+    r"[=\[,]\s*#\w": "has a # outside quotes, where it begins a comment: put the name in quotes",
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from relay.graph.names import GRAPH, is_markdown, stem_of
+from relay.graph.names import GRAPH, is_markdown
 from relay.graph.pages import FILE_BYTES, TOO_LARGE
 from relay.graph.problems import BrokenPage
 
@@ -54,9 +54,9 @@ class Files:
             yield place
 
     def attachments(self) -> set[str]:
-        """The names of the other files in the graph, which a page can embed or link to."""
+        """The other files in the graph, which a page can embed or link to."""
         files = () if self._is_link(GRAPH) else self._children(GRAPH)
-        return {stem_of(path) for path, _ in files if not is_markdown(path)}
+        return {path for path, _ in files if not is_markdown(path)}
 
     def _walk(self, folder: str) -> Iterator[str]:
         for path, child in self._children(folder):

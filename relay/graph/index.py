@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from relay.graph.followups import FollowUp
 from relay.graph.links import Link
-from relay.graph.names import Kind, address, letters, name_of, place_of, stem_of
+from relay.graph.names import Kind, address, is_misnamed_page, letters, name_of, place_of, stem_of
 from relay.graph.namesakes import Namesakes, ending_of, is_identity
 from relay.graph.pages import SURFACE, Claim, Entry
 from relay.graph.problems import BadEdit, Conflict, NoSuchPage, Problem
@@ -17,6 +17,7 @@ from relay.graph.shortlist import Shortlist
 Key = TypeVar("Key")
 _NAMESAKES_SHOWN = 20
 _FOLDERS_PAGE = ("readme", "index")
+_MISNAMED = "This file is not read as a page: rename it to end in .md."
 
 
 @dataclass(repr=False)
@@ -146,10 +147,11 @@ class Index:
         return sorted(found, key=lambda follow_up: follow_up.due)
 
     def problems(self, attachments: Set[str] = frozenset()) -> list[Problem]:
-        present = attachments | set(map(stem_of, self._broken))
+        present = set(map(stem_of, (*attachments, *self._broken)))
         links = ((link, path) for path, entry in self._entries.items() for link in entry.links if not link.doubtful)
         astray = (self._astray(link, path, present) for link, path in links)
-        return sorted({*filter(None, astray), *self.faults(self._entries.keys() | self._broken.keys())})
+        misnamed = (Problem(path, 1, _MISNAMED, warning=True) for path in attachments if is_misnamed_page(path))
+        return sorted({*filter(None, astray), *misnamed, *self.faults(self._entries.keys() | self._broken.keys())})
 
     def faults(self, paths: Collection[str]) -> set[Problem]:
         """The problems of these pages that can misroute an event or lose a follow-up: all but dead links."""

@@ -39,6 +39,11 @@ def is_page(path: str) -> bool:
     return is_markdown(path) and "/_" not in path
 
 
+def is_misnamed_page(path: str) -> bool:
+    """Notepad adds `.txt` to the name that was typed."""
+    return path.lower().endswith((".md.txt", ".markdown", ".mdx")) and "/_" not in path
+
+
 @lru_cache(maxsize=4096)
 def address(reference: str) -> str:
     """`[[Team/Marcus.md|him]]` gives `team/marcus`."""

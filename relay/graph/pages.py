@@ -36,7 +36,11 @@ _DECORATION = re.compile(
 )
 """What wikis put above a page's first words: comments, a table of contents, pictures and tags."""
 _TITLE = re.compile(r"#[ \t]++(.++)|([^#\n].*+)\n={3,}[ \t]*$", re.MULTILINE)
-_OTHER_FRONT_MATTER = re.compile(r"(\+\+\+|;;;|---(?:toml|json|yaml))[ \t]*\n")
+_RULE, _FIELD = r"[ \t]*+[-\u2013\u2014]++[ \t]*+\n", r"[ \t]*+[a-z_]++:(?: .*+)?\n"
+_UNREAD_FRONT_MATTER = re.compile(
+    rf"(?:\+\+\+|;;;|---(?:toml|json|yaml))[ \t]*\n|\s*+(?:# .*+\n\s*+)?(?:{_RULE}{_FIELD}|(?:{_FIELD})++{_RULE})"
+)
+"""In another language, under the title, or with a line of dashes that is missing, indented or autocorrected."""
 
 
 def id_key(platform: str) -> str:
@@ -185,8 +189,9 @@ class _Reading:
             links.insert(0, Link(merged_into, "merged into it", self._line("merged_into"), merged_into))
         follow_ups = tuple(dict.fromkeys(self._follow_ups())) if is_task else ()
         heading, text_start = self._opening()
-        if _OTHER_FRONT_MATTER.match(self._text):
-            self._report(1, "This front matter is not read: write it as YAML, between lines of ---.", warning=True)
+        if not self._matter.body_start and _UNREAD_FRONT_MATTER.match(self._text):
+            message = "This front matter is not read: write it as YAML, first on the page, between lines of only ---."
+            self._report(1, message, warning=True)
         return Entry(
             name=self._name,
             kind=self._kind,

@@ -242,7 +242,8 @@ def load_config(path: Path) -> Config:
     except UnicodeDecodeError:
         raise RelayError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        trap = trap_near(text, int(line[1])) if (line := re.search(r"at line (\d+)", str(error))) else ""
+        line = re.search(r"at line (\d+)", str(error))
+        trap = trap_near(text, int(line[1]) if line else text.rstrip().count("\n") + 1)
         raise RelayError(f"{path} is not valid TOML: {error}.{trap}") from None
     if isinstance(version := tables.get("format"), int) and version > FORMAT:
         raise RelayError(f"{path} has format {version}, and this Relay reads up to {FORMAT}. Upgrade Relay.")

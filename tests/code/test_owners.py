@@ -32,7 +32,7 @@ async def test_the_last_valid_matching_rule_wins(repo, tree_of):
     repo.commit({"CODEOWNERS": RULES} | dict.fromkeys(files, "x"))
     tree = await tree_of(repo)
     found = [await tree.owners(path) for path in [*files, "api", ""]]
-    assert [(each.codeowners, each.rule) for each in found] == [
+    assert [(each.codeowners, each.rule.partition(", CODEOWNERS:6 (mistyped")[0]) for each in found] == [
         (["@ada", "bo@example.com"], "CODEOWNERS:3 /api/"),
         ([], "CODEOWNERS:4 /api/generated/"),
         (["@writers"], r"CODEOWNERS:7 my\ docs/*.md"),
@@ -82,6 +82,13 @@ async def test_a_file_in_utf_16_is_named_and_costs_no_authors(repo, tree_of):
     repo.commit({"CODEOWNERS": "* @a\n".encode("utf-16"), "x": ""})
     found = await (await tree_of(repo)).owners("x")
     assert (found.codeowners, "save it as UTF-8" in found.rule, len(found.authors)) == ([], True, 1)
+
+
+@pytest.mark.parametrize("row", ["/api/ @a, @b", "/api/,@a", "/api/;@a;", '"/api/ @a"', "/api/ acme/a"])
+def test_a_mistyped_line_is_named_for_the_paths_that_it_meant(row):
+    owners, rule = declared_owners("CODEOWNERS", ["* @all", row], "api/a.py")
+    assert (owners, rule.startswith("CODEOWNERS:1 *, CODEOWNERS:2 (mistyped: ")) == (["@all"], True)
+    assert declared_owners("CODEOWNERS", ["* @all", row], "web/a.py") == (["@all"], "CODEOWNERS:1 *")
 
 
 def test_a_path_that_opens_with_a_bracket_is_no_section():

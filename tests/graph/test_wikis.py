@@ -184,6 +184,9 @@ def test_what_a_section_held_stays_in_it():
         (f"## Reminders\n- [ ] write it up\n{DUE}", 3, "outside the section"),
         ("### Follow-ups\n- [ ] tomorrow: ask\n", 2, "not a date"),
         ('+++\nstatus = "resolved"\n+++\n', 1, "write it as YAML"),
+        *((f"{rule}\nstatus: resolved\n{rule}\n", 1, "front matter is not read") for rule in ("—", "----", " ---")),
+        ("title: Down\nstatus: resolved\n---\n", 1, "front matter is not read"),
+        ("# Down\n\n---\nstatus: resolved\n---\n", 1, "front matter is not read"),
     ],
 )
 def test_what_is_passed_over_gets_a_warning(text, line, cause):
@@ -193,3 +196,9 @@ def test_what_is_passed_over_gets_a_warning(text, line, cause):
         (line, True, True)
     ]
     Index().admit(entry)
+
+
+def test_a_page_under_another_extension_gets_a_warning():
+    pages = {f"graph/runbooks/{name}" for name in ("a.md.txt", "b.Markdown", "c.mdx")}
+    problems = Index().problems({*pages, "graph/runbooks/output.txt", "graph/_drafts/d.mdx"})
+    assert {problem.path for problem in problems if problem.warning and "end in .md" in problem.message} == pages

@@ -32,6 +32,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ("admins = [\u201cada\u201d]", "Line 1 has curly quotes"),
         ("```toml\nadmins = []\n```", "Line 1 is a Markdown fence"),
         ('[[repos]]\nlocation = "C:\\Users\\ada"', "Line 2 has a Windows path"),
+        ('[[repos]]\nlocation = "..\\src\\shop"', "Line 2 has a Windows path"),
+        ("[slack]\nwatch = #ops\n", "Line 2 has a # outside quotes"),
+        ("[slack]\nwatch = [#ops]\n\n", "Line 2 has a # outside quotes"),
         ("format = 2\nnovelty = true", "Upgrade Relay"),
     ],
 )
