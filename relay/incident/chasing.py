@@ -16,7 +16,10 @@ from relay.incident.deadlines import Deadlines
 from relay.policy.availability import Why, instead_of, next_at_work, unavailable
 
 LONGEST_REST = timedelta(days=7)
-_SEND = "Tell them now, as things stand, in one message (with `asks` if need be). If it no longer matters, drop it."
+_SEND = (
+    "Tell them now, as things stand, in one message (with `asks` if need be), which closes it. If it no longer "
+    "matters, or all you could say is that nothing has changed, drop it. Promise no further update by the clock."
+)
 _NUDGE = "If it is met, close it. If it still matters, nudge them once with send_message, and nobody else."
 _ESCALATE = (
     "You have nudged them, so do not write to them again. If work is blocked on it, escalate to the one person who "
