@@ -1,7 +1,7 @@
 """Every built-in tool, whatever is set up."""
 
 import relay.app.wiring  # noqa: F401 (it imports every family)
-from relay.brain.tools.tool import Tool
+from relay.brain.calls.tool import Tool
 
 
 def built_in_tools(base: type[Tool] = Tool) -> list[type[Tool]]:

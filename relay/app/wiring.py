@@ -14,6 +14,10 @@ from relay.acts.pages import Pages
 from relay.app.connections import Connections, open_library, secrets_passed_on, sources_of
 from relay.app.running import App
 from relay.brain.brain import Brain
+from relay.brain.calls.call import Editor
+from relay.brain.calls.execution import Tools
+from relay.brain.calls.stored_calls import StoredCalls
+from relay.brain.calls.tool import Family
 from relay.brain.checks.references import References
 from relay.brain.desk.attachments import Attachments
 from relay.brain.desk.desk import Desk
@@ -27,13 +31,11 @@ from relay.brain.prompts import prompt_for
 from relay.brain.reply import Replies
 from relay.brain.thinking import Thinking
 from relay.brain.tools.attachments import AttachmentTools
-from relay.brain.tools.call import Editor
 from relay.brain.tools.changes import ChangeTools
 from relay.brain.tools.code import CodeTools
 from relay.brain.tools.commitments import CommitmentTools
 from relay.brain.tools.customers import CustomerTools
 from relay.brain.tools.diffs import Diffs
-from relay.brain.tools.execution import Tools
 from relay.brain.tools.fix import FixTools
 from relay.brain.tools.incident import IncidentTools
 from relay.brain.tools.issues import IssueTools
@@ -46,10 +48,8 @@ from relay.brain.tools.paging import PagingTools
 from relay.brain.tools.review import ReviewTools
 from relay.brain.tools.search import SearchTools
 from relay.brain.tools.second_opinion import OpinionTools
-from relay.brain.tools.stored_calls import StoredCalls
 from relay.brain.tools.tasks import TaskTools
 from relay.brain.tools.telemetry import TelemetryTools
-from relay.brain.tools.tool import Family
 from relay.code.fresh import FreshCode
 from relay.core.clock import Clock
 from relay.core.events import Intent
@@ -59,39 +59,39 @@ from relay.engine.journal import Journal
 from relay.engine.timers import Timers
 from relay.fixer.orders import Fixes, FixJobs
 from relay.graph import Graph
-from relay.incident.action_items import ActionItems
 from relay.incident.alerts.recovery import Recovery
 from relay.incident.alerts.storms import Storms
-from relay.incident.callout import Callouts
 from relay.incident.changes.deploys import Deploys
 from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
 from relay.incident.changes.services import ServiceMap
-from relay.incident.chasing import Chasing
 from relay.incident.chores import Chore, Chores
-from relay.incident.deadlines import Deadlines
-from relay.incident.declaring import Declaring
-from relay.incident.first_turn import FirstTurns
-from relay.incident.followed_issues import FollowedIssues
-from relay.incident.handover import HandOvers
+from relay.incident.declaring.first_turn import FirstTurns
+from relay.incident.declaring.responders import Responders
+from relay.incident.declaring.setup import Declaring
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
 from relay.incident.investigation import Investigation
-from relay.incident.ladder import Ladder, Rungs
-from relay.incident.must_hear import MustHear
-from relay.incident.pace import Pace
-from relay.incident.paged import PageAnswers
+from relay.incident.live.callout import Callouts
+from relay.incident.live.handover import HandOvers
+from relay.incident.live.ladder import Ladder, Rungs
+from relay.incident.live.must_hear import MustHear
+from relay.incident.live.pace import Pace
+from relay.incident.live.paged import PageAnswers
+from relay.incident.live.response import Responses
+from relay.incident.live.status import StatusMessages
+from relay.incident.owed.action_items import ActionItems
+from relay.incident.owed.chasing import Chasing
+from relay.incident.owed.deadlines import Deadlines
+from relay.incident.owed.followed_issues import FollowedIssues
 from relay.incident.people import People
 from relay.incident.postmortem import Postmortems
 from relay.incident.postmortem.endings import Endings
 from relay.incident.postmortem.links import OwnLinks
 from relay.incident.postmortem.timeline import Timeline
 from relay.incident.pull_news import PullNews
-from relay.incident.responders import Responders
-from relay.incident.response import Responses
 from relay.incident.schedule import Schedule
-from relay.incident.status import StatusMessages
 from relay.incident.telemetry.chart import marks_of
 from relay.incident.telemetry.survey import Surveyor
 from relay.model.provider import missing_key

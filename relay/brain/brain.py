@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from relay.brain.calls.stored_calls import StoredCalls
 from relay.brain.loop import Ending, Loop
 from relay.brain.reply import Replies
-from relay.brain.tools.stored_calls import StoredCalls
 from relay.brain.work import Work
 from relay.core.details import DeferredCall, FixEnded
 from relay.core.errors import Held

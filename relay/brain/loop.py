@@ -9,12 +9,12 @@ from typing import Literal
 import orjson
 
 from relay.acts.act import Overtaken
+from relay.brain.calls.execution import Result, Tools
+from relay.brain.calls.tool import Action
 from relay.brain.checks.references import Checked, References
 from relay.brain.desk.desk import Desk, Opening
 from relay.brain.desk.presenting import Shown
 from relay.brain.thinking import Thinking
-from relay.brain.tools.execution import Result, Tools
-from relay.brain.tools.tool import Action
 from relay.brain.work import Work
 from relay.core import limits
 from relay.core.details import ToolCall

@@ -1,6 +1,6 @@
 """What stays fixed for a turn: its model, the kernel and the tools."""
 
-from relay.brain.tools.execution import Tools
+from relay.brain.calls.execution import Tools
 from relay.core.events import Event
 from relay.model.history import Prompt
 from relay.workspace import Workspace

@@ -11,8 +11,8 @@ from relay.core.events import Event, Intent, Sender
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Step
 from relay.graph import Bind, Entry, Graph, Operation, SetField
-from relay.incident.chasing import Chasing, notes_on, row
 from relay.incident.notified import last_notified
+from relay.incident.owed.chasing import Chasing, notes_on, row
 from relay.incident.people import People
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces

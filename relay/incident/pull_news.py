@@ -11,9 +11,9 @@ from relay.core.platforms import Inbox
 from relay.core.pulls import CodeHost
 from relay.core.surfaces import SurfaceKind, surface_on
 from relay.graph import Append, Bind, Graph, Operation, SetField
-from relay.incident.chasing import row
 from relay.incident.intake import Arrival
 from relay.incident.notified import last_notified
+from relay.incident.owed.chasing import row
 from relay.policy.directory import Directory
 
 logger = logging.getLogger(__name__)

@@ -27,9 +27,9 @@ from relay.graph import Kind
 from relay.graph.index import Index
 from relay.incident.alerts.storm import Digest
 from relay.incident.alerts.storms import Storms, is_bot_alert
-from relay.incident.chasing import Chasing
-from relay.incident.ladder import Ladder
-from relay.incident.status import is_over
+from relay.incident.live.ladder import Ladder
+from relay.incident.live.status import is_over
+from relay.incident.owed.chasing import Chasing
 from relay.policy.directory import Directory
 from relay.policy.loop_limits import count_turn, over_loop_limit
 from relay.policy.marks import asks_for_a_mark, scope_of, set_mark

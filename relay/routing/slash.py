@@ -18,11 +18,7 @@ from relay.engine.turn import Step, Turn
 from relay.graph import Entry, Graph, Kind, page_name
 from relay.graph.record import Value
 from relay.incident.chores import channels_of, declaration_event
-from relay.incident.handover import HandOvers
-from relay.incident.people import People
-from relay.incident.postmortem.endings import is_resolved
-from relay.incident.response import REOPENED, Responses, recorded
-from relay.incident.slash_words import (
+from relay.incident.declaring.slash_words import (
     HELP,
     TITLE_CHARS,
     check_length,
@@ -31,7 +27,11 @@ from relay.incident.slash_words import (
     not_a_severity,
     verb_and_rest,
 )
-from relay.incident.status import drawn, headline, is_over, state_of
+from relay.incident.live.handover import HandOvers
+from relay.incident.live.response import REOPENED, Responses, recorded
+from relay.incident.live.status import drawn, headline, is_over, state_of
+from relay.incident.people import People
+from relay.incident.postmortem.endings import is_resolved
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
 

@@ -388,7 +388,7 @@ async def test_a_confidential_message_in_an_incident_channel_is_left_out_of_its_
 
 
 async def test_a_status_that_waited_for_slack_does_not_undo_a_newer_one(world, monkeypatch):
-    monkeypatch.setattr("relay.brain.tools.execution.RETRY_SECONDS", 0)
+    monkeypatch.setattr("relay.brain.calls.execution.RETRY_SECONDS", 0)
     world.model.script = by_event(
         begin=[[*BIND, status()], SILENT],
         worse=[status(customers="All fail"), SILENT],

@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from relay.brain import thinking
+from relay.brain.calls.execution import Tools
 from relay.brain.tools import issues
-from relay.brain.tools.execution import Tools
 from relay.core import retry
 from relay.core.errors import Transient
 from relay.core.git import git

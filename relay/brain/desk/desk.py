@@ -19,10 +19,10 @@ from relay.core.events import Audience, Event, Intent
 from relay.core.text import clipped
 from relay.engine.turn import Step
 from relay.graph import Graph, Kind, Page
-from relay.incident import chasing
 from relay.incident.alerts.storms import Storms
 from relay.incident.investigation import service_of
 from relay.incident.memory import past_incidents
+from relay.incident.owed import chasing
 from relay.model.history import Prompt
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits

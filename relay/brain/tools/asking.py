@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from relay.brain.tools.call import Call
+from relay.brain.calls.call import Call
 from relay.brain.tools.commitments import outlook_of
 from relay.core.details import FollowUpDue
 from relay.core.errors import RelayError
 from relay.graph import ChangeCommitment, Commitment, Entry, State
-from relay.incident.chasing import Changes, Chasing, made_in, row
-from relay.incident.deadlines import due_time
 from relay.incident.notified import gist
+from relay.incident.owed.chasing import Changes, Chasing, made_in, row
+from relay.incident.owed.deadlines import due_time
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.brain.desk.attachments import Attachments
 from relay.brain.desk.long_text import LongText
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Tool
 from relay.brain.work import Attached
 from relay.core.errors import RelayError
 from relay.core.limits import FILE_CHARS, TURN_IMAGES

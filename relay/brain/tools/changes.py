@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.core.errors import RelayError
 from relay.graph.dates import read_moment
 from relay.incident.changes.answer import worded

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.brain.desk.code_notes import commit_row, owners_note, ranges_of
-from relay.brain.tools.call import Call
 from relay.brain.tools.diffs import Diffs
-from relay.brain.tools.tool import Tool
 from relay.code import Commit, Snapshot, Tree
 from relay.code.fresh import FreshCode
 from relay.code.tree import Lines, clean

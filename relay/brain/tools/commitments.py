@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from relay import graph
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.surfaces import SurfaceKind
 from relay.graph import AddCommitment, ChangeCommitment, State
 from relay.graph.commitments import MILESTONES, NEVER
-from relay.incident.chasing import Chasing, made_in, row
-from relay.incident.deadlines import due_time
+from relay.incident.owed.chasing import Chasing, made_in, row
+from relay.incident.owed.deadlines import due_time
 from relay.policy.directory import Directory
 
 

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from relay.acts.operations import Publish
 from relay.acts.outbox import Outbox
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.links import LINK
 from relay.core.severity import Severity

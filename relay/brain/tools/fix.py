@@ -7,9 +7,9 @@ from datetime import timedelta
 from pydantic import Field
 
 from relay.acts.code import StartFix
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.brain.desk.excerpts import cut
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
 from relay.code.fresh import FreshCode
 from relay.core import limits
 from relay.core.details import FixOrder, FixOrdered

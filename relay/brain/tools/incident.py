@@ -9,9 +9,9 @@ from pydantic import Field
 
 from relay.acts.act import Overtaken, Quiet
 from relay.acts.approval_requests import ApprovalRequests
-from relay.brain.tools.call import Call
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.brain.tools.postmortems import draft_postmortem
-from relay.brain.tools.tool import Action, Tool
 from relay.core.citations import stamped
 from relay.core.details import Declaration
 from relay.core.errors import RelayError
@@ -24,11 +24,11 @@ from relay.graph import Bind, Entry, Index, Operation, SetField, SetRecord, SetS
 from relay.graph.dates import read_moment
 from relay.graph.record import Value
 from relay.incident.chores import channels_of, declaration_event, digest
-from relay.incident.deadlines import due_time
-from relay.incident.handover import HandOvers
+from relay.incident.live.handover import HandOvers
+from relay.incident.live.response import REOPENED, Responses, recorded
+from relay.incident.live.status import StatusMessages, is_over
+from relay.incident.owed.deadlines import due_time
 from relay.incident.postmortem import Postmortems
-from relay.incident.response import REOPENED, Responses, recorded
-from relay.incident.status import StatusMessages, is_over
 from relay.policy.approvals import Approvals
 from relay.policy.availability import instead_of, is_absent
 from relay.policy.directory import Directory

@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import Field
 
 from relay.acts import operations as acts
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.core import limits
 from relay.core.errors import RelayError
 from relay.core.events import Audience

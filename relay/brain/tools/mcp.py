@@ -9,8 +9,8 @@ import orjson
 from pydantic import ConfigDict
 
 from relay.acts.operations import CallTool
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.core.platforms import McpTool, Toolbox
 from relay.policy.permits import Proposal
 

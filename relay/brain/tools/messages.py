@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.brain.desk.excerpts import transcript
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Tool
 from relay.brain.work import attach
 from relay.core import limits
 from relay.core.errors import RelayError

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field
 from relay.acts.messages import Post, room_of
 from relay.acts.outbox import Outbox
 from relay.brain.already_done import WROTE_TO
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.brain.tools.asking import Asking
-from relay.brain.tools.call import Call
 from relay.brain.tools.postponing import Postponing, as_news
-from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
 from relay.core.errors import RelayError
 from relay.core.events import Audience
@@ -20,8 +20,8 @@ from relay.core.messages import Links, Place
 from relay.core.surfaces import Surface, SurfaceKind, channel_of, id_of, platform_of, surface_kind
 from relay.core.text import literal
 from relay.graph import AddCommitment, Bind, Commitment, Entry, Graph, Operation
-from relay.incident.chasing import Changes, Chasing
 from relay.incident.notified import notification, recipient_in, threads_with
+from relay.incident.owed.chasing import Changes, Chasing
 from relay.policy.availability import Unavailable
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.graph import Graph
 from relay.incident.overview import as_markdown, overview
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.brain.desk.excerpts import excerpt, fair_shares, row
-from relay.brain.tools.call import Call
 from relay.brain.tools.postmortems import draft_postmortem
-from relay.brain.tools.tool import Action, Tool
 from relay.core import limits
 from relay.core.citations import stamped
 from relay.core.errors import RelayError

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from relay.acts.operations import PagePerson
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.platforms import Pager
 from relay.core.text import literal
 from relay.graph import Index
-from relay.incident.response import Responses
+from relay.incident.live.response import Responses
 from relay.policy.directory import Directory
 from relay.policy.permits import Proposal
 from relay.workspace.config import ActKind

@@ -1,6 +1,6 @@
 """The post-mortem of a task that a tool has just resolved. It is drafted at once, so that the model can finish it."""
 
-from relay.brain.tools.call import Call
+from relay.brain.calls.call import Call
 from relay.core.errors import RelayError
 from relay.graph import Entry
 from relay.incident.postmortem import Postmortems, postmortem_name

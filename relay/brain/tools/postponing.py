@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from relay.acts.messages import Post
-from relay.brain.tools.call import Call
+from relay.brain.calls.call import Call
 from relay.brain.tools.commitments import outlook_of
 from relay.core.errors import RelayError
 from relay.core.events import Audience
 from relay.core.messages import Place
 from relay.core.text import clipped, literal
 from relay.graph import AddCommitment, ChangeCommitment, Commitment, Entry, State
-from relay.incident.chasing import Changes, Chasing, made_in
-from relay.incident.deadlines import USUAL_WAIT
+from relay.incident.owed.chasing import Changes, Chasing, made_in
+from relay.incident.owed.deadlines import USUAL_WAIT
 from relay.policy.availability import Unavailable, Why, has_muted, next_at_work
 
 DRAFT_CHARS, MOST_NEWS = 1000, 5

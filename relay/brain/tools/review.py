@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict, Field
 
 from relay.acts import code as acts
-from relay.brain.tools.call import Call
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.brain.tools.diffs import Diffs, skipped_in
-from relay.brain.tools.tool import Action, Tool
 from relay.core.errors import RelayError
 from relay.core.events import Audience
 from relay.core.pulls import CodeHost, Side

@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.brain.desk.excerpts import row
-from relay.brain.tools.call import Call
 from relay.brain.tools.issues import issue_row
-from relay.brain.tools.tool import Tool
 from relay.core.errors import RelayError
 from relay.core.events import Sender
 from relay.core.issues import Tracker

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.brain.checks.references import References
 from relay.brain.desk.excerpts import tagged
 from relay.brain.thinking import Thinking
-from relay.brain.tools.call import Call
 from relay.brain.tools.diffs import Diffs, skipped_in
-from relay.brain.tools.tool import Action, Tool
 from relay.brain.work import Round
 from relay.core.citations import Citation, citation_pattern
 from relay.core.errors import RelayError, Transient

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Action, Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Action, Tool
 from relay.core.citations import stamped
 from relay.core.errors import RelayError
 from relay.core.surfaces import SurfaceKind, surface_kind

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from relay.brain.tools.call import Call
-from relay.brain.tools.tool import Tool
+from relay.brain.calls.call import Call
+from relay.brain.calls.tool import Tool
 from relay.core import limits, telemetry
 from relay.core.clock import Clock
 from relay.core.codec import from_json, to_json

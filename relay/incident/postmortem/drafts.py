@@ -25,10 +25,10 @@ from relay.incident import theories
 from relay.incident.alerts.history import lasting
 from relay.incident.chores import channels_of, task_chore
 from relay.incident.decisions import DECISIONS
+from relay.incident.live.status import said
 from relay.incident.postmortem.endings import Endings, is_resolved
 from relay.incident.postmortem.links import OwnLinks
 from relay.incident.postmortem.timeline import Row, Timeline
-from relay.incident.status import said
 from relay.policy.surfaces import Surfaces
 
 logger = logging.getLogger(__name__)

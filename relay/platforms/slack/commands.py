@@ -15,7 +15,7 @@ from relay.core.details import Declaration, Detail, SlashCommand
 from relay.core.events import Event, Ignored, Intent
 from relay.core.messages import Outgoing
 from relay.core.severity import Severity
-from relay.incident.slash_words import TITLE_CHARS, Draft
+from relay.incident.declaring.slash_words import TITLE_CHARS, Draft
 from relay.platforms.slack.api import Api
 from relay.platforms.slack.layout import lay_out, plain
 from relay.platforms.slack.mrkdwn import cut

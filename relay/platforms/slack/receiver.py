@@ -18,7 +18,7 @@ from relay.core.errors import RelayError, Transient
 from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import Outgoing
 from relay.core.platforms import Inbox
-from relay.incident.slash_words import Draft, needs_form
+from relay.incident.declaring.slash_words import Draft, needs_form
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.platforms.slack import approvals, commands, inbound, wire
 from relay.platforms.slack.api import Api, Refused

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from relay.core.errors import RelayError
 from relay.core.severity import Severity
-from relay.incident.slash_words import Draft, draft_of, verb_and_rest
+from relay.incident.declaring.slash_words import Draft, draft_of, verb_and_rest
 from relay.platforms.slack.channels import channel_name
 from relay.sandbox.slack.delivery import signed_headers
 from relay.sandbox.slack.rules import check_channel_name

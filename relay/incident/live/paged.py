@@ -11,7 +11,7 @@ from relay.core.platforms import Pager
 from relay.engine.turn import Turn
 from relay.graph import Entry
 from relay.incident.chores import task_chore
-from relay.incident.response import Responses
+from relay.incident.live.response import Responses
 
 logger = logging.getLogger(__name__)
 

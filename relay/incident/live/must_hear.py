@@ -15,9 +15,9 @@ from relay.core.text import literal
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Entry, Index
-from relay.incident.callout import Callouts
 from relay.incident.chores import task_chore
-from relay.incident.response import KEPT, Responses
+from relay.incident.live.callout import Callouts
+from relay.incident.live.response import KEPT, Responses
 from relay.policy.availability import instead_of, unavailable
 from relay.policy.directory import Directory
 from relay.workspace.config import SeveritySettings

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from relay.acts.act import Rehearsed, never
 from relay.acts.approval_requests import ApprovalRequests
 from relay.acts.outbox import Outbox
-from relay.brain.tools.call import Call, Editor
-from relay.brain.tools.former import translated
+from relay.brain.calls.call import Call, Editor
+from relay.brain.calls.former import translated
+from relay.brain.calls.tool import Action, Family, Tool
 from relay.brain.tools.messages import Silence
-from relay.brain.tools.tool import Action, Family, Tool
 from relay.brain.work import Effects, Work
 from relay.core import limits
 from relay.core.details import DeferredCall, FollowUpDue, ToolCall

@@ -11,8 +11,8 @@ from relay.engine.dispatcher import Dispatcher
 from relay.engine.turn import Step, Turn
 from relay.graph import Entry, Index, SetRecord
 from relay.incident.chores import task_chore
-from relay.incident.response import Responses
-from relay.incident.status import StatusMessages, is_over
+from relay.incident.live.response import Responses
+from relay.incident.live.status import StatusMessages, is_over
 
 _REFRESH = (
     "The status update is due. The status message shows the record and Now, and its next update is already set. "

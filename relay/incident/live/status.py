@@ -23,7 +23,7 @@ from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Bind, Entry, Graph, Kind, Page, Record
 from relay.incident.chores import channels_of, digest, task_chore
-from relay.incident.response import Responses
+from relay.incident.live.response import Responses
 from relay.policy.surfaces import Surfaces
 
 logger = logging.getLogger(__name__)

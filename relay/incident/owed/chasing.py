@@ -12,7 +12,7 @@ from relay.core.errors import RelayError
 from relay.core.events import Event, Intent
 from relay.graph import ChangeCommitment, Commitment, Entry, Index, State
 from relay.graph.commitments import FIRED, MILESTONES, NEVER
-from relay.incident.deadlines import Deadlines
+from relay.incident.owed.deadlines import Deadlines
 from relay.policy.availability import Why, instead_of, next_at_work, unavailable
 
 LONGEST_REST = timedelta(days=7)

@@ -8,7 +8,7 @@ from relay.core.details import ChoreDue
 from relay.core.events import Event, Intent
 from relay.engine.journal import Journal
 from relay.incident.intake import Arrival
-from relay.incident.status import StatusMessages
+from relay.incident.live.status import StatusMessages
 
 PATIENCE = timedelta(seconds=30)
 KEPT = timedelta(days=3)

@@ -23,13 +23,13 @@ from relay.core.surfaces import SurfaceKind
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Append, Entry, Index
-from relay.incident.callout import Callouts
 from relay.incident.changes.services import ServiceMap
 from relay.incident.chores import channels_of, task_chore
-from relay.incident.paged import PageAnswers
-from relay.incident.responders import named_in
-from relay.incident.response import DECLARING, KEPT, Response, Responses
-from relay.incident.status import said
+from relay.incident.declaring.responders import named_in
+from relay.incident.live.callout import Callouts
+from relay.incident.live.paged import PageAnswers
+from relay.incident.live.response import DECLARING, KEPT, Response, Responses
+from relay.incident.live.status import said
 from relay.policy.availability import instead_of
 from relay.policy.directory import Directory
 from relay.workspace.config import SeveritySettings

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from relay.brain.tools.call import Call
+from relay.brain.calls.call import Call
 
 
 class Tool(BaseModel):

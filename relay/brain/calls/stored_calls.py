@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass, replace
 
 from relay.acts.approval_requests import ApprovalRequests
-from relay.brain.tools.execution import Result, Tools
-from relay.brain.tools.former import approved, current
+from relay.brain.calls.execution import Result, Tools
+from relay.brain.calls.former import approved, current
 from relay.brain.work import Effects, Work
 from relay.core.details import DeferredCall, ToolCall
 from relay.core.errors import Transient

@@ -30,11 +30,11 @@ from relay.graph import Append, Bind, Conflict, Create, Entry, Index, Kind, Oper
 from relay.graph.private import private_name
 from relay.graph.record import Value
 from relay.incident.chores import channels_of
-from relay.incident.first_turn import FirstTurns
-from relay.incident.responders import Responder, Responders
-from relay.incident.response import REOPENED, Responses, recorded
-from relay.incident.slash_words import TITLE_CHARS
-from relay.incident.status import JUST_DECLARED, StatusMessages, is_over
+from relay.incident.declaring.first_turn import FirstTurns
+from relay.incident.declaring.responders import Responder, Responders
+from relay.incident.declaring.slash_words import TITLE_CHARS
+from relay.incident.live.response import REOPENED, Responses, recorded
+from relay.incident.live.status import JUST_DECLARED, StatusMessages, is_over
 from relay.policy.availability import unavailable
 from relay.policy.directory import Directory
 from relay.policy.privacy import Privacy

@@ -12,8 +12,8 @@ from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.core.text import literal
 from relay.engine.turn import Step
 from relay.graph import Bind, Entry, Operation
+from relay.incident.live.status import StatusMessages, headline, said
 from relay.incident.notified import notification
-from relay.incident.status import StatusMessages, headline, said
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
 

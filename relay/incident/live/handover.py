@@ -13,9 +13,9 @@ from relay.core.text import clipped
 from relay.engine.journal import Journal
 from relay.engine.turn import Step, Turn
 from relay.graph import Append, ChangeCommitment, Entry, Graph, Operation, Page, State
-from relay.incident.callout import Callouts
 from relay.incident.chores import task_chore
-from relay.incident.status import KEPT, StatusMessages, drawn, is_over
+from relay.incident.live.callout import Callouts
+from relay.incident.live.status import KEPT, StatusMessages, drawn, is_over
 
 logger = logging.getLogger(__name__)
 

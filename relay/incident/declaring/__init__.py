@@ -1,0 +1,1 @@
+"""Declaring an incident, and setting it up with no model."""

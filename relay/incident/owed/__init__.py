@@ -1,0 +1,1 @@
+"""What is owed: deadlines, chasing, and the issues of action items."""
