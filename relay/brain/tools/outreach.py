@@ -74,6 +74,7 @@ class SendMessage(Action):
     )
     """Each answer or act that they owe, in brief; it is chased"""
     by: str = ""
+    """Only a real deadline"""
     urgent: bool = False
     """Worth waking them"""
     can_wait: bool = False
