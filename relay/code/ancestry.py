@@ -46,7 +46,7 @@ class Ancestry:
 
     def __init__(self, objects: Objects, tips: Iterable[str]) -> None:
         options = ("--stdin", "--timestamp", "--parents", f"--max-count={MOST_COMMITS}")
-        listed = decode(objects.run("rev-list", *options, stdin="\n".join(tips).encode()))
+        listed = decode(objects.recall("rev-list", *options, stdin="\n".join(tips).encode()))
         rows = [row.split() for row in listed.splitlines()]
         self._commits = [row[1] for row in rows]
         self._seconds = {row[1]: int(row[0]) for row in rows}

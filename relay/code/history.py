@@ -82,13 +82,13 @@ class History:
         self.withheld.study(sha)
         show = (*self._mailmap, "-c", f"core.bigFileThreshold={limits.CODE_FILE_BYTES}", "-c", "core.quotePath=false")
         show += ("show", "--diff-merges=first-parent", "-C")
-        changes = _CHANGE.findall(os.fsdecode(self.objects.run(*show, "--format=", "--raw", "-z", sha)))
+        changes = _CHANGE.findall(os.fsdecode(self.objects.recall(*show, "--format=", "--raw", "-z", sha)))
         wanted = [name for change in changes for name in change if name and covers(path, _shown(name))]
         if path and not wanted:
             raise RelayError(f"Commit {sha[:10]} did not change {path}: leave the path out to see what it changed.")
         hidden = {new for old, new in changes if _shown(old) in self.withheld or _shown(new) in self.withheld}
         hidden |= {old for old, _ in changes if _shown(old) in self.withheld}
-        message = decode(self.objects.run(*show, "--no-patch", "--date=iso", sha))
+        message = decode(self.objects.recall(*show, "--no-patch", "--date=iso", sha))
         named = (name for name in map(_shown, hidden) if covers(path, name))
         notes = [f"{name} changed, but may hold secrets and is not shown.\n" for name in named]
         exact = not path or any(_within(_shown(name), path) for name in wanted)
@@ -105,7 +105,7 @@ class History:
 
     def _log(self, *arguments: str) -> list[Commit]:
         fields = "--format=%x00%H%x00%ct%x00%aN%x00%aE%x00%s%x00%b%x00%P"
-        output = self.objects.run(*self._mailmap, "--literal-pathspecs", "log", "--no-patch", fields, *arguments)
+        output = self.objects.recall(*self._mailmap, "--literal-pathspecs", "log", "--no-patch", fields, *arguments)
         values = iter(decode(output).split("\0")[1:])
         link = self.website.commit if self.website else lambda _: None
         return [
@@ -114,9 +114,12 @@ class History:
         ]
 
     def _capped(self, *arguments: str) -> str:
-        try:
+        def read() -> bytes:
             with self.objects.stream(*arguments, seconds=limits.SEARCH_SECONDS) as output:
-                patch = output.read(limits.CODE_FILE_BYTES)
+                return output.read(limits.CODE_FILE_BYTES)
+
+        try:
+            patch = self.objects.remembered(arguments, read)
         except TimeoutError:
             raise RelayError(f"That diff took over {limits.SEARCH_SECONDS} s: ask for one path of it.") from None
         cut = (

@@ -1,18 +1,21 @@
 """Reading a repository's objects without trusting the repository."""
 
 import os
+import re
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from relay.code.answers import Answers
 from relay.core import limits
 from relay.core.errors import RelayError
 from relay.core.git import GitError, git, git_environment
 
+_FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _FILE_MODES = ("100644", "100755")
 # Git's built-in patterns, with which a hunk's heading names the method that it is in, and not only the class.
 _LANGUAGES = {"py": "python", "go": "golang", "rb": "ruby", "rs": "rust", "java": "java", "kt": "kotlin"}
@@ -77,9 +80,22 @@ class Objects:
         self._environment |= {"GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": str(self._shell)}
         self._hashing = hashing
         self._borrowed = {"GIT_OBJECT_DIRECTORY": objects, "GIT_SHALLOW_FILE": shallow}
+        self._answers = Answers()
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         return git(self._shell, *arguments, stdin=stdin, env=self._prepared(), ok=ok)
+
+    def recall(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """As `run`, for a question that names objects only by their hashes, and so keeps its answer."""
+        return self.remembered((arguments, stdin), lambda: self.run(*arguments, stdin=stdin))
+
+    def remembered(self, question: Hashable, ask: Callable[[], bytes]) -> bytes:
+        """The history behind a hash changes only when a shallow clone's boundary moves."""
+        try:
+            boundary = Path(self._borrowed["GIT_SHALLOW_FILE"]).read_bytes()
+        except FileNotFoundError:
+            boundary = b""
+        return self._answers.to((question, hash(boundary)), ask)
 
     @contextmanager
     def stream(self, *arguments: str, seconds: float) -> Iterator[IO[bytes]]:
@@ -116,11 +132,16 @@ class Objects:
         """The commit that a branch, tag or hash names."""
         if not revision.isprintable() or revision.startswith("^"):
             return None
+        question = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+        def look_up() -> bytes:
+            return ask(self._folder, *question).encode()
+
         try:
-            found = ask(self._folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+            found = self.remembered(question, look_up) if _FULL_HASH.fullmatch(revision) else look_up()
         except GitError:
             return None
-        return found or None
+        return found.decode() or None
 
     def resolve_all(self, revisions: Iterable[str]) -> dict[str, str]:
         """Each revision is one word. Those that name no commit, or several, are left out."""

@@ -90,6 +90,9 @@ class Tree:
         commit = await asyncio.to_thread(self.history.commit, sha)
         if commit is None:
             raise RelayError(f"{self.name} has no commit {sha[:64]!r}: give a hash from the log, 7 characters or more.")
+        return await self.diff_of(commit, path)
+
+    async def diff_of(self, commit: Commit, path: str = "") -> str:
         return await asyncio.to_thread(self.history.diff, commit.sha, clean(path))
 
     async def owners(self, path: str, lines: Lines | None = None) -> Ownership:
@@ -141,7 +144,7 @@ class Tree:
     def codeowners(self) -> tuple[str, builtins.list[str]]:
         """The file that counts, if any, and its lines."""
         file = next((file for file in CODEOWNERS_FILES if file in self.readable), "")
-        content = self.objects.run("cat-file", "blob", self.readable[file].blob) if file else b""
+        content = self.objects.recall("cat-file", "blob", self.readable[file].blob) if file else b""
         if b"\0" in content:
             raise NotText(f"{file} (not UTF-8 text: save it as UTF-8)")
         return file, lines_of(content)

@@ -65,6 +65,26 @@ async def test_any_revision_of_any_kind_of_clone_can_be_read(repo, new_library, 
         assert await library.at(library.heads()).trees[0].log("a")
 
 
+async def test_history_is_asked_of_git_once_until_a_shallow_clone_is_deepened(repo, new_library, tmp_path, monkeypatch):
+    first, second = repo.commit({"a": "one"}), repo.commit({"a": "two"})
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), "../shallow")
+    library = new_library(Source("shop", str(tmp_path / "shallow")))
+    assert await library.refresh() == {}
+    tree = library.at(library.heads()).trees[0]
+    [commit], diff = await tree.log("a"), await tree.diff(second)
+    assert "-one" not in diff
+    assert await tree.resolve(first) is None
+
+    with monkeypatch.context() as without_git:
+        without_git.setenv("PATH", "")
+        assert (await tree.log("a"), await tree.diff_of(commit)) == ([commit], diff)
+
+    repo.git("-C", "../shallow", "fetch", "-q", "--unshallow")
+    assert [each.sha for each in await tree.log("a")] == [second, first]
+    assert "-one" in await tree.diff(second)
+    assert await tree.resolve(first) == first
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 async def test_one_bad_repository_does_not_stop_the_others(repo, new_repo, new_library, tmp_path, mirrored):
     repo.commit({"a": "one", "folder/b": ""})

@@ -16,7 +16,7 @@ from relay.policy.redaction.values import Span
 _Json = TypeVar("_Json")
 
 _SHORTEST_KNOWN = 8
-_SHORT_CHARS = 300
+_SHORT_CHARS, _LONG_CHARS = 300, 50_000
 _PASSES = 4
 _CHARS_BEFORE, _CHARS_AFTER = 8_000, 2_000
 """How far around a part its credentials are looked for. A private key is known by its first line."""
@@ -29,11 +29,14 @@ class Redactor:
         """`known` holds the values of Relay's own secrets, which are removed whatever they look like."""
         self._known = {secret.strip() for secret in known if len(secret.strip()) >= _SHORTEST_KNOWN}
         self._short = lru_cache(maxsize=2048)(self._text)
+        self._long = lru_cache(maxsize=4)(self._text)
 
     def text(self, text: str) -> str:
         """The text without its credentials, with every line where it was."""
-        # The same names, ids and keys come again and again.
-        return self._short(text) if len(text) <= _SHORT_CHARS else self._text(text)
+        if len(text) <= _SHORT_CHARS:  # The same names, ids and keys come again and again.
+            return self._short(text)
+        # What the model is shown comes straight back, on its way to the log.
+        return self._long(text) if len(text) <= _LONG_CHARS else self._text(text)
 
     def _text(self, text: str) -> str:
         # Removing one credential can uncover another that was glued to it.
