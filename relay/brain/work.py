@@ -135,7 +135,7 @@ class Work:
 
     @property
     def asker(self) -> str:
-        return self.name_of(self.event)
+        return self.name_of(answered_in(self.turn.events))
 
     @property
     def behalf(self) -> OnBehalf:

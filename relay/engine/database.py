@@ -70,7 +70,7 @@ class Database:
 
     def records(self, kind: str, now: float, key: str | None, limit: int | None) -> list[Record]:
         found = self._cache.get(kind, {}).get((key, limit))
-        if found is None or any(record.expires is not None and record.expires <= now for record in found):
+        if found is None or (found and any(each.expires is not None and each.expires <= now for each in found)):
             found = self.call(self._store.records, kind, now, key=key, limit=limit)
             size = _BYTES_PER_ENTRY + len(key or "") + sum(_BYTES_PER_ENTRY + len(record.value) for record in found)
             if kind not in self._kinds_being_written and size <= CACHE_BYTES:

@@ -188,7 +188,9 @@ async def test_two_questions_in_a_channel_are_each_answered_in_their_own_thread(
     assert [post.thread_ts for post in world.slack.posts] == [question.ts for question in questions]
 
 
-async def test_there_is_one_status_message_edited_in_place(world):
+@pytest.mark.parametrize("singly", [0, 200], ids=["large graph", "small graph"])
+async def test_there_is_one_status_message_edited_in_place(world, monkeypatch, singly):
+    monkeypatch.setattr("relay.incident.live.status.LOOKED_UP_SINGLY", singly)
     world.model.script = by_event(
         begin=[[*BIND, status(next_update="30m")], SILENT],
         worse=[status(customers="All fail", next_update="30m"), SILENT],

@@ -380,7 +380,9 @@ async def test_a_declared_incident_has_one_pinned_status_and_an_absent_commander
 
 
 @pytest.mark.settings('[severities.sev1]\nnotify = ["sam"]\nladder = ["marcus", "li"]\nupdate_minutes = 0\n')
-async def test_a_restart_repeats_nothing_and_the_climb_goes_on(unstarted):
+@pytest.mark.parametrize("singly", [0, 200], ids=["large graph", "small graph"])
+async def test_a_restart_repeats_nothing_and_the_climb_goes_on(unstarted, monkeypatch, singly):
+    monkeypatch.setattr("relay.incident.live.status.LOOKED_UP_SINGLY", singly)
     world = unstarted
     await write(world, f"severity: sev1\n{DETECTED}{CHANNEL}")
     for expected in ([MARCUS], [MARCUS, LI]):

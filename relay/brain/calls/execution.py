@@ -69,13 +69,14 @@ class Tools:
         veto: str = "",
         overtaken: Callable[[], Awaitable[bool]] = never,
     ) -> Result:
-        started, offered = time.monotonic(), self.offered(work.event)
+        started, event = time.monotonic(), work.event
+        offered = self.offered(event)
         request = await translated(request, self.editor.graph)
         now = self.journal.clock.now()
         began, task = request.began or now, request.task if stored else work.turn.task
         request = replace(request, arguments=self.redactor.value(request.arguments), began=began, task=task)
-        if isinstance(work.event.detail, FollowUpDue):
-            request = replace(request, woken_by=work.event.detail)
+        if isinstance(event.detail, FollowUpDue):
+            request = replace(request, woken_by=event.detail)
         arguments = dict(request.arguments)
         reason = str(arguments.pop("reason", ""))
         if step.act.repeat and self.approvals.was_requested(step.act):

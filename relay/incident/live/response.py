@@ -80,6 +80,10 @@ class Responses:
         stored = self.journal.get(_RESPONSE, task)
         return from_json(Response, stored) if stored else None
 
+    def names(self) -> list[str]:
+        """The tasks that have a response, open or closed."""
+        return list(self.journal.records(_RESPONSE))
+
     def has(self, task: str) -> bool:
         """Also while its declaration is under way."""
         return bool(self.journal.get(_RESPONSE, task) or self.journal.get(_DECLARED, task))

@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 KEPT = timedelta(days=365)
 NOW_CHARS = 1500
+LOOKED_UP_SINGLY = 200
 JUST_DECLARED = "Just declared. The cause is not known yet."
 """A new task's Now, until someone writes one. It soon stops being true, so nobody is sent it."""
 _PUBLISHED, _DRAWN, _WANTED = "status", "status drawn", "status wanted"
@@ -78,7 +79,10 @@ class StatusMessages:
 
     def tasks(self) -> Iterator[Entry]:
         """Those that have a status message, or should. One that is over is left out once its message is up to date."""
-        for name in sorted(self._watched | self.responses.watched):
+        names = self._watched | self.responses.watched
+        if len(names) > LOOKED_UP_SINGLY:  # At a start, every task of the graph is watched.
+            names &= {*self.journal.records(_PUBLISHED), *self.journal.records(_WANTED), *self.responses.names()}
+        for name in sorted(names):
             task = self.graph.index.get(name)
             if task and task.kind is Kind.TASK and self._has_one(name):
                 yield task
