@@ -42,7 +42,7 @@ class Gathered:
     production: Survey = field(default_factory=Survey)
     changed: WhatChanged | None = None
     owners: dict[str, Ownership] = field(default_factory=dict)
-    """Of the likeliest files, by path."""
+    """Of the likeliest files, by label: two repositories may have the same path."""
     late: list[str] = field(default_factory=list)
     """What did not answer in time, or failed."""
 
@@ -84,7 +84,7 @@ class Investigation:
         found.changed = await self.inquiry.what_changed(clues, service=service, onset=onset, heads=heads, files=FILES)
         for file in found.changed.files[:FILES_WITH_OWNERS]:
             with suppress(RelayError):
-                found.owners[file.path] = await file.tree.owners(file.path)
+                found.owners[found.label(file)] = await file.tree.owners(file.path)
 
     def _service_named_in(self, report: str) -> str:
         known = self.inquiry.deploys.known_services() if self.inquiry else set()

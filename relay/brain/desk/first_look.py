@@ -79,7 +79,8 @@ class FirstLook:
         for file in found.changed.files[:ROWS] if found.changed else ():
             lines = file.ranges[0] if file.ranges else ()
             place = literal(found.label(file) + (":{}-{}".format(*lines) if lines else ""))
-            owners = owners_of(found.owners[file.path], self.graph.index) if file.path in found.owners else ""
+            ownership = found.owners.get(found.label(file))
+            owners = owners_of(ownership, self.graph.index) if ownership else ""
             why = literal("; ".join(file.why[:2]))
             rows.append(f"{linked(place, file.tree.permalink(file.path, *lines))}: {why}. {owners}".strip())
         return rows

@@ -74,8 +74,8 @@ class Briefing:
         for file in found.changed.files:
             rows.append(f"- {found.label(file)}{ranges_of(file)}: {'; '.join(file.why)}")
             rows += (
-                [f"  Owners: {owners_note(found.owners[file.path], self.graph.index)}"]
-                if file.path in found.owners
+                [f"  Owners: {owners_note(found.owners[found.label(file)], self.graph.index)}"]
+                if found.label(file) in found.owners
                 else []
             )
         if service and service.note:
