@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from relay.core.viewpoint import inside
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.graph import Entry, Graph, Kind
@@ -37,7 +38,8 @@ class Sources:
     def pages(self) -> Mapping[str, Entry]:
         """Every page by name. Unlike the index, a thread can read it while the graph changes."""
         if self._pages is None:
-            self._pages = {entry.name: entry for kind in Kind for entry in self.graph.index.entries(kind)}
+            with inside(""):  # It is kept for every reader.
+                self._pages = {entry.name: entry for kind in Kind for entry in self.graph.index.entries(kind)}
         return self._pages
 
     async def backlinks(self, name: str) -> dict[str, str]:

@@ -1,15 +1,15 @@
 """Times, sums and surfaces as the board words them."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 from relay.core.surfaces import SurfaceKind, id_of, platform_of, surface_kind
 
 _UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"))
 
 
-def moment(at: datetime | str) -> datetime:
-    return (datetime.fromisoformat(at) if isinstance(at, str) else at).astimezone(UTC)
+def moment(at: datetime | str, zone: tzinfo = UTC) -> datetime:
+    return (datetime.fromisoformat(at) if isinstance(at, str) else at).astimezone(zone)
 
 
 def relative(at: datetime | str, now: datetime) -> str:

@@ -1,0 +1,17 @@
+"""The board's pages. Each gathers a bounded amount of data for its template."""
+
+from relay.web.board import Board
+from relay.web.views.front import front
+from relay.web.views.pages import page, page_list, picture
+from relay.web.views.spend import spend
+from relay.web.views.timeline import timeline, turn
+
+
+def add_views(board: Board) -> None:
+    board.add("/", front, "Overview")
+    board.add("/timeline", timeline, "Timeline")
+    board.add("/pages", page_list, "Pages")
+    board.add("/graph", picture, "Graph")
+    board.add("/spend", spend, "Spend")
+    board.add("/pages/{name}", page)
+    board.add("/turns/{id}", turn)
