@@ -8,6 +8,7 @@ from relay.core.events import Approval, Audience
 from relay.incident.overview import overview
 from relay.policy.marks import is_marked
 from relay.web.board import Screen
+from relay.web.reader import zone_of
 from relay.web.sources import Sources
 from relay.web.views.query import WEEK, today_of
 from relay.web.views.spend import spent_by
@@ -15,7 +16,7 @@ from relay.web.views.spend import spent_by
 
 async def front(sources: Sources, request: web.Request) -> Screen:
     journal, now = sources.journal, sources.journal.clock.now()
-    approvals, today = sources.approvals.pending(), today_of(sources)
+    approvals, today = sources.approvals.pending(), today_of(sources, zone_of(request))
     hidden = {approval.id for approval in approvals[:20] if await _is_hidden(sources, approval)}
     return Screen(
         "front.html",

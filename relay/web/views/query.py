@@ -1,6 +1,6 @@
 """What an address asks for: days and batches of rows."""
 
-from datetime import UTC, date, timedelta
+from datetime import date, timedelta, tzinfo
 from typing import Any
 
 from aiohttp import web
@@ -11,8 +11,8 @@ WEEK = timedelta(days=7)
 MOST_ROWS = 50
 
 
-def today_of(sources: Sources) -> date:
-    return sources.journal.clock.now().astimezone(UTC).date()
+def today_of(sources: Sources, zone: tzinfo) -> date:
+    return sources.journal.clock.now().astimezone(zone).date()
 
 
 def day_in(request: web.Request, name: str) -> date | None:

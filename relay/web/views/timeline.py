@@ -7,6 +7,7 @@ from aiohttp import web
 
 from relay.web.board import Screen
 from relay.web.decisions import Turn
+from relay.web.reader import zone_of
 from relay.web.sources import Sources
 from relay.web.views.query import WEEK, day_in, paged, today_of
 
@@ -15,7 +16,7 @@ MOST_LANES = 12
 
 
 async def timeline(sources: Sources, request: web.Request) -> Screen:
-    last = day_in(request, "until") or today_of(sources)
+    last = day_in(request, "until") or today_of(sources, zone_of(request))
     days = [last - timedelta(days=back) for back in range(6, -1, -1)]
     day, who, task = day_in(request, "day"), request.query.get("who"), request.query.get("task")
 
@@ -36,7 +37,7 @@ async def timeline(sources: Sources, request: web.Request) -> Screen:
             "other_lanes": max(len(busiest) - MOST_LANES, 0),
             "capped": len(turns) == MOST_TURNS_CHARTED,
             "earlier": last - WEEK,
-            "later": last + WEEK if last < today_of(sources) else None,
+            "later": last + WEEK if last < today_of(sources, zone_of(request)) else None,
             "filters": [str(value) for value in (day, who, task) if value],
             **paged(turns, request),
         },
