@@ -25,7 +25,7 @@ async def test_in_a_browser_the_board_signs_in_updates_fits_a_phone_and_keeps_te
         await page.fill("#token", TOKEN)
         await page.click("text=Sign in")
         await page.get_by_text("<script>alert(2)</script>").first.wait_for()
-        assert await page.evaluate("document.cookie") == ""
+        assert await page.evaluate("document.cookie") == "relay_zone=UTC"
 
         await page.goto(url)
         world.model.script = moves(open_task("odd", title=ODD, body=f"## Now\n{ODD}{'x' * 300}"), "Opened.")
