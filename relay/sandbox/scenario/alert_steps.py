@@ -26,6 +26,7 @@ ALERT_TOKEN = secrets.token_hex()
 class Rule(Strict):
     name: Text
     summary: str = ""
+    query: str = ""
     labels: dict[str, str] = Field(default_factory=dict)
     instances: int = Field(default=1, ge=1, le=500)
 
@@ -51,7 +52,7 @@ class Alerts(Step):
         if self.resolve and self.resolve not in stage.alerts:
             raise RelayError(f"The step `{self.id}` resolves `{self.resolve}`, which has fired no alerts by then.")
         alerts = stage.alerts[self.id] = [
-            SampleAlert(rule.name, now, rule.summary, rule.labels | {"instance": str(number + 1)})
+            SampleAlert(rule.name, now, rule.summary, rule.labels | {"instance": str(number + 1)}, query=rule.query)
             for rule in self.firing
             for number in range(rule.instances)
         ] or [replace(alert, ended=now) for alert in stage.alerts[self.resolve or ""]]
@@ -60,7 +61,7 @@ class Alerts(Step):
         for alert in alerts:  # One at a time, so that a digest lists them in the same order in every run.
             await AlertSender(world.relay.url, ALERT_TOKEN).send("alertmanager", alert)
             await world.settled()
-        stage.clock.move_to(now + LULL)
+        await stage.pass_time(now + LULL)
 
 
 class Deploy(Step):

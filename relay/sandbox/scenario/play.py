@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import shutil
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
 from pathlib import Path
@@ -26,6 +27,7 @@ from relay.sandbox.scenario.scene import Scene
 from relay.sandbox.scenario.sources import Source
 from relay.sandbox.scenario.steps import Missed, Stage, Step
 from relay.sandbox.scenario.transcript import Entry, Said, Transcript
+from relay.sandbox.telemetry import PrometheusStandIn
 from relay.sandbox.world import World, open_world
 
 OUTAGE_SECONDS = 300
@@ -37,34 +39,64 @@ async def played(
     scenario: Scenario, source: Source, watch: Callable[[Entry], None] = lambda entry: None
 ) -> AsyncIterator["Play"]:
     """The finished play. Its `world` keeps running until the context ends."""
+    async with staged(scenario, source, watch) as play:
+        try:
+            await play.perform()
+        except BaseException as error:
+            await source.play_failed(str(error) or "It was interrupted.")
+            raise
+        yield play
+
+
+@asynccontextmanager
+async def staged(scenario: Scenario, source: Source, watch: Callable[[Entry], None]) -> AsyncIterator["Play"]:
+    """The play before its first step, with Relay running."""
     clock = SimulatedClock(scenario.start)
     # One worker, so that turns which fall due together run in the same order every time.
     settings = _merged(scenario.settings, source.settings(), {"turns": {"workers": 1}})
     toml = "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
     with tempfile.TemporaryDirectory(prefix="relay-") as name:
-        folder, empty = Path(name), Path(tempfile.mkdtemp(dir=name))
-        graph, model = scenario.graph or empty, source.endpoint()
+        folder, graph, model = Path(name), Path(tempfile.mkdtemp(dir=name)), source.endpoint()
+        for pages in filter(None, (scenario.graph, scenario.pages)):
+            await asyncio.to_thread(_copy_pages, pages, graph)
         github = GitHubStandIn(clock) if "github" in settings else None
         async with (
             open_world(folder, scenario.company, clock, toml, graph=graph, model=model, github=github) as world,
             _pagerduty(world, scenario.on_call) as paging,
+            _prometheus(scenario) as metrics,
         ):
             if scenario.kernel is not None:
                 await asyncio.to_thread(world.workspace.kernel.write_text, scenario.kernel, encoding="utf-8")
             variables = world.slack.environment() | world.linear.environment() | source.environment(world.model)
-            variables |= paging | (github.environment() if github else {})
+            variables |= paging | metrics | (github.environment() if github else {})
             if "alerts" in settings or any(isinstance(step, Deploy) for step in scenario.steps):
                 variables["RELAY_ALERT_TOKEN"] = ALERT_TOKEN
             async with world.serving(variables) as relay:
                 play = Play(scenario, source, world, relay, clock, watch)
                 try:
-                    await play.perform()
-                except BaseException as error:
-                    await source.play_failed(str(error) or "It was interrupted.")
-                    raise
+                    yield play
                 finally:
                     play.over.set()
-                yield play
+
+
+def _copy_pages(source: Path, graph: Path) -> None:
+    """Without their modes, since an installed copy may be read-only."""
+    for path in source.rglob("*"):
+        if path.is_file() and ".git" not in (relative := path.relative_to(source)).parts:
+            (graph / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, graph / relative)
+
+
+@asynccontextmanager
+async def _prometheus(scenario: Scenario) -> AsyncIterator[dict[str, str]]:
+    """Gives the variables that connect Relay to it."""
+    if not scenario.metrics:
+        yield {}
+        return
+    async with PrometheusStandIn() as prometheus:
+        for metric in scenario.metrics:
+            prometheus.add(metric.name, metric.labels, metric.points(scenario.start, scenario.end))
+        yield prometheus.environment()
 
 
 @asynccontextmanager
@@ -113,8 +145,9 @@ class Play:
             results += self._results.get(step.id) or [Result.of(step.id, check, skipped) for check in step.checks]
         return summarise(results + self._results[""], self.transcript)
 
-    async def perform(self) -> None:
-        relay = self._relay
+    async def perform(self, pace: Callable[[datetime], Awaitable[None]] | None = None) -> None:
+        """`pace` is awaited before the clock moves on to a moment."""
+        relay, self._stage.pace = self._relay, pace
         if not relay.model:
             raise RelayError("--live needs a model: set ANTHROPIC_API_KEY.")
         relay.journal.listeners.append(self._hear)
@@ -124,6 +157,7 @@ class Play:
                 await self._take(step, cue)
         finally:
             relay.journal.listeners.remove(self._hear)
+            self.over.set()
         self._results[""] = await self._judge(self._scenario.checks, Scene(self.transcript, self._opened))
         await self._source.play_ended(self.run.passed)
 
@@ -138,7 +172,7 @@ class Play:
             goal = min([self._scenario.end, *(moment for moment, _, _ in self._agenda)])
             if self._clock.now() >= goal:
                 return bool(self._agenda) and self._agenda[0][0] <= goal
-            self._clock.move_to(min(again, goal))
+            await self._stage.pass_time(min(again, goal))
 
     async def _take(self, step: Step, cue: Said | None) -> None:
         index = self._relay.graph.index

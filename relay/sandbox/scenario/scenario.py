@@ -1,7 +1,7 @@
 """Reading a scenario from its file."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,10 +12,12 @@ from relay.core.errors import RelayError
 from relay.graph.dates import read_moment
 from relay.sandbox.company import Channel, Company, Person, load_company
 from relay.sandbox.scenario import alert_steps, pull_steps, record_checks  # noqa: F401  (Importing adds their words.)
+from relay.sandbox.scenario.chapters import Chapter
 from relay.sandbox.scenario.checks import AnyCheck, Check
 from relay.sandbox.scenario.document import Document, Strict
 from relay.sandbox.scenario.fields import Moment, Setting, Some
 from relay.sandbox.scenario.fields import Person as Handle
+from relay.sandbox.scenario.metrics import Metric
 from relay.sandbox.scenario.steps import AnyStep, Step
 from relay.workspace import bundled
 from relay.workspace.config import Config
@@ -41,9 +43,12 @@ class _Cast(BaseModel):
 class _File(_Cast, Strict):
     title: str
     graph: str = ""
+    pages: str = ""
     settings: Config = Field(default_factory=Config)
     end: Moment | None = None
     on_call: Some[Handle] = Field(default_factory=list)
+    metrics: list[Metric] = Field(default_factory=list)
+    chapters: list[Chapter] = Field(default_factory=list)
     steps: list[AnyStep] = Field(min_length=1)
     checks: list[AnyCheck] = Field(default_factory=list)
 
@@ -64,6 +69,11 @@ class Scenario:
     on_call: list[str]
     """With anyone on it, the company has PagerDuty."""
     kernel: str | None = None
+    pages: Path | None = None
+    """Laid over those of `graph`."""
+    metrics: list[Metric] = field(default_factory=list)
+    """With any, the company has Prometheus."""
+    chapters: list[Chapter] = field(default_factory=list)
 
     @property
     def recording(self) -> Path:
@@ -102,9 +112,23 @@ def load_scenario(name_or_path: str) -> Scenario:
             raise RelayError(document.mistake(["steps", number], "this step needs PagerDuty: list who is `on_call`."))
     if "github" in settings and file.settings.github.repositories != [(name := company.repository.name)]:
         raise RelayError(document.mistake(["settings", "github"], f"give `repositories: [{name}]`, the company's own."))
-    pages = graph if file.graph != EMPTY and graph.is_dir() else None
+    pages = document.path.parent / file.pages if file.pages else None
+    if pages and not pages.is_dir():
+        raise RelayError(document.mistake(["pages"], f"{pages} is not a folder; name one with pages."))
     return Scenario(
-        document.path, file.title, company, pages, settings, start, end, file.steps, file.checks, file.on_call
+        path=document.path,
+        title=file.title,
+        company=company,
+        graph=graph if file.graph != EMPTY and graph.is_dir() else None,
+        settings=settings,
+        start=start,
+        end=end,
+        steps=file.steps,
+        checks=file.checks,
+        on_call=file.on_call,
+        pages=pages,
+        metrics=file.metrics,
+        chapters=file.chapters,
     )
 
 
@@ -141,3 +165,9 @@ def _check_order(document: Document, file: _File, start: datetime, end: datetime
             raise RelayError(document.mistake(["steps", number, "at"], f"steps go in order: give a time {span}."))
         ids.add(step.id.lower())
         latest = step.at or latest
+    latest = start
+    for number, chapter in enumerate(file.chapters):
+        if not latest < chapter.until <= end or (chapter is file.chapters[-1] and chapter.until != end):
+            advice = f"chapters go in order, and the last lasts until the end, {end:%a %Y-%m-%d %H:%M}."
+            raise RelayError(document.mistake(["chapters", number, "until"], advice))
+        latest = chapter.until

@@ -3,8 +3,9 @@
 import asyncio
 import uuid
 from abc import abstractmethod
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, model_validator
@@ -41,6 +42,13 @@ class Stage:
     pulls: dict[str, Pull] = field(default_factory=dict)
     missed: dict[str, str] = field(default_factory=dict)
     """Why each of these steps could not be played."""
+    pace: Callable[[datetime], Awaitable[None]] | None = None
+    """Awaited before the clock moves on to a moment, so that whoever watches can hold the play."""
+
+    async def pass_time(self, until: datetime) -> None:
+        if self.pace:
+            await self.pace(until)
+        self.clock.move_to(until)
 
 
 class Cue(Strict):
