@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
@@ -31,6 +32,9 @@ from relay.web.sources import Sources
 from relay.workspace import Workspace
 from relay.workspace.config import Config
 
+if TYPE_CHECKING:
+    from relay.web.access import Access
+
 
 @dataclass(kw_only=True)
 class App:
@@ -57,6 +61,7 @@ class App:
     catch_ups: dict[str, CatchUp]
     start_dispatch: Callable[..., None]
     url: str = ""
+    access: "Access | None" = None
 
     @cached_property
     def sources(self) -> Sources:

@@ -26,6 +26,7 @@ CONNECT_SECONDS = 3
 async def serving(
     workspace: Workspace, environment: Environment, clock: Clock, host: str, port: int
 ) -> AsyncIterator[App]:
+    from relay.app.sign_in import open_access
     from relay.web.control import control_server
     from relay.web.server import public_server
     from relay.web.site import mount_site
@@ -48,7 +49,8 @@ async def serving(
         if connecting:
             for connected in (await asyncio.wait(connecting, timeout=CONNECT_SECONDS))[0]:
                 connected.result()
-        site = partial(mount_site, app.sources, environment["RELAY_API_TOKEN"], api_event)
+        app.access = await open_access(app.connections, app.journal, app.graph)
+        site = partial(mount_site, app.sources, app.access, api_event)
         app.url = await stack.enter_async_context(
             public_server(host, port, app.dispatcher, app.connections.webhooks, app.health, site)
         )

@@ -37,6 +37,7 @@ class Profile:
     role: str = ""
     sender: Sender = Sender.MEMBER
     timezone: str = ""
+    deactivated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

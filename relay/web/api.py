@@ -23,7 +23,8 @@ from relay.engine.log import Line
 from relay.graph import Entry, Kind, NoSuchPage
 from relay.incident.report import Report, as_csv, report
 from relay.web import shapes
-from relay.web.access import NO_TOKEN, Access
+from relay.web.access import Access
+from relay.web.access.guesses import TooManyGuesses
 from relay.web.decisions import Turn
 from relay.web.openapi import Operation, document
 from relay.web.sources import Sources
@@ -33,6 +34,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 MakeEvent: TypeAlias = Callable[[str, str, str, str, datetime], Event]
 """From a key, a text, a source, a task and the time."""
 
+OFF = "The API is off: set RELAY_API_TOKEN to a long random value, and restart Relay."
 HEARTBEAT_SECONDS = 15
 _LISTED = {200: "One batch; `next` is null after the last", 400: "A parameter is unknown or wrong"}
 OPERATIONS = (
@@ -208,12 +210,7 @@ class Api:
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path.split("/")[1:2] != ["v1"]:
             return await handler(request)
-        if not self._access.enabled:
-            return _failure(403, NO_TOKEN)
-        # Never the cookie, so that no other site can make a browser submit an event.
-        if not self._access.has_token(request):
-            refusal = _failure(401, "Send the header `Authorization: Bearer` with the value of RELAY_API_TOKEN.")
-            refusal.headers["WWW-Authenticate"] = "Bearer"
+        if (refusal := self._turn_away(request)) is not None:
             return refusal
         try:
             return await handler(request)
@@ -229,6 +226,20 @@ class Api:
             return _failure(413, f"The body is larger than {limits.BODY_BYTES:,} bytes: send the part that matters.")
         except web.HTTPClientError as error:
             return _failure(error.status, f"{error.reason}: /v1/openapi.json lists the routes and their methods.")
+
+    def _turn_away(self, request: web.Request) -> web.Response | None:
+        if not self._access.takes_token:
+            return _failure(403, OFF)
+        try:
+            # Never the cookie, so that no other site can make a browser submit an event.
+            if self._access.has_token(request):
+                return None
+            refusal = _failure(401, "Send the header `Authorization: Bearer` with the value of RELAY_API_TOKEN.")
+            refusal.headers["WWW-Authenticate"] = "Bearer"
+        except TooManyGuesses as error:
+            refusal = _failure(429, str(error))
+            refusal.headers.update(error.headers)
+        return refusal
 
 
 def _query(shape: type[Shape], request: web.Request) -> Shape:

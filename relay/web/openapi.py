@@ -8,10 +8,17 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from relay.web.access.guesses import WINDOW_SECONDS, WRONG_TOKENS
 from relay.web.shapes import Failure
 
 _REFERENCE = "#/components/schemas/{model}"
 _TEXT = {"type": "string"}
+_REFUSALS = {
+    401: "The token is missing or wrong",
+    403: "RELAY_API_TOKEN is not set",
+    429: f"{WRONG_TOKENS} wrong tokens came from this address in {WINDOW_SECONDS} s, so this one was not looked at",
+}
+_RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait", "schema": {"type": "integer"}}}
 
 
 @dataclass(frozen=True)
@@ -52,13 +59,14 @@ def _described(operation: Operation) -> dict[str, Any]:
         *((name, "header", required, _TEXT) for name, required in operation.headers.items()),
         *((name, "query", False, schema) for name, schema in in_query.items()),
     ]
-    answers = operation.answers | {401: "The token is missing or wrong", 403: "RELAY_API_TOKEN is not set"}
+    answers = operation.answers | _REFUSALS
     return {
         "operationId": operation.name,
         "summary": operation.summary,
         "parameters": [dict(zip(("name", "in", "required", "schema"), one, strict=True)) for one in parameters],
         "responses": {
             str(status): {"description": meaning}
+            | ({"headers": _RETRY_AFTER} if status == 429 else {})
             | ({} if status == 204 else _content(operation.gives if status < 300 else Failure))
             for status, meaning in sorted(answers.items())
         },

@@ -10,8 +10,7 @@ from relay.web.sources import Sources
 from relay.web.views import add_views
 
 
-def mount_site(sources: Sources, token: str | None, make_event: MakeEvent, app: web.Application) -> None:
-    access = Access(token)
+def mount_site(sources: Sources, access: Access, make_event: MakeEvent, app: web.Application) -> None:
     app.router.add_get("/metrics", Metrics(sources).scrape)
     Api(sources, access, make_event).mount(app)
     add_views(Board(app, sources, access))

@@ -1,6 +1,7 @@
 """Secrets and endpoints. A platform is on when its secrets are set."""
 
 from collections.abc import Mapping
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from urllib.parse import urlsplit
 
 from relay.core.errors import RelayError
@@ -10,6 +11,7 @@ SECRETS = (
     "SLACK_BOT_TOKEN",
     "SLACK_SIGNING_SECRET",
     "SLACK_APP_TOKEN",
+    "SLACK_CLIENT_SECRET",
     "LINEAR_WEBHOOK_SECRET",
     "LINEAR_API_KEY",
     "LINEAR_CLIENT_ID",
@@ -26,7 +28,19 @@ SECRETS = (
     "LAUNCHDARKLY_WEBHOOK_SECRET",
     "RELAY_ALERT_TOKEN",
     "RELAY_API_TOKEN",
+    "RELAY_OIDC_CLIENT_SECRET",
 )
+
+
+def is_protected(url: str) -> bool:
+    """Whether what is sent there is encrypted, or stays on this machine."""
+    try:
+        parts = urlsplit(url)
+        if not parts.hostname or parts.port == 0 or parts.scheme not in ("http", "https"):
+            return False
+        return parts.scheme == "https" or parts.hostname == "localhost" or ip_address(parts.hostname).is_loopback
+    except ValueError:
+        return False
 
 
 class Environment:
@@ -90,6 +104,35 @@ class Environment:
     @property
     def statuspage(self) -> bool:
         return self._enabled("Statuspage", ("STATUSPAGE_API_KEY",), ("STATUSPAGE_PAGE_ID",))
+
+    @property
+    def slack_sign_in(self) -> bool:
+        # Slack's own tools read the client's variables too, so alone they mean nothing.
+        client = ("SLACK_CLIENT_ID",), ("SLACK_CLIENT_SECRET",)
+        wanted = bool(self.public_url) and self._enabled("Sign in with Slack", *client)
+        return wanted and self._enabled("Sign in with Slack", *client, ("SLACK_BOT_TOKEN",))
+
+    @property
+    def oidc(self) -> bool:
+        client = ("RELAY_OIDC_ISSUER_URL",), ("RELAY_OIDC_CLIENT_ID",), ("RELAY_OIDC_CLIENT_SECRET",)
+        return self._enabled("Signing in", *client) and self._enabled("Signing in", *client, ("RELAY_PUBLIC_URL",))
+
+    @property
+    def public_url(self) -> str:
+        """Where browsers reach the board, with no slash at its end."""
+        url = (self["RELAY_PUBLIC_URL"] or "").rstrip("/")
+        if url and not (is_protected(url) and set("/?#@ ").isdisjoint(url.partition("://")[2])):
+            raise RelayError(
+                "RELAY_PUBLIC_URL must be like https://relay.example.com: with no path, and http:// only for localhost."
+            )
+        return url
+
+    @property
+    def trusted_proxies(self) -> list[IPv4Network | IPv6Network]:
+        try:
+            return [ip_network(one, False) for one in (self["RELAY_TRUSTED_PROXIES"] or "").replace(",", " ").split()]
+        except ValueError:
+            raise RelayError("RELAY_TRUSTED_PROXIES must list addresses, such as 127.0.0.1,10.0.0.0/8.") from None
 
     def _enabled(self, platform: str, *needs: tuple[str, ...]) -> bool:
         """Each need is met by any one of its variables. Meeting only some of the needs is a mistake."""

@@ -1,9 +1,23 @@
 import json
 
+import aiohttp
+
+from relay.core.sign_in import Identity
+from relay.web.access import COOKIE
 from tests.scripts import INGRESS, SILENT, act, by_event, open_task, use
 
 TOKEN = "a-long-token-for-the-board"
 VIEWS = ("/", "/timeline", "/pages", "/pages/marcus", "/graph", "/graph?around=marcus", "/spend")
+
+
+def cookies_of(world, user=None):
+    """Of a browser that has signed in as that Slack user, or else with the token."""
+    return {COOKIE: world.relay.access.session_for(Identity("slack", user) if user else None)}
+
+
+def signed_in(world, user=None):
+    """`async with signed_in(world, DANA) as dana: await get(dana, "/")`"""
+    return aiohttp.ClientSession(world.relay.url, cookies=cookies_of(world, user))
 
 
 async def get(client, path, status=200, **options):

@@ -84,7 +84,7 @@ async def test_bad_input_is_refused_with_its_cause_and_stores_nothing(world, cli
 async def test_the_document_matches_the_routes_and_their_answers(world, client):
     turn = await play_incident(world)
     document = await get(client, "/v1/openapi.json")
-    mount_site(world.relay.sources, None, api_event, app := web.Application())
+    mount_site(world.relay.sources, world.relay.access, api_event, app := web.Application())
     routes = {(route.method.lower(), route.resource.canonical) for route in app.router.routes()}
     described = {(method, path) for path, methods in document["paths"].items() for method in methods}
     assert described == {route for route in routes if route[1].startswith("/v1")}

@@ -258,4 +258,5 @@ def _profile(user: User, me: Identity) -> Profile:
         role=user.profile.title,
         sender=_sender(user, me),
         timezone=user.tz,
+        deactivated=user.deleted,
     )

@@ -160,6 +160,9 @@ class SlackPlatform:
         address = address_of(surface)
         await files.upload(self._api, await self._directory.channel_of(address), address.thread_ts, picture)
 
+    async def team_id(self) -> str:
+        return (await self._directory.identity()).team_id
+
     async def scopes(self) -> set[str] | None:
         return await self._api.scopes()
 
