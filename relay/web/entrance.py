@@ -71,7 +71,11 @@ class Entrance:
         if site := request.headers.get("Sec-Fetch-Site"):
             return site not in ("same-origin", "none")
         origin = request.headers.get("Origin")
-        return bool(origin) and origin not in (self._access.public_url, f"http://{request.host}", f"https://{request.host}")
+        return bool(origin) and origin not in (
+            self._access.public_url,
+            f"http://{request.host}",
+            f"https://{request.host}",
+        )
 
     async def _offer(self, request: web.Request) -> web.Response:
         refusal = self._refuse(request)
@@ -139,7 +143,9 @@ class Entrance:
     async def _admit(self, request: web.Request, provider: IdentityProvider, begun: _Begun) -> web.Response:
         if not (code := request.query.get("code")):
             why = ": ".join(filter(None, (request.query.get("error"), request.query.get("error_description"))))
-            return self._page(403, begun.then, f"{provider.title} did not sign you in ({clipped(why, 300) or 'no code'}).")
+            return self._page(
+                403, begun.then, f"{provider.title} did not sign you in ({clipped(why, 300) or 'no code'})."
+            )
         try:
             await self._access.member(identity := await provider.identify(code, begun.attempt))
         except (RelayError, Transient) as error:

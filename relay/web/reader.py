@@ -21,8 +21,8 @@ class Reader:
     dms: frozenset[str] = frozenset()
     """Both keys of each of their own DMs with Relay: `slack:dm:U1`, and its room, `slack:channel:D1`.
 
-    The first is the `surface` of what is said at the top of the DM, and of their slash commands. The second is the `room`
-    of every message in it. A thread there, `slack:thread:D1:17.2`, is not listed: `channel_of` gives its room.
+    The first is the `surface` of what is said at the top of the DM, and of their slash commands. The second is the
+    `room` of each message in it. A thread there, `slack:thread:D1:17.2`, is not listed: `channel_of` gives its room.
     """
     incidents: frozenset[str] = frozenset()
     """The names of the private ones whose channel they are in now. The token is in none."""

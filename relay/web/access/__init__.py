@@ -28,7 +28,7 @@ class Access:
         providers: Sequence[IdentityProvider] = (),
         public_url: str = "",
     ) -> None:
-        """`key` is random, so that forging cookies is no way to try tokens. Without it, sessions end with the process."""
+        """`key` is random, so forging cookies is no way to try tokens. Without it, sessions end with the process."""
         key = key or secrets.token_urlsafe()
         self.takes_token = bool(token)
         self.enabled = bool(token or providers)

@@ -50,7 +50,7 @@ class Guesses:
         return name if name in self._wrong or len(self._wrong) < ADDRESSES else _THE_REST
 
     def _client(self, request: web.Request) -> IPv4Address | IPv6Address | None:
-        """Each proxy adds whom it heard from. What stands before the last trusted one's word is the sender's own text."""
+        """Each proxy adds whom it heard from. All before the last trusted one's word is the sender's own text."""
         address, hops = _parsed(request.remote or ""), ",".join(request.headers.getall("X-Forwarded-For", ()))
         for hop in reversed(hops.split(",")):
             if not (address and any(address in proxy for proxy in self._proxies) and (earlier := _parsed(hop.strip()))):

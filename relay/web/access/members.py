@@ -51,7 +51,7 @@ def vouching(platforms: Platforms) -> list[Platform]:
 
 
 class Members:
-    """It is asked at every request. The platforms remember users and channels, and forget them when told of a change."""
+    """Asked at every request. The platforms remember users and channels, and forget them when told of a change."""
 
     def __init__(self, platforms: Platforms, index: Index, privacy: Privacy) -> None:
         self._platforms = platforms
