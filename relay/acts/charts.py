@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from importlib.util import find_spec
 
@@ -16,7 +16,6 @@ from relay.core.events import Event
 from relay.core.messages import ActKey, Links
 from relay.core.platforms import Platforms
 from relay.core.surfaces import Surface, platform_of
-from relay.core.telemetry import Window
 from relay.engine.journal import Batch, Journal
 from relay.engine.turn import Step, Stopped
 from relay.policy.surfaces import Surfaces
@@ -27,7 +26,6 @@ logger = logging.getLogger(__name__)
 CHARTED = "charted"
 """The journal's records of the conversations that have just had a chart."""
 REST = timedelta(minutes=30)
-MOST_MARKS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,9 +76,7 @@ class Charts:
         if not self.surfaces.is_chat(surface) or (charted and now - charted < REST.total_seconds()):
             return
         try:
-            marks = self.marks(Window(chart.start, chart.end))
-            nearest = sorted(marks, key=lambda mark: abs(mark[0] - chart.onset))[:MOST_MARKS]
-            post = PostChart(surface=surface, chart=replace(chart, marks=sorted(nearest)))
+            post = PostChart(surface=surface, chart=chart.marked(self.marks))
             with suppress(Rehearsed):
                 await self.outbox.send(step, post, Cause(event, reason=f"post a chart on {event.url or surface}"))
         except (RelayError, Transient, Stopped) as error:

@@ -20,6 +20,8 @@ from relay.graph import Graph, Kind
 from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
+from relay.incident.evidence import EvidenceStore
+from relay.incident.postmortem.timeline import Timeline
 from relay.model.model import Model
 from relay.model.provider import missing_key
 from relay.platforms.mcp import McpServers
@@ -49,6 +51,8 @@ class App:
     changes: Changes
     inquiry: Inquiry
     live_fixes: LiveFixes
+    timeline: Timeline
+    evidence: EvidenceStore
     model: Model | None
     fixer: Fixer | None
     directory: Directory
@@ -65,7 +69,16 @@ class App:
 
     @cached_property
     def sources(self) -> Sources:
-        return Sources(self.workspace, self.graph, self.journal, self.dispatcher, self.approvals, self.health)
+        return Sources(
+            self.workspace,
+            self.graph,
+            self.journal,
+            self.dispatcher,
+            self.approvals,
+            self.timeline,
+            self.evidence,
+            self.health,
+        )
 
     async def converse(self, text: str, person: str, command: bool) -> AsyncIterator[Line]:
         """Run one event from the terminal, and give its log lines until it ends or has to wait."""

@@ -70,6 +70,7 @@ from relay.incident.chores import Chore, Chores
 from relay.incident.declaring.first_turn import FirstTurns
 from relay.incident.declaring.responders import Responders
 from relay.incident.declaring.setup import Declaring
+from relay.incident.evidence import EvidenceStore
 from relay.incident.home import home_of
 from relay.incident.intake import Bookkeeper, Intake
 from relay.incident.investigation import Investigation
@@ -290,8 +291,9 @@ async def opened(
             clock,
         )
         loop = partial(Loop, desk, thinking, tools, references, config.turns)
-        charts = Charts(outbox, surfaces, journal, partial(marks_of, changes))
-        replies = Replies(outbox, notices, surfaces, directory, permits, pages, index, charts)
+        marks = partial(marks_of, changes)
+        charts, evidence = Charts(outbox, surfaces, journal, marks), EvidenceStore(journal, marks, redactor)
+        replies = Replies(outbox, notices, surfaces, directory, permits, pages, index, charts, evidence)
         brain = Brain(StoredCalls(tools, requests, surfaces), loop, replies, surfaces, directory, privacy)
 
         # What wakes it, and what code answers alone.
@@ -362,6 +364,8 @@ async def opened(
             changes=changes,
             inquiry=inquiry,
             live_fixes=live_fixes,
+            timeline=timeline,
+            evidence=evidence,
             model=model,
             fixer=fixer,
             directory=directory,

@@ -13,7 +13,7 @@ from relay.brain.already_done import left_unsaid
 from relay.brain.loop import Ending
 from relay.brain.work import Work
 from relay.core.errors import RelayError
-from relay.core.events import Intent
+from relay.core.events import Audience, Intent
 from relay.core.messages import Links, Posted
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
@@ -21,6 +21,7 @@ from relay.engine.spend import charge_to_task
 from relay.engine.turn import Step
 from relay.graph import Bind, Operation
 from relay.graph.index import Index
+from relay.incident.evidence import EvidenceStore
 from relay.incident.notified import notification
 from relay.policy.directory import Directory
 from relay.policy.permits import Permits
@@ -42,10 +43,12 @@ class Replies:
     pages: Pages
     index: Index
     charts: Charts
+    evidence: EvidenceStore
 
     async def finish(self, work: Work, ending: Ending, step: Step) -> None:
         event = work.event
         charge_to_task(step.batch, work.turn.id, work.task)
+        self._keep_evidence(work, step)
         replied = ending.outcome != "silent" and await self._reply(work, step, ending)
         if ending.outcome == "unfinished" and not replied:
             await self.notices.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.", event)
@@ -58,6 +61,16 @@ class Replies:
             if not (replied and other.id == event.id):
                 with suppress(RelayError):
                     await self.outbox.dismiss(step.part(other.id), other)
+
+    def _keep_evidence(self, work: Work, step: Step) -> None:
+        event, task = work.event, self.index.get(work.task) if work.has_one_task else None
+        key = task.name if task else event.surface * (event.where is SurfaceKind.ALERT)
+        # The desk gathers for any talk that might be a report. What opened a task was one.
+        reported = bool(work.effects.opened) or event.intent in (Intent.ALERT, Intent.INCIDENT)
+        findings = work.desk_findings * reported + work.effects.findings
+        # Its reasons quote the report, and whoever can read the task sees them.
+        if key and (event.audience is Audience.TEAM or (task and task.private)):
+            self.evidence.keep(step.batch, key, findings, work.effects.charts)
 
     async def _reply(self, work: Work, step: Step, ending: Ending) -> bool:
         outbox, event, text = self.outbox, work.event, ending.text
@@ -86,10 +99,9 @@ class Replies:
     async def _record(self, work: Work, step: Step, posted: Posted, text: str, *, bind: bool) -> None:
         """A reply about one task is noted there, so that a correction can reach it."""
         event = work.event
-        one_task = work.turn.task or work.effects.opened or len(set(work.effects.tasks)) == 1
         about_a_call = event.intent in (Intent.DECISION, Intent.DEFERRED)
         if (
-            not (one_task and self.permits.may_note(event, self.index.get(work.task)))
+            not (work.has_one_task and self.permits.may_note(event, self.index.get(work.task)))
             or about_a_call
             or event.external
             or event.where in (SurfaceKind.TERMINAL, SurfaceKind.API)

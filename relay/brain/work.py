@@ -16,6 +16,7 @@ from relay.core.messages import Place
 from relay.core.surfaces import Surface
 from relay.core.text import cut
 from relay.engine.turn import Turn
+from relay.incident.evidence import Finding
 from relay.incident.investigation import Gathered
 from relay.model.history import Block
 from relay.policy.availability import Attention
@@ -64,6 +65,7 @@ class Effects:
     rounds: list[Round] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     """Of the metrics that showed an onset. The first goes under the reply."""
+    findings: list[Finding] = field(default_factory=list)
     drew_on: list[Surface] = field(default_factory=list)
     """The conversations whose text the model was shown."""
     warnings: list[str] = field(default_factory=list)
@@ -104,6 +106,7 @@ class Work:
     """What people, pages and tools have told the model."""
     gathered: dict[str, Gathered] = field(default_factory=dict)
     """By event, so that a first look need not search again. A replay has none."""
+    desk_findings: list[Finding] = field(default_factory=list)
     restarted: bool = False
     """The API rejected the first attempt, as it does for an image that is too large."""
     unread: dict[str, str] = field(default_factory=dict)
@@ -145,6 +148,10 @@ class Work:
     def task(self) -> str:
         """The bound task, or else the one that the turn has worked on."""
         return self.turn.task or next(iter(self.effects.opened or self.effects.tasks), "")
+
+    @property
+    def has_one_task(self) -> bool:
+        return bool(self.turn.task or self.effects.opened) or len(set(self.effects.tasks)) == 1
 
     @property
     def attention(self) -> Attention:

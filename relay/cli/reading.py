@@ -97,7 +97,7 @@ def board(
     workspace: WorkspaceOption = HERE,
     days: Annotated[int, typer.Option(min=1, max=3660, help="How far back.")] = 7,
 ) -> None:
-    """Show what shipped, is in flight or blocked, and what to worry about. No model is used."""
+    """Show live incidents, open and resolved tasks, and who owes what. No model is used."""
     import asyncio
 
     from relay.cli.conversation import print_markdown

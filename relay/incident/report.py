@@ -156,12 +156,12 @@ def _incident(task: Entry) -> Incident:
         services=list(record.services),
         cause=record.cause,
         **{name: getattr(record, name) for name in _TIMES},
-        minutes_to_mitigate=_minutes(record, "mitigated"),
-        minutes_to_resolve=_minutes(record, "resolved"),
+        minutes_to_mitigate=minutes_to(record, "mitigated"),
+        minutes_to_resolve=minutes_to(record, "resolved"),
     )
 
 
-def _minutes(record: Record, end: str) -> int | None:
+def minutes_to(record: Record, end: str) -> int | None:
     if not (record.began and (at := getattr(record, end))) or _obstacle(record, end):
         return None
     return _whole((at - record.began) / timedelta(minutes=1))
@@ -180,7 +180,7 @@ def _obstacle(record: Record, end: str) -> str:
 def _faults(record: Record) -> Iterator[str]:
     yield from (f"`{name}` cannot be read as a time: see `relay check`." for name in _TIMES if name in record.unread)
     yield from dict.fromkeys(filter(None, (_obstacle(record, end) for end in ("mitigated", "resolved"))))
-    to_mitigate, to_resolve = _minutes(record, "mitigated"), _minutes(record, "resolved")
+    to_mitigate, to_resolve = minutes_to(record, "mitigated"), minutes_to(record, "resolved")
     if to_mitigate is not None and to_resolve is not None and to_resolve < to_mitigate:
         yield "`resolved` is before `mitigated`. Both are counted as written."
 

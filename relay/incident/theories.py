@@ -1,13 +1,28 @@
 """A task's theories. Each has a status, its evidence and what would disprove it, and none is ever removed."""
 
 import re
-from typing import Literal, TypeAlias
+import textwrap
+from typing import Literal, NamedTuple, TypeAlias
 
 from relay.graph import Page
 
 SECTION = "Theories"
 Status: TypeAlias = Literal["suspected", "confirmed", "ruled out"]
 _THEORY = re.compile(r"^[-*] T(?P<number>\d+) \*\*(?P<status>[a-z ]+)\*\*: (?P<claim>.*).*(?:\n  +.*)*", re.MULTILINE)
+
+
+class Theory(NamedTuple):
+    number: int
+    status: str
+    claim: str
+    notes: str
+
+
+def read(page: Page) -> list[Theory]:
+    return [
+        Theory(number, found["status"], found["claim"], textwrap.dedent(found[0].partition("\n")[2]))
+        for number, found in theories_of(page).items()
+    ]
 
 
 def theories_of(page: Page) -> dict[int, re.Match[str]]:

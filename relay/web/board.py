@@ -14,7 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from relay.core.errors import RelayError
 from relay.core.surfaces import SurfaceKind, surface_on
 from relay.graph import Kind, NoSuchPage
-from relay.web import markup, wording
+from relay.incident.overview import is_overdue
+from relay.web import addresses, markup, plot, wording
 from relay.web.access import Access
 from relay.web.entrance import Entrance
 from relay.web.reader import READER, zone_of
@@ -22,6 +23,7 @@ from relay.web.sources import Sources
 
 _HERE = Path(__file__).parent
 _HUES = 6
+_ASTRAY = {404: "Relay has no page at this address.", 405: "This address is for a form or a service, and has no page."}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -51,13 +53,20 @@ class Board:
         self._templates.filters |= {
             "moment": pass_context(lambda context, at: wording.moment(at, context["zone"])),
             "money": wording.money,
+            "lasting": wording.lasting,
             "page_url": markup.page_url,
+            "task_url": addresses.task_url,
+            "person_url": addresses.person_url,
+            "home_url": addresses.home_url,
+            "plot": plot.plot,
+            "across": plot.across,
         }
-        self._templates.tests["web_address"] = markup.is_web_address
+        self._templates.tests |= {"web_address": markup.is_web_address, "overdue": is_overdue}
         # Rendering shares the interpreter with Relay's real work, so a crowd of viewers takes turns.
         self._rendering = asyncio.Semaphore(2)
         app.router.add_static("/static", _HERE / "static")
         self._entrance = Entrance(app, access, self._templates)
+        app.middlewares.append(self._show_the_way)
         app.on_response_prepare.append(_add_headers)
 
     def add_templates(self, folder: Path) -> None:
@@ -90,23 +99,44 @@ class Board:
                 status, message = error.status, error.text
             except RelayError as error:
                 status, message = 404 if isinstance(error, NoSuchPage) else 500, str(error)
-            return await self._render(request, Screen("problem.html", {"message": message}), status=status)
+            return await self._problem(request, status, message)
 
         return guard
 
+    @web.middleware
+    async def _show_the_way(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """For a browser at a wrong address. Anyone gets this page, so it says nothing of the team."""
+        try:
+            return await handler(request)
+        except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
+            if "text/html" not in request.headers.get("Accept", "") or request.path.startswith("/v1/"):
+                raise
+            page = await self._problem(request, error.status, _ASTRAY[error.status])
+            if allowed := error.headers.get("Allow"):
+                page.headers["Allow"] = allowed
+            return page
+
+    async def _problem(self, request: web.Request, status: int, message: str | None) -> web.Response:
+        heading = "Nothing is here" if status in _ASTRAY else "That cannot be shown"
+        return await self._render(
+            request, Screen("problem.html", {"heading": heading, "message": message}), status=status
+        )
+
     async def _render(self, request: web.Request, screen: Screen, version: str = "", status: int = 200) -> web.Response:
-        pages, now = self._sources.pages(), self._sources.journal.clock.now()
+        reader, now = request.get(READER), self._sources.journal.clock.now()
+        pages = self._sources.pages_for(reader) if reader else {}
         shared = {
             "links": self._links,
             "here": request.rel_url,
             "version": version,
-            "reader": request.get(READER),
+            "reader": reader,
             "zone": zone_of(request),
             "now": now,
             "pages": pages,
-            "health": self._sources.health(),
+            "health": self._sources.health() if reader else {},
             "ago": partial(wording.relative, now=now),
             "link": partial(markup.page_link, pages),
+            "visit": partial(addresses.home_link, pages),
             "markdown": partial(markup.render, pages),
             "inline": partial(markup.render_inline, pages),
         }

@@ -9,8 +9,11 @@ from relay.core.viewpoint import inside
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.graph import Entry, Graph, Kind
+from relay.incident.evidence import EvidenceStore
+from relay.incident.postmortem.timeline import Timeline
 from relay.policy.approvals import Approvals
 from relay.web.decisions import Decisions
+from relay.web.reader import Reader
 from relay.workspace import Workspace
 
 
@@ -21,6 +24,8 @@ class Sources:
     journal: Journal
     dispatcher: Dispatcher
     approvals: Approvals
+    timeline: Timeline
+    evidence: EvidenceStore
     health: Callable[[], dict[str, str]]
     version: str = field(init=False)
     """Changes whenever the log or the graph does."""
@@ -41,6 +46,12 @@ class Sources:
             with inside(""):  # It is kept for every reader.
                 self._pages = {entry.name: entry for kind in Kind for entry in self.graph.index.entries(kind)}
         return self._pages
+
+    def pages_for(self, reader: Reader) -> Mapping[str, Entry]:
+        """With those of the private incidents that they are in."""
+        theirs = filter(None, map(self.graph.private.all.get, reader.incidents))
+        private = {entry.name: entry for one in theirs for kind in Kind for entry in one.index.entries(kind)}
+        return {**self.pages(), **private} if private else self.pages()
 
     async def backlinks(self, name: str) -> dict[str, str]:
         """Each linking page's reason. Not from the index, on the event loop: every task may link to one person."""

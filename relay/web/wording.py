@@ -1,7 +1,7 @@
 """Times, sums and surfaces as the board words them."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from relay.core.surfaces import SurfaceKind, id_of, platform_of, surface_kind
 
@@ -15,7 +15,15 @@ def moment(at: datetime | str, zone: tzinfo = UTC) -> datetime:
 def relative(at: datetime | str, now: datetime) -> str:
     seconds = (moment(at) - now).total_seconds()
     span = next((f"{int(abs(seconds) // size)} {unit}" for size, unit in _UNITS if abs(seconds) >= size), "")
-    return "now" if not span else f"in {span}" if seconds > 0 else f"{span} ago"
+    return "just now" if not span else f"in {span}" if seconds > 0 else f"{span} ago"
+
+
+def lasting(span: timedelta) -> str:
+    """Its two largest units."""
+    hours, minutes = divmod(max(span // timedelta(minutes=1), 0), 60)
+    days, hours = divmod(hours, 24)
+    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "min"))
+    return " ".join(f"{count:,} {unit}" for count, unit in parts if count) or "0 min"
 
 
 def money(dollars: float | None) -> str:

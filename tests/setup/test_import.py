@@ -104,7 +104,7 @@ async def test_a_row_and_its_postmortem_become_one_task_once(relay, root, past, 
     again = await relay("import", past, "--timezone", "Asia/Tokyo", "--workspace", root)
     assert (again.stdout.count("imported before"), state()) == (3, before)
     assert "2 incidents." in (await relay("report", "--workspace", root)).stdout
-    assert "## Shipped\nNone." in (await relay("board", "--workspace", root)).stdout
+    assert "## Resolved\nNone." in (await relay("board", "--workspace", root)).stdout
 
 
 async def test_what_fits_two_rows_joins_neither(relay, root, past):

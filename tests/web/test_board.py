@@ -11,7 +11,7 @@ async def test_an_incident_shows_in_every_view_and_every_link_works(world, clien
 
     front = await get(client, "/")
     assert "Webhooks fail at peak" in front and "Lookups block the enqueue." in front
-    assert re.search(r"Who owes what.*Marcus Webb.*due <time[^>]*>in 4 h", front, re.DOTALL)
+    assert re.search(r"Who owes what.*Marcus Webb.*due <time[^>]*>Mon 2 Mar, 13:00", front, re.DOTALL)
     assert re.search("Can you raise the pool.*is on it", await get(client, "/timeline?task=webhooks"), re.DOTALL)
     assert "No turns on these days" in await get(client, "/timeline?who=li")
     behind = await get(client, f"/turns/{turn}")
@@ -20,7 +20,7 @@ async def test_an_incident_shows_in_every_view_and_every_link_works(world, clien
     assert re.search("Linked from.*/pages/webhooks", await get(client, "/pages/marcus"), re.DOTALL)
     assert 'data-from="webhooks" data-to="marcus"' in await get(client, "/graph")
     assert "/pages/webhooks" in await get(client, "/pages?q=enqueue")
-    assert "/pages/webhooks" in await get(client, "/spend")
+    assert "/incidents/webhooks" in await get(client, "/spend")
 
     pages = [await get(client, path) for path in (*VIEWS, f"/turns/{turn}", "/pages/webhooks")]
     for link in {link for page in pages for link in re.findall(r'(?:href|src)="(/[^"]*)"', page)}:

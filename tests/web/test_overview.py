@@ -38,7 +38,7 @@ def week(tmp_path):
     return play
 
 
-async def test_shipped_is_what_was_resolved_in_the_period(week):
+async def test_resolved_is_what_was_resolved_in_the_period(week):
     names = ("early", "fixed", "déjà vu", "reopened", "dropped")
     found = await week(
         dict.fromkeys(names, task("active")) | {"imported": task("resolved")},
@@ -49,7 +49,7 @@ async def test_shipped_is_what_was_resolved_in_the_period(week):
             13: {"reopened": task("active"), "fixed": task("closed")},
         },
     )
-    assert [(row.name, (row.at - START).days) for row in found.shipped.rows] == [("déjà vu", 9), ("fixed", 8)]
+    assert [(row.name, (row.at - START).days) for row in found.resolved.rows] == [("déjà vu", 9), ("fixed", 8)]
     assert [row.name for row in found.in_flight.rows] == ["reopened"]
 
 
@@ -67,18 +67,42 @@ async def test_it_says_who_owes_what_and_which_facts_stand_out(week):
             13: {"answered": task("active", OWED.format("x", "[[li]], nudged"))},
         },
     )
-    assert [(worry.kind, worry.task) for worry in found.worries.rows] == [
-        ("overdue", "late"),
-        ("unanswered", "unheeded"),
-        ("gone", "quiet"),
-        ("untouched", "quiet"),
-    ]
-    assert found.waiting.rows[0].related.rows == [Related("late", "needs its fix")]
+    assert [(worry.kind, worry.task) for worry in found.worries.rows] == [("gone", "quiet"), ("untouched", "quiet")]
+    assert [(row.name, row.late) for row in found.waiting.rows] == [("unheeded", ["li"]), ("quiet", [])]
+    assert [row.name for row in found.in_flight.rows] == ["answered", "late"]
+    assert found.waiting.rows[1].related.rows == [Related("late", "needs its fix")]
     text = as_markdown(found)
-    assert now in text and "## Shipped\nNone." in text
-    assert "[[li]], by Tue 10 Mar 10:00 UTC, on [[unheeded]]: the logs" in text
-    assert "[[li]] owed this by Tue 10 Mar 10:00 UTC, and was nudged: the logs" in text
-    assert found.owed.total == 1
+    assert now in text and "## Resolved\nNone." in text
+    assert "[[li]], by Tue 10 Mar 10:00 UTC, overdue, nudged, on [[unheeded]]: the logs" in text
+    assert "Relay, by Tue 10 Mar 10:00 UTC, overdue, on [[late]]: the logs" in text
+    assert (found.owed.total, found.overdue) == (2, 2)
+
+
+async def test_incidents_go_by_their_record_and_the_worst_comes_first(week):
+    def incident(severity, more="", status="active", body=""):
+        return task(f"{status}\nseverity: {severity}\nstarted: 2026-03-09 09:00 UTC\n{more}", body)
+
+    found = await week(
+        {
+            "team/li": "---\naway_until: 2026-04-01\n---\n",
+            "small": incident("sev3", "commander: li"),
+            "held": incident("sev1", "commander: li\nmitigated: 2026-03-09 10:00 UTC"),
+            "large": incident("sev2"),
+            "over": incident("sev1", "resolved: 2026-03-10 09:00 UTC", body=OWED.format(" ", "[[li]], action item")),
+            "long-over": incident("sev1", "resolved: 2026-03-01 09:00 UTC"),
+            "mistake": incident("sev1", "resolved: 2026-03-10 09:00 UTC", "cancelled"),
+        },
+        {13: {"long-over": incident("sev1", "resolved: 2026-03-01 09:00 UTC", "resolved")}},
+    )
+    assert [(row.name, row.state) for row in found.live.rows] == [
+        ("large", "active"),
+        ("small", "active"),
+        ("held", "mitigated"),
+    ]
+    assert [(row.name, row.at.day) for row in found.resolved.rows] == [("over", 10)]
+    assert not found.in_flight.rows and not found.waiting.rows
+    assert [(one.kind, one.task) for one in found.worries.rows[:2]] == [("no commander", "large"), ("away", "over")]
+    assert "(active, SEV2, no commander, since Mon 09 Mar 09:00 UTC)" in as_markdown(found)
 
 
 async def test_it_is_bounded_and_says_what_it_left_out(week):
@@ -86,7 +110,7 @@ async def test_it_is_bounded_and_says_what_it_left_out(week):
         f"## Now\n{'word ' * 500}\n" + " ".join(f"[[t{n}]](why)" for n in range(60)) + "\n" + OWED.format(" ", "[[li]]")
     )
     found = await week({f"t{n}": task("active", body) for n in range(60)}, {13: {"t59": task("monitoring", body)}})
-    assert found.in_flight.rows[0].name == "t59"
-    assert (len(found.in_flight.rows), found.in_flight.total, found.owed.total) == (MOST_ROWS, 60, 60)
+    assert found.waiting.rows[0].name == "t59"
+    assert (len(found.waiting.rows), found.waiting.total, found.owed.total) == (MOST_ROWS, 60, 60)
     text = as_markdown(found)
     assert "and 40 more, left out" in text and "and 54 more links" in text and len(text) < 16_000

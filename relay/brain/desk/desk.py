@@ -20,6 +20,7 @@ from relay.core.text import clipped
 from relay.engine.turn import Step
 from relay.graph import Graph, Kind, Page
 from relay.incident.alerts.storms import Storms
+from relay.incident.evidence import Finding
 from relay.incident.investigation import service_of
 from relay.incident.memory import past_incidents
 from relay.incident.owed import chasing
@@ -40,6 +41,7 @@ class Opening:
     desk: Shown
     outlook: Outlook
     charts: list[Chart] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class Desk:
             whole,
             Outlook(heads, len(self.graph.index.names(Kind.TASK)), listed, step.batch.now, earlier.sources),
             charts,
+            [Finding.of(found.changed, step.batch.now) for found in work.gathered.values() if found.changed],
         )
 
     async def _page(self, work: Work, name: str) -> tuple[Page | None, str]:

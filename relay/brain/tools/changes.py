@@ -9,6 +9,7 @@ from relay.core.errors import RelayError
 from relay.graph.dates import read_moment
 from relay.incident.changes.answer import worded
 from relay.incident.changes.inquiry import Inquiry
+from relay.incident.evidence import Finding
 
 
 @dataclass(frozen=True)
@@ -35,4 +36,5 @@ class WhatChanged(Tool):
         found = await uses.inquiry.what_changed(
             self.report, service=self.service, onset=onset, heads=call.work.outlook.heads
         )
+        call.effects.findings.append(Finding.of(found, call.began))
         return worded(found, changes=15, suspects=8)

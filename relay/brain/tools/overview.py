@@ -21,7 +21,7 @@ class OverviewTools:
 
 
 class Overview(Tool):
-    """All tasks at once: shipped, in flight, blocked, who owes what, and what looks wrong."""
+    """All tasks at once: live, blocked, in flight, resolved, who owes what, and what looks wrong."""
 
     days: int = Field(default=7, ge=1, le=366)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from relay.core.changes import Change, service_key
 from relay.core.text import cut, literal
@@ -33,6 +33,7 @@ _MILESTONES = ("started", "detected", "acknowledged", "mitigated")
 
 class Row(NamedTuple):
     at: datetime
+    kind: Literal["change", "alert", "milestone", "note", "theory", "decision"]
     text: str
     timed: bool = True
     """If not, only its day is known."""
@@ -48,28 +49,32 @@ class Timeline:
     changes: Changes
     storms: Storms
 
-    async def of(self, page: Page, resolved: datetime) -> list[Row]:
+    async def of(self, page: Page, until: datetime, *, resolved: bool = True) -> list[Row]:
+        """Alerts and changes are those up to `until`, which is when it was resolved, if it was."""
         record, written = page.entry.record, await self._when_written(page)
         commits = await self.graph.history(page.entry.name, 1000)
-        opened = min((commit.at for commit in commits), default=resolved).astimezone(UTC)
-        firings = self.storms.firings(page.entry, record.began or opened, resolved)
+        opened = min((commit.at for commit in commits), default=until).astimezone(UTC)
+        firings = self.storms.firings(page.entry, record.began or opened, until)
         began = min([record.began or opened, *(firing.fired for firing in firings)])
-        marks = [Row(at, f"**{name.capitalize()}**") for name in _MILESTONES if (at := getattr(record, name))]
-        marks += [] if record.detected or firings else [Row(opened, "**Reported**")]
+        marks = [
+            Row(at, "milestone", f"**{name.capitalize()}**") for name in _MILESTONES if (at := getattr(record, name))
+        ]
+        marks += [] if record.detected or firings else [Row(opened, "milestone", "**Reported**")]
+        decided = _noted(page.section(DECISIONS), written, opened)
         rows = [
-            *map(_change_row, self._changes(page, firings, began, resolved)),
+            *map(_change_row, self._changes(page, firings, began, until)),
             *_alert_rows(firings),
             *marks,
             *_noted(page.section("Timeline"), written, opened),
             *_theory_rows(page, written),
-            *(row._replace(text=f"Decided: {row.text}") for row in _noted(page.section(DECISIONS), written, opened)),
-            Row(resolved, "**Resolved**"),
+            *(row._replace(kind="decision", text=f"Decided: {row.text}") for row in decided),
+            *[Row(until, "milestone", "**Resolved**")] * resolved,
         ]
         # By the minute, as pages are written. Within one, causes come before effects.
         rows = [row._replace(at=row.at.astimezone(UTC).replace(second=0, microsecond=0)) for row in rows]
         return sorted(dict.fromkeys(rows), key=lambda row: row.at)
 
-    def _changes(self, page: Page, firings: list[Firing], began: datetime, resolved: datetime) -> list[Change]:
+    def _changes(self, page: Page, firings: list[Firing], began: datetime, until: datetime) -> list[Change]:
         task, text = page.entry, page.body.casefold()
         names = (*task.record.services, *(one.partition("/")[0] for one in task.covers), *(f.service for f in firings))
         services, words = set(filter(None, map(service_key, names))), f"-{service_key(page.text)}-"
@@ -85,7 +90,7 @@ class Timeline:
             return service in services if services else bool(service) and f"-{service}-" in words
 
         named, during, last = [], [], {}
-        for change in self.changes.between(began - NAMED, resolved):
+        for change in self.changes.between(began - NAMED, until):
             if is_named(change):
                 named.append(change)
             if not is_ours(service := service_key(change.service)):
@@ -110,7 +115,7 @@ class Timeline:
 
 def _change_row(change: Change) -> Row:
     words = change_line(replace(change, actor="")).partition(" UTC ")[2]
-    return Row(change.at, re.sub("[a-z]", lambda letter: letter[0].upper(), words, count=1))
+    return Row(change.at, "change", re.sub("[a-z]", lambda letter: letter[0].upper(), words, count=1))
 
 
 def _alert_rows(firings: list[Firing]) -> Iterator[Row]:
@@ -119,11 +124,11 @@ def _alert_rows(firings: list[Firing]) -> Iterator[Row]:
         kinds.setdefault((firing.name, firing.service), []).append(firing)
     for (name, service), alike in list(kinds.items())[:MOST_ALERTS]:
         what = literal(cut(name, 120)) + f" on {literal(service)}" * bool(service)
-        yield Row(alike[0].fired, f"Alert fired: {what}" + f" ({len(alike)} times)" * (len(alike) > 1))
+        yield Row(alike[0].fired, "alert", f"Alert fired: {what}" + f" ({len(alike)} times)" * (len(alike) > 1))
         if len(cleared := [firing.cleared for firing in alike if firing.cleared]) == len(alike):
-            yield Row(max(cleared), f"Alert cleared: {what}")
+            yield Row(max(cleared), "alert", f"Alert cleared: {what}")
     if rest := list(kinds.values())[MOST_ALERTS:]:
-        yield Row(rest[0][0].fired, f"{len(rest)} more kinds of alert fired from here on")
+        yield Row(rest[0][0].fired, "alert", f"{len(rest)} more kinds of alert fired from here on")
 
 
 def _noted(section: str, written: Mapping[str, datetime], latest: datetime) -> Iterator[Row]:
@@ -133,16 +138,16 @@ def _noted(section: str, written: Mapping[str, datetime], latest: datetime) -> I
         text, noted = " ".join(item[1].split()), written.get(item[0].partition("\n")[0].strip(), latest)
         if text.startswith(("#", "<!--")):
             continue
-        stamp, row = _STAMP.match(text), Row(noted, text)
+        stamp, row = _STAMP.match(text), Row(noted, "note", text)
         assert stamp  # Every part of it is optional.
         # After a time, capitals are a zone that only people can read, such as CET.
         if (stamp["day"] or stamp["time"]) and not re.match(r"[A-Z]{1,3}[SDE]T\b", rest := text[stamp.end() :]):
             with suppress(ValueError):
                 if stamp["time"]:
                     day = stamp["day"] or f"{latest if stamped else noted:%Y-%m-%d}"
-                    row = Row(read_moment(f"{day} {stamp['time']}"), rest)
+                    row = Row(read_moment(f"{day} {stamp['time']}"), "note", rest)
                     if not stamp["day"] and stamped and latest - row.at > timedelta(hours=12):  # Past midnight.
-                        row = Row(row.at + timedelta(days=1), rest)
+                        row = row._replace(at=row.at + timedelta(days=1))
                 else:
                     row = _on(stamp["day"], noted, rest)
                 stamped = True
@@ -152,8 +157,8 @@ def _noted(section: str, written: Mapping[str, datetime], latest: datetime) -> I
 
 def _on(day: str, noted: datetime | None, text: str) -> Row:
     if noted and f"{noted.astimezone(UTC):%Y-%m-%d}" == day:
-        return Row(noted, text)
-    return Row(read_moment(day, end_of_day=True), text, timed=False)
+        return Row(noted, "note", text)
+    return Row(read_moment(day, end_of_day=True), "note", text, timed=False)
 
 
 def _theory_rows(page: Page, written: Mapping[str, datetime]) -> Iterator[Row]:
@@ -163,4 +168,4 @@ def _theory_rows(page: Page, written: Mapping[str, datetime]) -> Iterator[Row]:
             if status != (status := note["status"]):
                 text = f"{status.capitalize()}: {theory['claim']}" + f" ({note['evidence']})" * (status != "suspected")
                 with suppress(ValueError):
-                    yield _on(note["day"], written.get(note[0].strip()), text)
+                    yield _on(note["day"], written.get(note[0].strip()), text)._replace(kind="theory")

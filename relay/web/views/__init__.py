@@ -1,7 +1,8 @@
 """The board's pages. Each gathers a bounded amount of data for its template."""
 
 from relay.web.board import Board
-from relay.web.views.front import front
+from relay.web.views.front import front, owed
+from relay.web.views.incident import incident
 from relay.web.views.pages import page, page_list, picture
 from relay.web.views.spend import spend
 from relay.web.views.timeline import timeline, turn
@@ -13,5 +14,7 @@ def add_views(board: Board) -> None:
     board.add("/pages", page_list, "Pages")
     board.add("/graph", picture, "Graph")
     board.add("/spend", spend, "Spend")
+    board.add("/owed", owed)
+    board.add("/incidents/{name}", incident)
     board.add("/pages/{name}", page)
     board.add("/turns/{id}", turn)

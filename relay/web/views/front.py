@@ -5,34 +5,39 @@ from collections import Counter
 from aiohttp import web
 
 from relay.core.events import Approval, Audience
-from relay.incident.overview import overview
+from relay.incident.overview import debts, overview
 from relay.policy.marks import is_marked
 from relay.web.board import Screen
-from relay.web.reader import zone_of
+from relay.web.reader import READER, Reader
 from relay.web.sources import Sources
-from relay.web.views.query import WEEK, today_of
+from relay.web.views.query import WEEK, paged
 from relay.web.views.spend import spent_by
+
+MOST_APPROVALS = 20
 
 
 async def front(sources: Sources, request: web.Request) -> Screen:
-    journal, now = sources.journal, sources.journal.clock.now()
-    approvals, today = sources.approvals.pending(), today_of(sources, zone_of(request))
-    hidden = {approval.id for approval in approvals[:20] if await _is_hidden(sources, approval)}
+    reader, now, approvals = request[READER], sources.journal.clock.now(), sources.approvals.pending()
+    hidden = {one.id for one in approvals[:MOST_APPROVALS] if await _is_hidden(sources, reader, one)}
     return Screen(
         "front.html",
         {
-            "week": await overview(sources.graph, now - WEEK, now),
+            "week": await overview(sources.graph, now - WEEK, now, reader.incidents),
             "approvals": approvals,
+            "most": MOST_APPROVALS,
             "hidden": hidden,
-            "parked": journal.jobs("parked"),
+            "parked": sources.journal.jobs("parked"),
             "held": Counter(sources.dispatcher.held.values()).most_common(3),
             "days": await spent_by(sources, "day", 7),
-            "turns": await sources.decisions.turns(today - WEEK, today, lambda turn: True, 6),
         },
     )
 
 
-async def _is_hidden(sources: Sources, approval: Approval) -> bool:
+async def owed(sources: Sources, request: web.Request) -> Screen:
+    return Screen("owed.html", paged(debts(sources.graph, request[READER].incidents), request))
+
+
+async def _is_hidden(sources: Sources, reader: Reader, approval: Approval) -> bool:
     origin = approval.origin
     if origin.audience is Audience.CONFIDENTIAL or is_marked(sources.journal, "confidential", origin):
         return True

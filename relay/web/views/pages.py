@@ -56,6 +56,6 @@ async def picture(sources: Sources, request: web.Request) -> Screen:
     else:
         now = sources.journal.clock.now()
         week = await overview(sources.graph, now - WEEK, now)
-        first = [task.name for task in week.in_flight.rows + week.waiting.rows + week.shipped.rows]
+        first = [task.name for task in week.in_flight.rows + week.waiting.rows + week.resolved.rows]
     drawn = await asyncio.to_thread(draw, sources.pages(), first, only_these=bool(centre))
     return Screen("graph.html", {"picture": drawn, "centre": centre})

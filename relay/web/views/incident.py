@@ -1,0 +1,66 @@
+"""One incident, or any other task: how it stands, what happened, and what is left to do."""
+
+from datetime import timedelta
+
+from aiohttp import web
+
+from relay.core.viewpoint import inside
+from relay.graph import Entry, Kind, Page
+from relay.graph.pages import commitments_of
+from relay.incident import theories
+from relay.incident.live.status import is_over, said, state_of
+from relay.incident.postmortem.drafts import postmortem_name
+from relay.incident.postmortem.endings import is_resolved
+from relay.incident.report import minutes_to
+from relay.web.addresses import task_url
+from relay.web.board import Screen
+from relay.web.reader import READER
+from relay.web.sources import Sources
+
+MOST_EVENTS = 200
+MOST_COMMITMENTS = 50
+
+
+async def incident(sources: Sources, request: web.Request) -> Screen:
+    name, reader = request.match_info["name"], request[READER]
+    with inside(name if name in reader.incidents else ""):
+        graph, now = sources.graph, sources.journal.clock.now()
+        task = graph.index.task(name)
+        if task.name != name:
+            raise web.HTTPFound(task_url(task.name))
+        page, record = await graph.read(name), task.record
+        merged = [entry for entry, _ in graph.index.backlinks(name) if _is_merged_into(entry, task, sources)]
+        keys = [key for entry in (task, *merged) for key in (entry.name, *entry.surfaces)]
+        ended = record.resolved if is_resolved(task) else None
+        rows = await sources.timeline.of(page, ended or now, resolved=bool(ended))
+        spans = {end: minutes_to(record, end) for end in ("acknowledged", "mitigated", "resolved")}
+        return Screen(
+            "incident.html",
+            {
+                "task": task,
+                "page": page,
+                "state": state_of(task),
+                "over": is_over(task),
+                "latest": said(page.section("Now")),
+                "spans": {end: timedelta(minutes=minutes) for end, minutes in spans.items() if minutes is not None},
+                "merged": merged,
+                "evidence": sources.evidence.under(keys),
+                "theories": theories.read(page),
+                "open": [one for one in graph.index.commitments() if one.task == name],
+                "ended": [one for one in commitments_of(page) if not one.is_open],
+                "most": MOST_COMMITMENTS,
+                "postmortem": await _postmortem(sources, task),
+                "rows": rows,
+            },
+        )
+
+
+def _is_merged_into(entry: Entry, task: Entry, sources: Sources) -> bool:
+    return (
+        entry.kind is Kind.TASK and bool(entry.merged_into) and sources.graph.index.task(entry.name).name == task.name
+    )
+
+
+async def _postmortem(sources: Sources, task: Entry) -> Page | None:
+    entry = sources.graph.index.get(postmortem_name(task.name))
+    return await sources.graph.read(entry.name) if entry and entry.kind is Kind.NOTE else None
