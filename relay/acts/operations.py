@@ -75,7 +75,7 @@ class PagePerson(Act[Pager, Paged]):
         return await via.page(self.email, title, self.text, key, requester=self.requester)
 
     def log(self, receipt: Paged, batch: Batch) -> None:
-        batch.log("issue", surface=receipt.surface, url=receipt.url, text=f"Paged {self.email}")
+        batch.log("issue", surface=receipt.surface, url=receipt.url, text=f"Paged {self.email}: {self.text}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from typing import Any, NoReturn, TypeVar, cast
 
 from relay.acts.act import Act, Cause, Escaping, Overheard, Overtaken, Quiet, Receipt, Rehearsed, Via
+from relay.acts.delivery import Delivery
 from relay.acts.messages import Dismiss, Post, room_of
 from relay.acts.tries import Tries
 from relay.core.codec import from_json, to_json
@@ -81,10 +81,10 @@ class Outbox:
                 plan = self._journal.batch()
                 plan.put("plan", step.act.key, to_json(act), keep=PLANS_KEPT)
                 await self._journal.commit(plan)
-            render = partial(self._directory.outgoing, spared=self._held_back(act, cause))
+            delivery = Delivery(self._directory, self._surfaces, spared=self._held_back(act, cause))
             # What leaves a private incident has the words that were approved: a link adds no private title.
             with inside("" if self._privacy.current and not contained else viewpoint()):
-                receipt = await act.perform(via, self._tries.guard(step.act), render)
+                receipt = await act.perform(via, self._tries.guard(step.act), delivery.render)
             declares = cause and cause.event.intent is Intent.DECLARATION  # It has no members yet.
             if isinstance(receipt, Posted) and (contained or declares):
                 await self._privacy.enclose(receipt.surface, step.act.key.partition("/")[0])
@@ -93,7 +93,8 @@ class Outbox:
             raise
         if act.needs_plan:
             self._forget(step)
-        act.log(receipt, step.batch)
+        with step.batch.adding(await delivery.facts(act, receipt, cause)):
+            act.log(receipt, step.batch)
         return receipt
 
     def _forget(self, step: Step) -> None:

@@ -67,6 +67,12 @@ class Intent(StrEnum):
     COMMAND = "command"  # `stop`, `approve 3f2a` and the like. They skip the queue, and no model sees them.
 
 
+INTERNAL = frozenset(
+    {Intent.ALERT, Intent.SCHEDULE, Intent.UPDATE, Intent.CHORE, Intent.DECLARATION, Intent.INCIDENT}
+    | {Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT, Intent.NOTICE}
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class File:
     """Something attached to a message."""
@@ -98,6 +104,8 @@ class Event:
     """The surface's earlier keys."""
     room: Surface = ""
     """What holds the surface: `slack:channel:<id>`, for a DM too."""
+    room_name: str = ""
+    """Such as `#incidents`, if that is no secret from the team."""
     thread: str = ""
     """The thread that the message sits in. Equal to `Posted.thread` of Relay's own messages there."""
     url: str = ""
@@ -121,16 +129,7 @@ class Event:
     @property
     def internal(self) -> bool:
         """Relay made it, as it does the digest of a storm of alerts. No platform waits for its answer."""
-        waited = (Intent.FOLLOW_UP, Intent.DECISION, Intent.DEFERRED, Intent.FIX, Intent.REPORT, Intent.NOTICE)
-        return self.intent in (
-            Intent.ALERT,
-            Intent.SCHEDULE,
-            Intent.UPDATE,
-            Intent.CHORE,
-            Intent.DECLARATION,
-            Intent.INCIDENT,
-            *waited,
-        )
+        return self.intent in INTERNAL
 
     @property
     def addressed(self) -> bool:

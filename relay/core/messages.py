@@ -50,6 +50,8 @@ class Place:
     """A DM or a private channel: its history is for its members."""
     direct: bool = False
     """A DM, or a thread in one."""
+    group: bool = field(default=False, compare=False)
+    """A DM between several people."""
     members: tuple[str, ...] = field(default=(), compare=False)
     """The ids of those who can read it, if it is private."""
     room: Surface = ""
@@ -59,6 +61,11 @@ class Place:
     """Of its channel, such as `#incidents`."""
     url: str = field(default="", compare=False)
     """Of its channel."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the whole team may know what is said there, unless it is marked."""
+        return not self.direct and not self.group and (not self.private or self.audience is Audience.TEAM)
 
 
 @dataclass(frozen=True, kw_only=True)

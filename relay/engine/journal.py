@@ -72,6 +72,16 @@ class Batch:
         self._about = about
         self.writes: list[Write] = []
         self.lines: list[Line] = []
+        self._shared: dict[str, Any] = {}
+
+    @contextmanager
+    def adding(self, facts: dict[str, Any]) -> Iterator[None]:
+        """Each line that is logged meanwhile has these fields too."""
+        self._shared = facts
+        try:
+            yield
+        finally:
+            self._shared = {}
 
     @contextmanager
     def undone_on(self, failure: type[Exception]) -> Iterator[None]:
@@ -86,7 +96,7 @@ class Batch:
         event = about or self._about
         line = {"at": self._clock.now().isoformat(timespec="milliseconds"), "kind": kind}
         line |= {"event": event.id} if event else {}
-        line |= {name: self._redact(value) for name, value in facts.items()}
+        line |= {name: self._redact(value) for name, value in (facts | self._shared).items()}
         confidential = viewpoint() or (event and event.audience is Audience.CONFIDENTIAL)
         self.lines.append(without_content(line) if confidential else line)
 

@@ -14,6 +14,7 @@ from relay.core.errors import Held, Transient
 from relay.core.events import Event, Ignored, Intent, Sender
 from relay.core.limits import FILE_CHARS, MESSAGE_FILES, TURN_CHARS, TURN_EVENTS
 from relay.core.retry import delay
+from relay.core.surfaces import SurfaceKind, surface_on
 from relay.core.waiting import first_of
 from relay.engine.failures import record_failure
 from relay.engine.journal import KEYS_KEPT, Batch, Job, Journal
@@ -149,12 +150,15 @@ class Queue:
     def _enter(self, event: Event, job: Job, route: Route, at: str, batch: Batch) -> None:
         batch.join(event, job.id, at)
         self._router.begin(event, batch)
+        incident = self._router.incident_of(event)
+        dm = [surface_on(event.platform, SurfaceKind.DM, event.actor)] if event.intent is Intent.DM else []
+        optional = {"place": event.room_name, "between": dm if event.room else [], "incident": incident}
         batch.log(
             "route",
             event,
             turn=job.id,
             why=route.why,
-            task="" if self._router.is_private(event) else self._router.task_of(event),
+            task="" if incident else self._router.task_of(event),
             surface=event.surface,
             room=event.room,
             intent=event.intent,
@@ -163,6 +167,7 @@ class Queue:
             audience=event.audience,
             url=event.url,
             text=event.text,
+            **{name: value for name, value in optional.items() if value},
         )
 
     async def _handle(self, turn: Turn) -> str:

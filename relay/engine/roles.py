@@ -27,8 +27,8 @@ class Router(Protocol):
 
     def task_of(self, event: Event) -> str: ...
 
-    def is_private(self, event: Event) -> bool:
-        """Whether the log must not name its task."""
+    def incident_of(self, event: Event) -> str:
+        """The private incident that it is inside, if any. The log then names no task."""
 
     def speaker_of(self, event: Event) -> str: ...
 

@@ -12,6 +12,7 @@ from relay.core.errors import RelayError
 from relay.core.files import write_whole
 from relay.core.text import literal
 from relay.engine.log import log_files
+from relay.engine.log_index import delete_index
 from relay.engine.store import rewrite_values
 from relay.graph.private import Kept
 from relay.graph.purge import find_text, purge_private_page, purge_text
@@ -37,13 +38,7 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
     found = find_text(workspace.root, text)
     if found and not dry_run:
         purge_text(workspace.root, text, REPLACEMENT)
-    for path in log_files(workspace.log):
-        *rows, torn = path.read_bytes().split(b"\n")
-        cleaned = [change(row) for row in rows]
-        if count := sum(old != new for old, new in zip(rows, cleaned, strict=True)):
-            found.append(f"log/{path.name} holds it in {count} of its lines")
-        if (count or torn) and not dry_run:
-            write_whole(path, b"".join(row + b"\n" for row in cleaned))
+    found += _purge_log(workspace, change, dry_run=dry_run)
     for path in (*workspace.fixes.glob("*.json"), *workspace.fixes.glob("*.pushing")):
         if (record := change(stored := path.read_bytes())) != stored:
             found.append(f"The record of {path.stem} holds it")
@@ -52,6 +47,20 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
     change_row = partial(_changed_row, change, text)
     if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change_row, dry_run=dry_run)):
         found.append(f"The journal holds it in {count} of its rows")
+    return found
+
+
+def _purge_log(workspace: Workspace, change: Callable[[bytes], bytes], *, dry_run: bool) -> list[str]:
+    found = []
+    for path in log_files(workspace.log):
+        *rows, torn = path.read_bytes().split(b"\n")
+        cleaned = [change(row) for row in rows]
+        if count := sum(old != new for old, new in zip(rows, cleaned, strict=True)):
+            found.append(f"log/{path.name} holds it in {count} of its lines")
+        if (count or torn) and not dry_run:
+            write_whole(path, b"".join(row + b"\n" for row in cleaned))
+    if not dry_run:
+        delete_index(workspace.log_index)  # A name or a key in it may hold the text.
     return found
 
 

@@ -1,12 +1,22 @@
-"""Which lines of the decision log may be shown with their content, given what has been marked since."""
+"""Which lines of the decision log may be shown with their content: given what has been marked since, and to whom."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
-from relay.engine.log import Line, without_content
+from relay.core.events import Audience, Intent
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
+from relay.engine.log import CONTENT_FIELDS, Line, without_content
+from relay.engine.log_facts import Room, room_around, room_of, room_told
 
 STILL = "9999"
 """Later than any line's time."""
 ORIGINS = ("route", "accepted")
+_SAID = ("route", "post", "edit", "issue", "channel", "alert")
+"""The kinds whose text is there to be read where it stands."""
+_CARRYING_AN_ACT = (Intent.DECISION, Intent.DEFERRED, Intent.NOTICE)
+"""Their events hold what another turn set out to send, to anyone."""
+_CHANNEL_OR_ISSUE = re.compile(r"#.*|[A-Z][A-Z0-9]*-\d+")
 
 
 def marks_in(lines: Iterable[Line]) -> dict[str, str]:
@@ -38,6 +48,69 @@ def shared(lines: Iterable[Line], context: Iterable[Line], marked_until: Mapping
     return [line if line.get("event") in shown and not is_marked(line) else _withheld(line) for line in lines]
 
 
-def _withheld(line: Line) -> Line:
+def _withheld(line: Line, why: str = "confidential") -> Line:
     """Even what a turn read says what it was about."""
-    return {name: value for name, value in without_content(line).items() if name != "drew_on"} | {"confidential": True}
+    return {name: value for name, value in without_content(line).items() if name != "drew_on"} | {why: True}
+
+
+def outside(line: Line, incidents: Collection[str]) -> Line:
+    """For someone who is in none of these private incidents. Their lines never had content."""
+    if line.get("incident") not in incidents:
+        return line
+    return {name: value for name, value in line.items() if name not in ("incident", "to", "between")}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A teammate, who reads what the whole team can and their own DMs. What the log cannot place, they do not read."""
+
+    name: str
+    dms: Collection[Surface]
+    rooms: Mapping[Surface, Room]
+
+    def shown(self, lines: Iterable[Line], turn: Sequence[Line]) -> list[Line]:
+        """`turn` has every line of their turn, as it was written."""
+        # Without its origin, nothing says where a turn was.
+        if any(line["kind"] == "route" for line in turn) and all(map(self._may_follow, turn)):
+            return list(lines)
+        return [self._message_only(line) for line in lines]
+
+    def _message_only(self, line: Line) -> Line:
+        if line.keys().isdisjoint({*CONTENT_FIELDS, "drew_on"}):
+            return line
+        if line["kind"] in _SAID and self._reads(line):
+            return {name: value for name, value in line.items() if name != "reason"}
+        return _withheld(line, "private")
+
+    def _may_follow(self, line: Line) -> bool:
+        """Whether the line leaves the rest of its turn open to them."""
+        if line.get("tool") == "send_message":  # One that was held or refused has no `post`.
+            to = str(line.get("arguments", {}).get("to", ""))
+            known = self._reads({"surface": to}) if ":" in to else to == self.name or _CHANNEL_OR_ISSUE.fullmatch(to)
+            if not (to and known):
+                return False
+        placed = "surface" in line and line["kind"] in (*_SAID, "unsent")
+        return (not placed or self._reads(line)) and all(self._reads({"surface": s}) for s in line.get("drew_on", ()))
+
+    def _reads(self, line: Line) -> bool:
+        kind = surface_kind(line["surface"])
+        if line.get("intent") in _CARRYING_AN_ACT or kind in (SurfaceKind.TERMINAL, SurfaceKind.API):
+            return False
+        room = room_told(line)
+        if not room and room_of(line) in self.dms:
+            return True
+        if not room and room_around(line["surface"]):
+            room = self.rooms.get(room_of(line))
+            # A channel with outsiders in it may have been made private since it was named.
+            if not room or (room.between is None and line.get("audience", Audience.TEAM) != Audience.TEAM):
+                return False
+        return not room or room.between is None or any(dm in self.dms for dm in room.between)
+
+
+def rooms_in(lines: Iterable[Line]) -> set[Surface]:
+    """Those that a `Member` must know, to judge these lines."""
+    rooms = set()
+    for line in lines:
+        addressed = str(line.get("arguments", {}).get("to", ""))
+        rooms |= {room_of(line), *map(room_around, (addressed, *line.get("drew_on", ())))}
+    return rooms - {""}

@@ -36,9 +36,11 @@ class Surfaces:
         return surface_on(self._platforms.tracker or "tracker", SurfaceKind.ISSUE, written) if bare else written
 
     async def place(self, address: str) -> Place:
-        address = self.address(address)
-        place = await self._platforms.of(address).place(address)
+        place = await self.unmarked(self.address(address))
         return replace(place, audience=audience_of(self._journal, place))
+
+    async def unmarked(self, address: str) -> Place:
+        return await self._platforms.of(address).place(address)
 
     def as_marked(self, event: Event) -> Event:
         """Its surface may have been marked confidential since it came."""

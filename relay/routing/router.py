@@ -153,8 +153,8 @@ class Router:
         bound = (self.index.task_for(surface) for surface in (event.surface, *event.former, event.room) if surface)
         return next((task.name for task in bound if task), "") or self._task_named_by(event)
 
-    def is_private(self, event: Event) -> bool:
-        return bool(self.privacy.viewpoint_of(event))
+    def incident_of(self, event: Event) -> str:
+        return self.privacy.viewpoint_of(event)
 
     def speaker_of(self, event: Event) -> str:
         return self.directory.name_of(event)

@@ -27,6 +27,7 @@ from relay.web.access import Access
 from relay.web.access.guesses import TooManyGuesses
 from relay.web.decisions import Turn
 from relay.web.openapi import Operation, document
+from relay.web.reader import TOKEN
 from relay.web.sources import Sources
 from relay.workspace.config import explain
 
@@ -178,7 +179,7 @@ class Api:
 
     async def decisions(self, request: web.Request) -> web.Response:
         asked = _query(shapes.DecisionQuery, request)
-        lines = await self._sources.decisions.latest(asked.limit + 1, asked.before, asked.kind)
+        lines = await self._sources.decisions.latest(TOKEN, asked.limit + 1, asked.before, asked.kind)
         following = lines[-2]["seq"] if len(lines) > asked.limit else None
         return _json(shapes.Decisions.model_validate({"items": lines[: asked.limit], "next": following}))
 
@@ -192,7 +193,7 @@ class Api:
         return web.json_response(await asyncio.to_thread(document, OPERATIONS))
 
     async def _turn(self, event_id: str) -> Turn:
-        if not (turn := await self._sources.decisions.turn(event_id)):
+        if not (turn := await self._sources.decisions.turn(TOKEN, event_id)):
             raise Refusal(404, "The log has no such event: use the id that POST /v1/events or /v1/decisions gave.")
         return turn
 

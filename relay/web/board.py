@@ -12,12 +12,12 @@ from aiohttp.typedefs import Handler
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 
 from relay.core.errors import RelayError
-from relay.core.surfaces import SurfaceKind, surface_on
 from relay.graph import Kind, NoSuchPage
 from relay.incident.overview import is_overdue
 from relay.web import addresses, markup, plot, wording
 from relay.web.access import Access
 from relay.web.entrance import Entrance
+from relay.web.names import Names
 from relay.web.reader import READER, zone_of
 from relay.web.sources import Sources
 
@@ -144,8 +144,7 @@ class Board:
         def render() -> bytes:
             people = [entry for entry in pages.values() if entry.kind is Kind.PERSON]
             shared["hues"] = {person.name: number % _HUES for number, person in enumerate(people)}
-            dms = {surface_on(on, SurfaceKind.DM, user): one.title for one in people for on, user in one.ids.items()}
-            shared["place"] = partial(wording.place, names=dms)
+            shared["place"] = Names(people).place
             return self._templates.get_template(screen.template).render(shared | screen.values).encode(errors="replace")
 
         return web.Response(

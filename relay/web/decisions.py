@@ -1,29 +1,33 @@
-"""The decision log as the team may see it. It is read backwards, a block at a time, off the event loop.
+"""The decision log as one reader may see it. It is read through its index, off the event loop.
 
-Every line leaves through `shared`, so no view or stream can show what was said on a confidential surface.
+Every line leaves through `_Reading.shown`, so no view or stream can forget who is looking.
 """
 
 import asyncio
-import logging
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from datetime import date, timedelta
-from itertools import islice
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import pairwise, takewhile
+from typing import TypeAlias, TypeVar
 
-import orjson
-
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Journal
-from relay.engine.log import Line, log_files
+from relay.engine.log import Line
+from relay.engine.log_facts import Room, is_trigger, outcome_of, room_around
+from relay.engine.log_index import Found, LogIndex, LogView, Wanted
+from relay.graph import Entry, Kind
 from relay.policy.marks import marked_until
-from relay.policy.secrecy import ORIGINS, shared, tells_provenance
+from relay.policy.secrecy import Member, outside, rooms_in, shared
+from relay.web.messages import Message, Messages, occasion, withheld
+from relay.web.names import Names, aliases_of
+from relay.web.reader import Reader
 
-logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
-BLOCK_BYTES = 256 * 1024
-_IN_A_SUMMARY = ("route", "post", "issue", "commit", "model", "outcome", "parked", "waiting", "retried")
+Traffic: TypeAlias = dict[str, list[Counter[str]]]
+"""By person and then by period, how many messages they `said` and were `sent`."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,9 @@ class Turn:
 
     id: str
     lines: list[Line]
+    places: Mapping[int, str] = field(default_factory=dict, kw_only=True)
+    """Where each line happened, in words, by its `seq`."""
+    task: str = field(default="", kw_only=True)
 
     def of(self, *kinds: str) -> list[Line]:
         return [line for line in self.lines if line["kind"] in kinds]
@@ -41,15 +48,13 @@ class Turn:
         return (self.of("route") or self.lines)[0]
 
     @property
-    def task(self) -> str:
-        return str(self.origin.get("task", ""))
-
-    @property
     def state(self) -> str:
         """The outcome, or `ignored`, `parked`, `waiting` or `running`."""
         last = next((line for line in reversed(self.lines) if line["kind"] != "duplicate"), self.lines[-1])
         last = (self.of("outcome", "ignored") or [last])[-1]
-        return str(last.get("outcome") or last["kind"]) if self.over or last["kind"] == "waiting" else "running"
+        if not self.over and last["kind"] != "waiting":
+            return "running"
+        return outcome_of(last.get("outcome") or last["kind"], self.lines)
 
     @property
     def over(self) -> bool:
@@ -62,106 +67,191 @@ class Turn:
         return None if None in costs else sum(costs)
 
 
+class _Cast:
+    """The people and merged tasks among one version of the pages."""
+
+    def __init__(self, pages: Mapping[str, Entry]) -> None:
+        self.pages = pages
+        self.names = Names(entry for entry in pages.values() if entry.kind is Kind.PERSON)
+        self._merged = {entry.name: entry.merged_into for entry in pages.values() if entry.merged_into in pages}
+
+    def survivor(self, task: str) -> str:
+        chain = [task]
+        while (into := self._merged.get(chain[-1])) and into not in chain:
+            chain.append(into)
+        return min(chain[chain.index(into) :]) if into else chain[-1]
+
+    def tasks_in(self, task: str) -> set[str]:
+        survivor = self.survivor(task)
+        return {survivor, *(name for name in self._merged if self.survivor(name) == survivor)}
+
+
 class Decisions:
-    def __init__(self, folder: Path, journal: Journal) -> None:
-        self._folder = folder
+    def __init__(self, index: LogIndex, journal: Journal, pages: Callable[[], Mapping[str, Entry]]) -> None:
+        self._index = index
         self._journal = journal
+        self._pages = pages
+        self._cast = _Cast({})
 
-    async def latest(self, limit: int, before: int | None = None, kind: str | None = None) -> list[Line]:
+    async def latest(
+        self, reader: Reader, limit: int, before: int | None = None, kind: str | None = None
+    ) -> list[Line]:
         """Newest first."""
+        return await self._read(reader, lambda log: log.latest(limit, before, kind))
 
-        def read(marked: Mapping[str, str]) -> list[Line]:
-            lines = self._backwards(holding=f'"kind":"{kind}"' if kind else "", before=before)
-            found = list(islice((line for line in lines if kind in (None, line["kind"])), limit))
-            return shared(found, self._origins(found), marked)
-
-        return await asyncio.to_thread(read, self._marked())
-
-    async def turn(self, event_id: str) -> Turn | None:
+    async def turn(self, reader: Reader, event_id: str) -> Turn | None:
         """The turn that the event began or joined."""
+        known = re.fullmatch("[0-9a-f]{12}", event_id)
+        return await self._read(reader, lambda log: next(iter(log.turns([event_id])), None)) if known else None
 
-        def read(marked: Mapping[str, str]) -> Turn | None:
-            lines = self._about(event_id)
-            turn_id = next((line["turn"] for line in lines if line["kind"] == "route"), event_id)
-            if turn_id != event_id:
-                lines = sorted({x["seq"]: x for x in lines + self._about(turn_id)}.values(), key=lambda x: x["seq"])
-            return Turn(turn_id, shared(lines, lines, marked)) if lines else None
+    async def turns(self, reader: Reader, since: datetime, limit: int) -> list[Turn]:
+        """The latest, newest first."""
+        return await self._read(reader, lambda log: log.latest_turns(since, limit))
 
-        return await asyncio.to_thread(read, self._marked()) if re.fullmatch("[0-9a-f]{12}", event_id) else None
+    async def messages(
+        self,
+        reader: Reader,
+        *,
+        person: str | None = None,
+        task: str | None = None,
+        turn: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        triggers: bool = False,
+        skip: int = 0,
+        limit: int = 50,
+    ) -> Messages:
+        """What was said to Relay and by it. With `triggers`, also the timers and alerts that began a turn.
 
-    async def turns(self, first: date, last: date, wanted: Callable[[Turn], bool], limit: int) -> list[Turn]:
-        """Those that began on these days, newest first, with only the lines that say what was asked and done."""
+        A person's are all that they said and were sent. A task's include those of the tasks merged into it.
+        """
+        wanted = Wanted(turn=turn, since=since, until=until, triggers=triggers)
+        return await self._read(reader, lambda log: log.messages(log.narrowed(wanted, person, task), skip, limit))
 
-        def read(marked: Mapping[str, str]) -> Iterator[Turn]:
-            unfinished: defaultdict[str, list[Line]] = defaultdict(list)
-            # A turn can run past midnight.
-            for line in self._backwards(days=(first, last + timedelta(days=1))):
-                if (line["kind"] in _IN_A_SUMMARY or "drew_on" in line) and "event" in line:
-                    unfinished[line.get("turn") or line["event"]].append(line)
-                    if line["kind"] == "route" and line["turn"] == line["event"]:
-                        lines = unfinished.pop(line["turn"])[::-1]
-                        turn = Turn(
-                            line["turn"], shared((x for x in lines if x["kind"] in _IN_A_SUMMARY), lines, marked)
-                        )
-                        if line["at"][:10] <= last.isoformat() and wanted(turn):
-                            yield turn
+    async def traffic(self, reader: Reader, bounds: Sequence[datetime], *, task: str | None = None) -> Traffic:
+        """For the period between each bound and the next."""
+        return await self._read(reader, lambda log: log.traffic(log.narrowed(Wanted(), None, task), bounds))
 
-        return await asyncio.to_thread(list, islice(read(self._marked()), limit))
+    async def _read(self, reader: Reader, look: Callable[["_Reading"], T]) -> T:
+        pages, marked = self._pages(), marked_until(self._journal)
 
-    def _marked(self) -> Mapping[str, str]:
-        return marked_until(self._journal)
+        def read(view: LogView) -> T:
+            cast = self._cast = self._cast if self._cast.pages is pages else _Cast(pages)
+            return look(_Reading(view, reader, marked, cast))
 
-    def _about(self, event_id: str) -> list[Line]:
-        lines = []
-        for line in self._backwards(holding=event_id):
-            if event_id in (line.get("event"), line.get("turn")):
-                lines.append(line)
-                if line["kind"] == "accepted":
-                    break
-        return lines[::-1]
-
-    def _origins(self, lines: list[Line]) -> list[Line]:
-        """The lines that say where these lines' events happened and what their turns read, however far back."""
-        events = {line["event"] for line in lines if "event" in line}
-        unknown, origins = set(events), []
-        for line in self._backwards(before=lines[0]["seq"] + 1) if events else ():
-            if tells_provenance(line) and not events.isdisjoint((line["event"], line.get("turn"))):
-                origins.append(line)
-                unknown -= {line["event"]} if line["kind"] in ORIGINS else set()
-                if not unknown:
-                    break
-        return origins
-
-    def _backwards(
-        self, *, holding: str = "", before: int | None = None, days: tuple[date, date] = (date.min, date.max)
-    ) -> Iterator[Line]:
-        needle = holding.encode()
-        for path in reversed(log_files(self._folder)):
-            for block in _blocks(path) if days[0].isoformat() <= path.stem <= days[1].isoformat() else ():
-                oldest = _parsed(path, [block[: block.index(b"\n")]]) if before else ()
-                if needle in block and not any(line["seq"] >= before for line in oldest):
-                    rows = (row for row in reversed(block.split(b"\n")) if row.strip() and needle in row)
-                    yield from (line for line in _parsed(path, rows) if not before or line["seq"] < before)
+        return await asyncio.to_thread(self._index.read, read)
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
-    """Runs of whole lines, from the end of the file. What follows the last newline is still being written."""
-    with path.open("rb") as file:
-        position, rest = file.seek(0, 2), b""
-        while position:
-            size = min(position, BLOCK_BYTES)
-            position = file.seek(position - size)
-            block = file.read(size) + rest
-            block = block[: block.rfind(b"\n") + 1]
-            start = block.find(b"\n") + 1 if position else 0
-            rest = block[:start]
-            if start < len(block):
-                yield block[start:]
+class _Reading:
+    def __init__(self, log: LogView, reader: Reader, marked: Mapping[str, str], cast: _Cast) -> None:
+        self._log, self._reader, self._marked, self._cast = log, reader, marked, cast
+        self._rooms: dict[Surface, Room] = {}
+        # One that has been made public has a page.
+        self._hidden = {name for name in log.incidents() if name not in reader.incidents and name not in cast.pages}
 
+    def shown(self, lines: Sequence[Line]) -> list[Line]:
+        """The one way out. A line is judged with its whole turn, so `lines` are one turn's, or one line of none."""
+        self._learn(rooms_in(lines))
+        visible = [outside(line, self._hidden) for line in shared(lines, lines, self._marked)]
+        reader = self._reader
+        return visible if reader.has_token else Member(reader.person, reader.dms, self._rooms).shown(visible, lines)
 
-def _parsed(path: Path, rows: Iterable[bytes]) -> Iterator[Line]:
-    for row in rows:
-        try:
-            yield orjson.loads(row)
-        except orjson.JSONDecodeError:
-            logger.warning("%s has a line that is not JSON, and is left out. `relay log` names it.", path)
+    def turns(self, events: Iterable[str]) -> list[Turn]:
+        found = self._log.turns(events)
+        self._learn(rooms_in(line for lines in found.values() for line in lines))
+        return [self._turn(turn, lines) for turn, lines in found.items()]
+
+    def latest(self, limit: int, before: int | None, kind: str | None) -> list[Line]:
+        return [line for line, _ in self._in_their_turns(self._log.latest(limit, before, kind))]
+
+    def latest_turns(self, since: datetime, limit: int) -> list[Turn]:
+        routes = self._log.beginnings(Wanted(since=since, triggers=True, hidden=self._hidden), limit)
+        return sorted(self.turns(routes), key=lambda turn: -turn.origin["seq"])
+
+    def narrowed(self, wanted: Wanted, person: str | None, task: str | None) -> Wanted:
+        parties = None
+        if person is not None:
+            aliases = aliases_of(page) if (page := self._cast.pages.get(person)) else set()
+            parties = {person, *aliases, *self._log.rooms_of(aliases)}
+        tasks = None if task is None else self._cast.tasks_in(task)
+        return replace(wanted, parties=parties, tasks=tasks, hidden=self._hidden)
+
+    def messages(self, wanted: Wanted, skip: int, limit: int) -> Messages:
+        found = self._log.messages(wanted, skip, limit)
+        self._learn(room_around(party) for one in found for party in one.to)
+        shown = self._in_their_turns([one.line for one in found])
+        rows = [self._message(one, line, turn) for one, (line, turn) in zip(found, shown, strict=True)]
+        return Messages(rows, self._log.count(wanted))
+
+    def traffic(self, wanted: Wanted, bounds: Sequence[datetime]) -> Traffic:
+        traffic: Traffic = defaultdict(lambda: [Counter() for _ in bounds[1:]])
+        for number, (since, until) in enumerate(pairwise(bounds)):
+            counted = self._log.count_by_party(replace(wanted, since=since, until=until))
+            self._learn(room_around(party) for party, _, _ in counted)
+            for party, said, sent in counted:
+                if name := self._named(party, linked=not said):
+                    traffic[name][number].update(said=said, sent=sent)
+        return dict(traffic)
+
+    def _learn(self, rooms: Iterable[Surface]) -> None:
+        if unknown := {room for room in rooms if room and room not in self._rooms}:
+            self._rooms |= self._log.rooms(unknown)
+
+    def _named(self, party: str, *, linked: bool) -> str:
+        """Empty for a recipient who is nobody: an earlier release's line has only its links to go by."""
+        name = self._cast.names.person(party, self._rooms)
+        is_id = (":" in name or "@" in name) and surface_kind(name) is not SurfaceKind.CHANNEL
+        return name if not linked or is_id or self._cast.names.is_person(name) else ""
+
+    def _turn(self, turn: str, written: Sequence[Line]) -> Turn:
+        lines, pages = self.shown(written), self._cast.pages
+        places = {line["seq"]: self._cast.names.where(line, self._rooms) for line in lines if "surface" in line}
+        # It may have come to its task only as it worked.
+        routed = (line.get("incident") or line.get("task") for line in lines if line["kind"] == "route")
+        replied = (line.get("task") for line in lines if line.get("reply"))
+        worked = (line.get("task") or line.get("page", "") for line in lines if line["kind"] in ("post", "commit"))
+        touched = (name for name in worked if name in pages and pages[name].kind is Kind.TASK)
+        task = next(filter(None, (*routed, *replied, *touched)), "")
+        return Turn(turn, lines, places=places, task=self._cast.survivor(task))
+
+    def _in_their_turns(self, lines: Sequence[Line]) -> list[tuple[Line, Turn]]:
+        turns = self.turns({line["event"] for line in lines if "event" in line})
+        turns += [self._turn("", [line]) for line in lines if "event" not in line]
+        shown = {(line["seq"], line.get("at")): (line, turn) for turn in turns for line in turn.lines}
+        return [shown[line["seq"], line.get("at")] for line in lines]
+
+    def _message(self, found: Found, line: Line, turn: Turn) -> Message:
+        spoken = line["kind"] == "route"
+        return Message(
+            seq=line["seq"],
+            at=datetime.fromisoformat(line["at"]),
+            sender=self._named(line["who"], linked=False) if spoken else "",
+            to=tuple(dict.fromkeys(filter(None, (self._named(party, linked=True) for party in found.to)))),
+            where=turn.places[line["seq"]],
+            surface=line["surface"],
+            url=line.get("url", ""),
+            text=line.get("text", ""),
+            withheld="" if "text" in line else withheld(line),
+            turn=turn.id,
+            state=turn.state if turn.id else "",
+            task=self._cast.survivor(line.get("task", "")) or turn.task,
+            why=occasion(line) if spoken else self._why(line, turn),
+            is_trigger=is_trigger(line),
+        )
+
+    def _why(self, line: Line, turn: Turn) -> str:
+        """The reason that Relay gave, if the reader may have it. Otherwise what it was answering or acting on."""
+        later = (other for other in turn.lines if other["seq"] > line["seq"])
+        # An earlier release logged it only with the tool call, which follows its act and that act's commits.
+        call = next((x for x in takewhile(lambda x: x["kind"] in ("commit", "tool"), later) if "tool" in x), {})
+        if reason := line.get("reason") or ("to" not in line and call.get("reason")):
+            return str(reason)
+        routes = [route for route in turn.of("route") if route["seq"] < line["seq"]]
+        if not routes:
+            return "A notice of Relay's own"
+        here = [route for route in routes if route["surface"] == line["surface"]]
+        if happened := occasion(route := (here or routes)[-1]):
+            return happened
+        name = self._named(route["who"], linked=False)
+        who = page.title if (page := self._cast.pages.get(name)) else name
+        return f"In answer to {who}" if line.get("reply", here and "to" not in line) else f"After a message from {who}"

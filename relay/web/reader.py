@@ -28,6 +28,7 @@ class Reader:
     """The names of the private ones whose channel they are in now. The token is in none."""
 
 
+TOKEN = Reader(has_token=True)
 READER = web.RequestKey("reader", Reader)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from relay.core.viewpoint import inside
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
+from relay.engine.log_index import LogIndex
 from relay.graph import Entry, Graph, Kind
 from relay.incident.evidence import EvidenceStore
 from relay.incident.postmortem.timeline import Timeline
@@ -32,7 +33,7 @@ class Sources:
     _pages: dict[str, Entry] | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
-        self.decisions = Decisions(self.workspace.log, self.journal)
+        self.decisions = Decisions(LogIndex(self.workspace.log, self.workspace.log_index), self.journal, self.pages)
         self.changed()
         self.journal.listeners.append(lambda line: self.changed())
         self.graph.on_change.append(self._forget_pages)

@@ -1,9 +1,6 @@
-"""Times, sums and surfaces as the board words them."""
+"""Times and sums as the board words them."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
-
-from relay.core.surfaces import SurfaceKind, id_of, platform_of, surface_kind
 
 _UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"))
 
@@ -28,20 +25,3 @@ def lasting(span: timedelta) -> str:
 
 def money(dollars: float | None) -> str:
     return "price unknown" if dollars is None else f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
-
-
-def place(surface: str, names: Mapping[str, str]) -> str:
-    """`names` are people's, by the surface of their DM."""
-    match kind := surface_kind(surface):
-        case SurfaceKind.ISSUE | SurfaceKind.PULL:
-            return id_of(surface)
-        case SurfaceKind.DM:
-            return f"DM with {names.get(surface, id_of(surface))}"
-        case SurfaceKind.CHANNEL | SurfaceKind.THREAD:
-            return f"{platform_of(surface).capitalize()} {kind}"
-        case SurfaceKind.TIMER:
-            return "Follow-up"
-        case SurfaceKind.API:
-            return f"API: {surface.split(':')[1]}"
-        case _:
-            return platform_of(surface).capitalize()

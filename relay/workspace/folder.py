@@ -32,6 +32,7 @@ class Workspace:
         self.log = self.root / "log"
         self.state = self.root / ".relay"
         self.journal = self.state / "journal.db"
+        self.log_index = self.state / "log-index.db"
         self.mirrors = self.state / "code"
         self.fixes = self.state / "fixes"
         self.witness = self.root / ".git" / "relay-has-run"

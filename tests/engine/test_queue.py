@@ -21,7 +21,7 @@ class Recorder:
     def queue_of(self, event):
         return ""
 
-    task_of = speaker_of = is_private = queue_of
+    task_of = speaker_of = incident_of = queue_of
 
     async def screen(self, event):
         return event

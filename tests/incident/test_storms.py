@@ -55,10 +55,7 @@ class Rig:
     def task_of(self, event):
         return ""
 
-    speaker_of = queue_of = task_of
-
-    def is_private(self, event):
-        return False
+    speaker_of = queue_of = incident_of = task_of
 
     def route(self, event, *, joining):
         return Route("alert", alone=True)

@@ -8,6 +8,7 @@ import pytest
 from relay.cli.lines import shared_view
 from relay.core.errors import RelayError
 from relay.policy.marks import has_marker
+from relay.web.reader import TOKEN
 from tests.people import command, posted_to, say, wait
 from tests.scripts import (
     DANA,
@@ -53,11 +54,11 @@ def test_every_usual_spelling_is_a_marker_and_the_adjective_is_not():
 
 async def shown(world):
     """All that the board, the API and `relay log` can show of the log."""
-    decisions, today = world.relay.sources.decisions, world.clock.now().date()
-    turns = [await decisions.turn(line["event"]) for line in world.log("route")]
-    by_kind = [await decisions.latest(1, line["seq"] + 1, line["kind"]) for line in world.log()]
-    listed = await decisions.turns(today, today, lambda turn: True, 50)
-    return str([await decisions.latest(500), turns, by_kind, listed, shared_view(world.log())])
+    decisions = world.relay.sources.decisions
+    turns = [await decisions.turn(TOKEN, line["event"]) for line in world.log("route")]
+    by_kind = [await decisions.latest(TOKEN, 1, line["seq"] + 1, line["kind"]) for line in world.log()]
+    listed = [await decisions.turns(TOKEN, world.clock.now() - timedelta(days=1), 50), await decisions.messages(TOKEN)]
+    return str([await decisions.latest(TOKEN, 500), turns, by_kind, listed, shared_view(world.log())])
 
 
 @pytest.mark.parametrize("marker", ["*Confidential:*", "[confidential]", "CONFIDENTIAL -", "Confidential :"])

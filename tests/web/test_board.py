@@ -13,7 +13,7 @@ async def test_an_incident_shows_in_every_view_and_every_link_works(world, clien
     assert "Webhooks fail at peak" in front and "Lookups block the enqueue." in front
     assert re.search(r"Who owes what.*Marcus Webb.*due <time[^>]*>Mon 2 Mar, 13:00", front, re.DOTALL)
     assert re.search("Can you raise the pool.*is on it", await get(client, "/timeline?task=webhooks"), re.DOTALL)
-    assert "No turns on these days" in await get(client, "/timeline?who=li")
+    assert "No messages on these days" in await get(client, "/timeline?who=li")
     behind = await get(client, f"/turns/{turn}")
     assert all(part in behind for part in ("&lt;event&gt;", "read_code", "Because of create_page", "Committed", "$0."))
     assert f"/turns/{turn}" in await get(client, "/pages/webhooks")

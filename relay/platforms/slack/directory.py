@@ -140,6 +140,7 @@ class Directory:
             audience=await self._audience(channel),
             private=channel.private,
             direct=channel.is_im,
+            group=channel.is_mpim,
             members=tuple(await self._members_of(channel) or ()) if channel.private else (),
             room=channel_key(channel_id),
             name=channel.name and f"#{channel.name}",

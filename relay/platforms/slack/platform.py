@@ -87,12 +87,14 @@ class SlackPlatform:
         )
         text = without_mention(event.text, me.user_id) if called else event.text
         names = await self._directory.names(reference for reference in references if not (called and reference == own))
+        room = await self._room(event, sender)
         return replace(
             inbound.addressed(event, me.user_id),
             text=named(text, references, names),
             files=tuple([await files.described(self._api, file) for file in event.files]),
             sender=sender,
-            audience=await self._audience(event, sender),
+            audience=room.audience if room else Audience.OUTSIDERS,
+            room_name=room.name if room and room.is_open else "",
             url=permalink(me.url, handle["channel"], handle["ts"], handle["root"]),
         )
 
@@ -176,14 +178,14 @@ class SlackPlatform:
     async def missed(self, since: datetime, surfaces: Sequence[Surface]) -> list[Event]:
         return await self._history.missed(since, surfaces)
 
-    async def _audience(self, event: Event, sender: Sender) -> Audience:
+    async def _room(self, event: Event, sender: Sender) -> Place | None:
         # The event itself may know better than the cache.
         if sender is Sender.GUEST or event.handle.get("shared"):
-            return Audience.OUTSIDERS
+            return None
         try:
-            return (await self._directory.place(event.room)).audience
+            return await self._directory.place(event.room)
         except Refused:
-            return Audience.OUTSIDERS
+            return None
 
     def _reconnected(self) -> None:
         self._history.forget_progress()

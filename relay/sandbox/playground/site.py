@@ -13,6 +13,7 @@ from relay.sandbox.playground.rooms import Rooms
 from relay.sandbox.world import World
 from relay.web.access import Access
 from relay.web.board import Board, Screen
+from relay.web.reader import READER
 from relay.web.server import public_server
 from relay.web.sources import Sources
 from relay.web.views import add_views
@@ -34,7 +35,7 @@ async def playground(world: World, *, live: bool, port: int = 0) -> AsyncIterato
         return response
 
     async def conversations(sources: Sources, request: web.Request) -> Screen:
-        posts = await sources.decisions.latest(500, kind="post")
+        posts = await sources.decisions.latest(request[READER], 500, kind="post")
         rooms = Rooms(world, {line["url"]: line["event"] for line in posts if "event" in line}).all()
         room = rooms.get(request.query.get("in", "")) or max(rooms.values(), key=lambda room: room.size)
         speaker = next((one for one in (request.query.get("as"), *room.people) if one in room.people), "")

@@ -41,5 +41,5 @@ async def _is_hidden(sources: Sources, reader: Reader, approval: Approval) -> bo
     origin = approval.origin
     if origin.audience is Audience.CONFIDENTIAL or is_marked(sources.journal, "confidential", origin):
         return True
-    asked_in = await sources.decisions.turn(origin.id)
-    return any("confidential" in line for line in (asked_in.of("approval") if asked_in else ()))
+    asked_in = await sources.decisions.turn(reader, origin.id)
+    return not any("text" in line for line in (asked_in.of("approval") if asked_in else ()))

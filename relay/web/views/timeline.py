@@ -1,50 +1,68 @@
 """What was said to Relay and by it, and the turn behind each."""
 
-from collections import Counter, defaultdict
-from datetime import timedelta
+import asyncio
+from datetime import datetime, time, timedelta
+from itertools import groupby
 
 from aiohttp import web
 
 from relay.web.board import Screen
-from relay.web.decisions import Turn
-from relay.web.reader import zone_of
+from relay.web.messages import Message, withheld
+from relay.web.reader import READER, zone_of
 from relay.web.sources import Sources
-from relay.web.views.query import WEEK, day_in, paged, today_of
+from relay.web.views.query import MOST_ROWS, WEEK, day_in, paged, today_of
 
-MOST_TURNS_CHARTED = 2_000
 MOST_LANES = 12
 
 
 async def timeline(sources: Sources, request: web.Request) -> Screen:
-    last = day_in(request, "until") or today_of(sources, zone_of(request))
+    reader, zone = request[READER], zone_of(request)
+    today, day = today_of(sources, zone), day_in(request, "day")
+    last = day_in(request, "until") or (day if day and not today - WEEK < day <= today else today)
     days = [last - timedelta(days=back) for back in range(6, -1, -1)]
-    day, who, task = day_in(request, "day"), request.query.get("who"), request.query.get("task")
-
-    def wanted(turn: Turn) -> bool:
-        about = task in (None, turn.task, *(line["page"] for line in turn.of("commit")))
-        return about and who in (None, turn.origin["who"])
-
-    turns = await sources.decisions.turns(day or days[0], day or last, wanted, MOST_TURNS_CHARTED)
-    lanes: defaultdict[str, defaultdict[str, list[Turn]]] = defaultdict(lambda: defaultdict(list))
-    for one in reversed(turns):
-        lanes[one.origin["who"]][one.origin["at"][:10]].append(one)
-    busiest = Counter(one.origin["who"] for one in turns).most_common()
+    who, task = request.query.get("who") or None, request.query.get("task") or None
+    bounds = [datetime.combine(each, time(), zone) for each in (*days, last + timedelta(days=1))]
+    since = datetime.combine(day, time(), zone) if day else bounds[0]
+    until, skip = since + timedelta(days=1) if day else bounds[-1], paged([], request)["skip"]
+    found, traffic = await asyncio.gather(
+        sources.decisions.messages(
+            reader, person=who, task=task, since=since, until=until, triggers=not who, skip=skip, limit=MOST_ROWS
+        ),
+        sources.decisions.traffic(reader, bounds, task=task),
+    )
+    busiest = sorted(traffic, key=lambda name: (name != who, -sum(each.total() for each in traffic[name]), name))
+    by_day = groupby(found.rows, key=lambda message: message.at.astimezone(zone).date())
     return Screen(
         "timeline.html",
         {
             "days": days,
-            "lanes": {name: lanes[name] for name, _ in busiest[:MOST_LANES]},
+            "day": day,
+            "who": who,
+            "task": task,
+            "lanes": {name: traffic[name] for name in busiest[:MOST_LANES]},
             "other_lanes": max(len(busiest) - MOST_LANES, 0),
-            "capped": len(turns) == MOST_TURNS_CHARTED,
             "earlier": last - WEEK,
-            "later": last + WEEK if last < today_of(sources, zone_of(request)) else None,
-            "filters": [str(value) for value in (day, who, task) if value],
-            **paged(turns, request),
+            "later": last + WEEK if last < today else None,
+            "exchanges": [(each, _by_turn(list(messages))) for each, messages in by_day],
+            "skip": skip,
+            "step": MOST_ROWS,
+            "total": found.total,
         },
     )
 
 
+def _by_turn(messages: list[Message]) -> list[list[Message]]:
+    """The latest turn first, and each one's messages in the order in which they came."""
+    turns: dict[str | int, list[Message]] = {}
+    for message in messages:
+        turns.setdefault(message.turn or message.seq, []).insert(0, message)
+    return list(turns.values())
+
+
 async def turn(sources: Sources, request: web.Request) -> Screen:
-    if not (found := await sources.decisions.turn(request.match_info["id"])):
+    reader = request[READER]
+    if not (found := await sources.decisions.turn(reader, request.match_info["id"])):
         raise web.HTTPNotFound(text="The log has no such event. The timeline lists those that it has.")
-    return Screen("turn.html", {"turn": found})
+    said = await sources.decisions.messages(reader, turn=found.id, triggers=True, limit=len(found.lines))
+    messages = {message.seq: message for message in said.rows}
+    return Screen("turn.html", {"turn": found, "messages": messages, "withheld": withheld})
