@@ -26,7 +26,10 @@ features:
       callback_id: declare_from_message
       description: Declare an incident from this message
 oauth_config:
+  # For Sign in with Slack on the board, fill in redirect_urls and user. docs/sign-in.md has the steps.
+  # redirect_urls: [https://relay.example.com/sign-in/slack/callback]
   scopes:
+    # user: [openid, email, profile]
     bot:
       - app_mentions:read  # The mention that invites Relay to a channel
       - channels:history  # Messages where Relay is a member

@@ -1,8 +1,10 @@
 """The ways into the board that the environment switches on."""
 
+from contextlib import AsyncExitStack
 from typing import cast
 
 from relay.app.connections import Connections
+from relay.core.platforms import Platforms
 from relay.core.sign_in import IdentityProvider
 from relay.engine.journal import Journal
 from relay.graph import Graph
@@ -12,11 +14,12 @@ from relay.web.access import Access
 from relay.web.access.guesses import Guesses
 from relay.web.access.members import Members
 from relay.web.access.sessions import SignOuts, session_key
+from relay.workspace.environment import Environment
 
 
 async def open_access(connections: Connections, journal: Journal, graph: Graph) -> Access:
     environment, platforms = connections.environment, connections.platforms
-    token, providers = environment["RELAY_API_TOKEN"], identity_providers(connections)
+    token, providers = environment["RELAY_API_TOKEN"], identity_providers(environment, platforms, connections.stack)
     return Access(
         token,
         key=await session_key(journal) if token or providers else "",
@@ -28,8 +31,7 @@ async def open_access(connections: Connections, journal: Journal, graph: Graph) 
     )
 
 
-def identity_providers(connections: Connections) -> list[IdentityProvider]:
-    environment = connections.environment
+def identity_providers(environment: Environment, platforms: Platforms, stack: AsyncExitStack) -> list[IdentityProvider]:
     if not (environment.slack_sign_in or environment.oidc):
         return []
     from relay.platforms.openid import OpenIdProvider
@@ -39,12 +41,12 @@ def identity_providers(connections: Connections) -> list[IdentityProvider]:
         from relay.platforms.slack import SlackPlatform
         from relay.platforms.slack.sign_in import SlackSignIn
 
-        slack = cast(SlackPlatform, connections.platforms.chats[SlackPlatform.name])
+        slack = cast(SlackPlatform, platforms.chats[SlackPlatform.name])
         client = environment["SLACK_CLIENT_ID"] or "", environment["SLACK_CLIENT_SECRET"] or ""
         providers.append(SlackSignIn(environment["SLACK_ISSUER_URL"], *client, slack.team_id))
     if environment.oidc:
         client = environment["RELAY_OIDC_CLIENT_ID"] or "", environment["RELAY_OIDC_CLIENT_SECRET"] or ""
         providers.append(OpenIdProvider(environment["RELAY_OIDC_ISSUER_URL"] or "", *client))
     for provider in providers:
-        connections.stack.push_async_callback(provider.close)
+        stack.push_async_callback(provider.close)
     return [*providers]

@@ -55,6 +55,7 @@ async def examine(workspace: Workspace, environment: Environment, clock: Clock) 
             optional.alerts,
             optional.statuspage,
             optional.telemetry,
+            optional.board,
             optional.tools,
         )
         for task in [asyncio.create_task(findings_of(check)) for check in everything]:

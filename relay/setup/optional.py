@@ -5,14 +5,20 @@ from contextlib import AsyncExitStack
 from importlib.util import find_spec
 
 from relay.app.connections import Connections
+from relay.app.sign_in import identity_providers
 from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.core.limits import SERVICE_SECONDS
-from relay.setup.connections import ClosedInbox
+from relay.core.platforms import Platforms
+from relay.core.sign_in import callback_path
+from relay.setup.connections import ClosedInbox, open_slack
 from relay.setup.findings import Finding, tried
+from relay.web.access.members import NOBODY_VOUCHES
 from relay.workspace import Workspace
 from relay.workspace.config import ActKind, Config
 from relay.workspace.environment import Environment
+
+TOKEN_CHARS = 20
 
 
 class OptionalServices:
@@ -56,6 +62,27 @@ class OptionalServices:
             yield await tried("telemetry", reader.check(self._clock.now()), f"{reader.name} answers.")
         if (sources.metrics or sources.logs) and self._connections.environment.slack and not find_spec("matplotlib"):
             yield Finding("warn", "telemetry", "Charts will be text. For pictures: `pip install '.[charts]'`.")
+
+    async def board(self) -> AsyncIterator[Finding]:
+        environment, stack, platforms = self._connections.environment, self._connections.stack, Platforms()
+        public_url, proxies = environment.public_url, environment.trusted_proxies
+        if environment["SLACK_CLIENT_SECRET"] and not public_url:
+            yield Finding("warn", "board", "Sign in with Slack is off. Set RELAY_PUBLIC_URL to the board's address.")
+        if environment.slack_sign_in:
+            slack = await stack.enter_async_context(open_slack(environment))
+            platforms.chats[slack.name] = slack
+        if environment.oidc and not (environment.slack or environment.linear):
+            yield Finding("FAIL", "board", f"Nobody could sign in. {NOBODY_VOUCHES}")
+        for provider in identity_providers(environment, platforms, stack):
+            back = public_url + callback_path(provider.name)
+            fine = f"{provider.title} answers for signing in. Only a sign-in can prove that it knows {back}."
+            yield await tried("board", provider.check(back), fine)
+        if token := environment["RELAY_API_TOKEN"]:
+            if len(token) < TOKEN_CHARS:
+                yield Finding("warn", "board", f"Make RELAY_API_TOKEN at least {TOKEN_CHARS} random characters long.")
+            if public_url.startswith("https:") and not proxies:
+                why = "Behind a proxy, anyone's wrong tokens hold up everyone's"
+                yield Finding("warn", "board", f"{why}. Set RELAY_TRUSTED_PROXIES to its address.")
 
     async def tools(self) -> AsyncIterator[Finding]:
         toolbox = self._connections.toolbox(self._workspace)

@@ -1,11 +1,13 @@
 """Who is let in, as what, and for how long. `test_sign_in.py` has the providers."""
 
 import re
+import time
 from ipaddress import ip_network
 from unittest.mock import Mock
 
 import aiohttp
 import pytest
+from aiohttp import web
 from aiohttp.test_utils import make_mocked_request
 
 from relay.core.sign_in import EMAIL, Identity
@@ -13,8 +15,10 @@ from relay.core.surfaces import channel_of
 from relay.graph import SetField
 from relay.sandbox.standin import Fault
 from relay.web.access import COOKIE, Access, guesses
+from relay.web.access.cookies import Seal
 from relay.web.access.guesses import Guesses, TooManyGuesses
 from relay.web.access.members import NotAMember
+from relay.web.access.sessions import SESSION_SECONDS
 from relay.web.reader import Reader
 from tests.graph.workspace import by
 from tests.people import say
@@ -81,6 +85,33 @@ async def test_the_platform_says_who_is_a_member_and_what_is_theirs_at_every_req
         calls = len(slack.calls)
         await get(browser, "/", 503)
         assert len(slack.calls) == calls
+
+
+async def test_with_no_chat_the_tracker_says_who_is_a_member_and_with_neither_nobody_is(unstarted):
+    world, dana = unstarted, Identity(EMAIL, unstarted.company.person("dana").email)
+    world.linear.add_user("Gus", "gus@example.com", guest=True)
+    async with world.serving(world.linear.environment()) as relay:
+        assert await relay.access.member(dana) == Reader("dana", world.company.person("dana").name)
+        for outsider in (Identity(EMAIL, "gus@example.com"), Identity(EMAIL, "dana"), Identity("slack", DANA)):
+            with pytest.raises(NotAMember):
+                await relay.access.member(outsider)
+    async with world.serving({}) as relay:
+        with pytest.raises(NotAMember, match="neither is connected"):
+            await relay.access.member(dana)
+
+
+def test_a_cookie_is_secure_at_a_public_address_with_tls_and_ends_after_two_weeks(monkeypatch):
+    access, secure = Access(TOKEN, public_url="https://relay.example.com"), []
+    for host, identity in (("relay:8080", Identity("slack", DANA)), ("relay.example.com", None), ("relay:8080", None)):
+        access.start_session(make_mocked_request("GET", "/", {"Host": host}), response := web.Response(), identity)
+        secure.append(bool(response.cookies[COOKIE]["secure"]))
+    assert secure == [True, True, False]
+
+    seal, now = Seal("key"), time.time()
+    cookie = seal.close("value", SESSION_SECONDS)
+    for days, opened in ((13, "value"), (15, None)):
+        monkeypatch.setattr(time, "time", lambda days=days: now + days * 24 * 3600)
+        assert seal.open(str, cookie) == opened
 
 
 async def test_a_session_outlives_a_restart_but_not_a_sign_out_and_no_other_site_can_end_it(unstarted):
