@@ -62,7 +62,10 @@ async def registered(issuer):
     url = f"http://127.0.0.1:{free_port()}"
     settings = {"RELAY_PUBLIC_URL": url}
     for name, prefix, method in (("slack", "SLACK", "post"), ("oidc", "RELAY_OIDC", "basic")):
-        wanted = {"redirect_uris": [f"{url}/sign-in/{name}/callback"], "token_endpoint_auth_method": f"client_secret_{method}"}
+        wanted = {
+            "redirect_uris": [f"{url}/sign-in/{name}/callback"],
+            "token_endpoint_auth_method": f"client_secret_{method}",
+        }
         async with aiohttp.request("POST", f"{issuer}/oauth2/clients", json=wanted) as answer:
             client = await answer.json()
         settings |= {f"{prefix}_{key.upper()}": client[key] for key in ("client_id", "client_secret")}
@@ -166,7 +169,9 @@ async def test_the_doctor_tries_each_provider(unstarted, issuer):
     variables = unstarted.environment() | await registered(issuer)
     assert re.fullmatch("FAIL .* only to https://.*\nok localhost answers.*/sign-in/oidc/callback.", await said())
     wrong = await said(SLACK_CLIENT_SECRET="wrong", RELAY_OIDC_ISSUER_URL=f"{issuer}/realm", RELAY_API_TOKEN="short")
-    assert re.fullmatch("FAIL .*SLACK_CLIENT_SECRET.\nFAIL .*RELAY_OIDC_ISSUER_URL.\nwarn Make RELAY_API_TOKEN.*", wrong)
+    assert re.fullmatch(
+        "FAIL .*SLACK_CLIENT_SECRET.\nFAIL .*RELAY_OIDC_ISSUER_URL.\nwarn Make RELAY_API_TOKEN.*", wrong
+    )
     assert re.fullmatch("warn .*Slack is off.*\nFAIL .*also set RELAY_PUBLIC_URL.", await said(RELAY_PUBLIC_URL=""))
 
 
