@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from relay.core.changes import Change, service_key
 from relay.core.text import cut, literal
-from relay.graph import Graph, Page
+from relay.graph import Graph, Page, Record
 from relay.graph.dates import read_moment
 from relay.incident import theories
 from relay.incident.alerts.storms import Firing, Storms
@@ -56,10 +56,10 @@ class Timeline:
         opened = min((commit.at for commit in commits), default=until).astimezone(UTC)
         firings = self.storms.firings(page.entry, record.began or opened, until)
         began = min([record.began or opened, *(firing.fired for firing in firings)])
-        marks = [
-            Row(at, "milestone", f"**{name.capitalize()}**") for name in _MILESTONES if (at := getattr(record, name))
-        ]
-        marks += [] if record.detected or firings else [Row(opened, "milestone", "**Reported**")]
+        marks = [_milestone(record, name, at) for name in _MILESTONES if (at := getattr(record, name))]
+        # The page of an incident that was written up afterwards says nothing of when it was reported.
+        if not (record.detected or firings or page.entry.imported or opened > until):
+            marks.append(Row(opened, "milestone", "**Reported**"))
         decided = _noted(page.section(DECISIONS), written, opened)
         rows = [
             *map(_change_row, self._changes(page, firings, began, until)),
@@ -68,7 +68,7 @@ class Timeline:
             *_noted(page.section("Timeline"), written, opened),
             *_theory_rows(page, written),
             *(row._replace(kind="decision", text=f"Decided: {row.text}") for row in decided),
-            *[Row(until, "milestone", "**Resolved**")] * resolved,
+            *[_milestone(record, "resolved", until)] * resolved,
         ]
         # By the minute, as pages are written. Within one, causes come before effects.
         rows = [row._replace(at=row.at.astimezone(UTC).replace(second=0, microsecond=0)) for row in rows]
@@ -111,6 +111,10 @@ class Timeline:
         blame = await asyncio.to_thread(self.graph.repository.git, *arguments, ok=(0, 128))  # Not committed yet.
         lines = re.findall(r"(?m)^author-time (\d+)\n(?:[^\t].*\n)*\t(.*)", blame.decode(errors="replace"))
         return {line.strip(): datetime.fromtimestamp(int(seconds), UTC) for seconds, line in lines}
+
+
+def _milestone(record: Record, name: str, at: datetime) -> Row:
+    return Row(at, "milestone", f"**{name.capitalize()}**", timed=name not in record.days_only)
 
 
 def _change_row(change: Change) -> Row:
