@@ -20,7 +20,7 @@ class Plot:
 def plot(curve: Curve) -> Plot:
     values = [value if value is not None and math.isfinite(value) else None for value in curve.values]
     known = [value for value in values if value is not None] or [0]
-    low, high, last = min(0, *known), max(known), max(len(values) - 1, 1)
+    low, high, last = min(0, *known), max(0, *known), max(len(values) - 1, 1)
     points = [
         None if value is None else f"{100 * place / last:.2f} {100 - 100 * (value - low) / (high - low or 1):.2f}"
         for place, value in enumerate(values)

@@ -110,7 +110,7 @@ async def seen_outside(incident):
     api = ("/v1/tasks", "/v1/pages", "/v1/decisions?limit=200", "/v1/report", "/pages?q=stolen", "/metrics")
     async with aiohttp.ClientSession(world.relay.url, headers={"Authorization": f"Bearer {TOKEN}"}) as client:
         seen |= {path: str(await get(client, path)) for path in (*VIEWS, *api, *turns)}
-        for path in (f"/pages/{name}", f"/v1/pages/{name}", "/v1/pages/findings"):
+        for path in (f"/pages/{name}", f"/incidents/{name}", f"/v1/pages/{name}", "/v1/pages/findings"):
             seen[f"{path} (absent)"] = str(await get(client, path, 404))
     assert not [path for path in ("/", "/pages", "/spend", "/graph", *api[:2], api[3]) if NAME.search(seen[path])]
 

@@ -1,6 +1,6 @@
 """One incident, or any other task: how it stands, what happened, and what is left to do."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from aiohttp import web
 
@@ -11,13 +11,15 @@ from relay.incident import theories
 from relay.incident.live.status import is_over, said, state_of
 from relay.incident.postmortem.drafts import postmortem_name
 from relay.incident.postmortem.endings import is_resolved
+from relay.incident.postmortem.timeline import Row
 from relay.incident.report import minutes_to
 from relay.web.addresses import task_url
 from relay.web.board import Screen
+from relay.web.messages import Message
 from relay.web.reader import READER
 from relay.web.sources import Sources
 
-MOST_EVENTS = 200
+MOST_ROWS, MOST_MESSAGES = 150, 40
 MOST_COMMITMENTS = 50
 
 
@@ -33,6 +35,8 @@ async def incident(sources: Sources, request: web.Request) -> Screen:
         keys = [key for entry in (task, *merged) for key in (entry.name, *entry.surfaces)]
         ended = record.resolved if is_resolved(task) else None
         rows = await sources.timeline.of(page, ended or now, resolved=bool(ended))
+        quiet = "quiet" in request.query
+        messages = await sources.decisions.messages(reader, task=name, limit=0 if quiet else MOST_MESSAGES)
         spans = {end: minutes_to(record, end) for end in ("acknowledged", "mitigated", "resolved")}
         return Screen(
             "incident.html",
@@ -50,9 +54,19 @@ async def incident(sources: Sources, request: web.Request) -> Screen:
                 "ended": [one for one in commitments_of(page) if not one.is_open],
                 "most": MOST_COMMITMENTS,
                 "postmortem": await _postmortem(sources, task),
-                "rows": rows,
+                "story": sorted([*rows[-MOST_ROWS:], *messages.rows], key=_in_order),
+                "earlier_rows": max(len(rows) - MOST_ROWS, 0),
+                "messages": messages,
+                "quiet": quiet,
             },
         )
+
+
+def _in_order(item: Row | Message) -> tuple[datetime, int, int]:
+    """A page's times are minutes. Within one, what happened comes before the talk, and the talk before its record."""
+    if isinstance(item, Message):
+        return item.at.replace(second=0, microsecond=0), 1, item.seq
+    return item.at, 0 if item.kind in ("change", "alert") else 2, 0
 
 
 def _is_merged_into(entry: Entry, task: Entry, sources: Sources) -> bool:
