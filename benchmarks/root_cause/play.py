@@ -66,7 +66,7 @@ async def play(case: Case, source: Source | None) -> Outcome:
             variables |= prometheus.environment() | loki.environment()
             async with world.serving(variables | (source.environment(world.model) if source else {})) as relay:
                 if source and not relay.model:
-                    raise RelayError("--live needs a model: set ANTHROPIC_API_KEY.")
+                    raise RelayError(f"--live needs a model: set {relay.missing_key}.")
                 for at, change in sorted(_changes(case, hashes), key=lambda pair: pair[0]):
                     clock.move_to(at)
                     await ChangeSender(relay.url, TOKEN).send("generic", change | {"at": at})

@@ -209,7 +209,7 @@ class Connections:
             self.platforms.all[AlertChannel.name] = AlertChannel(self.platforms.of(channel), channel, journal)
 
     def model(self) -> Model | None:
-        if missing_key(self.config, self.environment):
+        if missing_key(self.config.model.provider, self.environment):
             return None
         model = Model(self.config, self.environment)
         self.stack.push_async_callback(model.close)

@@ -104,14 +104,25 @@ class App:
             asyncio.wait([self.code.refresh()], timeout=seconds), self.toolbox.settle(min(seconds, 30))
         )
 
+    @property
+    def missing_key(self) -> str:
+        """The variable to set, if there is no model."""
+        return missing_key(self.config.model.provider, self.connections.environment)
+
+    def _missing_models(self) -> Iterator[str]:
+        if not self.model:
+            yield f"{self.missing_key} is not set, so askers get only a first look, and events wait."
+            return
+        for provider, name in self.config.model.in_use:
+            if key := missing_key(provider, self.connections.environment):
+                yield f"{key} is not set, so {name} cannot be asked."
+
     def warnings(self) -> Iterator[str]:
         """What whoever starts Relay should know."""
         config = self.config
         if not self.connections.remote:
             yield "No platform is connected: set the secrets for Slack or Linear."
-        if not self.model:
-            key = missing_key(config, self.connections.environment)
-            yield f"{key} is not set, so askers get only a first look, and events wait."
+        yield from self._missing_models()
         if self.connections.environment.alerts and SurfaceKind.ALERT not in self.connections.platforms.all:
             yield "Answers to alerts go nowhere: connect Slack, and set `alerts.channel` in relay.toml."
         if (config.github.repositories or config.fix) and not self.connections.code_host:

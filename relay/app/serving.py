@@ -13,6 +13,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.core.platforms import Platform
 from relay.core.retry import keep_running, retrying
+from relay.model.provider import PROVIDERS
 from relay.platforms.api import api_event
 from relay.routing.upkeep import Upkeep
 from relay.workspace import Workspace
@@ -39,7 +40,7 @@ async def serving(
             return running[-1]
 
         stack.push_async_callback(_cancel, running)
-        if app.model and app.config.model.provider != "anthropic":
+        if app.model and not PROVIDERS[app.config.model.provider].key:
             await app.model.load()  # A cloud's settings can be wrong, which should stop the start.
         connecting = []
         for name, catch_up in app.catch_ups.items():

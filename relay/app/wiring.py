@@ -209,10 +209,10 @@ async def opened(
         has_changes = bool(config.repos or environment.changes)
         investigation = Investigation(index, Surveyor(telemetry, redactor), inquiry if has_changes else None, clock)
         first_look = FirstLook(graph, investigation, outbox, surfaces, bool(model))
-        key, progress = missing_key(config, connections.environment), Progress(outbox, surfaces)
+        key, progress = missing_key(config.model.provider, connections.environment), Progress(outbox, surfaces)
         thinking = Thinking(model, key, budgets, first_look, progress, notices, journal, config.turns.seconds)
         outreach = Outreach(outbox, surfaces, directory, graph, chasing)
-        second = config.model.second
+        second, second_provider = config.model.second, config.model.second_provider or config.model.provider
         has_agent = bool(config.fix and config.fix.agent)
         attachments = Attachments(surfaces, redactor)
         families: list[Family | None] = [
@@ -247,7 +247,7 @@ async def opened(
             CustomerTools(status_page, outbox, graph) if (status_page := connections.status_page()) else None,
             ReviewTools(host, diffs, surfaces, graph) if host and config.repos else None,
             FixTools(fixes, has_agent, code, graph, journal, dispatcher, redactor) if fixes else None,
-            OpinionTools(second, thinking, permits, references, diffs, redactor) if second else None,
+            OpinionTools(second, second_provider, thinking, permits, references, diffs, redactor) if second else None,
             Silence(),
             McpTools(toolbox),
         ]

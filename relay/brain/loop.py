@@ -21,7 +21,20 @@ from relay.core.details import ToolCall
 from relay.core.events import Event
 from relay.core.text import clipped, literal
 from relay.engine.turn import Step
-from relay.model.history import IMAGE_CHARS, Answer, Block, History, from_user, json_chars, request_chars
+from relay.model.history import (
+    IMAGE_CHARS,
+    Answer,
+    Block,
+    History,
+    Stop,
+    ToolUse,
+    from_tools,
+    from_user,
+    json_chars,
+    request_chars,
+    text_block,
+    text_of,
+)
 from relay.model.thoughts import arguments_without_thoughts
 from relay.workspace.config import Turns as TurnLimits
 
@@ -37,17 +50,17 @@ _FULL = "This turn has no room for more reading. Record what matters, and reply 
 _GARBLED = "The arguments were not a valid JSON object, so nothing was run. Make the call again."
 _ONLY_THOUGHTS = "An argument held only reasoning, so nothing was run. Leave the tags out, or put them in backticks."
 _TRY_AGAIN = {
-    "max_tokens": "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
-    "schema_enforcement_failed": "Your last response did not fit the tool's schema, and nothing in it was run.",
-    "empty": "You gave no reply. Write one, or call stay_silent.",
-    "unknown": "Your last response did not arrive whole, and nothing in it was run. Give it again.",
+    Stop.CUT_OFF: "Your last response was cut off, and nothing in it was run. Continue in smaller pieces.",
+    Stop.MISFIT: "Your last response did not fit the tool's schema, and nothing in it was run.",
+    Stop.EMPTY: "You gave no reply. Write one, or call stay_silent.",
+    Stop.UNKNOWN: "Your last response did not arrive whole, and nothing in it was run. Give it again.",
 }
 _GIVE_UP = {
-    "refusal": "the model declined to work on it",
-    "model_context_window_exceeded": "it needs more reading than fits in one turn",
-    "out_of_time": "I ran out of time",
-    "max_tokens": "my answers kept getting cut off",
-    "rejected": "the model rejected the request",
+    Stop.REFUSED: "the model declined to work on it",
+    Stop.CONTEXT_FULL: "it needs more reading than fits in one turn",
+    Stop.OUT_OF_TIME: "I ran out of time",
+    Stop.CUT_OFF: "my answers kept getting cut off",
+    Stop.REJECTED: "the model rejected the request",
 }
 
 
@@ -82,37 +95,35 @@ class Loop:
         self._show(opening.desk)
         for number in range(1, self._limits.steps + 1):
             if self._work.seconds >= self._limits.seconds:
-                return Ending("unfinished", _GIVE_UP["out_of_time"])
+                return Ending("unfinished", _GIVE_UP[Stop.OUT_OF_TIME])
             name = self._name("model", number)
             self._tell("This just arrived.", await self._arrivals(name))
             size = request_chars(opening.prompt, self._history)
             if size > limits.REQUEST_CHARS or (size > limits.READING_CHARS and not self._may("full", STEPS_WHEN_FULL)):
-                return Ending("unfinished", _GIVE_UP["model_context_window_exceeded"])
+                return Ending("unfinished", _GIVE_UP[Stop.CONTEXT_FULL])
             answer = await self._thinking.answer(self._work, name, opening.prompt, self._history)
             if ending := await self._follow(answer, number, limits.READING_CHARS - size):
                 return ending
         return Ending("unfinished", f"I reached my limit of {self._limits.steps} steps")
 
     async def _follow(self, answer: Answer, number: int, room: int) -> Ending | None:
-        match answer.stop_reason:
-            # Some compatible endpoints end a turn of tool calls with `end_turn`.
-            case "tool_use" | "end_turn" | "stop_sequence" | "pause_turn" if answer.calls:
+        match stop := answer.stop:
+            case Stop.CALLS:
                 return await self._use_tools(answer, number, room - json_chars(answer.content))
-            case "end_turn" | "stop_sequence" if answer.text:
+            case Stop.REPLY:
                 return await self._conclude(answer, number)
-            case "pause_turn" if answer.message["content"]:
+            case Stop.PAUSED:
                 self._history.append(answer.message)
                 return None
-            case "rejected" if not self._work.restarted:
+            case Stop.REJECTED if not self._work.restarted:
                 return Ending("rejected")
-        ended = answer.stop_reason in ("end_turn", "stop_sequence", "tool_use", "pause_turn")
-        reason = "empty" if ended else answer.stop_reason
-        if reason == "empty" and not self._thinking.progress.is_awaited(self._work.event):
-            return Ending("silent")
-        if (reason in _TRY_AGAIN or reason not in _GIVE_UP) and self._may("false start", MOST_FALSE_STARTS):
-            self._say(_TRY_AGAIN.get(reason, _TRY_AGAIN["unknown"]))
+            case Stop.EMPTY if not self._thinking.progress.is_awaited(self._work.event):
+                return Ending("silent")
+        if stop in _TRY_AGAIN and self._may("false start", MOST_FALSE_STARTS):
+            self._say(_TRY_AGAIN[stop])
             return None
-        why = _GIVE_UP.get(reason, f"the model gave no usable answer ({literal(reason)})")
+        reason = answer.stop_reason if stop is Stop.UNKNOWN else stop.value
+        why = _GIVE_UP.get(stop, f"the model gave no usable answer ({literal(reason)})")
         detail = "" if self._work.event.external else literal(answer.category)
         return Ending("unfinished", f"{why} ({detail})" if detail else why)
 
@@ -120,24 +131,26 @@ class Loop:
         """`room` is how many characters the results may take before reading ends."""
         blocks: list[Block] = []
         images: list[Block] = []
-        for position, call in enumerate(answer.calls, 1):
-            veto = _FULL if room <= 0 and self._reads(call["name"]) else ""
-            result = await self._use_tool(call, number, position, _GARBLED if call["id"] in answer.garbled else veto)
+        failed = False
+        for position, use in enumerate(answer.uses, 1):
+            veto = _FULL if room <= 0 and self._reads(use.tool) else ""
+            result = await self._use_tool(use, number, position, _GARBLED if use.garbled else veto)
             text = result.text if room > 0 else clipped(result.text, RESULT_CHARS_WHEN_FULL)
-            blocks.append({"type": "tool_result", "tool_use_id": call["id"], "content": text, "is_error": result.error})
+            blocks.append(use.result(text, error=result.error))
             images += result.effects.images
+            failed |= result.error
             room -= json_chars(blocks[-1]) + IMAGE_CHARS * len(result.effects.images)
         look = self._name("look", number)
         news = await self._overtaking(number, look) if self._turn.joined(look) else []
-        if any(call["name"] == "stay_silent" for call in answer.calls) and not any(b["is_error"] for b in blocks):
+        if any(use.tool == "stay_silent" for use in answer.uses) and not failed:
             return Ending("silent")
         if self._setbacks["repeat"] > MOST_REPEATS:
             return Ending("unfinished", "I was going round in circles")
         if room <= 0:
-            blocks.append({"type": "text", "text": _FULL})
+            blocks.append(text_block(_FULL))
         elif number == self._limits.steps - 2:
-            blocks.append({"type": "text", "text": "You have two steps left. Reply with what you have."})
-        self._history += [answer.message, {"role": "user", "content": blocks + images}]
+            blocks.append(text_block("You have two steps left. Reply with what you have."))
+        self._history += [answer.message, from_tools(blocks, *images)]
         self._tell("This just arrived.", news)
         return None
 
@@ -145,15 +158,13 @@ class Loop:
         offered = self._tools.offered(self._work.event)
         return tool in offered and tool != "stay_silent" and not issubclass(offered[tool][0], Action)
 
-    async def _use_tool(self, call: Block, number: int, position: int, unfit: str) -> Result:
+    async def _use_tool(self, use: ToolUse, number: int, position: int, unfit: str) -> Result:
         """`unfit` says why the call cannot be run, if that is known already."""
-        arguments = call["input"] if isinstance(call["input"], dict) else {}
+        arguments = use.arguments
         try:  # A search may be for such a tag.
-            request = ToolCall(
-                call["name"], arguments if self._reads(call["name"]) else arguments_without_thoughts(arguments)
-            )
+            request = ToolCall(use.tool, arguments if self._reads(use.tool) else arguments_without_thoughts(arguments))
         except ValueError:
-            request, unfit = ToolCall(call["name"], {}), _ONLY_THOUGHTS
+            request, unfit = ToolCall(use.tool, {}), _ONLY_THOUGHTS
         essence = {name: value for name, value in request.arguments.items() if name != "reason"}
         signature = orjson.dumps([request.tool, essence], option=orjson.OPT_SORT_KEYS)
         veto = f"Make at most {MOST_CALLS_AT_ONCE} calls at once." if position > MOST_CALLS_AT_ONCE else unfit
@@ -236,7 +247,7 @@ class Loop:
 
     def _show(self, shown: Shown, lead: str = "") -> None:
         self._history.append(from_user(lead + shown.text, *shown.files))
-        self._work.seen += [shown.text, *(block.get("text", "") for block in shown.files)]
+        self._work.seen += [shown.text, *map(text_of, shown.files)]
         self._work.unread |= {name: shown.reasons.get(name, "") for name in shown.unread}
         self._work.effects.attached += shown.attached
 

@@ -16,7 +16,7 @@ from relay.core.usage import Usage
 from relay.engine.journal import Batch, Journal
 from relay.engine.spend import record_spend
 from relay.engine.turn import Paused, Step, Stopped
-from relay.model.history import Answer, History, Prompt, Rejected, from_user
+from relay.model.history import Answer, History, Prompt, Rejected, Stop, from_user
 from relay.model.model import Model, Tries
 from relay.model.provider import MISCONFIGURED_SECONDS
 from relay.policy.budgets import Budgets, OverBudget, TurnOverBudget
@@ -51,7 +51,7 @@ class Thinking:
                 if work.restarted:
                     await self._hold_if_all_is_rejected(work, step, prompt.model)
                 step.batch.log("rejected", error=str(error))
-                return Answer(stop_reason="rejected", category=error.detail)
+                return Answer(stop_reason=Stop.REJECTED.value, category=error.detail)
 
         try:
             answer = await work.turn.step(name, Answer, call)
@@ -60,7 +60,7 @@ class Thinking:
             if isinstance(error, OverBudget) and work.event.where is not SurfaceKind.TERMINAL:
                 await self._announce(work, error)
             raise
-        if answer.stop_reason == "rejected" and work.restarted and not work.event.external:
+        if answer.stop is Stop.REJECTED and work.restarted and not work.event.external:
             await self.first_look.send(work, "The model rejected the request.", queued=False)
         history += _clock(answer.told_time)
         work.told_time = answer.told_time or work.told_time

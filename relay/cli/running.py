@@ -57,6 +57,8 @@ def ask(
     workspace: WorkspaceOption = HERE,
     repos: setting_up.Repos = None,
     person: PersonOption = "",
+    provider: setting_up.ProviderOption = "",
+    model: setting_up.ModelOption = "",
 ) -> None:
     """Run one turn here. Messages and issue changes are shown, not sent. With --repo, no workspace is needed."""
     import tempfile
@@ -64,15 +66,20 @@ def ask(
     from relay.app.creating import create_workspace
     from relay.cli.conversation import converse
     from relay.core.clock import Clock
+    from relay.workspace.starter import chosen_model, starter_settings
 
     text = (
         sys.stdin.buffer.read().decode(errors="replace") if text == "-" else os.fsencode(text).decode(errors="replace")
     )
     if not text.strip():
         raise RelayError("Say what is wrong: the text is empty.")
+    if (provider or model) and not repos:
+        raise RelayError("--provider and --model go with --repo. A workspace's model is set in its relay.toml.")
     if not repos:
         raise typer.Exit(converse(Workspace.existing(workspace), text, person))
     if workspace != HERE or person:
         raise RelayError("--repo runs without a workspace, so leave out --workspace and --as, or add it to relay.toml.")
+    settings = starter_settings(model=chosen_model(provider, model))
     with tempfile.TemporaryDirectory(prefix="relay-") as folder:
-        raise typer.Exit(converse(create_workspace(Path(folder), repos, Clock()), text, scratch=True))
+        scratch = create_workspace(Path(folder), repos, Clock(), settings=settings)
+        raise typer.Exit(converse(scratch, text, scratch=True))

@@ -21,6 +21,10 @@ Repos = Annotated[
     list[str] | None,
     typer.Option("--repo", metavar="PATH_OR_URL", help="A git repository to read. Repeat for several."),
 ]
+ProviderOption = Annotated[
+    str, typer.Option(metavar="NAME", help="anthropic, bedrock, vertex, or openai for any Chat Completions server.")
+]
+ModelOption = Annotated[str, typer.Option(metavar="NAME", help="The model, as its provider spells it.")]
 _NAMES_SHOWN = 10
 _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
@@ -35,18 +39,22 @@ def init(
     shadow: Annotated[
         str | None, typer.Option(metavar="CHANNEL", help="Start in shadow mode, with this review channel.")
     ] = None,
+    provider: ProviderOption = "",
+    model: ModelOption = "",
     manifest: Annotated[bool, typer.Option("--manifest", help="Only print the Slack app's manifest.")] = False,
 ) -> None:
     """Make a workspace, and show how to connect Slack and Linear."""
     from relay.setup.guide import init_guided, init_quietly
     from relay.setup.manifest import manifest_text
+    from relay.workspace.starter import chosen_model
 
-    if manifest and (folder or repos or admins or shadow):
+    if manifest and (folder or repos or admins or shadow or provider or model):
         raise RelayError("--manifest only prints the manifest, so give it alone.")
     if manifest:
         print(manifest_text())
     elif folder:
-        (init_guided if _at_terminal() else init_quietly)(folder, repos or [], admins or [], shadow)
+        make = init_guided if _at_terminal() else init_quietly
+        make(folder, repos or [], admins or [], shadow, chosen_model(provider, model))
     else:
         raise RelayError("Name a new folder for the workspace: `relay init DIR`.")
 
@@ -127,8 +135,17 @@ def _about_this_machine() -> list[str]:
     from relay.core.git import git
     from relay.workspace.environment import SECRETS
 
-    packages = ", ".join(f"{name} {version(name)}" for name in ("relay-teammate", "anthropic", "slack-sdk", "gql"))
-    endpoints = ("ANTHROPIC_BASE_URL", "SLACK_API_URL", "LINEAR_API_URL", "GITHUB_API_URL", "HTTPS_PROXY")
+    packages = ", ".join(
+        f"{name} {version(name)}" for name in ("relay-teammate", "anthropic", "openai", "slack-sdk", "gql")
+    )
+    endpoints = (
+        "ANTHROPIC_BASE_URL",
+        "OPENAI_BASE_URL",
+        "SLACK_API_URL",
+        "LINEAR_API_URL",
+        "GITHUB_API_URL",
+        "HTTPS_PROXY",
+    )
     return [
         packages,
         f"Python {platform.python_version()}, {git(HERE, '--version').decode().strip()}, {platform.platform()}",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 CAP = 10.0
-LiveOption = Annotated[bool, typer.Option("--live", help="Call the real model. It needs ANTHROPIC_API_KEY.")]
+LiveOption = Annotated[bool, typer.Option("--live", help="Call the real model. It needs its provider's key.")]
 
 
 @app.command()
@@ -194,7 +194,9 @@ async def _play(
 
 def _isolate(live: bool) -> None:
     """The SDKs read the environment by themselves: keep the user's keys and proxy away from the stand-ins."""
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_") and not live]:
+    from relay.model.provider import VARIABLE_PREFIXES
+
+    for name in [name for name in os.environ if name.startswith(VARIABLE_PREFIXES) and not live]:
         del os.environ[name]
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{direct},127.0.0.1" if direct else "127.0.0.1"

@@ -8,7 +8,7 @@ import anthropic
 
 from relay.core.errors import Held
 from relay.model.draft import Draft, brief
-from relay.model.history import Block, History, Prompt, Rejected
+from relay.model.history import NOTES, Block, History, Prompt, Rejected, without
 from relay.model.provider import Provider, refusal
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
@@ -32,13 +32,13 @@ _DELTAS = {
 """The type of block that each adds to, its own field, and the block's."""
 
 
-def connect(config: Config, environment: Environment) -> Provider:
+def connect(name: str, config: Config, environment: Environment) -> Provider:
     # The SDK's time limits would also run out while it is Relay's own machine that is slow.
     options: dict[str, Any] = {"max_retries": 0, "timeout": None}
     client: Client
-    if config.model.provider == "bedrock":
+    if name == "bedrock":
         client = anthropic.AsyncAnthropicBedrock(base_url=environment["ANTHROPIC_BEDROCK_BASE_URL"], **options)
-    elif config.model.provider == "vertex":
+    elif name == "vertex":
         client = anthropic.AsyncAnthropicVertex(base_url=environment["ANTHROPIC_VERTEX_BASE_URL"], **options)
     else:
         key, url = environment["ANTHROPIC_API_KEY"], environment["ANTHROPIC_BASE_URL"]
@@ -76,6 +76,7 @@ class Messages:
             raise
 
     def _request(self, prompt: Prompt, history: History) -> dict[str, Any]:
+        history = without(history, NOTES)
         # Two cache marks: after the kernel, which all turns share, and after this turn so far.
         *earlier, last = history
         last = last | {"content": [*last["content"][:-1], last["content"][-1] | _CACHED]}

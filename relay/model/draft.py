@@ -11,7 +11,7 @@ from typing import Any
 from relay.core.limits import JSON_NESTING
 from relay.core.text import cut
 from relay.core.usage import Usage
-from relay.model.history import Answer, Block, History, Prompt, request_chars
+from relay.model.history import NOTES, Answer, Block, History, Prompt, request_chars
 
 CHARS_PER_TOKEN = 3
 """For a call whose usage was not reported. It errs high for English and code, so that the budgets hold."""
@@ -38,6 +38,8 @@ class Draft:
     """How many characters of content have come, with at least one for each piece."""
     thinking: bool = False
     """The model is in the middle of thoughts that it may not be showing."""
+    starts_in_silence: bool = False
+    """The endpoint gives no sign while its model reads the request, or thinks in secret."""
 
     def usage(self, prompt: Prompt, history: History, seconds: float) -> Usage:
         told = {name: count for name, count in self.tokens.items() if type(count) is int and 0 < count < MOST_TOKENS}
@@ -62,6 +64,8 @@ class Draft:
                 case {"type": "text", "text": str()} | {"type": "redacted_thinking", "data": str()}:
                     content.append(_plain(block))
                 case {"type": "thinking", "thinking": str(), "signature": str(signature)} if signature:
+                    content.append(_plain(block))
+                case {"type": kind} if kind == NOTES and "model" in block:
                     content.append(_plain(block))
                 # Relay asks for no other kind of block, and the API takes no unsigned thoughts back.
         return Answer(

@@ -7,16 +7,17 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from relay.core.errors import Held, RelayError
 from relay.core.retry import delay
 from relay.core.usage import Usage
 from relay.model.draft import Draft, brief
-from relay.model.history import Answer, History, Prompt, Rejected
+from relay.model.history import Answer, History, Prompt, Rejected, without
 from relay.model.prices import priced
 from relay.model.provider import MISCONFIGURED_SECONDS, Provider, connect
 from relay.model.watch import Stalled, watch
-from relay.workspace.config import Config
+from relay.workspace.config import Config, ProviderName
 from relay.workspace.environment import Environment
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ QUICK_TRIES, QUICK_RETRY_SECONDS = 3, 4
 AVOIDED_SECONDS = 300
 """After a stall the fallback is asked first, or each call of a turn would wait for the same stall."""
 _TAKES_NO_EFFORT = re.compile("claude-(3|haiku-4|sonnet-4-5)")
-_ABOUT_EFFORT = re.compile("effort|output_config", re.IGNORECASE)
+_ABOUT_EFFORT = re.compile("effort|output_config|reasoning value|support thinking", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,67 +39,106 @@ class Tries:
     """Each model that began an answer and did not end it, with what that used."""
 
 
+class _Where(NamedTuple):
+    """One model can be at two providers, which fail apart."""
+
+    provider: ProviderName
+    model: str
+
+
+@dataclass(frozen=True)
+class _Question:
+    where: _Where
+    prompt: Prompt
+    history: History
+    seconds: float
+    tries: Tries
+    last_resort: bool
+
+
 class Model:
     def __init__(self, config: Config, environment: Environment) -> None:
         self._config = config
         self._environment = environment
-        self._loading: asyncio.Task[Provider] | None = None
-        self._resting: dict[str, tuple[float, str]] = {}
+        self._loading: dict[ProviderName, asyncio.Task[Provider]] = {}
+        self._resting: dict[_Where, tuple[float, str]] = {}
         """The models that must not be called before a certain time, and why."""
-        self._avoided_until: dict[str, float] = {}
-        self._refused_efforts: set[tuple[str, str]] = set()
+        self._avoided_until: dict[_Where, float] = {}
+        self._refused_efforts: set[tuple[_Where, str]] = set()
         self.fault = ""
         """Why the last call failed, if it did."""
 
-    def load(self) -> "asyncio.Task[Provider]":
+    def load(self, provider: ProviderName | None = None) -> "asyncio.Task[Provider]":
         """An SDK is slow to import, which neither a start nor the event loop should wait for."""
-        self._loading = self._loading or asyncio.create_task(
-            asyncio.to_thread(connect, self._config, self._environment)
-        )
-        return self._loading
+        name = provider or self._config.model.provider
+        if name not in self._loading:
+            self._loading[name] = asyncio.create_task(asyncio.to_thread(connect, name, self._config, self._environment))
+        return self._loading[name]
 
     async def close(self) -> None:
-        if self._loading:
-            await asyncio.wait([self._loading])
-            if not self._loading.exception():
-                await self._loading.result().close()
+        for loading in list(self._loading.values()):
+            await asyncio.wait([loading])
+            if not loading.exception():
+                await loading.result().close()
 
     async def answer(
         self, prompt: Prompt, history: History, seconds: float, tries: Tries, *, may_fall_back: bool = True
     ) -> Answer:
         """If no model answers, it raises the chosen one's failure, which is `Held` or `Rejected`."""
-        fallback = self._config.model.fallback if may_fall_back else None
-        models = list(dict.fromkeys([prompt.model, fallback or prompt.model]))
-        failures: dict[str, Held | Rejected] = {}
-        for model in sorted(models, key=lambda model: self._avoided_until.get(model, 0) > time.monotonic()):
+        settings, chosen = self._config.model, self._chosen(prompt)
+        places = {chosen: None}
+        if may_fall_back and settings.fallback:
+            places[_Where(settings.fallback_provider or settings.provider, settings.fallback)] = None
+        order = sorted(places, key=lambda where: self._avoided_until.get(where, 0) > time.monotonic())
+        failures: dict[_Where, Held | Rejected] = {}
+        for where in order:
+            question = _Question(where, replace(prompt, model=where.model), history, seconds, tries, where == order[-1])
+            stands_in = isinstance(failures.get(chosen), Held)
             try:
-                answer = await self._ask_with_any_effort(replace(prompt, model=model), history, seconds, tries)
+                answer = await (self._ask_with_any_history if stands_in else self._ask_with_any_effort)(question)
             except Rejected as rejection:
-                failures[model] = rejection
+                failures[where] = rejection
+                if stands_in:
+                    logger.warning("The fallback cannot stand in. %s", rejection)
             except Held as outage:
                 if str(outage) != self.fault:
                     logger.warning("%s", outage)
-                failures[model], self.fault = outage, str(outage)
+                failures[where], self.fault = outage, str(outage)
             else:
                 self.fault = ""
                 return answer
-        raise failures[prompt.model]
+        raise failures[chosen]
 
-    async def _ask_with_any_effort(self, prompt: Prompt, history: History, seconds: float, tries: Tries) -> Answer:
+    def _chosen(self, prompt: Prompt) -> _Where:
+        """A turn that waited while relay.toml was changed goes on with the model that is there now."""
+        settings = self._config.model
+        known = prompt.provider or prompt.model in settings.for_turns
+        return _Where(prompt.provider or settings.provider, prompt.model if known else settings.name)
+
+    async def _ask_with_any_history(self, question: _Question) -> Answer:
+        """In an outage, a fallback that takes no images, or no thoughts of another's, is better than no answer."""
+        try:
+            return await self._ask_with_any_effort(question)
+        except Rejected:
+            if (plain := without(question.history, "image", "thinking", "redacted_thinking")) == question.history:
+                raise
+        return await self._ask_with_any_effort(replace(question, history=plain))
+
+    async def _ask_with_any_effort(self, question: _Question) -> Answer:
         """The effort was chosen for one model. A fallback or an intent's model may take none, or not that one."""
-        model, effort = prompt.model, prompt.effort
-        if effort and (model, effort) not in self._refused_efforts and not _TAKES_NO_EFFORT.search(model):
+        where, effort = question.where, question.prompt.effort
+        if effort and (where, effort) not in self._refused_efforts and not _TAKES_NO_EFFORT.search(where.model):
             try:
-                return await self._ask(prompt, history, seconds, tries)
+                return await self._ask(question)
             except Rejected as rejection:
                 if _ABOUT_EFFORT.search(rejection.detail):
-                    logger.warning('%s does not take effort = "%s", so it is asked without.', model, effort)
-                    self._refused_efforts.add((model, effort))
-        return await self._ask(replace(prompt, effort=None), history, seconds, tries)
+                    logger.warning('%s does not take effort = "%s", so it is asked without.', where.model, effort)
+                    self._refused_efforts.add((where, effort))
+        return await self._ask(replace(question, prompt=replace(question.prompt, effort=None)))
 
-    async def _ask(self, prompt: Prompt, history: History, seconds: float, tries: Tries) -> Answer:
+    async def _ask(self, question: _Question) -> Answer:
         """The tries are counted and not timed, so a busy machine gets as many as an idle one."""
-        until, why = self._resting.get(prompt.model, (0, ""))
+        until, why = self._resting.get(question.where, (0, ""))
         if (remaining := until - time.monotonic()) > QUICK_RETRY_SECONDS:
             raise Held(why, retry_after=remaining)
         pause = remaining
@@ -106,26 +146,28 @@ class Model:
             if pause > 0:
                 await asyncio.sleep(pause)
             try:
-                return await self._try(prompt, history, seconds, tries)
+                return await self._try(question)
             except Stalled:
-                self._avoided_until[prompt.model] = time.monotonic() + AVOIDED_SECONDS
+                self._avoided_until[question.where] = time.monotonic() + AVOIDED_SECONDS
                 raise
             except Held as outage:
                 if outage.retry_after:
-                    self._resting[prompt.model] = time.monotonic() + outage.retry_after, str(outage)
+                    self._resting[question.where] = time.monotonic() + outage.retry_after, str(outage)
                 if number == QUICK_TRIES or (pause := delay(number, outage)) > QUICK_RETRY_SECONDS:
                     raise
         raise AssertionError("unreachable")
 
-    async def _try(self, prompt: Prompt, history: History, seconds: float, tries: Tries) -> Answer:
-        provider, draft, started = await self._provider(), Draft(), time.monotonic()
+    async def _try(self, question: _Question) -> Answer:
+        prompt, history, tries = question.prompt, question.history, question.tries
+        provider, draft, started = await self._provider(question.where.provider), Draft(), time.monotonic()
 
         async def bill() -> tuple[str, Usage]:
             model, usage = brief(draft.model) or prompt.model, draft.usage(prompt, history, time.monotonic() - started)
             return model, await priced(usage, (model, prompt.model), self._config.prices)
 
         try:
-            await watch(provider.call(prompt, history, draft), draft, seconds, tries.silent)
+            call = provider.call(prompt, history, draft)
+            await watch(call, draft, question.seconds, tries.silent, patient=question.last_resort)
             if not draft.stop_reason:
                 raise Held("The model's answer broke off." if draft.blocks else "The model's endpoint sent no answer.")
             answer = draft.answer(history)
@@ -139,8 +181,8 @@ class Model:
         model, usage = await bill()
         return replace(answer, model=model, usage=usage)
 
-    async def _provider(self) -> Provider:
+    async def _provider(self, name: ProviderName) -> Provider:
         try:
-            return await asyncio.shield(self.load())
+            return await asyncio.shield(self.load(name))
         except RelayError as error:
             raise Held(str(error), retry_after=MISCONFIGURED_SECONDS) from None

@@ -7,7 +7,7 @@ from typing import Protocol, cast
 from relay.core.errors import Held, RelayError
 from relay.model.draft import Draft, brief
 from relay.model.history import History, Prompt, Rejected
-from relay.workspace.config import Config
+from relay.workspace.config import Config, ProviderName
 from relay.workspace.environment import Environment
 
 MISCONFIGURED_SECONDS = 300
@@ -26,33 +26,40 @@ class Provider(Protocol):
 
 
 @dataclass(frozen=True)
-class _Known:
+class Known:
     module: str
-    """It has `connect(config, environment) -> Provider`."""
+    """It has `connect(name, config, environment) -> Provider`."""
     key: str = ""
-    """The variable without which there is no model."""
+    """The variable without which there is no model. A cloud has none, and signs in by itself."""
+    keys_at: str = ""
+    keyless_with: str = ""
+    """The variable that names a server of the team's own, which may need no key."""
 
 
-_PROVIDERS = {
-    "anthropic": _Known("relay.model.anthropic", "ANTHROPIC_API_KEY"),
-    "bedrock": _Known("relay.model.anthropic"),
-    "vertex": _Known("relay.model.anthropic"),
+PROVIDERS: dict[ProviderName, Known] = {
+    "anthropic": Known("relay.model.anthropic", "ANTHROPIC_API_KEY", "https://platform.claude.com"),
+    "bedrock": Known("relay.model.anthropic"),
+    "vertex": Known("relay.model.anthropic"),
+    "openai": Known("relay.model.openai", "OPENAI_API_KEY", "https://platform.openai.com", "OPENAI_BASE_URL"),
 }
+VARIABLE_PREFIXES = ("ANTHROPIC_", "OPENAI_")
+"""Of all that the SDKs read from the environment."""
 
 
-def missing_key(config: Config, environment: Environment) -> str:
-    """The variable that the chosen provider needs and lacks, if any."""
-    key = _PROVIDERS[config.model.provider].key
-    return key if key and not environment[key] else ""
+def missing_key(provider: ProviderName, environment: Environment) -> str:
+    """The variable that it needs and lacks, if any."""
+    known = PROVIDERS[provider]
+    return "" if environment[known.key] or environment[known.keyless_with] else known.key
 
 
-def connect(config: Config, environment: Environment) -> Provider:
+def connect(name: ProviderName, config: Config, environment: Environment) -> Provider:
     """It blocks: an SDK takes over a second to import."""
-    name = config.model.provider
+    if key := missing_key(name, environment):
+        raise RelayError(f"{key} is not set.")
     try:
-        return cast(Provider, import_module(_PROVIDERS[name].module).connect(config, environment))
+        return cast(Provider, import_module(PROVIDERS[name].module).connect(name, config, environment))
     except Exception as error:  # Also a cloud SDK's own, for a profile or a file that it cannot find.
-        raise RelayError(f'model.provider = "{name}" is not set up: {error}') from None
+        raise RelayError(f'The provider "{name}" is not set up: {error}') from None
 
 
 def refusal(status: int, detail: str, retry_after: str, *, key: str, unknown_model: str) -> Held | Rejected:

@@ -8,6 +8,7 @@ from typing import Any
 from relay.core.errors import Held
 from relay.core.limits import REQUEST_CHARS
 from relay.model.draft import Draft
+from relay.model.history import Stop
 
 TICK_SECONDS = 0.1
 """Waiting is counted in ticks of the event loop, so the time for which Relay itself could not listen is left out."""
@@ -24,8 +25,13 @@ class Stalled(Held):
         super().__init__("The model is not answering.")
 
 
-async def watch(call: Coroutine[Any, Any, None], draft: Draft, seconds: float, silent: Callable[[float], None]) -> None:
-    """Run the call. It has `seconds` from its endpoint's first word. `silent` is told how long nothing has come."""
+async def watch(
+    call: Coroutine[Any, Any, None], draft: Draft, seconds: float, silent: Callable[[float], None], *, patient: bool
+) -> None:
+    """Run the call. It has `seconds` from its endpoint's first word. `silent` is told how long nothing has come.
+
+    `patient` says that no other model is left to ask, so a silence that may be work is taken for that.
+    """
     calling = asyncio.create_task(call)
     # Before it sends anything, an SDK needs a thread, and those may all be busy with Relay's own work.
     had_thread = asyncio.get_running_loop().run_in_executor(None, lambda: None)
@@ -42,12 +48,12 @@ async def watch(call: Coroutine[Any, Any, None], draft: Draft, seconds: float, s
                 if idle >= LINGER_SECONDS:
                     return
             elif deadline and time.monotonic() >= deadline:
-                draft.stop_reason = "out_of_time"
+                draft.stop_reason = Stop.OUT_OF_TIME.value
                 return
             elif written > REQUEST_CHARS:  # It could never be sent back.
-                draft.stop_reason = "max_tokens"
+                draft.stop_reason = Stop.CUT_OFF.value
                 return
-            elif silence >= STALL_SECONDS or idle >= (THINKING_SECONDS if draft.thinking else STALL_SECONDS):
+            elif _has_stalled(draft, silence, idle, seconds if patient else 0):
                 raise Stalled
             else:
                 silent(silence)
@@ -57,3 +63,9 @@ async def watch(call: Coroutine[Any, Any, None], draft: Draft, seconds: float, s
     finally:
         calling.cancel()
         await asyncio.gather(calling, return_exceptions=True)
+
+
+def _has_stalled(draft: Draft, silence: float, idle: float, patience: float) -> bool:
+    if draft.starts_in_silence and not draft.written:
+        return idle >= max(STALL_SECONDS, min(patience, THINKING_SECONDS))
+    return silence >= STALL_SECONDS or idle >= (THINKING_SECONDS if draft.thinking else STALL_SECONDS)

@@ -35,6 +35,10 @@ class Say:
     stall: float = 0
     """Seconds of silence in mid-stream."""
 
+    @property
+    def ending(self) -> str | None:
+        return ("tool_use" if self.uses else "end_turn") if self.stop_reason == "" else self.stop_reason
+
 
 @dataclass(frozen=True)
 class Fail:
@@ -99,16 +103,14 @@ class Asked:
 Script: TypeAlias = Callable[[Asked], Move | Awaitable[Move]]
 
 
-def _error(kind: str, message: str, error_code: str = "") -> Json:
-    details = {"details": {"error_code": error_code}} if error_code else {}
-    return {"type": "error", "error": {"type": kind, "message": message} | details}
-
-
-def _refuse(status: int, kind: str, message: str, error_code: str = "") -> web.Response:
-    return web.json_response(_error(kind, message, error_code), status=status)
+def frame(event: Json) -> bytes:
+    """Not with orjson, which refuses some of what an endpoint can send."""
+    return f"event: {event.get('type')}\ndata: {json.dumps(event)}\n\n".encode(errors="replace")
 
 
 class ModelStandIn(StandIn):
+    path = "/v1/messages"
+
     def __init__(self, script: Script = lambda asked: "OK.") -> None:
         super().__init__()
         self.script = script
@@ -117,22 +119,32 @@ class ModelStandIn(StandIn):
         self.refusals: list[str] = []
         self._cached: OrderedDict[str, None] = OrderedDict()
         self._paused: set[str] = set()
-        self._app.router.add_post("/v1/messages", self._serve)
+        self._app.router.add_post(self.path, self._serve)
 
     @property
     def asked(self) -> list[Asked]:
-        return [Asked(call.arguments) for call in self.calls]
+        return [self._asked(call.arguments) for call in self.calls]
 
     def environment(self) -> dict[str, str]:
         return {"ANTHROPIC_API_KEY": API_KEY, "ANTHROPIC_BASE_URL": self.url}
 
+    def _asked(self, body: Json) -> Asked:
+        return Asked(body)
+
+    def _error(self, failure: Fail) -> Json:
+        details = {"details": {"error_code": failure.error_code}} if failure.error_code else {}
+        return {"type": "error", "error": {"type": failure.type, "message": failure.message or failure.type} | details}
+
+    def _refuse(self, failure: Fail) -> web.Response:
+        return web.json_response(self._error(failure), status=failure.status)
+
     def _rate_limited(self, seconds: float) -> web.Response:
-        response = _refuse(429, "rate_limit_error", "Rate limited")
+        response = self._refuse(Fail(429, "rate_limit_error", message="Rate limited"))
         response.headers["retry-after"] = f"{seconds:g}"
         return response
 
     def _down(self) -> web.Response:
-        return _refuse(529, "overloaded_error", "Overloaded")
+        return self._refuse(Fail(529, "overloaded_error", message="Overloaded"))
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         body = orjson.loads(await request.read())
@@ -142,13 +154,13 @@ class ModelStandIn(StandIn):
                 API_KEY,
                 f"Bearer {API_KEY}",
             ):
-                return _refuse(401, "authentication_error", "Invalid API key")
+                return self._refuse(Fail(401, "authentication_error", message="Invalid API key"))
             try:
                 self._check(request, body)
             except Refusal as refusal:
                 self.refusals.append(str(refusal))
-                return _refuse(400, "invalid_request_error", str(refusal))
-            move = self.script(Asked(body))
+                return self._refuse(Fail(400, "invalid_request_error", message=str(refusal)))
+            move = self.script(self._asked(body))
             return self._respond(body, await move if inspect.isawaitable(move) else move)
 
         return await self._perform(request, Call("messages", body), operate)
@@ -163,19 +175,25 @@ class ModelStandIn(StandIn):
 
     def _respond(self, body: Json, move: Move) -> web.Response:
         if isinstance(move, Fail) and move.status != 200:
-            return _refuse(move.status, move.type, move.message or move.type, move.error_code)
+            return self._refuse(move)
         if isinstance(move, Tampered):
-            sent = move.send(list(_stream(self._message(body, _as_said(move.move)))))
+            sent = move.send(self._events(body, self._message(body, _as_said(move.move))))
             return web.Response(body=sent, content_type=move.content_type, status=move.status)
         message = self._message(body, Say() if isinstance(move, Fail) else _as_said(move))
         if not (self.streams and body.get("stream")):
             return web.json_response(message)
-        events = list(_stream(message))
+        events = self._events(body, message)
         if isinstance(move, Fail):
-            events[1:] = [_error(move.type, move.type)]
-        frames = list(map(frame, events))
+            events[1:] = [self._error(move)]
+        frames = self._frames(events)
         stream = _stalling(frames, move.stall) if isinstance(move, Say) and move.stall else b"".join(frames)
         return web.Response(body=stream, content_type="text/event-stream")
+
+    def _events(self, body: Json, message: Json) -> list[Json]:
+        return list(_stream(message))
+
+    def _frames(self, events: list[Json]) -> list[bytes]:
+        return list(map(frame, events))
 
     def _message(self, body: Json, said: Say) -> Json:
         known = list(prefixes(body))
@@ -188,16 +206,15 @@ class ModelStandIn(StandIn):
             )
         if said.stop_reason == "pause_turn":
             self._paused.add(signature)
-        stop_reason = ("tool_use" if said.uses else "end_turn") if said.stop_reason == "" else said.stop_reason
         return {
             "id": f"msg_{signature[:24]}",
             "type": "message",
             "role": "assistant",
             "model": body["model"],
             "content": content,
-            "stop_reason": stop_reason,
+            "stop_reason": said.ending,
             "stop_sequence": None,
-            "stop_details": {"type": "refusal", "category": "cyber"} if stop_reason == "refusal" else None,
+            "stop_details": {"type": "refusal", "category": "cyber"} if said.ending == "refusal" else None,
             "usage": self._usage(body, known) | {"output_tokens": len(orjson.dumps(content[1:])) // CHARS_PER_TOKEN},
         }
 
@@ -209,6 +226,12 @@ class ModelStandIn(StandIn):
             for prefix, part in zip(known, parts, strict=True)
             if any("cache_control" in b for b in blocks_of(part))
         ]
+        reach, read = marked[-1][1] if marked else 0, self._read_cache(known, marked)
+        sizes = {"input": known[-1][1] - reach, "cache_read_input": read, "cache_creation_input": reach - read}
+        return {f"{name}_tokens": size // CHARS_PER_TOKEN for name, size in sizes.items()}
+
+    def _read_cache(self, known: list[tuple[str, int]], marked: list[tuple[str, int]]) -> int:
+        """The size of the longest prefix that was cached. Those that are marked are cached from now on."""
         reach = marked[-1][1] if marked else 0
         read = max((size for digest, size in known if digest in self._cached and size <= reach), default=0)
         for digest, _ in marked:
@@ -216,13 +239,7 @@ class ModelStandIn(StandIn):
             self._cached.move_to_end(digest)
         while len(self._cached) > 1000:
             self._cached.popitem(last=False)
-        sizes = {"input": known[-1][1] - reach, "cache_read_input": read, "cache_creation_input": reach - read}
-        return {f"{name}_tokens": size // CHARS_PER_TOKEN for name, size in sizes.items()}
-
-
-def frame(event: Json) -> bytes:
-    """Not with orjson, which refuses some of what an endpoint can send."""
-    return f"event: {event.get('type')}\ndata: {json.dumps(event)}\n\n".encode(errors="replace")
+        return read
 
 
 def _as_said(move: Say | Use | Sequence[Use] | str) -> Say:

@@ -21,7 +21,7 @@ _FIELDS = {
 }
 _KEYWORDS = {"type", "description", "properties", "required", "items", "enum", "anyOf", "additionalProperties"}
 _BLOCKS = {"text", "image", "thinking", "redacted_thinking", "tool_use", "tool_result"}
-_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 MOST_CACHE_MARKS = 4
 
 
@@ -29,7 +29,7 @@ class Refusal(Exception):
     pass
 
 
-def _require(holds: object, complaint: str) -> None:
+def require(holds: object, complaint: str) -> None:
     if not holds:
         raise Refusal(complaint)
 
@@ -51,29 +51,29 @@ def prefixes(body: Json) -> Iterator[tuple[str, int]]:
 
 
 def check_request(body: Json) -> None:
-    _require(not (unknown := body.keys() - _FIELDS), f"{', '.join(unknown)}: Extra inputs are not permitted")
-    _require(body.get("model") and body.get("max_tokens") and body.get("messages"), "A required field is missing")
-    _require(body.get("tool_choice", {}).get("type", "auto") in ("auto", "none"), "tool_choice cannot be forced")
+    require(not (unknown := body.keys() - _FIELDS), f"{', '.join(unknown)}: Extra inputs are not permitted")
+    require(body.get("model") and body.get("max_tokens") and body.get("messages"), "A required field is missing")
+    require(body.get("tool_choice", {}).get("type", "auto") in ("auto", "none"), "tool_choice cannot be forced")
     for tool in body.get("tools", ()):
-        _require(_NAME.fullmatch(tool["name"]), "tools: a name does not match the pattern")
+        require(NAME.fullmatch(tool["name"]), "tools: a name does not match the pattern")
         _check_schema(tool["input_schema"])
     messages = body["messages"]
-    _require(messages[0]["role"] == "user", "messages: the first must be the user's")
+    require(messages[0]["role"] == "user", "messages: the first must be the user's")
     blocks = [*blocks_of(body.get("system", [])), *(block for m in messages for block in blocks_of(m["content"]))]
-    _require(sum("cache_control" in block for block in [body, *blocks]) <= MOST_CACHE_MARKS, "Too many cache marks")
-    _require(all(message["content"] for message in messages), "messages: content must not be empty")
-    _require(all(block["text"].strip() for block in blocks if block["type"] == "text"), "Text must not be empty")
-    _require(all(block["type"] in _BLOCKS for block in blocks), "messages: a block's type is not known")
+    require(sum("cache_control" in block for block in [body, *blocks]) <= MOST_CACHE_MARKS, "Too many cache marks")
+    require(all(message["content"] for message in messages), "messages: content must not be empty")
+    require(all(block["text"].strip() for block in blocks if block["type"] == "text"), "Text must not be empty")
+    require(all(block["type"] in _BLOCKS for block in blocks), "messages: a block's type is not known")
     calls = [block for block in blocks if block["type"] == "tool_use"]
-    _require(len({call["id"] for call in calls}) == len(calls), "messages: tool_use ids must be unique")
+    require(len({call["id"] for call in calls}) == len(calls), "messages: tool_use ids must be unique")
     for call in calls:
-        _require(_NAME.fullmatch(call["id"]) and call["name"], "tool_use: the id or the name is not valid")
-        _require(isinstance(call["input"], dict), "tool_use.input: Input should be a valid dictionary")
+        require(NAME.fullmatch(call["id"]) and call["name"], "tool_use: the id or the name is not valid")
+        require(isinstance(call["input"], dict), "tool_use.input: Input should be a valid dictionary")
     _check_history(messages, [digest for digest, _ in prefixes(body)])
 
 
 def _check_schema(schema: Json) -> None:
-    _require(not (unknown := schema.keys() - _KEYWORDS), f"tools: unsupported schema keyword {', '.join(unknown)}")
+    require(not (unknown := schema.keys() - _KEYWORDS), f"tools: unsupported schema keyword {', '.join(unknown)}")
     for part in (
         *schema.get("properties", {}).values(),
         *schema.get("anyOf", ()),
@@ -87,10 +87,12 @@ def _check_history(messages: list[Json], digests: list[str]) -> None:
     for position, message in enumerate(messages):
         blocks = blocks_of(message["content"])
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        _require(sorted(results) == sorted(unanswered), f"messages.{position}: each tool_use needs one tool_result")
-        _require(all(block["type"] == "tool_result" for block in blocks[: len(results)]), "Results must come first")
+        require(sorted(results) == sorted(unanswered), f"messages.{position}: each tool_use needs one tool_result")
+        require(all(block["type"] == "tool_result" for block in blocks[: len(results)]), "Results must come first")
         unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
-        if message["role"] == "assistant":
+        # Another provider's answers come without thoughts. The stand-in's own must keep theirs.
+        own = any(block["type"] == "thinking" or block.get("id", "").startswith("toolu_") for block in blocks)
+        if message["role"] == "assistant" and own:
             signed = blocks[0].get("signature") == digests[position]
-            _require(signed, f"messages.{position}.content.0: Invalid `signature` in `thinking` block")
-    _require(not unanswered, "messages: the last tool_use has no tool_result")
+            require(signed, f"messages.{position}.content.0: Invalid `signature` in `thinking` block")
+    require(not unanswered, "messages: the last tool_use has no tool_result")

@@ -14,13 +14,12 @@ from relay.core.limits import SERVICE_SECONDS
 from relay.core.platforms import Platforms
 from relay.engine.store import open_store
 from relay.graph import Graph, Kind
-from relay.model.history import Prompt, from_user
-from relay.model.model import Model, Tries
 from relay.platforms.slack import SlackPlatform
 from relay.policy.directory import Directory
 from relay.setup.connections import open_library, open_linear, open_slack
 from relay.setup.findings import EXPECTED, Finding, findings_of, tried
 from relay.setup.manifest import manifest_scopes
+from relay.setup.models import examine_models
 from relay.setup.optional import OptionalServices
 from relay.workspace import Workspace
 from relay.workspace.config import Config, load_config
@@ -116,19 +115,8 @@ class _Doctor:
                 yield Finding("ok", "admins", f"{name} has a page.")
 
     async def model(self) -> AsyncIterator[Finding]:
-        chosen = self._config.model
-        if chosen.provider == "anthropic" and not self._environment["ANTHROPIC_API_KEY"]:
-            raise RelayError("ANTHROPIC_API_KEY is not set. Set it to a key from https://platform.claude.com.")
-        frugal = chosen.model_copy(update={"max_tokens": 1, "fallback": None})
-        model = Model(self._config.model_copy(update={"model": frugal}), self._environment)
-        names = (chosen.name, chosen.fallback, chosen.second, *(choice.name for choice in chosen.intents.values()))
-        try:
-            for name in dict.fromkeys(filter(None, names)):
-                prompt = Prompt(model=name, effort=None, kernel="", tools=[])
-                answer = model.answer(prompt, [from_user("Hi")], SERVICE_SECONDS, Tries())
-                yield await tried("model", answer, f"{name} answers.")
-        finally:
-            await model.close()
+        async for finding in examine_models(self._config, self._environment):
+            yield finding
 
     async def slack(self) -> AsyncIterator[Finding]:
         config = self._config

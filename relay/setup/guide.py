@@ -10,7 +10,9 @@ import typer
 from relay.app.creating import create_workspace, repo_location
 from relay.core.clock import Clock
 from relay.core.errors import RelayError
+from relay.model.provider import PROVIDERS, Known
 from relay.setup.manifest import manifest_text
+from relay.workspace.config import Model
 from relay.workspace.environment import SECRETS, Environment
 from relay.workspace.starter import channel_name, require_unused, starter_settings
 
@@ -34,8 +36,8 @@ shows in a review channel whatever else it would have sent."""
 _PREFIXES = {"SLACK_BOT_TOKEN": "xoxb-", "SLACK_APP_TOKEN": "xapp-"}
 
 
-def init_quietly(folder: Path, repos: Sequence[str], admins: Sequence[str], shadow: str | None) -> None:
-    create_workspace(folder, repos, Clock(), settings=starter_settings(admins, shadow))
+def init_quietly(folder: Path, repos: Sequence[str], admins: Sequence[str], shadow: str | None, model: Model) -> None:
+    create_workspace(folder, repos, Clock(), settings=starter_settings(admins, shadow, model))
     _write_secrets(folder, {})
     _show_slack()
     _show("Linear", _LINEAR)
@@ -44,15 +46,16 @@ def init_quietly(folder: Path, repos: Sequence[str], admins: Sequence[str], shad
     _show_next(folder, repos, admins, shadow, "fill in the secrets in .env")
 
 
-def init_guided(folder: Path, repos: Sequence[str], admins: Sequence[str], shadow: str | None) -> None:
+def init_guided(folder: Path, repos: Sequence[str], admins: Sequence[str], shadow: str | None, model: Model) -> None:
     """Asks for what the flags left out. Nothing is written until the last answer."""
     require_unused(folder)
     repos, shadow = list(map(repo_location, repos)), shadow and channel_name(shadow)
     print("Enter skips a question. Every answer can be changed later.\n")
     repos = repos or _ask_many("A repository for Relay to read (path or URL)", "Another repository", repo_location)
     admins = admins or _ask_many("An admin, who approves risky acts (work e-mail)", "Another admin", _email)
-    secrets = _ask_secrets("ANTHROPIC_API_KEY")
-    wanted = ["ANTHROPIC_API_KEY"]
+    secrets = _ask_about(provider := PROVIDERS[model.provider])
+    has_server = provider.keyless_with in secrets or os.environ.get(provider.keyless_with)
+    wanted = [provider.key] if provider.key and not has_server else []
     if typer.confirm("\nConnect Slack?", default=True):
         _show_slack()
         print()
@@ -64,7 +67,7 @@ def init_guided(folder: Path, repos: Sequence[str], admins: Sequence[str], shado
         _show("Linear", f"{_LINEAR}\n")
         wanted.append("LINEAR_API_KEY")
         secrets |= _ask_secrets("LINEAR_API_KEY", "LINEAR_WEBHOOK_SECRET")
-    create_workspace(folder, repos, Clock(), settings=starter_settings(admins, shadow))
+    create_workspace(folder, repos, Clock(), settings=starter_settings(admins, shadow, model))
     _write_secrets(folder, secrets)
     missing = [name for name in wanted if not (name in secrets or os.environ.get(name))]
     _show_next(folder, repos, admins, shadow, f"fill in {', '.join(missing)} in .env" if missing else None)
@@ -84,6 +87,15 @@ def _ask_many(first: str, further: str, check: Callable[[str], str]) -> list[str
     while answer := _ask(further if answers else first, check):
         answers.append(answer)
     return answers
+
+
+def _ask_about(provider: Known) -> dict[str, str]:
+    found = {}
+    if (name := provider.keyless_with) and not os.environ.get(name):
+        question = f"{name}, for a server other than the provider's own (ends in /v1)"
+        if url := _ask(question, lambda value: Environment({name: value})[name] or ""):
+            found[name] = url
+    return found | (_ask_secrets(provider.key) if provider.key else {})
 
 
 def _ask_secrets(*names: str) -> dict[str, str]:
@@ -110,7 +122,8 @@ def _email(address: str) -> str:
 
 def _write_secrets(folder: Path, secrets: Mapping[str, str]) -> None:
     # An empty assignment would clear a secret that the shell already has.
-    lines = [f"{name}={shlex.quote(secrets[name])}" if name in secrets else f"# {name}=" for name in SECRETS]
+    names = (*SECRETS, *(known.keyless_with for known in PROVIDERS.values() if known.keyless_with))
+    lines = [f"{name}={shlex.quote(secrets[name])}" if name in secrets else f"# {name}=" for name in names]
     header = "# Uncomment and fill in what you use. Load it with: set -a; . ./.env; set +a"
     (folder / ".env").touch(mode=0o600)
     (folder / ".env").write_text("\n".join([header, *lines, ""]), encoding="utf-8")

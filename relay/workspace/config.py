@@ -23,6 +23,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 Names: TypeAlias = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Dollars: TypeAlias = Annotated[float, Field(ge=0)]
 Effort: TypeAlias = Annotated[Literal["low", "medium", "high", "xhigh", "max"], AnyCase]
+ProviderName: TypeAlias = Annotated[Literal["anthropic", "bedrock", "vertex", "openai"], AnyCase]
 Rule: TypeAlias = Annotated[Literal["allow", "ask", "deny"], AnyCase]
 
 
@@ -62,9 +63,22 @@ class Model(Table):
     effort: Effort | None = None
     fallback: str | None = None
     second: str | None = None
-    provider: Annotated[Literal["anthropic", "bedrock", "vertex"], AnyCase] = "anthropic"
+    provider: ProviderName = "anthropic"
+    fallback_provider: ProviderName | None = None
+    second_provider: ProviderName | None = None
     max_tokens: int = Field(default=16_000, gt=0)
     intents: Annotated[dict[Intent, ModelChoice], _keyed_by(Intent)] = {}
+
+    @property
+    def for_turns(self) -> list[str]:
+        """The names of the models that a turn may begin with."""
+        return [self.name, *(choice.name for choice in self.intents.values() if choice.name)]
+
+    @property
+    def in_use(self) -> list[tuple[ProviderName, str]]:
+        others = ((self.fallback_provider, self.fallback), (self.second_provider, self.second))
+        chosen = [*((self.provider, name) for name in self.for_turns), *others]
+        return list(dict.fromkeys((provider or self.provider, name) for provider, name in chosen if name))
 
 
 class Price(Table):

@@ -8,6 +8,7 @@ from relay.core.errors import RelayError
 
 SECRETS = (
     "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
     "SLACK_BOT_TOKEN",
     "SLACK_SIGNING_SECRET",
     "SLACK_APP_TOKEN",

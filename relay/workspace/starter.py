@@ -6,9 +6,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from relay.core.errors import RelayError
 from relay.workspace import Workspace, bundled
-from relay.workspace.config import FORMAT
+from relay.workspace.config import FORMAT, Model, explain
 
 _SETTINGS = """\
 # Secrets come from the environment, never from this file. docs/configuration.md lists every setting.
@@ -18,7 +20,7 @@ format = {format}
 admins = {admins}
 
 [model]
-name = "claude-sonnet-5-6"
+{model}
 
 [budget]  # US dollars
 turn = 2
@@ -46,10 +48,25 @@ def lay_out(root: Path, repos: Sequence[str], *, settings: str | None = None, pa
     return workspace
 
 
-def starter_settings(admins: Sequence[str] = (), shadow: str | None = None) -> str:
+def starter_settings(admins: Sequence[str] = (), shadow: str | None = None, model: Model | None = None) -> str:
     names = list(dict.fromkeys(name.strip() for given in admins for name in given.split(",") if name.strip()))
     review = f"shadow = {_toml(channel_name(shadow))}" if shadow else '# shadow = "#relay-review"'
-    return _SETTINGS.format(format=FORMAT, admins=_toml(names), shadow=review)
+    model = model or Model()
+    choice = f"name = {_toml(model.name)}\nprovider = {_toml(model.provider)}"
+    return _SETTINGS.format(format=FORMAT, admins=_toml(names), shadow=review, model=choice)
+
+
+def chosen_model(provider: str, name: str) -> Model:
+    """From the command line, where either may be left out."""
+    try:
+        model = Model.model_validate(
+            {key: given for key, given in (("provider", provider), ("name", name.strip())) if given}
+        )
+    except ValidationError as error:
+        raise RelayError(f"--{explain(error)}.") from None
+    if model.provider == "openai" and not name.strip():
+        raise RelayError("Add --model, with the name that the server knows the model by.")
+    return model
 
 
 def require_unused(root: Path) -> None:

@@ -120,8 +120,9 @@ async def test_a_rejected_request_is_not_repeated_but_goes_to_the_fallback(ask, 
 async def test_a_model_that_takes_no_effort_is_asked_without(ask, model, complaint, efforts):
     refusal = Fail(400, "invalid_request_error", message=complaint)
     ask.endpoint.script = lambda asked: refusal if "output_config" in asked.body else "Hi."
+    prompt = replace(PROMPT, model=model, provider="anthropic", effort="max")
     for _ in range(2):
-        answer = await ask.model.answer(replace(PROMPT, model=model, effort="max"), HISTORY, 600, ask.tries)
+        answer = await ask.model.answer(prompt, HISTORY, 600, ask.tries)
         assert answer.text == "Hi."
     assert ["output_config" in asked.body for asked in ask.endpoint.asked] == efforts
 

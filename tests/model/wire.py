@@ -50,7 +50,7 @@ def whole(message):
 _JUNK = [None, "", " ", "new_kind", "\ud83d", -1, 10**30, 1.5, float("nan"), True, [], [None], {}, {"type": None}, "{"]
 
 
-def mutated(random):
+def mutated(random, join=joined):
     """One to three changes to the events, and now and then one to the bytes."""
 
     def send(events):
@@ -70,7 +70,7 @@ def mutated(random):
                     del holder[key]
                 case "junk":
                     holder[key] = json.loads(json.dumps(random.choice(_JUNK)))
-        body = joined(events)
+        body = join(events)
         at = random.randrange(len(body))
         return random.choice([body] * 6 + [body[:at], body[:at] + b"\xff\n" + body[at:]])
 

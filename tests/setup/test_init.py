@@ -5,6 +5,7 @@ import yaml
 
 from relay.cli import setting_up
 from relay.core.git import git
+from relay.sandbox.chat import ChatStandIn
 from relay.workspace import bundled
 from relay.workspace.config import load_config
 
@@ -27,7 +28,16 @@ async def test_the_manifest_can_be_printed_alone(relay):
     assert yaml.safe_load((await relay("init", "--manifest")).stdout) == MANIFEST
 
 
-@pytest.mark.parametrize("flags", [("--shadow", "two words"), ("--repo", "nowhere"), ("--manifest",)])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--shadow", "two words"),
+        ("--repo", "nowhere"),
+        ("--manifest",),
+        ("--provider", "openai"),
+        ("--provider", "acme"),
+    ],
+)
 async def test_a_bad_flag_leaves_nothing_behind(relay, tmp_path, flags):
     assert (await relay("init", tmp_path / "new", *flags)).exit_code == 1
     assert not (tmp_path / "new").exists()
@@ -54,3 +64,19 @@ async def test_leaving_the_guide_leaves_nothing_behind(relay, tmp_path, monkeypa
     monkeypatch.setattr(setting_up, "_at_terminal", lambda: True)
     assert (await relay("init", tmp_path / "new", input="\n\n")).exit_code == 1
     assert not (tmp_path / "new").exists()
+
+
+async def test_init_the_doctor_and_ask_follow_the_provider(relay, tmp_path, commit, monkeypatch):
+    folder, choice = tmp_path / "new", ("--provider", "OpenAI", "--model", "house:8b")
+    monkeypatch.setattr(setting_up, "_at_terminal", lambda: True)
+    async with ChatStandIn(lambda asked: f"I am {asked.body['model']}.") as server:
+        key, url = server.environment().values()
+        made = await relay("init", folder, *choice, input="\n".join(["", "", "localhost", url, key, "n", "n", ""]))
+        assert "must start with https://" in made.stdout and "ANTHROPIC" not in made.stdout
+        saved = dict(line.split("=") for line in (folder / ".env").read_text().splitlines() if line[0] != "#")
+        assert saved == server.environment()
+        assert "OPENAI_API_KEY is not set" in (await relay("doctor", "--workspace", folder)).stdout
+        assert "house:8b reads its tools" in (await relay("doctor", "--workspace", folder, env=saved)).stdout
+        scratch = ("ask", "Who are you?", "--repo", tmp_path / "shop", *choice)
+        assert "set OPENAI_API_KEY" in (await relay(*scratch)).stdout
+        assert "I am house:8b." in (await relay(*scratch, env=saved)).stdout

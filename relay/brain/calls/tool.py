@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol
 from pydantic import BaseModel, ConfigDict, Field
 
 from relay.brain.calls.call import Call
+from relay.model.history import tool_definition
 
 
 class Tool(BaseModel):
@@ -25,11 +26,7 @@ class Tool(BaseModel):
     def definition(cls) -> dict[str, Any]:
         schema = cls.model_json_schema()
         description = " ".join(inspect.cleandoc(schema.pop("description")).split())
-        return {
-            "name": cls.tool_name(),
-            "description": description,
-            "input_schema": _lean(schema, schema.get("$defs", {})),
-        }
+        return tool_definition(cls.tool_name(), description, _lean(schema, schema.get("$defs", {})))
 
     @abstractmethod
     async def run(self, call: Call, uses: Any) -> str:

@@ -17,7 +17,7 @@ from relay.core.errors import RelayError, TooLarge, Transient
 from relay.core.events import File
 from relay.core.limits import FILE_BYTES, FILE_CHARS, IMAGE_BYTES, MESSAGE_FILES
 from relay.core.retry import retrying
-from relay.model.history import Block
+from relay.model.history import Block, image_block, is_image, text_block
 from relay.policy.redaction import Redactor
 from relay.policy.surfaces import Surfaces
 
@@ -62,7 +62,7 @@ class Attachments:
         blocks = (self._block(each, images, chars, FILE_BYTES if each in new else IMAGE_BYTES) for each in files)
         for each, block in zip(files, await asyncio.gather(*blocks), strict=True):
             if not isinstance(block, str):
-                caption = [self._tagged(each, "[The image follows]")] if block["type"] == "image" else []
+                caption = [self._tagged(each, "[The image follows]")] if is_image(block) else []
                 reading.blocks.extend([*caption, block])
             elif each in new:
                 reading.blocks.append(self._tagged(each, f"[Not read. {block}]"))
@@ -82,8 +82,7 @@ class Attachments:
             raise TooLarge(IMAGE_BYTES)
         if not images:
             raise RelayError("The model's API refused this turn with its images.")
-        data = base64.b64encode(content).decode()
-        return {"type": "image", "source": {"type": "base64", "media_type": f"image/{image.lastgroup}", "data": data}}
+        return image_block(f"image/{image.lastgroup}", base64.b64encode(content).decode())
 
     async def _block(self, attached: Attached, images: bool, chars: int, most_bytes: int = FILE_BYTES) -> Block | str:
         """What the model is shown, or why not."""
@@ -96,7 +95,7 @@ class Attachments:
         return self._tagged(attached, await asyncio.to_thread(opened.digest, chars) or "[Empty]")
 
     def _tagged(self, attached: Attached, text: str) -> Block:
-        return {"type": "text", "text": tagged("file", f"{self.redactor.text(attached.name)}\n{text}")}
+        return text_block(tagged("file", f"{self.redactor.text(attached.name)}\n{text}"))
 
 
 def _text_of(file: File, content: bytes) -> str:

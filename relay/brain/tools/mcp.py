@@ -12,6 +12,7 @@ from relay.acts.operations import CallTool
 from relay.brain.calls.call import Call
 from relay.brain.calls.tool import Action, Tool
 from relay.core.platforms import McpTool, Toolbox
+from relay.model.history import tool_definition
 from relay.policy.permits import Proposal
 
 
@@ -41,7 +42,7 @@ def _tool(described: bytes) -> type[Tool]:
 
         @classmethod
         def definition(cls) -> dict[str, Any]:
-            return {"name": remote.name, "description": remote.description, "input_schema": schema}
+            return tool_definition(remote.name, remote.description, schema)
 
         async def run(self, call: Call, uses: McpTools) -> str:
             return await _run(call, uses.toolbox, remote, self.model_dump(exclude=None if own_reason else {"reason"}))

@@ -18,10 +18,10 @@ from relay.core.errors import RelayError, Transient
 from relay.core.text import clipped, literal
 from relay.engine.turn import Step
 from relay.graph import Append
-from relay.model.history import Answer, Prompt, from_user
+from relay.model.history import Answer, Prompt, Stop, from_user
 from relay.policy.permits import Permits, Proposal
 from relay.policy.redaction import Redactor
-from relay.workspace.config import ActKind
+from relay.workspace.config import ActKind, ProviderName
 
 SECTION = "Second Opinions"
 MOST_ROUNDS = 2
@@ -46,6 +46,7 @@ class _Opinion:
 @dataclass(frozen=True)
 class OpinionTools:
     model: str
+    provider: ProviderName
     thinking: Thinking
     permits: Permits
     references: References
@@ -75,7 +76,7 @@ class SecondOpinion(Action):
         proposal = Proposal(wording, kinds=[ActKind.EDIT_PAGE], granted=call.granted, contained=call.is_private(task))
         uses.permits.require(work.event, proposal)
         exchange = [tagged("first_round", earlier[0].why), tagged("rebuttal", self.claim)] if earlier else []
-        prompt = Prompt(model=model, effort=None, kernel=_CHARGE, tools=[])
+        prompt = Prompt(model=model, provider=uses.provider, effort=None, kernel=_CHARGE, tools=[])
         # A step of its own, so that a crash before the page is written does not pay for it again.
         opinion = await work.turn.step(
             f"opinion.{len(work.effects.rounds)}",
@@ -127,7 +128,7 @@ async def _ask(call: Call, uses: OpinionTools, step: Step, prompt: Prompt, packe
 
 
 def _read(answer: Answer) -> tuple[str, str]:
-    if answer.stop_reason != "end_turn":
+    if answer.stop not in (Stop.REPLY, Stop.EMPTY):
         return "incomplete", f"The answer did not reach its end ({answer.stop_reason})."
     reasons, _, last = answer.text.rpartition("\n")
     if not ((verdict := _VERDICT.fullmatch(last)) and reasons.strip()):

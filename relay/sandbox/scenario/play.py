@@ -149,7 +149,7 @@ class Play:
         """`pace` is awaited before the clock moves on to a moment."""
         relay, self._stage.pace = self._relay, pace
         if not relay.model:
-            raise RelayError("--live needs a model: set ANTHROPIC_API_KEY.")
+            raise RelayError(f"--live needs a model: set {relay.missing_key}.")
         relay.journal.listeners.append(self._hear)
         try:
             while await self._advance():

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from relay.core.errors import RelayError
+from relay.model.provider import VARIABLE_PREFIXES
 from relay.sandbox.model import Asked, ModelStandIn, Move
 from relay.sandbox.scenario.aliases import Aliases
 from relay.sandbox.scenario.transcript import Turn
@@ -16,10 +17,12 @@ class Source:
     method: str
     estimated: ClassVar[bool] = True
     """No provider counted the tokens."""
+    provider: ClassVar[str] = "anthropic"
+    """Whose format the endpoint speaks."""
 
     def settings(self) -> dict[str, dict[str, Any]]:
         """What it needs in relay.toml."""
-        return {"model": {"provider": "anthropic"}}
+        return {"model": dict.fromkeys(("provider", "fallback_provider", "second_provider"), self.provider)}
 
     def endpoint(self) -> ModelStandIn:
         return ModelStandIn()
@@ -46,7 +49,7 @@ class Live(Source):
     made, method, estimated = "live", "The configured model answered.", False
 
     def __init__(self, variables: Mapping[str, str], cap: float) -> None:
-        self._variables = {name: value for name, value in variables.items() if name.startswith("ANTHROPIC_")}
+        self._variables = {name: value for name, value in variables.items() if name.startswith(VARIABLE_PREFIXES)}
         self._cap = cap
         self.spent = 0.0
 
