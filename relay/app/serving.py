@@ -61,7 +61,7 @@ async def serving(
         app.start_dispatch()
         if app.model:
             app.model.load()
-        upkeep = Upkeep(app.journal, app.graph, app.notices, app.config.graph)
+        upkeep = Upkeep(app.journal, app.graph, app.notices, app.config, workspace.log)
         for loop in (
             app.timers.run,
             app.graph.watch,

@@ -1,9 +1,10 @@
-"""The background chores: pruning the journal, reporting the graph's problems, and syncing it with its remote."""
+"""The background chores: pruning the journal and the log's texts, reporting the graph's problems, and syncing it."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from pathlib import Path
 
 from relay.acts.notices import Notices
 from relay.core.errors import RelayError
@@ -14,21 +15,25 @@ from relay.engine.journal import Journal
 from relay.engine.turn import Step
 from relay.graph import Graph, Problem
 from relay.policy.loss import LOST, is_paused_by_loss
-from relay.workspace.config import GraphSettings
+from relay.policy.retention import expire_texts
+from relay.workspace.config import Config
 
 logger = logging.getLogger(__name__)
 
 PRUNE_SECONDS = 60
+EXPIRE_SECONDS = 3600
 SYNC_DELAY_SECONDS = 1
 """So that a turn's commits go out together."""
 
 
 class Upkeep:
-    def __init__(self, journal: Journal, graph: Graph, notices: Notices, settings: GraphSettings) -> None:
+    def __init__(self, journal: Journal, graph: Graph, notices: Notices, config: Config, log_folder: Path) -> None:
         self._journal = journal
         self._graph = graph
         self._notices = notices
-        self._settings = settings
+        self._settings = config.graph
+        self._text_days = config.log.text_days
+        self._log_folder = log_folder
         self._changed = asyncio.Event()
         self._problems: asyncio.Queue[Problem] = asyncio.Queue()
         graph.on_change.append(self._changed.set)
@@ -36,7 +41,7 @@ class Upkeep:
 
     @property
     def loops(self) -> list[Callable[[], Awaitable[None]]]:
-        return [self._announce_loss, self._prune, self._report, self._sync]
+        return [self._announce_loss, self._prune, self._expire, self._report, self._sync]
 
     async def _announce_loss(self) -> None:
         if is_paused_by_loss(self._journal):
@@ -48,6 +53,11 @@ class Upkeep:
         while True:
             await asyncio.sleep(PRUNE_SECONDS)
             await self._journal.prune()
+
+    async def _expire(self) -> None:
+        while self._text_days:
+            await expire_texts(self._journal, self._log_folder, self._text_days)
+            await asyncio.sleep(EXPIRE_SECONDS)
 
     async def _report(self) -> None:
         while True:

@@ -185,6 +185,10 @@ class GraphSettings(Table):
     sync_seconds: float = Field(default=60, gt=0)
 
 
+class LogSettings(Table):
+    text_days: int | None = Field(default=None, gt=0, le=36_500, strict=True)
+
+
 class Guests(Table):
     answer: bool = False
     line: str = "Sorry, I can only help members of this team. Please ask your contact here."
@@ -266,6 +270,7 @@ class Config(Table):
     github: GitHub = Field(default_factory=GitHub)
     fix: Fix | None = None
     graph: GraphSettings = Field(default_factory=GraphSettings)
+    log: LogSettings = Field(default_factory=LogSettings)
     alerts: Alerts = Field(default_factory=Alerts)
     severities: Annotated[dict[Severity, SeveritySettings], BeforeValidator(_over_defaults)] = Field(
         default={}, validate_default=True
