@@ -17,7 +17,6 @@ from relay.core.events import Audience, Intent
 from relay.core.messages import Links, Posted
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
-from relay.engine.spend import charge_to_task
 from relay.engine.turn import Step
 from relay.graph import Bind, Operation
 from relay.graph.index import Index
@@ -47,7 +46,6 @@ class Replies:
 
     async def finish(self, work: Work, ending: Ending, step: Step) -> None:
         event = work.event
-        charge_to_task(step.batch, work.turn.id, work.task)
         self._keep_evidence(work, step)
         replied = ending.outcome != "silent" and await self._reply(work, step, ending)
         if ending.outcome == "unfinished" and not replied:

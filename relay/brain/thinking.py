@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 from relay.acts.notices import Notices
 from relay.brain.desk.first_look import FirstLook
 from relay.brain.progress import Progress
-from relay.brain.work import Work
+from relay.brain.work import Effects, Work
 from relay.core.errors import Held, RelayError, Transient
 from relay.core.limits import SERVICE_SECONDS
 from relay.core.surfaces import SurfaceKind
 from relay.core.usage import Usage
 from relay.engine.journal import Batch, Journal
-from relay.engine.spend import record_spend
+from relay.engine.spend import charge_to_task, record_spend
 from relay.engine.turn import Paused, Step, Stopped
 from relay.model.history import Answer, History, Prompt, Rejected, Stop, from_user
 from relay.model.model import Model, Tries
@@ -91,7 +91,9 @@ class Thinking:
         return answer
 
     def _charge(self, work: Work, batch: Batch, model: str, stop: str, usage: Usage) -> None:
-        record_spend(batch, work.turn.id, self.journal.clock.now().astimezone(UTC).date(), model, work.asker, usage)
+        turn, day = work.turn.id, self.journal.clock.now().astimezone(UTC).date()
+        record_spend(batch, turn, day, model, usage, asker=work.asker, sharing=work.askers)
+        charge_to_task(batch, turn, work.charged_to(Effects()))
         batch.log("model", model=model, stop=stop, **asdict(usage))
 
     async def _charge_for_waste(self, work: Work, tries: Tries) -> None:

@@ -1,6 +1,7 @@
 """What a turn has seen and done. It is rebuilt from the results of its steps, so it survives a crash."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
@@ -13,13 +14,18 @@ from relay.core.charts import Chart
 from relay.core.citations import Citation
 from relay.core.events import Audience, Event, File, answered_in
 from relay.core.messages import Place
-from relay.core.surfaces import Surface
+from relay.core.surfaces import Surface, SurfaceKind
 from relay.core.text import cut
+from relay.core.viewpoint import viewpoint
+from relay.engine.spend import IF_KNOWN
 from relay.engine.turn import Turn
 from relay.incident.evidence import Finding
 from relay.incident.investigation import Gathered
 from relay.model.history import Block
 from relay.policy.availability import Attention
+
+_ON_ONE_SUBJECT = (SurfaceKind.THREAD, SurfaceKind.ISSUE, SurfaceKind.PULL, SurfaceKind.ALERT)
+"""A task that is bound there later is what the earlier turns were about."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class Effects:
     tasks: list[str] = field(default_factory=list)
     """The tasks that were read or changed."""
     opened: list[str] = field(default_factory=list)
+    worked_on: list[str] = field(default_factory=list)
+    """The task of each call that named or changed one, even if the call then waited for approval."""
     commits: list[str] = field(default_factory=list)
     """The reasons given for changes to the graph."""
     done: list[str] = field(default_factory=list)
@@ -139,6 +147,27 @@ class Work:
     @property
     def asker(self) -> str:
         return self.name_of(answered_in(self.turn.events))
+
+    @property
+    def askers(self) -> list[str]:
+        """Of the events that share the turn, all who addressed Relay, or else all who spoke."""
+        return [self.name_of(event) for event in [one for one in self.turn.events if one.addressed] or self.turn.events]
+
+    def charged_to(self, latest: Effects) -> str:
+        """The task that bears the turn's cost. One that only read several, as for an overview, belongs to none."""
+        if viewpoint():
+            return IF_KNOWN + viewpoint()
+        bound, worked_on = self.turn.task, Counter(self.effects.worked_on + latest.worked_on)
+        if opened := self.effects.opened + latest.opened:
+            return opened[0]
+        if bound and (bound in worked_on or not worked_on):
+            return bound
+        if worked_on:
+            return worked_on.most_common(1)[0][0]
+        if read := {*self.effects.tasks, *latest.tasks}:
+            return read.pop() if len(read) == 1 else ""
+        first = self.turn.events[0]
+        return IF_KNOWN + first.surface if first.where in _ON_ONE_SUBJECT else ""
 
     @property
     def behalf(self) -> OnBehalf:

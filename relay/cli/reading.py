@@ -128,15 +128,25 @@ def usage(
     as_json: JsonOption = False,
 ) -> None:
     """Show the model's calls, tokens and cost."""
+    import asyncio
+
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    from relay.engine.spend import spend_report
+    from relay.core.clock import Clock
+    from relay.engine.spend import Row
+    from relay.graph import Graph
+    from relay.policy.spending import NO_TASK, spender, spending
 
-    journal, since = Workspace.existing(workspace).journal, datetime.now(UTC).date() - timedelta(days=days - 1)
+    place, since = Workspace.existing(workspace), datetime.now(UTC).date() - timedelta(days=days - 1)
     groups = by or [Grouping.DAY, Grouping.TASK, Grouping.PERSON]
-    reports = {group.value: spend_report(journal, group.value, since) if journal.exists() else [] for group in groups}
+
+    async def read() -> dict[str, list[Row]]:
+        index = (await Graph.open(place.root, Clock(), read_only=True)).index
+        return {group.value: await spending(place.journal, index, group.value, since) for group in groups}
+
+    reports = asyncio.run(read()) if place.journal.exists() else {group.value: [] for group in groups}
     if as_json or not any(reports.values()):
         print(_json(reports) if as_json else f"No model calls in the last {days} days.")
         return
@@ -146,10 +156,9 @@ def usage(
         table = Table(group.capitalize(), *columns, box=None)
         for row in rows:
             known = [] if row["cost"] is None else [f"${row['cost']:.2f}"]
-            cost = " + ".join(known + ["unknown"] * bool(row["unpriced_calls"]))
-            table.add_row(
-                Text(row[group] or "(none)"), *(f"{row[key]:,}" for key in counts), f"{row['seconds']:.0f}", cost
-            )
+            cost = " + ".join(known + ["unknown"] * bool(row["unpriced_calls"] or not known))
+            name = spender(row[group]) if group == "person" else row[group] or NO_TASK
+            table.add_row(Text(name), *(f"{row[key]:,}" for key in counts), f"{row['seconds']:.0f}", cost)
         Console().print(table, "")
     if any(row["unpriced_calls"] for rows in reports.values() for row in rows):
         print("A model's price is unknown. `--by model` names it; give its price under [prices] in relay.toml.")

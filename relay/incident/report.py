@@ -1,11 +1,11 @@
-"""What the incidents' records add up to. The command and the API both give this."""
+"""What the incidents' records add up to. The command, the API and the board all give this."""
 
 import csv
 import io
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from statistics import median
 
 from pydantic import BaseModel, ConfigDict
@@ -16,6 +16,7 @@ from relay.graph.commitments import Commitment
 from relay.graph.dates import written
 
 _TIMES = ("started", "detected", "mitigated", "resolved")
+_IGNORED = re.compile(r"[\s_.,\[\]-]+")
 _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -80,18 +81,33 @@ class Report(_Shape):
     """What was left out or could not be counted"""
 
 
-def report(pages: Iterable[Entry], commitments: Iterable[Commitment], now: datetime, days: int | None) -> Report:
+def report(
+    pages: Iterable[Entry],
+    commitments: Iterable[Commitment],
+    now: datetime,
+    days: int | None,
+    *,
+    since: datetime | None = None,
+    before: datetime | None = None,
+) -> Report:
+    """Of the last `days`, or else from `since`. An open incident with no times counts as one of this moment."""
+
+    def in_period(task: Entry) -> bool:
+        if not (at := date_of(task.record, (since or before or now).tzinfo)) and not task.open:
+            return True  # It is counted, or else named in a warning.
+        return (not since or (at or now) >= since) and (not before or (at or now) < before)
+
     tasks = {page.name: page for page in pages if page.kind is Kind.TASK and not page.private}
-    since = now - timedelta(days=days) if days else None
-    recent = [task for task in tasks.values() if not since or (_date(task.record) or now) >= since]
-    recent.sort(key=lambda task: (now - (_date(task.record) or now), task.name))
-    left_out = {task.name: why for task in recent if (why := _why_not(task, tasks, since))}
+    since = now - timedelta(days=days) if days else since
+    recent = [task for task in tasks.values() if _is_expected(task) and in_period(task)]
+    recent.sort(key=lambda task: (now - (date_of(task.record) or now), task.name))
+    left_out = {task.name: why for task in recent if (why := _why_not(task, tasks, bounded=bool(since or before)))}
     counted = [task for task in recent if _is_reported(task) and task.name not in left_out]
     incidents = list(map(_incident, counted))
     doubts = [*left_out.items(), *((task.name, why) for task in counted for why in _faults(task.record))]
     return Report(
         since=since,
-        until=now,
+        until=min(before or now, now),
         incidents=incidents,
         by_severity=sorted(_groups(incidents, lambda one: [one.severity or ""]), key=lambda group: group.name or "~"),
         by_service=_groups(incidents, lambda one: one.services or [""]),
@@ -106,11 +122,11 @@ def report(pages: Iterable[Entry], commitments: Iterable[Commitment], now: datet
 def as_csv(report: Report) -> str:
     """A row for each incident, from which a spreadsheet can make the other tables."""
     repeats = {name: group.count for group in report.repeat_causes for name in group.incidents}
-    overdue = [action.task for action in report.overdue_actions]
+    overdue = Counter(action.task for action in report.overdue_actions)
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow([*Incident.model_fields, "incidents_with_this_cause", "overdue_actions"])
     for one in report.incidents:
-        counts = repeats.get(one.name, 1) if one.cause else None, overdue.count(one.name)
+        counts = repeats.get(one.name, 1) if one.cause else None, overdue[one.name]
         writer.writerow(map(_cell, [*one.model_dump(mode="json").values(), *counts]))
     return text.getvalue()
 
@@ -123,8 +139,12 @@ def _cell(value: object) -> object:
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 
-def _date(record: Record) -> datetime | None:
-    return record.began or record.acknowledged or record.mitigated or record.resolved
+def date_of(record: Record, zone: tzinfo | None = UTC) -> datetime | None:
+    """What puts an incident in a period. A day with no time is that day in every zone."""
+    for name in ("started", "detected", "acknowledged", "mitigated", "resolved"):
+        if isinstance(at := getattr(record, name), datetime):
+            return at.replace(tzinfo=zone) if name in record.days_only else at
+    return None
 
 
 def _is_reported(task: Entry) -> bool:
@@ -132,10 +152,13 @@ def _is_reported(task: Entry) -> bool:
     return task.is_incident or bool(task.imported and not task.merged_into)
 
 
-def _why_not(task: Entry, tasks: dict[str, Entry], since: datetime | None) -> str:
-    """Only for a task that one would expect to find."""
+def _is_expected(task: Entry) -> bool:
+    return bool(task.record.severity or task.imported or "severity" in task.record.unread)
+
+
+def _why_not(task: Entry, tasks: dict[str, Entry], *, bounded: bool) -> str:
     if _is_reported(task):
-        undated = since and not task.open and not _date(task.record)
+        undated = bounded and not task.open and not date_of(task.record)
         return "Not counted: it has no times, so it is in no period." if undated else ""
     if not task.merged_into:
         return "Not counted: its severity is not sev1, sev2, sev3 or sev4." * ("severity" in task.record.unread)
@@ -190,19 +213,23 @@ def _groups(incidents: Sequence[Incident], names: Callable[[Incident], Iterable[
     members: defaultdict[str, list[Incident]] = defaultdict(list)
     spellings: dict[str, str] = {}
     for incident in incidents:
-        for key, name in {re.sub(r"[\s_.,\[\]-]+", "", name.casefold()): name for name in names(incident)}.items():
+        for key, name in {_IGNORED.sub("", name.casefold()): name for name in names(incident)}.items():
             members[key].append(incident)
             spellings.setdefault(key, name)
     return [
-        Group(
-            name=spellings[key] or None,
-            count=len(group),
-            median_minutes_to_mitigate=_median(one.minutes_to_mitigate for one in group),
-            median_minutes_to_resolve=_median(one.minutes_to_resolve for one in group),
-            incidents=[one.name for one in group],
-        )
+        summary(group, spellings[key])
         for key, group in sorted(members.items(), key=lambda item: (not item[0], -len(item[1]), item[0]))
     ]
+
+
+def summary(incidents: Sequence[Incident], name: str = "") -> Group:
+    return Group(
+        name=name or None,
+        count=len(incidents),
+        median_minutes_to_mitigate=_median(one.minutes_to_mitigate for one in incidents),
+        median_minutes_to_resolve=_median(one.minutes_to_resolve for one in incidents),
+        incidents=[one.name for one in incidents],
+    )
 
 
 def _median(minutes: Iterable[int | None]) -> int | None:

@@ -89,6 +89,9 @@ class Board:
         if link:
             self._links[path] = link
 
+    def add_download(self, path: str, answer: Callable[[Sources, web.Request], Awaitable[web.Response]]) -> None:
+        self._app.router.add_get(path, self.guarded(partial(answer, self._sources)))
+
     def guarded(self, handler: Handler) -> Handler:
         async def guard(request: web.Request) -> web.StreamResponse:
             if (refusal := await self._entrance.turn_away(request)) is not None:

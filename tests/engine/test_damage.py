@@ -41,7 +41,7 @@ async def folder(tmp_path):
         batch.finish(job, "replied")
     batch.store_step(WAITING[0].id, "desk", b'"%s"' % (b"x" * 3 * PAGE))
     batch.put("confidential", "slack:dm:U1", True, keep=timedelta(days=1))
-    record_spend(batch, "turn", NOW.date(), "model", "li", Usage(counted=1))
+    record_spend(batch, "turn", NOW.date(), "model", Usage(counted=1), asker="li", sharing=[])
     await journal.commit(batch)
     await journal.close()
     return tmp_path

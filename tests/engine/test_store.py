@@ -36,7 +36,8 @@ def event(name, accepted=10.0, body=b'"body"'):
 
 
 def spend(turn="t", day=MONDAY, model="large", person="li", cost=0.5):
-    return p.AddSpend(turn, day, model, person, Usage(1, 2, 3, 4, seconds=1.5, cost=cost, counted=1))
+    usage = Usage(1, 2, 3, 4, seconds=1.5, cost=cost, counted=1)
+    return p.AddSpend(turn, day, model, person, 1, usage), p.UseBudget(day, person, usage.counted)
 
 
 def prune(events=0, records=0, spend=date.min, lines=0):
@@ -56,7 +57,7 @@ def contents(store):
         [store.events(state) for state in ("pending", "parked")],
         [store.knows(name) for name in ("a", "b", "c", "d")],
         (store.steps("a"), store.records("kind", 0), store.lines(0), store.last_line_number()),
-        (store.spent_on(MONDAY), store.spend_report("task", date.min)),
+        (store.spent_on(MONDAY), store.spend_report("task", date.min, date.max)),
     )
 
 
@@ -71,7 +72,7 @@ EVERY_WRITE = [
     p.DeleteRecord("kind", "other"),
     p.NumberLinesAfter(40),
     p.AddLine(b'"line"'),
-    spend(),
+    *spend(),
     p.ChargeTurn("t", "outage"),
     prune(),
 ]
@@ -179,27 +180,33 @@ def test_a_line_number_is_never_used_twice(connect):
 
 
 def test_spend_adds_up(store):
-    store.write([spend(), spend(), spend("u", person="sam"), spend("v", TUESDAY, "unknown", cost=None)])
+    store.write([*spend(), *spend(), *spend("u", person="sam"), *spend("v", TUESDAY, "unknown", cost=None)])
     store.write([p.ChargeTurn("t", "outage")])
     assert (store.spent_on(MONDAY), store.spent_on(TUESDAY)) == ({"li": 2, "sam": 1}, {"li": 1})
     sums = {"calls": 2, "input": 2, "output": 4, "cache_read": 6, "cache_write": 8, "seconds": 3}
-    assert store.spend_report("task", MONDAY) == [
+    assert store.spend_report("task", MONDAY, date.max) == [
         {"task": "", **sums, "cost": 0.5, "unpriced_calls": 1},
         {"task": "outage", **sums, "cost": 1, "unpriced_calls": 0},
     ]
-    assert [(row["day"], row["cost"]) for row in store.spend_report("day", TUESDAY)] == [("2026-03-03", None)]
-    assert [(row["person"], row["calls"]) for row in store.spend_report("person", MONDAY)] == [("li", 3), ("sam", 1)]
-    assert [row["model"] for row in store.spend_report("model", MONDAY)] == ["large", "unknown"]
+    assert [(row["day"], row["cost"]) for row in store.spend_report("day", TUESDAY, date.max)] == [("2026-03-03", None)]
+    assert [(row["person"], row["calls"]) for row in store.spend_report("person", MONDAY, date.max)] == [
+        ("li", 3),
+        ("sam", 1),
+    ]
+    assert [row["model"] for row in store.spend_report("model", MONDAY, date.max)] == ["large", "unknown"]
 
 
 def test_pruning_drops_only_what_is_finished_and_old(store):
     store.write([event("old", 1), event("waiting", 1), event("parked", 1), event("recent", 5)])
     store.write([p.FinishEvent("old"), p.FinishEvent("recent"), p.MarkEvent("parked", "parked", 3, 1)])
     store.write([p.PutRecord("kind", key, b"1", at) for key, at in (("old", 4), ("live", 6), ("kept", None))])
-    store.write([spend(), spend(day=TUESDAY), prune(5, 5, TUESDAY, 3)])
+    store.write([*spend(), *spend(day=TUESDAY), prune(5, 5, TUESDAY, 3)])
     assert [store.knows(name) for name in ("old", "waiting", "parked", "recent")] == [False, True, True, True]
     assert (keys(store), [seq for seq, _ in store.lines(0)]) == (["kept", "live"], [4])
-    assert (store.spent_on(MONDAY), [row["day"] for row in store.spend_report("day", date.min)]) == ({}, ["2026-03-03"])
+    assert (store.spent_on(MONDAY), [row["day"] for row in store.spend_report("day", date.min, date.max)]) == (
+        {},
+        ["2026-03-03"],
+    )
 
 
 def test_rewriting_reaches_every_value_and_keeps_the_order(store):

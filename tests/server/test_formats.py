@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from relay.core.errors import RelayError
-from relay.engine.spend import spend_report
+from relay.engine.spend import stored_spend
 from tests.people import command, posted_to, say, wait
 from tests.scripts import ENGINEERING, LI, MARCUS, PRIYA, SAM, SILENT, act, by_event, until
 
@@ -47,7 +47,7 @@ async def test_a_workspace_of_format_1_carries_on_where_it_stopped(unstarted):
         ("follow_up", "team"),
     ]
     assert [line["seq"] for line in world.log()] == list(range(1, len(world.log()) + 1))
-    assert sum(row["calls"] for row in spend_report(world.workspace.journal, "day", date.min)) == len(
+    assert sum(row["calls"] for row in stored_spend(world.workspace.journal, "day", date.min, date.max)) == len(
         world.log("model")
     )
     assert (world.workspace.root / "graph/tasks/outage.md").read_text().count("It is slow too") == 1

@@ -7,7 +7,7 @@ from relay.web.access import COOKIE
 from tests.scripts import INGRESS, SILENT, act, by_event, open_task, use
 
 TOKEN = "a-long-token-for-the-board"
-VIEWS = ("/", "/owed", "/timeline", "/pages", "/pages/marcus", "/graph", "/graph?around=marcus", "/spend")
+VIEWS = ("/", "/owed", "/timeline", "/pages", "/pages/marcus", "/graph", "/graph?around=marcus", "/spend", "/reports")
 
 
 def cookies_of(world, user=None):

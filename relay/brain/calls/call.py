@@ -91,7 +91,13 @@ class Call:
     def task(self, name: str) -> str:
         """The task that was named, or else the turn's own. Empty if there is neither."""
         name = name or self.bound_task
-        return self._editor.graph.index.task(name).name if name else ""
+        return self._working_on(self._editor.graph.index.task(name).name) if name else ""
+
+    def _working_on(self, page: str) -> str:
+        entry = self._editor.graph.index.get(page)
+        if entry and entry.kind is Kind.TASK and entry.name not in self.effects.worked_on:
+            self.effects.worked_on.append(entry.name)
+        return page
 
     @property
     def occasion(self) -> Event:
@@ -177,7 +183,7 @@ class Call:
         guard: Callable[[Change], None] = lambda change: None,
         theory: bool = False,
     ) -> Written:
-        return self._noted(await self._editor.write(self, page, operations, guard, theory))
+        return self._noted(await self._editor.write(self, self._working_on(page), operations, guard, theory))
 
     async def record(self, task: str, operations: Sequence[Operation]) -> str:
         """Note on a page an act that was permitted and is done. Returns what to add to the tool's result."""
@@ -190,7 +196,7 @@ class Call:
 
     def _noted(self, written: Written) -> Written:
         if written.entry.kind is Kind.TASK:
-            self.effects.tasks.append(written.entry.name)
+            self.effects.tasks.append(self._working_on(written.entry.name))
         if written.commit:
             self.effects.commits.append(f"[[{written.entry.name}]]: {self.reason}")
         return written

@@ -22,6 +22,7 @@ from relay.core.events import Event, Intent
 from relay.core.platforms import Inbox
 from relay.core.text import clipped, literal
 from relay.engine.journal import Journal
+from relay.engine.spend import charge_to_task
 from relay.engine.turn import Paused, Step, Stopped
 from relay.graph.names import name_of
 from relay.policy.approvals import Approvals
@@ -120,6 +121,8 @@ class Tools:
             seconds=round(time.monotonic() - started, 3),
             **({"drew_on": call.effects.drew_on} if call.effects.drew_on else {}),
         )
+        if call.effects.tasks or call.effects.worked_on or call.effects.opened:  # The turn may never reach its reply.
+            charge_to_task(step.batch, work.turn.id, work.charged_to(call.effects))
         return Result(text, failed, call.effects)
 
     async def _run(self, call: Call, tool: Tool, family: Family, request: ToolCall) -> str:

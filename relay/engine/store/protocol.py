@@ -98,7 +98,15 @@ class AddSpend:
     day: date
     model: str
     person: str
+    calls: int
     usage: Usage
+
+
+@dataclass(frozen=True)
+class UseBudget:
+    day: date
+    person: str
+    counted: float
 
 
 @dataclass(frozen=True)
@@ -129,6 +137,7 @@ Write: TypeAlias = (
     | AddLine
     | NumberLinesAfter
     | AddSpend
+    | UseBudget
     | ChargeTurn
     | Prune
 )
@@ -178,7 +187,7 @@ class Store(Protocol):
     def spent_on(self, day: date) -> dict[str, float]:
         """What counts against the budgets, by person."""
 
-    def spend_report(self, by: Grouping, since: date) -> list[dict[str, Any]]: ...
+    def spend_report(self, by: Grouping, first: date, last: date) -> list[dict[str, Any]]: ...
 
     def rewrite(self, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
         """Pass each stored JSON value through `change`, leaving no trace of the old ones. Returns how many differ."""

@@ -71,10 +71,12 @@ _STATEMENTS: dict[type[Write], tuple[str, ...]] = {
         "UPDATE sqlite_sequence SET seq = max(seq, :seq) WHERE name = 'log'",
     ),
     p.AddSpend: (
-        """INSERT INTO spend VALUES (:turn, :day, :model, :person, '', 1,
+        """INSERT INTO spend VALUES (:turn, :day, :model, :person, '', :calls,
                                      :input, :output, :cache_read, :cache_write, :seconds, :cost, :counted)
            ON CONFLICT DO UPDATE SET """
         + ", ".join(f"{column} = {column} + excluded.{column}" for column in _SUMS),
+    ),
+    p.UseBudget: (
         """INSERT INTO daily_spend VALUES (:day, :person, :counted)
            ON CONFLICT DO UPDATE SET counted = counted + excluded.counted""",
     ),
@@ -142,12 +144,12 @@ class SqliteStore:
     def spent_on(self, day: date) -> dict[str, float]:
         return dict(self._read("SELECT person, counted FROM daily_spend WHERE day = ?", day.isoformat()))
 
-    def spend_report(self, by: Grouping, since: date) -> list[dict[str, Any]]:
+    def spend_report(self, by: Grouping, first: date, last: date) -> list[dict[str, Any]]:
         query = f"""SELECT {by}, sum(calls), sum(input), sum(output), sum(cache_read), sum(cache_write),
                            round(sum(seconds), 1), round(sum(cost), 6), sum(iif(cost IS NULL, calls, 0))
-                    FROM spend WHERE day >= ? GROUP BY 1 ORDER BY 1"""
+                    FROM spend WHERE day BETWEEN ? AND ? GROUP BY 1 ORDER BY 1"""
         names = (by, *_SUMS[:-1], "unpriced_calls")
-        return [dict(zip(names, row, strict=True)) for row in self._read(query, since.isoformat())]
+        return [dict(zip(names, row, strict=True)) for row in self._read(query, first.isoformat(), last.isoformat())]
 
     def rewrite(self, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
         self.verify()
