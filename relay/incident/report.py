@@ -104,7 +104,10 @@ def report(
     left_out = {task.name: why for task in recent if (why := _why_not(task, tasks, bounded=bool(since or before)))}
     counted = [task for task in recent if _is_reported(task) and task.name not in left_out]
     incidents = list(map(_incident, counted))
-    doubts = [*left_out.items(), *((task.name, why) for task in counted for why in _faults(task.record))]
+    doubts = [
+        *left_out.items(),
+        *((one.name, why) for one in incidents for why in _faults(tasks[one.name].record, one)),
+    ]
     return Report(
         since=since,
         until=min(before or now, now),
@@ -187,7 +190,7 @@ def _incident(task: Entry) -> Incident:
 def minutes_to(record: Record, end: str) -> int | None:
     if not (record.began and (at := getattr(record, end))) or _obstacle(record, end):
         return None
-    return _whole((at - record.began) / timedelta(minutes=1))
+    return _whole((at - record.began).total_seconds() / 60)
 
 
 def _obstacle(record: Record, end: str) -> str:
@@ -200,11 +203,12 @@ def _obstacle(record: Record, end: str) -> str:
     return f"`{end}` ({written(at)}) is before `{start}` ({written(record.began)})." if at < record.began else ""
 
 
-def _faults(record: Record) -> Iterator[str]:
+def _faults(record: Record, incident: Incident) -> Iterator[str]:
     yield from (f"`{name}` cannot be read as a time: see `relay check`." for name in _TIMES if name in record.unread)
-    yield from dict.fromkeys(filter(None, (_obstacle(record, end) for end in ("mitigated", "resolved"))))
-    to_mitigate, to_resolve = minutes_to(record, "mitigated"), minutes_to(record, "resolved")
-    if to_mitigate is not None and to_resolve is not None and to_resolve < to_mitigate:
+    to_mitigate, to_resolve = incident.minutes_to_mitigate, incident.minutes_to_resolve
+    if to_mitigate is None or to_resolve is None:
+        yield from dict.fromkeys(filter(None, (_obstacle(record, end) for end in ("mitigated", "resolved"))))
+    elif to_resolve < to_mitigate:
         yield "`resolved` is before `mitigated`. Both are counted as written."
 
 

@@ -21,7 +21,7 @@ async def spending(journal: Path, index: Index, by: Grouping, first: date, last:
     for row in await asyncio.to_thread(stored_spend, journal, by, first, last):
         name = row[by]
         groups[_task(index, name) if by == "task" else _person(index, name) if by == "person" else name].append(row)
-    return [{by: name} | total(rows) for name, rows in sorted(groups.items())]
+    return [rows[0] | (total(rows) if rows[1:] else {}) | {by: name} for name, rows in sorted(groups.items())]
 
 
 def total(rows: Sequence[Row]) -> Row:

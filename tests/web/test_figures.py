@@ -19,6 +19,7 @@ from relay.web.wording import lasting, money
 from tests.graph.workspace import by
 from tests.incident.test_report import write
 from tests.people import say
+from tests.policy.test_private_incident import Incident
 from tests.scripts import (
     DANA,
     ENGINEERING,
@@ -41,6 +42,7 @@ from tests.web.support import TOKEN, get
 RECENT = {
     "weeks": "severity: sev2\nstarted: 2026-02-05 10:00\nmitigated: 2026-02-05 10:04\nresolved: 2026-02-27 12:00",
     "midnight": "severity: sev1\nstarted: 2026-03-01 23:30\nresolved: 2026-03-01 23:50",
+    "no-date": "severity: sev4\nstarted: 0001-01-01 00:00",
     "a-day": "severity: sev4\nstarted: 2026-02-20",
 }
 
@@ -74,7 +76,7 @@ async def test_the_page_the_command_and_the_api_give_one_report(unstarted, monke
         world.serving(world.environment() | {"RELAY_API_TOKEN": TOKEN}),
         aiohttp.ClientSession(world.relay.url, headers={"Authorization": f"Bearer {TOKEN}"}) as client,
     ):
-        for days, count in (("7", 1), ("30", 3), ("all", 8)):
+        for days, count in (("7", 1), ("30", 3), ("all", 9)):
             options, query = ([], {}) if days == "all" else (["--days", days], {"days": days})
             found, page = await get(client, "/v1/report", params=query), await get(client, f"/reports?days={days}")
             assert json.loads(await relay(world, "report", "--json", *options)) == found
@@ -101,7 +103,7 @@ async def test_the_page_the_command_and_the_api_give_one_report(unstarted, monke
             ("2 Mar to 31 Dec 2020", "4"),
             ("1 Jan to 2 Mar 2026", "3"),
         ]
-        assert "for lack of any time: 1 incident." in page
+        assert "for lack of a real date: 2 incidents." in page
         assert table(page, "to-resolve")[1][1:] == ["2", "20 min", "11 d 1 h", "22 d 2 h"]
 
         for zone, names in (("UTC", []), ("Asia/Tokyo", ["midnight"])):
@@ -114,7 +116,7 @@ async def test_the_page_the_command_and_the_api_give_one_report(unstarted, monke
             assert (
                 listed(await get(client, "/reports", params=query, cookies={"relay_zone": "America/Denver"})) == names
             )
-        assert listed(await get(client, "/reports?from=&to=2020-03-31")) == ["certificate"]
+        assert listed(await get(client, "/reports?from=&to=2020-03-31")) == ["certificate", "no-date"]
         for path in ("/reports", "/reports.csv", "/spend"):
             for query in ("days=0", "days=%C2%B2", "from=soon", "from=2026-03-02&to=2026-03-01"):
                 await get(client, f"{path}?{query}", 400)
@@ -188,6 +190,11 @@ async def test_each_cost_is_under_the_task_and_the_people_that_its_turn_was_abou
     world.clock.move_to(world.clock.now() + timedelta(hours=2))
     await world.settled()
     bill("billing", "timer")
+
+    private = await Incident(world).declare()
+    bill(private.name, "li")
+    assert private.name not in await relay(world, "usage", "--days", "100000") + await get(client, "/spend")
+    await say(world, LI, "@Relay make public", private.channel)
 
     groups = [option for group in ("day", "task", "person", "model") for option in ("--by", group)]
     usage = json.loads(await relay(world, "usage", "--json", "--days", "100000", *groups))

@@ -54,7 +54,9 @@ async def test_the_suspects_of_the_report_stay_with_its_task_through_other_talk_
     await wait(world, minutes=5)
     world.model.script = moves(use("read_pages", names=["blank"]), "No.")
     await say(world, NORA, "Do webhooks fail since the database pool was cut?")
-    world.model.script = moves([use("read_pages", names=["blank"]), use("what_changed", report="the database pool was cut")], "No.")
+    world.model.script = moves(
+        [use("read_pages", names=["blank"]), use("what_changed", report="the database pool was cut")], "No."
+    )
     await say(world, DANA, "confidential: is it the pool?")
     assert words(await get(client, "/incidents/blank"), "suspects") == suspects
 

@@ -19,6 +19,8 @@ from relay.web.sources import Sources
 from relay.web.views.query import Period, paged, period_in, today_of
 
 USUAL_DAYS = 30
+_REAL_YEARS = range(1971, 3000)
+"""Exports write the years 1, 1970 and 9999 for a time that they do not have."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ async def _report(sources: Sources, period: Period, zone: tzinfo) -> Report:
 def _plotted(found: Report, pages: Mapping[str, Entry], period: Period, today: date, zone: tzinfo) -> dict[str, Any]:
     began: dict[str, date] = {}
     for one in found.incidents:
-        if (page := pages.get(one.name)) and (at := date_of(page.record, zone)):
+        if (page := pages.get(one.name)) and (at := date_of(page.record, zone)) and at.year in _REAL_YEARS:
             began[one.name] = at.astimezone(zone).date()
     first = found.since.astimezone(zone).date() if found.since else min([period.last or today, *began.values()])
     last = period.last or max([today, first, *began.values()])
