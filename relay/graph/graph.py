@@ -44,7 +44,7 @@ class Graph:
         self._uncommitted: set[str] = set()
         self._markers: set[Problem] = set()
         self._lock = asyncio.Lock()
-        self._search = Search(self._page_at)
+        self._search = Search(self.page_at)
         self._search.changed(loaded)
 
     @classmethod
@@ -107,9 +107,9 @@ class Graph:
         path = self.index.require(name).path
         incident = self.private.holding(path)
         # On the loop, since reading one small file costs less than handing it to a thread.
-        if not (page := incident.page(path) if incident else self._page_at(path)):
+        if not (page := incident.page(path) if incident else self.page_at(path)):
             await self.refresh([path])
-            page = self._page_at(self.index.require(name).path)
+            page = self.page_at(self.index.require(name).path)
         if not page:
             raise NoSuchPage(f"{path} is being moved or rewritten: read it again.")
         return Page(self.index.placed(page.entry), page.text)
@@ -255,7 +255,8 @@ class Graph:
         if self._read_only:
             raise RelayError("The graph is open for reading only: make this change through the running server.")
 
-    def _page_at(self, path: str) -> Page | None:
+    def page_at(self, path: str) -> Page | None:
+        """One of the team's. Unlike `read`, a thread can call it."""
         known = self._loaded.get(path)
         return self._store.page(path, known) if known and known.entry else None
 

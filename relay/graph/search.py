@@ -16,10 +16,10 @@ from relay.graph.pages import Entry, Page
 from relay.graph.text import FILLER, one_line
 
 _WORDS = 40
-_WORD = re.compile(r"[^\W_]+(?:[-_.:/'][^\W_]+)*")
+WORD = re.compile(r"[^\W_]+(?:[-_.:/'][^\W_]+)*")
 # These scripts put no spaces between words, so each character counts as one and a word as a phrase.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_GAP = "\u200b"
+GAP = "\u200b"
 _SEARCH = """SELECT path, snippet(pages, 3, '', '', '…', 32) FROM pages
     WHERE pages MATCH ? AND rank MATCH 'bm25(0, 0, 6, 1)' AND kind LIKE ? ORDER BY rank LIMIT ?"""
 
@@ -42,13 +42,13 @@ class Search:
 
     async def find(self, query: str, kind: Kind | None, limit: int) -> list[tuple[str, str]]:
         """Paths and snippets, best first."""
-        words = _WORD.findall(query[:2_000].lower())
+        words = WORD.findall(query[:2_000].lower())
         parts = [part for word in words for part in re.findall(r"[^\W_]{2,}", word)]
         terms = list(dict.fromkeys([*words, *parts]))
         terms = ([term for term in terms if not FILLER.fullmatch(term)] or terms)[:_WORDS]
         if not terms or limit < 1:
             return []
-        match = " OR ".join(f'"{_spaced(term)}"' for term in terms)
+        match = " OR ".join(f'"{spaced(term)}"' for term in terms)
         return await asyncio.to_thread(self._find, match, kind or "%", limit, time.monotonic() + SEARCH_SECONDS)
 
     def close(self) -> None:
@@ -75,7 +75,7 @@ class Search:
             try:
                 if time.monotonic() < deadline:
                     rows = self._database.execute(_SEARCH, (match, kind, limit)).fetchall()
-                    return [(path, one_line(snippet.replace(_GAP, ""))[:400]) for path, snippet in rows]
+                    return [(path, one_line(snippet.replace(GAP, ""))[:400]) for path, snippet in rows]
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
                     raise
@@ -88,9 +88,9 @@ class Search:
             self._database.execute("DELETE FROM pages WHERE rowid = ?", (row,))
         if page := self._read(path):
             entry = page.entry
-            values = (path, entry.kind, _spaced(f"{entry.name} {entry.title}"), _spaced(page.text))
+            values = (path, entry.kind, spaced(f"{entry.name} {entry.title}"), spaced(page.text))
             self._rows[path] = self._database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", values).lastrowid or 0
 
 
-def _spaced(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
+def spaced(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(rf"{GAP}\g<0>{GAP}", text)

@@ -14,3 +14,5 @@ def mount_site(sources: Sources, access: Access, make_event: MakeEvent, app: web
     app.router.add_get("/metrics", Metrics(sources).scrape)
     Api(sources, access, make_event).mount(app)
     add_views(Board(app, sources, access))
+    if access.enabled:
+        app.cleanup_ctx.append(sources.searchable)

@@ -2,7 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from relay.core.viewpoint import inside
@@ -10,12 +12,17 @@ from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.log_index import LogIndex
 from relay.graph import Entry, Graph, Kind
+from relay.graph.finder import Finder
 from relay.incident.evidence import EvidenceStore
 from relay.incident.postmortem.timeline import Timeline
 from relay.policy.approvals import Approvals
 from relay.web.decisions import Decisions
 from relay.web.reader import Reader
+from relay.web.relevance import Relevance
 from relay.workspace import Workspace
+
+QUIET_START_SECONDS = 3
+_SLICE_SECONDS = 0.02
 
 
 @dataclass
@@ -34,6 +41,8 @@ class Sources:
 
     def __post_init__(self) -> None:
         self.decisions = Decisions(LogIndex(self.workspace.log, self.workspace.log_index), self.journal, self.pages)
+        self.finder = Finder(lambda entry: self.graph.page_at(entry.path))
+        self.relevance = Relevance(self.workspace.root)
         self.changed()
         self.journal.listeners.append(lambda line: self.changed())
         self.graph.on_change.append(self._forget_pages)
@@ -54,14 +63,30 @@ class Sources:
         private = {entry.name: entry for one in theirs for kind in Kind for entry in one.index.entries(kind)}
         return {**self.pages(), **private} if private else self.pages()
 
-    async def backlinks(self, name: str) -> dict[str, str]:
+    async def backlinks(self, name: str, among: Mapping[str, Entry] | None = None) -> dict[str, str]:
         """Each linking page's reason. Not from the index, on the event loop: every task may link to one person."""
 
         def find(entries: Iterable[Entry]) -> dict[str, str]:
             linking = ((entry, [to.reason for to in entry.links if to.target == name]) for entry in entries)
             return {entry.name: max(reasons, key=bool) for entry, reasons in linking if reasons and entry.name != name}
 
-        return await asyncio.to_thread(find, self.pages().values())
+        return await asyncio.to_thread(find, (among or self.pages()).values())
+
+    async def searchable(self, _: object) -> AsyncIterator[None]:
+        """For a server's `cleanup_ctx`. Once the start is over it reads the pages, so that no search has to."""
+
+        async def prepare() -> None:
+            pause: float = QUIET_START_SECONDS
+            with suppress(sqlite3.Error):  # A search meets it again, and has someone to tell.
+                while pause:
+                    await asyncio.sleep(pause)
+                    is_ready = await asyncio.to_thread(self.finder.prepare, self.pages(), _SLICE_SECONDS)
+                    pause = 0 if is_ready else _SLICE_SECONDS
+
+        preparing = asyncio.create_task(prepare())
+        yield
+        preparing.cancel()
+        await asyncio.to_thread(self.finder.close)
 
     def _forget_pages(self) -> None:
         self._pages = None

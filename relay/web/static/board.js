@@ -42,11 +42,14 @@ function patchText(node, text) {
 
 // What makes a new node the same as an old one, surest first.
 const LIKENESSES = [
-  (node) => node.attributes && node.getAttribute("id") && `${node.nodeName}#${node.getAttribute("id")}`,
-  (node) => node.textContent.trim() && `${node.nodeName} ${node.textContent}`,
-  (node) => node.attributes && `${node.nodeName}.${node.getAttribute("class")} ${node.getAttribute("name")}`,
-  (node) => `${node.nodeName} ${node.attributes ? node.getAttribute("name") : ""}`,
+  (node) => node.getAttribute?.("id") && `${node.nodeName}#${node.getAttribute("id")}`,
+  (node) => sharing(node, node.textContent.trim()),
+  (node) => sharing(node, node.textContent.trim().slice(0, 12)),
+  (node) => sharing(node, node.textContent.trim().slice(-12)),
+  (node) => node.attributes && sharing(node, `${node.getAttribute("name")}`),
+  (node) => `${node.nodeName} ${node.getAttribute?.("name")}`,
 ];
+const sharing = (node, text) => text && `${node.nodeName}.${node.getAttribute?.("class")} ${text}`;
 
 // Each [new, old], in order. What one likeness leaves between its pairs goes to the next.
 function pairs(olds, news, [likeness, ...weaker]) {
