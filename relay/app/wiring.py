@@ -149,7 +149,7 @@ async def opened(
             await pages_read.wait()  # Notes say where services are.
             return await deploys.heads(service)
 
-        code = FreshCode(library, deployed)
+        code = FreshCode(library, deployed, clock.patience)
         changes.on_change.append(code.expire)
         stack.push_async_callback(code.close)
         if fetch:
@@ -172,7 +172,7 @@ async def opened(
         pages, requests = Pages(graph), ApprovalRequests(approvals, outbox, surfaces, directory, privacy)
 
         # The trade.
-        recovery = Recovery(telemetry.metrics) if telemetry.metrics else None
+        recovery = Recovery(telemetry.metrics, clock.patience) if telemetry.metrics else None
         chasing = Chasing(index, Deadlines(config.severities))
         storms = Storms(journal, index, lambda: timers.reconsider(), recovery)
         people = People(index, directory, pages, approvals, notices, redactor)
@@ -207,9 +207,11 @@ async def opened(
         # The brain. A family of tools is offered if what it uses is set up.
         references, diffs = References(graph, code, surfaces, tracker), Diffs(host, surfaces, graph, redactor)
         has_changes = bool(config.repos or environment.changes)
-        investigation = Investigation(index, Surveyor(telemetry, redactor), inquiry if has_changes else None, clock)
+        investigation = Investigation(
+            index, Surveyor(telemetry, redactor, clock.patience), inquiry if has_changes else None, clock
+        )
         first_look = FirstLook(graph, investigation, outbox, surfaces, bool(model))
-        key, progress = missing_key(config.model.provider, connections.environment), Progress(outbox, surfaces)
+        key, progress = missing_key(config.model.provider, connections.environment), Progress(outbox, surfaces, clock)
         thinking = Thinking(model, key, budgets, first_look, progress, notices, journal, config.turns.seconds)
         outreach = Outreach(outbox, surfaces, directory, graph, chasing)
         second, second_provider = config.model.second, config.model.second_provider or config.model.provider

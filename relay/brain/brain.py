@@ -9,7 +9,7 @@ from relay.brain.loop import Ending, Loop
 from relay.brain.reply import Replies
 from relay.brain.work import Work
 from relay.core.details import DeferredCall, FixEnded
-from relay.core.errors import Held
+from relay.core.errors import Held, Withheld
 from relay.core.events import Decision
 from relay.core.surfaces import SurfaceKind
 from relay.engine.turn import Turn
@@ -45,8 +45,8 @@ class Brain:
                 owed = event.text  # How a job ended reaches whoever asked for it, whatever the model makes of it.
         try:
             ending = await self._converse(work, news)
-        except Held:
-            if event.where is not SurfaceKind.TERMINAL:
+        except Held as error:
+            if event.where is not SurfaceKind.TERMINAL and not isinstance(error, Withheld):
                 raise
             return "no model"  # Whoever asked will be gone by the time it is back.
         if owed and ending.outcome == "silent":

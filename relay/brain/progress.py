@@ -9,6 +9,7 @@ from relay.acts.act import Cause
 from relay.acts.messages import ShowProgress
 from relay.acts.outbox import Outbox
 from relay.brain.work import Work
+from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event
 from relay.core.waiting import first_of
@@ -22,6 +23,7 @@ LONG_SECONDS = 10
 class Progress:
     outbox: Outbox
     surfaces: Surfaces
+    clock: Clock
 
     def is_awaited(self, event: Event) -> bool:
         return event.addressed or self.surfaces.is_answered_by(event)
@@ -38,7 +40,7 @@ class Progress:
             await showing  # A sign that is on its way must not arrive after the reply.
 
     async def _show(self, work: Work, ended: asyncio.Event) -> None:
-        await first_of(ended.wait(), timeout=LONG_SECONDS)
+        await first_of(ended.wait(), timeout=LONG_SECONDS * self.clock.patience)
         if ended.is_set():
             return
         event = work.event

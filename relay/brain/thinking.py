@@ -9,7 +9,7 @@ from relay.acts.notices import Notices
 from relay.brain.desk.first_look import FirstLook
 from relay.brain.progress import Progress
 from relay.brain.work import Effects, Work
-from relay.core.errors import Held, RelayError, Transient
+from relay.core.errors import Held, RelayError, Transient, Withheld
 from relay.core.limits import SERVICE_SECONDS
 from relay.core.surfaces import SurfaceKind
 from relay.core.usage import Usage
@@ -56,7 +56,7 @@ class Thinking:
         try:
             answer = await work.turn.step(name, Answer, call)
         except (Held, TurnOverBudget) as error:
-            await self.first_look.send(work, str(error))
+            await self.first_look.send(work, str(error), queued=not isinstance(error, Withheld))
             if isinstance(error, OverBudget) and work.event.where is not SurfaceKind.TERMINAL:
                 await self._announce(work, error)
             raise
@@ -73,6 +73,8 @@ class Thinking:
     ) -> Answer:
         if not self.model:
             raise Held(f"No model is set up: set {self.missing_key}.", retry_after=3600)
+        if self.model.withheld:
+            raise Withheld(self.model.withheld)
         self.budgets.check(work.turn.id, work.asker, work.spent)
         looking: list[asyncio.Task[None]] = []
 
@@ -80,7 +82,7 @@ class Thinking:
             if seconds >= SILENCE_SECONDS and not looking:
                 looking.append(asyncio.create_task(self._break_silence(work)))
 
-        tries = Tries(silent)
+        tries = Tries(silent, patience=self.journal.clock.patience)
         try:
             asking = self.model.answer(prompt, history, seconds, tries, may_fall_back=may_fall_back)
             answer = await work.turn.unless_stopped(asking)

@@ -17,8 +17,11 @@ WAIT_SECONDS = 3
 
 
 class FreshCode:
-    def __init__(self, library: Library, deployed: Callable[[str], Awaitable[dict[str, str]]]) -> None:
+    def __init__(
+        self, library: Library, deployed: Callable[[str], Awaitable[dict[str, str]]], patience: float = 1
+    ) -> None:
         self.library = library
+        self._wait_seconds = WAIT_SECONDS * patience
         self._deployed = deployed
         self.problems: dict[str, str] = {}
         self._fetch: asyncio.Task[None] | None = None
@@ -49,7 +52,7 @@ class FreshCode:
 
     async def branch_heads(self) -> dict[str, str]:
         if not (fetch := self.refresh()).done():
-            await asyncio.wait([fetch], timeout=max(self._started + WAIT_SECONDS - time.monotonic(), 0))
+            await asyncio.wait([fetch], timeout=max(self._started + self._wait_seconds - time.monotonic(), 0))
         return self.library.heads()
 
     def at(self, heads: Mapping[str, str]) -> Snapshot:

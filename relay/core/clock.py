@@ -5,6 +5,9 @@ from datetime import UTC, datetime
 
 
 class Clock:
+    patience = 1.0
+    """Multiplies the real seconds after which a turn does without something, or says that it is slow."""
+
     def now(self) -> datetime:
         return datetime.now(UTC)
 

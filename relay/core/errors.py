@@ -28,3 +28,7 @@ class Unanswered(Transient):
 
 class Held(Transient):
     """The turn cannot go on yet, but wants to be woken for each new event on its surface."""
+
+
+class Withheld(Held):
+    """No model will come, so the turn ends with its first look."""

@@ -62,6 +62,7 @@ class Investigation:
         report = "\n".join(f"{alert.title}\n{alert.about}" for alert in alerts) or event.text
         found = Gathered(report, alerts, runbook_for(self.index, report, alerts), len(heads))
         service = service_of(event) or self._service_named_in(report)
+        seconds = seconds and seconds * self.clock.patience
         deadline = seconds and asyncio.get_running_loop().time() + seconds
         async with _best_effort(found, "the metrics and logs"), asyncio.timeout(seconds and seconds * PRODUCTION_SHARE):
             await self.surveyor.fill(found.production, alerts, service, self.clock.now())

@@ -37,6 +37,8 @@ class Tries:
     """Told, again and again, for how long the endpoint has sent nothing."""
     wasted: list[tuple[str, Usage]] = field(default_factory=list)
     """Each model that began an answer and did not end it, with what that used."""
+    patience: float = 1
+    """The clock's."""
 
 
 class _Where(NamedTuple):
@@ -57,6 +59,9 @@ class _Question:
 
 
 class Model:
+    withheld = ""
+    """Why it is not to be asked, and no event is to wait for it. A replay has no answer to a visitor."""
+
     def __init__(self, config: Config, environment: Environment) -> None:
         self._config = config
         self._environment = environment
@@ -167,7 +172,9 @@ class Model:
 
         try:
             call = provider.call(prompt, history, draft)
-            await watch(call, draft, question.seconds, tries.silent, patient=question.last_resort)
+            await watch(
+                call, draft, question.seconds, tries.silent, patient=question.last_resort, slowed=tries.patience
+            )
             if not draft.stop_reason:
                 raise Held("The model's answer broke off." if draft.blocks else "The model's endpoint sent no answer.")
             answer = draft.answer(history)

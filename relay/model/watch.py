@@ -26,18 +26,25 @@ class Stalled(Held):
 
 
 async def watch(
-    call: Coroutine[Any, Any, None], draft: Draft, seconds: float, silent: Callable[[float], None], *, patient: bool
+    call: Coroutine[Any, Any, None],
+    draft: Draft,
+    seconds: float,
+    silent: Callable[[float], None],
+    *,
+    patient: bool,
+    slowed: float = 1,
 ) -> None:
     """Run the call. It has `seconds` from its endpoint's first word. `silent` is told how long nothing has come.
 
     `patient` says that no other model is left to ask, so a silence that may be work is taken for that.
+    Silence is counted `slowed` times more slowly than it passes.
     """
     calling = asyncio.create_task(call)
     # Before it sends anything, an SDK needs a thread, and those may all be busy with Relay's own work.
     had_thread = asyncio.get_running_loop().run_in_executor(None, lambda: None)
     received, written, silence, idle, deadline = None, 0, 0.0, 0.0, None
     try:
-        while not (await asyncio.wait([calling], timeout=TICK_SECONDS))[0]:
+        while not (await asyncio.wait([calling], timeout=TICK_SECONDS * slowed))[0]:
             if not (had_thread.done() or draft.received):
                 continue
             silence = silence + TICK_SECONDS if received == (received := draft.received and draft.received()) else 0

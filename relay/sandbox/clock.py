@@ -7,7 +7,8 @@ from relay.core.clock import Clock
 
 
 class SimulatedClock(Clock):
-    def __init__(self, start: datetime) -> None:
+    def __init__(self, start: datetime, patience: float = 1) -> None:
+        self.patience = patience
         self._now = start
         self._moved = asyncio.Event()
 

@@ -25,6 +25,7 @@ LATELY = timedelta(minutes=3)
 @dataclass(frozen=True)
 class Recovery:
     metrics: Metrics
+    patience: float = 1
 
     async def lingering(self, cleared: Sequence[Member], now: datetime) -> dict[str, str]:
         """What the graph shows, for each alert whose graph is not back. No answer counts as back."""
@@ -33,7 +34,7 @@ class Recovery:
 
         async def read(query: str) -> None:
             with suppress(RelayError, TimeoutError):
-                async with asyncio.timeout(SECONDS):
+                async with asyncio.timeout(SECONDS * self.patience):
                     readings[query] = await read_metrics(self.metrics, query, Window(now - LOOK_BACK, now))
 
         await asyncio.gather(*map(read, list(dict.fromkeys(_query(rule) for _, rule in rules))[:MOST_QUERIES]))

@@ -58,6 +58,7 @@ class Survey:
 class Surveyor:
     sources: Telemetry
     redactor: Redactor
+    patience: float = 1
 
     async def fill(self, survey: Survey, alerts: Sequence[AlertFacts], service: str, now: datetime) -> None:
         began = min(filter(None, (alert.started for alert in alerts)), default=now)
@@ -80,7 +81,7 @@ class Surveyor:
 
         async def logs() -> None:
             if (source := self.sources.logs) and service:
-                await first_of(dated.wait(), timeout=ONSET_SECONDS)
+                await first_of(dated.wait(), timeout=ONSET_SECONDS * self.patience)
                 await attempt(lambda: self._logs(survey, source, service, window))
 
         await asyncio.gather(graphs(), logs(), attempt(lambda: self._trace(survey, alerts)))
