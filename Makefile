@@ -5,10 +5,13 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # The tests start Relay many times, and without bytecode each start compiles it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format
+.PHONY: tour demo test lint format
 
 demo: .venv/installed
 	$(BIN)/relay demo
+
+tour: .venv/installed
+	$(BIN)/relay demo --tour
 
 test: lint
 	$(BIN)/pytest -q -n auto --dist worksteal

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from relay.cli import ranking, reading, reporting, running, simulating, steering
+from relay.cli import demo, ranking, reading, reporting, running, simulating, steering
 from relay.core.errors import RelayError, Transient
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (running, reading, reporting, ranking, steering, simulating):
+for commands in (running, reading, reporting, ranking, steering, demo, simulating):
     app.add_typer(commands.app)
 
 

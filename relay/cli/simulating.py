@@ -1,8 +1,6 @@
-"""Commands that play a scenario in the sandbox."""
+"""The command that plays a scenario in the sandbox, and scores it."""
 
 import os
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,73 +18,6 @@ app = typer.Typer()
 
 CAP = 10.0
 LiveOption = Annotated[bool, typer.Option("--live", help="Call the real model. It needs its provider's key.")]
-
-
-@app.command()
-def demo(
-    live: LiveOption = False,
-    web: Annotated[
-        bool, typer.Option("--web", help="Then serve the board and the conversations, until Ctrl-C.")
-    ] = False,
-) -> None:
-    """Watch Relay work through a week at a small company. It needs no key and no account."""
-    import asyncio
-
-    from relay.sandbox.scenario.recording import Replay, load_recording
-    from relay.sandbox.scenario.scenario import load_scenario
-    from relay.sandbox.scenario.sources import Live
-
-    _isolate(live)
-    week = load_scenario("week")
-    source = Live(os.environ, CAP) if live else Replay(load_recording(week.recording))
-    with suppress(KeyboardInterrupt):
-        asyncio.run(_demo(week, source, web=web))
-
-
-async def _demo(week: "Scenario", source: "Source", *, web: bool) -> None:
-    import asyncio
-    import webbrowser
-
-    from rich.text import Text
-
-    from relay.sandbox.scenario.play import played
-    from relay.sandbox.scenario.screen import Conversation, console
-
-    screen = console()
-    conversation = Conversation(screen)
-    turns = {
-        "live": f"The model is live, and the run stops if it costs ${CAP:.0f}.",
-        "scripted": "The model's turns are scripted (--live calls a real model).",
-    }.get(source.made, f"The model's turns are scripted from a {source.made} recording (--live calls a real model).")
-    screen.print(Text(f"A week with Relay at {week.company.name}, a fictional company", "bold"))
-    conversation.wrapped(
-        Text(
-            f"{turns} Everything else is real: Relay's server, its tools, the code it reads and the graph it "
-            "writes, with local stand-ins for Slack and Linear."
-        )
-    )
-    screen.print()
-    for person in week.company.people:
-        screen.print(Text.assemble((f"  {person.handle:<8}", "bold green"), person.role))
-    async with played(week, source, conversation.show) as play:
-        conversation.heading("What Relay remembers: the graph's git log")
-        screen.print()
-        log = await asyncio.to_thread(
-            play.world.git, "log", "--reverse", "--date=format:%a %H:%M", "--format=%h %ad  %s"
-        )
-        for row in log.splitlines():
-            stamp, _, subject = row.partition("  ")
-            conversation.wrapped(Text(subject), f"{stamp}  ", " " * (len(stamp) + 2))
-        if web:
-            from relay.sandbox.playground import playground
-
-            async with playground(play.world, live=source.made == "live") as link:
-                print(f"\nOpen {link} (Ctrl-C ends it)", flush=True)
-                if sys.stdin.isatty():
-                    await asyncio.to_thread(webbrowser.open, link)
-                await asyncio.Event().wait()
-    screen.print()
-    conversation.wrapped(Text("Next: `relay simulate week` scores this week, and `relay init DIR` starts your own."))
 
 
 @app.command()
@@ -122,7 +53,7 @@ def simulate(
         raise RelayError("--model manual is one run with no model: leave out --live and --runs.")
     if played_by and model != "manual":
         raise RelayError("--played-by labels a manual run: add --model manual.")
-    _isolate(live)
+    isolate(live)
     earlier = load_report(compare) if compare else None
     subject = load_report(Path(name)) if name.lower().endswith(".json") else _scenario(name, workspace, model * live)
     out = (out or Path(tempfile.mkdtemp(prefix="relay-simulation-"))).resolve()
@@ -192,7 +123,7 @@ async def _play(
     return Report.model_validate({"scenario": subject.title, "runs": finished} | label), stopped
 
 
-def _isolate(live: bool) -> None:
+def isolate(live: bool) -> None:
     """The SDKs read the environment by themselves: keep the user's keys and proxy away from the stand-ins."""
     from relay.model.provider import VARIABLE_PREFIXES
 

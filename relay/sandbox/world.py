@@ -12,6 +12,7 @@ from relay.app.serving import serving
 from relay.core.clock import Clock
 from relay.core.git import git
 from relay.engine.log import Line, read_log
+from relay.fixer.process import to_the_end
 from relay.sandbox.company import Company, build_repository
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.linear import LinearStandIn
@@ -110,7 +111,7 @@ async def open_world(
         pages = graph or (company.graph if company.graph.is_dir() else None)
         return create_workspace(folder / "workspace", [], clock, settings=settings + table, pages=pages)
 
-    workspace = await asyncio.to_thread(lay_out)
+    workspace = await to_the_end(asyncio.to_thread(lay_out))
     async with AsyncExitStack() as stack:
         slack = await stack.enter_async_context(SlackStandIn(clock))
         linear = await stack.enter_async_context(LinearStandIn(clock))

@@ -70,7 +70,11 @@ class Board:
         app.on_response_prepare.append(_add_headers)
 
     def add_templates(self, folder: Path) -> None:
-        self._loader.searchpath.append(str(folder))
+        """They come first. One that takes the place of the board's own can extend `templates/NAME`."""
+        self._loader.searchpath = [str(folder), *self._loader.searchpath, str(_HERE)]
+
+    def read_from(self, sources: Sources) -> None:
+        self._sources = sources
 
     def add(self, path: str, view: View, link: str = "") -> None:
         """With `link`, the page is in the navigation under that name."""

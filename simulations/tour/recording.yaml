@@ -15,7 +15,7 @@ turns:
       input:
         reason: Orders are being refused
         kind: task
-        name: cafes-cannot-order-for-tomorrow
+        name: orders-refused
         title: Cafés cannot order for tomorrow
         covers:
         - orders/CafesCannotOrder
@@ -29,7 +29,7 @@ turns:
     - tool: record_theory
       input:
         reason: The diff and the graph agree
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         status: suspected
         claim: Commit 26a1d8f667 reads the cutoff in UTC, not in the bakery's time
           zone
@@ -39,7 +39,7 @@ turns:
   - text: |
       **Refused orders are up 24×**, starting 2 minutes after the last deploy.
 
-      Of its three commits I suspect 26a1d8f667: src/cutoff.js:4 now reads the clock in UTC, not in the bakery's time zone. That closes Toronto's ordering four hours early.
+      Of its three commits I suspect 26a1d8f667. It makes src/cutoff.js:4 read the clock in UTC, not in the bakery's time zone, so ordering in Toronto closes four hours early.
 
       [[renata]], you're on call. If it's real, I'd revert that commit.
 - event: Mon 2026-04-13 18:15 message on slack:thread:<C0ALERTS 04-13 18:12 no.1>
@@ -48,7 +48,7 @@ turns:
     - tool: incident
       input:
         reason: Renata confirmed it and leads
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         severity: sev2
         commander: renata
         services:
@@ -61,7 +61,7 @@ turns:
     - tool: commitment
       input:
         reason: She promised it
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         owner: renata
         what: Open the revert
         by: 15m
@@ -69,25 +69,25 @@ turns:
     - tool: stay_silent
       input:
         reason: Code announces the channel in this thread
-- event: Mon 2026-04-13 18:20 mention on slack:thread:<C100000003 04-13 18:20 no.1>
+- event: Mon 2026-04-13 18:20 mention on slack:thread:<C100000009 04-13 18:20 no.1>
   moves:
   - calls:
     - tool: commitment
       input:
         reason: Theo asked
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         to: theo
         what: Tell Theo that cafés can order again
         after: mitigated
   - text: Will do. You'll hear nothing from me until then.
-- event: Mon 2026-04-13 18:30 follow_up on timer:task:cafes-cannot-order-for-tomorrow
+- event: Mon 2026-04-13 18:30 follow_up on timer:task:orders-refused
   moves:
   - calls:
     - tool: send_message
       input:
         reason: The revert is due
         to: renata
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         text: The revert was due now, and I see no pull request for OV-64. The alert
           is still firing. Are you stuck?
   - calls:
@@ -106,7 +106,7 @@ turns:
     - tool: commitment
       input:
         reason: The pull request is open
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         id: C1
         state: kept
     - tool: stay_silent
@@ -118,12 +118,12 @@ turns:
     - tool: incident
       input:
         reason: The revert is merged
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         now: The revert is merged, and not yet deployed.
     - tool: stay_silent
       input:
         reason: Merged is not live
-- event: Mon 2026-04-13 18:40 report on timer:task:cafes-cannot-order-for-tomorrow
+- event: Mon 2026-04-13 18:40 report on timer:task:orders-refused
   moves:
   - calls:
     - tool: metrics
@@ -133,26 +133,26 @@ turns:
     - tool: commitment
       input:
         reason: Deployed is not proven
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         what: Check that refusals have fallen
         by: 8m
     - tool: send_message
       input:
         reason: The fix is live
-        to: slack:channel:C100000003
-        task: cafes-cannot-order-for-tomorrow
+        to: slack:channel:C100000009
+        task: orders-refused
         text: The revert is live. Refusals have not fallen yet, so I'll check again
           in 8 minutes.
     - tool: incident
       input:
         reason: The fix is live
-        task: cafes-cannot-order-for-tomorrow
-        now: The revert is live. Waiting for refusals to fall.
+        task: orders-refused
+        now: The revert is live.
   - calls:
     - tool: stay_silent
       input:
         reason: The channel knows
-- event: Mon 2026-04-13 18:48 follow_up on timer:task:cafes-cannot-order-for-tomorrow
+- event: Mon 2026-04-13 18:48 follow_up on timer:task:orders-refused
   moves:
   - calls:
     - tool: metrics
@@ -162,7 +162,7 @@ turns:
     - tool: incident
       input:
         reason: The graph is back
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         mitigated: 2026-04-13T18:41Z
         cause: time zones
         now: Refusals are back to normal since the revert. Cafés that were refused
@@ -170,7 +170,7 @@ turns:
     - tool: record_theory
       input:
         reason: The revert worked
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         number: 1
         status: confirmed
         evidence: Refusals fell to their baseline once the revert was live
@@ -178,33 +178,33 @@ turns:
       input:
         reason: He asked to be told
         to: theo
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         text: 'Cafés can order again: the fix is live and refusals are back to normal.
           Refused orders were not kept, so each café has to reorder before 6 pm Toronto
           time.'
     - tool: commitment
       input:
         reason: Theo is told
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         id: C2
         state: kept
   - calls:
     - tool: stay_silent
       input:
         reason: The status message says the rest
-- event: Mon 2026-04-13 19:10 mention on slack:thread:<C100000003 04-13 19:10 no.1>
+- event: Mon 2026-04-13 19:10 mention on slack:thread:<C100000009 04-13 19:10 no.1>
   moves:
   - calls:
     - tool: incident
       input:
         reason: Renata resolved it
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         resolved: now
         now: Over. The revert fixed it, and the refused cafés have reordered.
     - tool: commitment
       input:
         reason: She promised it
-        task: cafes-cannot-order-for-tomorrow
+        task: orders-refused
         owner: renata
         what: Test the cutoff across time zones
         by: '2026-04-17'
@@ -213,7 +213,7 @@ turns:
     - tool: read_pages
       input:
         names:
-        - postmortem-cafes-cannot-order-for-tomorrow
+        - postmortem-orders-refused
         - bake-sheet-late
     - tool: read_code
       input:
@@ -222,7 +222,7 @@ turns:
     - tool: edit_page
       input:
         reason: Finish the draft
-        name: postmortem-cafes-cannot-order-for-tomorrow
+        name: postmortem-orders-refused
         edits:
         - rewrite: Impact
           text: For 35 minutes, two of three bakeries refused orders for the next

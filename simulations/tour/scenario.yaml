@@ -18,17 +18,19 @@ metrics:
 
 chapters:
   - title: The alert
+    since: Mon 18:00
     until: Mon 18:12
     caption: >-
       Cafés use Ovenlark to order tomorrow's bread. On Monday afternoon a deploy goes out, and eight minutes later an
       alert fires. Both reach Relay.
-    suggests: What changed in the cutoff for orders?
+    suggests: Why are orders refused before the cutoff hour?
   - title: The suspect
     until: Mon 18:14
     caption: >-
       Before the model is asked, code reads the alert's graph and ranks the deploy's commits. Relay checks the likeliest
       in the source, and calls whoever is on call.
-    suggests: Who owns the cutoff for orders?
+    shows: incident
+    suggests: Where is the bakery's time zone used for the cutoff hour?
   - title: The channel
     until: Mon 18:25
     caption: >-

@@ -1,4 +1,4 @@
-"""The board on a sandbox's world, beside the conversations that its Slack and Linear hold."""
+"""The board on a sandbox's world, with its conversations, and the tour."""
 
 from relay.sandbox.playground.site import playground
 

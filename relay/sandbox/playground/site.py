@@ -1,65 +1,68 @@
-"""A second server for a running sandbox: the product's board, with one more page."""
+"""A second server for a running sandbox: the product's board, with the playground's own pages."""
 
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from urllib.parse import urlencode
 
 from aiohttp import web
 
-from relay.core.errors import RelayError
-from relay.sandbox.playground.rooms import Rooms
+from relay.app.running import App
+from relay.sandbox.playground import pages
+from relay.sandbox.playground.tour import Tour
 from relay.sandbox.world import World
 from relay.web.access import Access
-from relay.web.board import Board, Screen
-from relay.web.reader import READER
+from relay.web.board import Board
 from relay.web.server import public_server
-from relay.web.sources import Sources
 from relay.web.views import add_views
 
-PATH = "/conversations"
+
+def playground(world: World, *, live: bool, story: pages.Story | None = None) -> AbstractAsyncContextManager[str]:
+    """Gives a link that signs a browser in. With `live`, whoever has it can write as any of the company's people."""
+
+    def add_own(app: web.Application, board: Board) -> None:
+        if story:
+            pages.add_story(board, story)
+
+    return _served(lambda: world, pages.STORY if story else "/", add_own, writable=live)
+
+
+def tour_site(tour: Tour) -> AbstractAsyncContextManager[str]:
+    """Gives a link that signs a browser in. Whoever has it can move the tour on, and step in."""
+
+    def add_own(app: web.Application, board: Board) -> None:
+        pages.add_tour(app, board, tour)
+        tour.on_rewind.append(lambda: board.read_from(tour.relay.sources))
+
+    return _served(lambda: tour.play.world, pages.TOUR, add_own, writable=False)
 
 
 @asynccontextmanager
-async def playground(world: World, *, live: bool, port: int = 0) -> AsyncIterator[str]:
-    """Gives a link that signs a browser in. With `live`, whoever has it can write as any of the company's people."""
-    assert world.relay
-    relay, token = world.relay, secrets.token_urlsafe(16)
+async def _served(
+    world: Callable[[], World], home: str, add_own: Callable[[web.Application, Board], None], *, writable: bool
+) -> AsyncIterator[str]:
+    token = secrets.token_urlsafe(16)
     access = Access(token)
 
+    def relay() -> App:
+        running = world().relay
+        assert running
+        return running
+
     async def enter(request: web.Request) -> web.Response:
-        response = web.Response(status=303, headers={"Location": "/"})
+        response = web.Response(status=303, headers={"Location": home})
         if access.is_token(request.match_info["token"]):
             access.start_session(request, response)
         return response
 
-    async def conversations(sources: Sources, request: web.Request) -> Screen:
-        posts = await sources.decisions.latest(request[READER], 500, kind="post")
-        rooms = Rooms(world, {line["url"]: line["event"] for line in posts if "event" in line}).all()
-        room = rooms.get(request.query.get("in", "")) or max(rooms.values(), key=lambda room: room.size)
-        speaker = next((one for one in (request.query.get("as"), *room.people) if one in room.people), "")
-        values = {"rooms": rooms.values(), "room": room, "speaker": speaker, "thread": request.query.get("thread", "")}
-        return Screen("conversations.html", values | {"live": live})
-
-    async def write(request: web.Request) -> web.Response:
-        form = await request.post()
-        room, speaker, thread, text = (str(form.get(name, "")).strip() for name in ("in", "as", "thread", "text"))
-        try:
-            if text:
-                await Rooms(world, {}).write(room, speaker, thread, text.replace("\r\n", "\n"))
-        except RelayError as error:
-            raise web.HTTPBadRequest(text=str(error)) from None
-        raise web.HTTPSeeOther(f"{PATH}?{urlencode({'in': room, 'as': speaker, 'thread': thread})}#text")
-
     def mount(app: web.Application) -> None:
-        add_views(board := Board(app, relay.sources, access))
+        board = Board(app, relay().sources, access)
         board.add_templates(Path(__file__).with_name("templates"))
-        board.add(PATH, conversations, "Conversations")
+        add_own(app, board)
+        add_views(board)
+        pages.add_conversations(app, board, world, writable=writable)
         app.router.add_get("/enter/{token}", enter)
         app.router.add_static("/sandbox", Path(__file__).with_name("static"))
-        if live:
-            app.router.add_post(PATH, board.guarded(write))
 
-    async with public_server("127.0.0.1", port, relay.sources.dispatcher, {}, relay.health, mount) as url:
+    async with public_server("127.0.0.1", 0, relay().dispatcher, {}, lambda: relay().health(), mount) as url:
         yield f"{url}/enter/{token}"

@@ -57,7 +57,8 @@ class Alerts(Step):
             for number in range(rule.instances)
         ] or [replace(alert, ended=now) for alert in stage.alerts[self.resolve or ""]]
         names = ", ".join(dict.fromkeys(alert.name for alert in alerts))
-        self._show(stage, "Alertmanager", f"{len(alerts)} {'firing' if self.firing else 'resolved'}: {names}")
+        summary = f"\n{self.firing[0].summary}".rstrip() if len(self.firing) == 1 else ""
+        self._show(stage, "Alertmanager", f"{len(alerts)} {'firing' if self.firing else 'resolved'}: {names}{summary}")
         for alert in alerts:  # One at a time, so that a digest lists them in the same order in every run.
             await AlertSender(world.relay.url, ALERT_TOKEN).send("alertmanager", alert)
             await world.settled()

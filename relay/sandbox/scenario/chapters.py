@@ -10,6 +10,8 @@ from relay.workspace.config import AnyCase
 
 class Chapter(Strict):
     title: Text
+    since: Moment | None = None
+    """What comes earlier is played, and not shown."""
     until: Moment
     """It holds all that happens up to this moment, and at it."""
     caption: Text

@@ -14,6 +14,7 @@ from relay.app.running import App
 from relay.core.errors import RelayError
 from relay.core.waiting import first_of
 from relay.engine.log import Line
+from relay.fixer.process import to_the_end
 from relay.graph import Kind
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github import GitHubStandIn
@@ -45,20 +46,22 @@ async def played(
         except BaseException as error:
             await source.play_failed(str(error) or "It was interrupted.")
             raise
+        finally:
+            play.over.set()
         yield play
 
 
 @asynccontextmanager
 async def staged(scenario: Scenario, source: Source, watch: Callable[[Entry], None]) -> AsyncIterator["Play"]:
     """The play before its first step, with Relay running."""
-    clock = SimulatedClock(scenario.start)
+    clock = SimulatedClock(scenario.start, source.patience)
     # One worker, so that turns which fall due together run in the same order every time.
     settings = _merged(scenario.settings, source.settings(), {"turns": {"workers": 1}})
     toml = "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
     with tempfile.TemporaryDirectory(prefix="relay-") as name:
         folder, graph, model = Path(name), Path(tempfile.mkdtemp(dir=name)), source.endpoint()
         for pages in filter(None, (scenario.graph, scenario.pages)):
-            await asyncio.to_thread(_copy_pages, pages, graph)
+            await to_the_end(asyncio.to_thread(_copy_pages, pages, graph))
         github = GitHubStandIn(clock) if "github" in settings else None
         async with (
             open_world(folder, scenario.company, clock, toml, graph=graph, model=model, github=github) as world,
@@ -67,6 +70,9 @@ async def staged(scenario: Scenario, source: Source, watch: Callable[[Entry], No
         ):
             if scenario.kernel is not None:
                 await asyncio.to_thread(world.workspace.kernel.write_text, scenario.kernel, encoding="utf-8")
+            world.slack.scopes.discard("files:write")  # Charts come as text, with or without the extra that draws them.
+            for person in scenario.company.people if scenario.chapters else ():
+                world.slack.dm_channel(person.slack)  # A new channel's id counts the DMs, and a visitor may open any.
             variables = world.slack.environment() | world.linear.environment() | source.environment(world.model)
             variables |= paging | metrics | (github.environment() if github else {})
             if "alerts" in settings or any(isinstance(step, Deploy) for step in scenario.steps):
@@ -145,19 +151,36 @@ class Play:
             results += self._results.get(step.id) or [Result.of(step.id, check, skipped) for check in step.checks]
         return summarise(results + self._results[""], self.transcript)
 
+    @property
+    def opened(self) -> list[str]:
+        """The tasks that its steps have led to, in order."""
+        return [name for names in self._opened.values() for name in names]
+
+    @property
+    def setbacks(self) -> list[str]:
+        """The names of the steps' checks that have failed so far, or could not be made."""
+        failed = [each.name for step, results in self._results.items() if step for each in results if not each.passed]
+        return failed + [check.name for s in self._scenario.steps if s.id in self._stage.missed for check in s.checks]
+
+    async def interject(self, step: Step) -> None:
+        """Play a step that the scenario does not have, while the play is held or after it. It is nobody's cue."""
+        interrupted, self.transcript.step = self.transcript.step, step.id
+        await step.perform(self._stage, None)
+        await self.world.settled()
+        if self._failure:
+            raise self._failure
+        self.transcript.catch_up()
+        self.transcript.step, self._heard = interrupted, len(self.transcript.sent)
+
     async def perform(self, pace: Callable[[datetime], Awaitable[None]] | None = None) -> None:
         """`pace` is awaited before the clock moves on to a moment."""
         relay, self._stage.pace = self._relay, pace
         if not relay.model:
             raise RelayError(f"--live needs a model: set {relay.missing_key}.")
         relay.journal.listeners.append(self._hear)
-        try:
-            while await self._advance():
-                _, step, cue = self._agenda.pop(0)
-                await self._take(step, cue)
-        finally:
-            relay.journal.listeners.remove(self._hear)
-            self.over.set()
+        while await self._advance():
+            _, step, cue = self._agenda.pop(0)
+            await self._take(step, cue)
         self._results[""] = await self._judge(self._scenario.checks, Scene(self.transcript, self._opened))
         await self._source.play_ended(self.run.passed)
 
@@ -241,7 +264,7 @@ class Play:
     def _hear(self, line: Line) -> None:
         """It runs inside Relay's journal, so nothing may escape from it."""
         try:
-            if not self._failure:
+            if not (self._failure or self.over.is_set()):
                 self.transcript.hear(line)
                 if line["kind"] == "model":
                     self._source.charge(line["counted"])

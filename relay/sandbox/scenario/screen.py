@@ -27,39 +27,44 @@ def console(*, stderr: bool = False) -> Console:
     return screen
 
 
-def _safe(text: str) -> str:
+def safe(text: str) -> str:
     """People's text must not be able to drive the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 
-def _styled(line: str, style: str = "") -> Text:
+def styled(line: str, style: str = "") -> Text:
     text, position = Text(style=style), 0
     for found in INLINE.finditer(line):
         kind = found.lastgroup or ""
         text.append(line[position : found.start()])
-        text.append(Text(found[kind], _STYLES[kind]) if kind == "code" else _styled(found[kind], _STYLES[kind]))
+        text.append(Text(found[kind], _STYLES[kind]) if kind == "code" else styled(found[kind], _STYLES[kind]))
         position = found.end()
     return text.append(line[position:])
 
 
 class Conversation:
-    def __init__(self, screen: Console) -> None:
-        self._screen = screen
+    def __init__(self, screen: Console, *, days: bool = True) -> None:
+        self._screen, self._days = screen, days
         self._day: date | None = None
         self._time = ""
 
     def heading(self, title: str) -> None:
+        self._time = ""
         self._screen.print()
         self._screen.print(Text.assemble((title, "bold"), " ", ("─" * (self._screen.width - len(title) - 1), "dim")))
 
+    def paragraph(self, markdown: str) -> None:
+        self._screen.print()
+        self.wrapped(styled(markdown))
+
     def show(self, entry: Entry) -> None:
-        if entry.at.date() != self._day:
-            self._day, self._time = entry.at.date(), ""
+        if self._days and entry.at.date() != self._day:
+            self._day = entry.at.date()
             self.heading(f"{entry.at:%A} {entry.at.day} {entry.at:%B}")
         time, self._time = "" if f"{entry.at:%H:%M}" == self._time else f"{entry.at:%H:%M}", f"{entry.at:%H:%M}"
         self._screen.print()
         if isinstance(entry, Did):
-            self.wrapped(Text(_safe(entry.text), "dim"), f"{time:<7}· ", f"{INDENT}  ")
+            self.wrapped(Text(safe(entry.text), "dim"), f"{time:<7}· ", f"{INDENT}  ")
         else:
             self._message(entry, time)
 
@@ -71,14 +76,14 @@ class Conversation:
 
     def _message(self, said: Said, time: str) -> None:
         name = (said.who, "bold magenta" if said.who == RELAY else "bold green")
-        self.wrapped(Text.assemble(name, (f"  {_safe(said.where)}", "yellow")), f"{time:<7}", INDENT)
+        self.wrapped(Text.assemble(name, (f"  {safe(said.where)}", "yellow")), f"{time:<7}", INDENT)
         bar = f"{INDENT}│ "
-        for line in _safe(said.text).splitlines():
+        for line in safe(said.text).splitlines():
             margin = _MARGIN.match(line)
             assert margin
             first = "  ▎ " if margin["quote"] else re.sub(r"[-*] +", "• ", margin[0])
             rest = first if margin["quote"] else " " * len(first)
-            self.wrapped(_styled(line[margin.end() :]), bar + first, bar + rest)
+            self.wrapped(styled(line[margin.end() :]), bar + first, bar + rest)
 
 
 def progress(screen: Console) -> Callable[[Entry], None]:
@@ -86,26 +91,24 @@ def progress(screen: Console) -> Callable[[Entry], None]:
 
     def show(entry: Entry) -> None:
         if isinstance(entry, Said) and entry.who != RELAY:
-            line = Text(_safe(f"{entry.at:%a %H:%M}  {entry.who}: {' '.join(entry.text.split())}"), "dim")
+            line = Text(safe(f"{entry.at:%a %H:%M}  {entry.who}: {' '.join(entry.text.split())}"), "dim")
             screen.print(line, no_wrap=True, overflow="ellipsis")
 
     return show
 
 
 def show_report(screen: Console, report: Report, earlier: Report | None) -> None:
-    screen.print(Text(_safe(report.scenario), "bold"))
-    screen.print(Text(_safe(f"{report.made.capitalize()}. {report.method}"), "dim"))
+    screen.print(Text(safe(report.scenario), "bold"))
+    screen.print(Text(safe(f"{report.made.capitalize()}. {report.method}"), "dim"))
     checks, several = _table("", "Step", "Check"), len(report.runs) > 1
     for check in report.checks:
         mark = percent(check.pass_rate) if several else "FAIL" if check.problem else "ok"
-        name = Text.assemble(_safe(check.name), (f"\n{_safe(check.problem)}".rstrip(), "red"))
-        checks.add_row(Text(mark, "red" if check.problem else "green"), _safe(check.step), name)
+        name = Text.assemble(safe(check.name), (f"\n{safe(check.problem)}".rstrip(), "red"))
+        checks.add_row(Text(mark, "red" if check.problem else "green"), safe(check.step), name)
     events = _table("Event", "", "Calls", "Tokens in", "out", "Cost", "Seconds")
     for event in report.runs[0].events:
         tokens = (f"{count:,}" for count in (event.model_calls, event.input_tokens, event.output_tokens))
-        events.add_row(
-            event.at, _safe(event.step or event.intent), *tokens, dollars(event.cost), f"{event.seconds:.1f}"
-        )
+        events.add_row(event.at, safe(event.step or event.intent), *tokens, dollars(event.cost), f"{event.seconds:.1f}")
     for column in events.columns[2:]:
         column.justify = "right"
     notes = ["The first run."] * several + ["Tokens and cost are estimates."] * report.tokens_estimated
@@ -117,10 +120,10 @@ def show_report(screen: Console, report: Report, earlier: Report | None) -> None
         figures.add_row(label, value, *before[number : number + 1])
     changes = _table("Before", "Now", "Step", "Changed check")
     for change in report.changes or ():
-        changes.add_row(percent(change.before), percent(change.after), _safe(change.step), _safe(change.name))
+        changes.add_row(percent(change.before), percent(change.after), safe(change.step), safe(change.name))
     people = _table("Person", "Messages")
     for person, counts in report.received().items():
-        people.add_row(_safe(person), counts)
+        people.add_row(safe(person), counts)
     for table in (checks, events, people, figures, changes):
         if table.row_count:
             screen.print()

@@ -19,6 +19,14 @@ class Source:
     """No provider counted the tokens."""
     provider: ClassVar[str] = "anthropic"
     """Whose format the endpoint speaks."""
+    patience: ClassVar[float] = 100
+    """Its moves take no time, so whatever is slow is the machine, which must not change the story."""
+
+    @property
+    def label(self) -> str:
+        """For whoever watches."""
+        origin = "" if self.made == "scripted" else f" from a {self.made} recording"
+        return f"The model's turns are scripted{origin} (--live calls a real model)."
 
     def settings(self) -> dict[str, dict[str, Any]]:
         """What it needs in relay.toml."""
@@ -47,11 +55,16 @@ class Live(Source):
     """The user's own model. Unlike other sources it can serve several plays, which then share its cap."""
 
     made, method, estimated = "live", "The configured model answered.", False
+    patience = 1
 
     def __init__(self, variables: Mapping[str, str], cap: float) -> None:
         self._variables = {name: value for name, value in variables.items() if name.startswith(VARIABLE_PREFIXES)}
         self._cap = cap
         self.spent = 0.0
+
+    @property
+    def label(self) -> str:
+        return f"The model is live, and the run stops if it costs ${self._cap:.0f}."
 
     def settings(self) -> dict[str, dict[str, Any]]:
         return {}

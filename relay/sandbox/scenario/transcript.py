@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeAlias, TypeVar
 
+from relay.acts.drawing import BARS
 from relay.engine.log import Line
 from relay.sandbox.github import entities as github
 from relay.sandbox.github.hub import LOGIN
@@ -26,6 +27,8 @@ GITHUB = "github"
 """Stands for any pull request, as a recipient."""
 MADE_BY = "made by "
 """With a step's id, it names the channel that Relay made during that step."""
+_ROUTINE = ("recorded on", "looked up", "did not reply")
+_SPARKLINE = re.compile(f"^• `[{BARS}·]+`", re.MULTILINE)
 _MARKER = re.compile(r"\s*<!--[^>]*-->\s*$")
 _SLACK_LINK = re.compile(r" \((https?://[^\s()]+)\)")
 _SLACK_BOLD = re.compile(r"(`+).*?\1|(?<![\w*])\*((?=\S)(?:`[^`\n]*`|[^*`\n])+?)\*(?![\w*])", re.DOTALL)
@@ -65,6 +68,10 @@ class Said:
     spot: github.Spot | None = None
     """The line of a diff that it sits on."""
 
+    @property
+    def is_chart(self) -> bool:
+        return self.who == RELAY and bool(_SPARKLINE.search(self.text))
+
 
 @dataclass(frozen=True)
 class Did:
@@ -72,6 +79,8 @@ class Did:
 
     at: datetime
     text: str
+    gist: str = ""
+    """For a short telling, as what Relay did. Empty for routine."""
 
 
 Entry: TypeAlias = Said | Did
@@ -126,14 +135,15 @@ class Transcript:
     def catch_up(self, *, is_reply: bool = False) -> None:
         """Take in what Relay has done and posted since the last look."""
         if self._work:
-            parts = (f"{verb} {', '.join(things)}".strip() for verb, things in self._work.items())
-            self.add(Did(self.world.clock.now(), " · ".join(parts)))
+            parts = {verb: f"{verb} {', '.join(things)}".strip() for verb, things in self._work.items()}
+            gist = " · ".join(part for verb, part in parts.items() if verb not in _ROUTINE)
+            self.add(Did(self.world.clock.now(), " · ".join(parts.values()), gist))
             self._work = {}
         for channel in self.world.slack.workspace.channels.values():
             if channel.kind != "im" and channel.id not in self.channels.values():
                 self.channels[f"#{channel.name}"] = channel.id
                 self.channels.setdefault(MADE_BY + self.step, channel.id)
-                self.add(Did(self.world.clock.now(), f"made the channel #{channel.name}"))
+                self.add(Did(self.world.clock.now(), news := f"made the channel #{channel.name}", news))
         self._take_in(self.world.slack.posts, self._in_slack, is_reply)
         self._take_in(self.world.slack.ephemerals, self._shown_once, True)
         self._take_in(self.world.linear.posts, self._in_linear, is_reply)
@@ -141,9 +151,9 @@ class Transcript:
         self._take_in(self.world.pagerduty.incidents if self.world.pagerduty else (), self._paged, False)
         for said in self.sent:
             if isinstance(message := said.post, SlackMessage) and "edited" in message.extra and not said.buttons:
-                if (text := self._in_slack(message, False).text) != self._wording.get(message, said.text):
+                if (text := self._in_slack(message, False).text) != (old := self._wording.get(message, said.text)):
                     news = f"edited its message in {said.where}: {' '.join(text.replace('**', '').split())}"
-                    self.add(Did(self.world.clock.now(), news))
+                    self.add(Did(self.world.clock.now(), news, f"updated the status message: {_news_in(text, old)}"))
                 self._wording[message] = text
 
     def _take_in(self, posts: Iterable[T], read: Callable[[T, bool], Said], is_reply: bool) -> None:
@@ -237,22 +247,42 @@ class Transcript:
         )
 
 
+def _news_in(status: str, earlier: str) -> str:
+    """Its closing words, if those are new. Else the first line that is."""
+    *facts, closing = status.splitlines() or [""]
+    line = next((line for line in (closing, *facts) if line not in earlier.splitlines()), closing)
+    return line.replace("**", "").removeprefix("• ")
+
+
 def _work_in(line: Line) -> tuple[str, str] | None:
     match line:
-        case {"kind": "tool", "ok": False, "tool": tool}:
-            return "was refused", tool
-        case {"kind": "tool", "tool": "read_code", "arguments": {"path": path}}:
-            return "read", str(path).rstrip("/").rpartition("/")[2]
-        case {"kind": "tool", "tool": "read_pages", "arguments": {"names": names}}:
-            return "looked up", names if isinstance(names, str) else ", ".join(map(str, names))
-        case {"kind": "tool", "tool": "locate" | "search_code"}:
-            return "searched", "the code"
-        case {"kind": "tool", "tool": "code_history"}:
-            return "searched", "its history"
+        case {"kind": "tool"}:
+            return _use_in(line)
         case {"kind": "commit", "page": page}:
             return "recorded on", page
         case {"kind": "issue", "surface": surface, "text": text}:
             return text.partition(":")[0].lower(), surface.rpartition(":")[2]
         case {"kind": "outcome", "outcome": "silent"}:
             return "did not reply", ""
+    return None
+
+
+def _use_in(line: Line) -> tuple[str, str] | None:
+    match line:
+        case {"ok": False, "tool": tool}:
+            return "was refused", tool
+        case {"tool": "read_code", "arguments": {"path": path}}:
+            return "read", str(path).rstrip("/").rpartition("/")[2]
+        case {"tool": "read_pages", "arguments": {"names": names}}:
+            return "looked up", names if isinstance(names, str) else ", ".join(map(str, names))
+        case {"tool": "locate" | "search_code"}:
+            return "searched", "the code"
+        case {"tool": "code_history"}:
+            return "searched", "its history"
+        case {"tool": "metrics"}:
+            return "checked", "the metrics"
+        case {"tool": "commitment", "arguments": {"state": "kept"}}:
+            return "ticked off", "a promise"
+        case {"tool": "commitment", "arguments": {"what": what}} if what:
+            return "noted", f"“{what}”"
     return None

@@ -5,8 +5,11 @@ import json
 
 import pytest
 
-from relay.brain import thinking
+from relay.brain import progress, thinking
+from relay.brain.desk import gathered
 from relay.core.errors import RelayError
+from relay.incident.telemetry.survey import Surveyor
+from relay.model import watch
 from relay.sandbox.model import ModelStandIn
 from relay.sandbox.scenario.manual import Manual
 from relay.sandbox.scenario.play import played
@@ -50,6 +53,22 @@ async def play(path, source):
 async def test_a_replay_that_no_longer_fits_fails_loudly(question, recorded, complaint):
     with pytest.raises(RelayError, match=complaint):
         await play(question, Replay(Recording.model_validate(recorded)))
+
+
+async def test_a_slow_machine_does_not_change_a_replay(question, monkeypatch):
+    class Slow(Replay):
+        async def move(self, turn, asked, aliases):
+            assert "<likely_code>" in asked.desk and "<not_gathered>" not in asked.desk
+            await asyncio.sleep(1.3)
+            return await super().move(turn, asked, aliases)
+
+    limits = {thinking: "SILENCE_SECONDS", watch: "STALL_SECONDS", progress: "LONG_SECONDS", gathered: "SECONDS"}
+    for module, limit in limits.items():
+        monkeypatch.setattr(module, limit, 0.8)
+    monkeypatch.setattr(Surveyor, "fill", lambda *_: asyncio.sleep(0.5))
+    async with played(load_scenario(str(question)), Slow(Recording.model_validate(recording({"text": "5"})))) as done:
+        assert [said.text for said in done.transcript.sent] == ["5"]
+        assert not done.world.log("first_look", "progress", "waiting")
 
 
 async def answer(folder, move):

@@ -53,12 +53,16 @@ async def test_the_demo_tells_the_week_without_touching_the_users_model(relay):
     told = " ".join(result.output.split())
     assert "The model's turns are scripted" in told
     parts = ["Monday 2 March", "09:00 nora files Linear BG-42", "Relay DM to", "Friday 6", "Start the workspace"]
+    assert all(
+        "relay demo --tour" in "".join(screen)
+        for screen in (result.output.splitlines()[:20], result.output.splitlines()[-10:])
+    )
     assert sorted(parts, key=told.index) == parts
     assert max(map(len, result.output.splitlines())) <= 80
     assert "\x1b" not in result.output and "[[" not in result.output
 
 
-@pytest.mark.parametrize("name", [name for name in RECORDED if name != "week"])  # The demo replays that one.
+@pytest.mark.parametrize("name", [name for name in RECORDED if name not in ("week", "tour")])  # The demos play those.
 def test_a_recording_earns_the_score_that_it_states(relay, tmp_path, name):
     result = relay("simulate", name, "--json", "--out", tmp_path)
     assert result.stdout, result.exception or result.output
