@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, 
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar, cast
 
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
@@ -48,7 +48,7 @@ class Graph:
         self._search.changed(loaded)
 
     @classmethod
-    async def open(cls, root: Path, clock: Clock, *, read_only: bool = False, shelf: Shelf | None = None) -> "Graph":
+    async def open(cls, root: Path, clock: Clock, *, read_only: bool = False, shelf: Shelf | None = None) -> Self:
         private = Incidents(shelf)
 
         def load() -> Graph:
@@ -67,7 +67,7 @@ class Graph:
         graph = await asyncio.to_thread(load)
         await graph.refresh(())
         await graph._drop_published()
-        return graph
+        return cast(Self, graph)
 
     async def close(self) -> None:
         async with self._lock:
@@ -148,7 +148,7 @@ class Graph:
         async def attempt() -> Written:
             if by.act.repeat and (earlier := self.private.written_by(by.act.key)):
                 return earlier
-            await self._reload(await asyncio.to_thread(self._store.recover))
+            await self._catch_up()
             await self._drop_published()
             if by.act.repeat and (earlier := await asyncio.to_thread(written_by, self.repository, by.act.key)):
                 return earlier
@@ -173,7 +173,7 @@ class Graph:
         """Commit its pages as they stand, without their history. The commit decides: then the private copies go."""
 
         async def attempt() -> None:
-            await self._reload(await asyncio.to_thread(self._store.recover))
+            await self._catch_up()
             await self._drop_published()
             if incident.name not in self.private.all:
                 return
@@ -202,7 +202,7 @@ class Graph:
         """Revert an event's commits in one new commit. Gives those reverted: none, if that was done before."""
 
         async def attempt() -> list[Commit]:
-            await self._reload(await asyncio.to_thread(self._store.recover))
+            await self._catch_up()
             commits = [commit for commit in await self.commits_of(event_id) if commit.undoes != event_id]
             if earlier := await asyncio.to_thread(self.repository.marked, "Undoes", event_id):
                 return commits if by.act.repeat and earlier[-1].step == by.act.key else []
@@ -219,7 +219,7 @@ class Graph:
 
     async def sync(self, remote: str) -> None:
         async def merge() -> None:
-            await self._reload(await asyncio.to_thread(self._store.recover))
+            await self._catch_up()
             wait_for(self._markers)
             paths, conflicts = await asyncio.to_thread(remotes.merge, self.repository, theirs)
             await self._reload(list(filter(is_markdown, paths)))
@@ -250,6 +250,10 @@ class Graph:
 
         await self._lock.acquire()
         return await asyncio.shield(run())
+
+    async def _catch_up(self) -> None:
+        """What every change begins with."""
+        await self._reload(await asyncio.to_thread(self._store.recover))
 
     def _require_writable(self) -> None:
         if self._read_only:

@@ -135,11 +135,24 @@ class Incidents:
         self.all: dict[str, Incident] = {}
         self.watchers: list[set[str]] = []
         self._shelf = shelf
-        for stored in shelf.load().values() if shelf else ():
+        self._loaded: Mapping[str, Any] | None = None
+        self.reload()
+
+    def reload(self) -> tuple[bool, list[Incident]]:
+        """Take in what another replica has stored. Gives whether anything differed, and the incidents to close."""
+        stored = self._shelf.load() if self._shelf else {}
+        if stored == self._loaded:
+            return False, []
+        before, self._loaded = list(self.all.values()), stored
+        for names in self.watchers:
+            names.update(self.all)
+        self.all.clear()
+        for page in stored.values():
             try:
-                self._put(from_json(Kept, stored))
+                self._put(from_json(Kept, page))
             except (BrokenPage, ValueError):  # The error could quote the page.
                 logger.error("A private incident's page in the journal cannot be read, and is left out.")
+        return True, before
 
     def seen(self) -> list[Incident]:
         name = viewpoint()
@@ -168,11 +181,13 @@ class Incidents:
     async def keep(self, kept: Kept) -> None:
         if not self._shelf:
             raise BadEdit("A private page can only be written through the running server.")
+        self._loaded = None
         await self._shelf.save({kept.key: to_json(kept)})
         self._put(kept)
 
     async def drop(self, incident: Incident) -> None:
         assert self._shelf
+        self._loaded = None
         await self._shelf.save(dict.fromkeys(kept.key for kept in incident.kept.values()))
         del self.all[incident.name]
 

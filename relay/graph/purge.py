@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -40,8 +40,7 @@ def find_text(root: Path, text: str) -> list[str]:
 def purge_text(root: Path, text: str, replacement: str) -> None:
     """Commits get new ids, and keep their dates, authors and trailers. If it is interrupted, run it again."""
     repository, eraser = Repository(root.resolve(), Clock()), _Eraser(text, replacement)
-    if eraser.pattern.search(replacement):
-        raise RelayError("The replacement contains the text to purge: choose another.")
+    eraser.require_clean_replacement()
     Store(repository).recover()
     _require_nothing_set_aside(repository)
     files = dict(_working_files(repository))
@@ -51,6 +50,21 @@ def purge_text(root: Path, text: str, replacement: str) -> None:
     repository.git("read-tree", "HEAD")
     for path, content in files.items():
         _rewrite_file(repository.root, path, content, eraser)
+    drop_unreachable(repository)
+
+
+def erase_from(repository: Repository, refs: Sequence[str], taken: Iterable[str], text: str, replacement: str) -> bool:
+    """Rewrite only these refs, and no file. Whether their history held the text."""
+    eraser = _Eraser(text, replacement)
+    eraser.require_clean_replacement()
+    eraser.taken.update(taken)
+    history = _History(repository, eraser, refs)
+    if held := any(history.tainted.values()):
+        repository.git("fast-import", "--quiet", "--force", "--done", stdin=history.stream, timeout=None)
+    return held
+
+
+def drop_unreachable(repository: Repository) -> None:
     for pattern in _LEFTOVERS:
         for leftover in repository.git_dir.glob(pattern):
             leftover.unlink()
@@ -81,6 +95,10 @@ class _Eraser:
         # A page that was named after the text holds it as a slug, and so do the links to that page.
         slug = re.escape(page_name(text)) if re.search(r"[^\W_]", text) else "(?!)"
         self._in_name = re.compile(rf"{self.pattern.pattern}|(?<![^\W_]){slug}(?![^\W_])", re.IGNORECASE)
+
+    def require_clean_replacement(self) -> None:
+        if self.pattern.search(self.replacement):
+            raise RelayError("The replacement contains the text to purge: choose another.")
 
     def text(self, text: str) -> str:
         relinked = re.sub(r"(?<=\[\[)[^\[\]|#\n]{1,200}(?=[\]|#])", lambda link: self._name(link[0]), text)
@@ -119,11 +137,11 @@ class _Eraser:
 class _History:
     """All of the history as a fast-import stream, with the text erased."""
 
-    def __init__(self, repository: Repository, eraser: _Eraser) -> None:
+    def __init__(self, repository: Repository, eraser: _Eraser, refs: Sequence[str] = ("--all", "HEAD")) -> None:
         self._eraser = eraser
         self.tainted: dict[str, set[bytes]] = {"blob": set(), "commit": set(), "tag": set()}
         options = ("--use-done-feature", "--signed-tags=strip", "--reencode=yes", "--mark-tags")
-        exported = repository.git("fast-export", *options, "--all", "HEAD", timeout=None)
+        exported = repository.git("fast-export", *options, *refs, timeout=None)
         self.stream = b"".join(self._rewrite(BytesIO(exported)))
 
     def _rewrite(self, stream: BytesIO) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Sharing the workspace through a git remote. Every function blocks."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -12,22 +13,47 @@ from relay.graph.pages import parse
 from relay.graph.problems import BrokenPage, Problem
 from relay.graph.repository import Repository, file_change, quoted
 
+MERGE_SUBJECT = "Merge edits from the remote"
 _THEIRS = "refs/relay/remote"
 _MERGED = "refs/relay/merged"
 _REFUSED = re.compile(r"Authentication failed|Permission denied|could not read Username|error: 40[13]|declined")
 
 
+def tip(repository: Repository, remote: str) -> str:
+    """Where the remote has this branch, if it has it."""
+    branch = repository.require_branch()
+    rows = map(str.split, os.fsdecode(_reach(repository, "ls-remote", "--", remote, branch)).splitlines())
+    return next((commit for commit, ref in rows if ref == branch), "")
+
+
 def fetch(repository: Repository, remote: str) -> str:
     """The remote's commit on this branch, if it has the branch."""
     branch = repository.require_branch()
-    if not _reach(repository, "ls-remote", "--", remote, branch):
+    if not tip(repository, remote):
         return ""
     _reach(repository, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, f"+{branch}:{_THEIRS}")
     return repository.ask("rev-parse", _THEIRS)
 
 
-def push(repository: Repository, remote: str) -> None:
-    _reach(repository, "push", "--quiet", "--", remote, f"HEAD:{repository.require_branch()}")
+def push(repository: Repository, remote: str, commit: str = "HEAD", replacing: str = "") -> None:
+    """Overwrites nothing, unless the remote's branch is at `replacing`."""
+    branch = repository.require_branch()
+    lease = [f"--force-with-lease={branch}:{replacing}"] if replacing else []
+    _reach(repository, "push", "--quiet", *lease, "--", remote, f"{commit}:{branch}")
+
+
+def examine_remote(repository: Repository, remote: str, seconds: float) -> str:
+    """Raises unless Relay could share its branch there. Gives what is odd, if anything. Nothing is written."""
+    branch = repository.require_branch()
+    listed = os.fsdecode(_reach(repository, "ls-remote", "--symref", "--", remote, timeout=seconds))
+    # A new name, since a clone that is merely behind could not push its own.
+    _reach(repository, "push", "--dry-run", "--", remote, "HEAD:refs/heads/relay-doctor/probe", timeout=seconds)
+    name, default = branch.removeprefix("refs/heads/"), re.search(r"^ref: refs/heads/(\S+)\tHEAD$", listed, re.M)
+    if default and default[1] != name:
+        return f"This folder is on {name}, but a clone of the remote starts on {default[1]}. Make them the same."
+    if "\trefs/heads/" in listed and not default:
+        return f"A clone of the remote starts on no branch. Make {name} its default branch."
+    return ""
 
 
 def is_merged(repository: Repository, theirs: str) -> bool:
@@ -43,7 +69,7 @@ def merge(repository: Repository, theirs: str) -> tuple[list[str], list[Problem]
     base = repository.ask("merge-base", ours, theirs)
     if base == theirs:
         return [], []
-    merged, conflicts = (theirs, []) if base == ours else _merge_commit(repository, base, ours, theirs)
+    merged, conflicts = (theirs, []) if base == ours else merge_commit(repository, base, ours, theirs)
     try:
         repository.git("update-index", "-q", "--refresh", ok=(0, 1))
         repository.git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", merged)
@@ -54,7 +80,7 @@ def merge(repository: Repository, theirs: str) -> tuple[list[str], list[Problem]
     return repository.paths("diff-tree", "-r", "-z", "--name-only", ours, merged), conflicts
 
 
-def _merge_commit(repository: Repository, base: str, ours: str, theirs: str) -> tuple[str, list[Problem]]:
+def merge_commit(repository: Repository, base: str, ours: str, theirs: str) -> tuple[str, list[Problem]]:
     common, here, there = repository.tree(base) if base else {}, repository.tree(ours), repository.tree(theirs)
     changes, conflicts = [], []
     for path in sorted(common.keys() | there.keys()):
@@ -77,7 +103,7 @@ def _merge_commit(repository: Repository, base: str, ours: str, theirs: str) -> 
             message = f"This changed both here and on the remote, and {kept}: compare with `git show {theirs[:10]}`."
             conflicts.append(Problem(path, line, message))
     repository.git("update-ref", "-d", _MERGED)
-    return repository.import_commit(_MERGED, [ours, theirs], changes, "Merge edits from the remote\n"), conflicts
+    return repository.import_commit(_MERGED, [ours, theirs], changes, f"{MERGE_SUBJECT}\n"), conflicts
 
 
 def _merge_file(repository: Repository, path: str, *versions: bytes | None) -> tuple[bytes, int, str]:
@@ -99,9 +125,9 @@ def _merge_file(repository: Repository, path: str, *versions: bytes | None) -> t
     return ours, line or 1, "this side's version was kept"
 
 
-def _reach(repository: Repository, *arguments: str) -> bytes:
+def _reach(repository: Repository, *arguments: str, timeout: float = 60) -> bytes:
     try:
-        return repository.git(*arguments)
+        return repository.git(*arguments, timeout=timeout)
     except GitError as error:
         complaint = re.sub(r"://[^/\s]*@", "://", " ".join(str(error).split()))
         if _REFUSED.search(complaint):

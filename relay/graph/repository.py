@@ -181,13 +181,23 @@ class Repository:
         self.git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
         changes = [file_change(path, content) for path, content in files.items()]
         sha = self.import_commit(branch, [f"{branch}^0"], changes, message, author)
+        self.tidy_after(sha)
+        return sha
+
+    def tidy_after(self, sha: str) -> None:
         if sha < "02":  # Plumbing never tidies up, so let git do that, in the background, after one commit in 128.
             with suppress(GitError):
                 self.git("gc", "--auto", "--quiet")
-        return sha
 
     def import_commit(
-        self, ref: str, parents: Sequence[str], changes: Iterable[bytes], message: str, author: str = RELAY
+        self,
+        ref: str,
+        parents: Sequence[str],
+        changes: Iterable[bytes],
+        message: str,
+        author: str = RELAY,
+        *,
+        force: bool = False,
     ) -> str:
         """One process, which runs no hooks, needs no identity and fails if the ref has moved on meanwhile."""
         when = f"{int(self._clock.now().timestamp())} +0000"
@@ -200,7 +210,8 @@ class Repository:
         ]
         # A small uncompressed pack takes half the time of loose objects when a folder holds thousands of pages.
         settings = ("-c", "pack.compression=0", "-c", "fastimport.unpackLimit=0")
-        return self.git(*settings, "fast-import", "--quiet", "--done", stdin=b"".join(stream)).decode().strip()
+        options = ("--quiet", "--done", *["--force"] * force)
+        return self.git(*settings, "fast-import", *options, stdin=b"".join(stream)).decode().strip()
 
     def wait_for_others(self) -> None:
         """Return once no other git command is under way here. A lock that nobody holds is removed."""

@@ -16,6 +16,7 @@ from relay.core.files import write_whole
 from relay.core.git import GitError
 from relay.graph.conflicts import MARKERS, new_marker_line
 from relay.graph.files import Files
+from relay.graph.moving import finish_move
 from relay.graph.names import GRAPH, is_markdown, is_page, stem_of
 from relay.graph.pages import Entry, Page, parse
 from relay.graph.problems import BrokenPage, Problem
@@ -173,9 +174,10 @@ class Store:
     def recover(self) -> list[str]:
         """Make the repository ready for a commit. Gives the paths of an interrupted write that it finished."""
         self.repository.wait_for_others()
+        moved = finish_move(self.repository)
         if not self._plan.exists():
             self._forget()
-            return []
+            return moved
         plan = json.loads(self._plan.read_bytes())
         edits = {path: Edit(*map(_unpack, versions)) for path, versions in plan["files"].items()}
         waiting = [
@@ -192,7 +194,7 @@ class Store:
             if not self._landed(after, plan["message"]):
                 self._commit(after, plan["message"])
         self._forget()
-        return list(edits)
+        return [*moved, *edits]
 
     def _landed(self, files: Mapping[str, bytes | None], message: str) -> bool:
         step = message.partition("\nStep: ")[2].partition("\n")[0]

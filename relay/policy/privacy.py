@@ -24,14 +24,18 @@ _THREAD = "private thread"
 @dataclass(frozen=True)
 class JournalShelf:
     journal: Journal
+    kind: str = PRIVATE_PAGE
 
     def load(self) -> Mapping[str, Any]:
-        return self.journal.records(PRIVATE_PAGE)
+        return self.journal.records(self.kind)
+
+    def get(self, key: str) -> Any:
+        return self.journal.get(self.kind, key)
 
     async def save(self, values: Mapping[str, Any]) -> None:
         batch = self.journal.batch()
         for key, value in values.items():
-            batch.delete(PRIVATE_PAGE, key) if value is None else batch.put(PRIVATE_PAGE, key, value)
+            batch.delete(self.kind, key) if value is None else batch.put(self.kind, key, value)
         await self.journal.commit(batch)
 
 

@@ -9,11 +9,11 @@ from typing import Literal
 
 from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
-from relay.core.git import git
 from relay.core.limits import SERVICE_SECONDS
 from relay.core.platforms import Platforms
 from relay.engine.store import open_store
 from relay.graph import Graph, Kind
+from relay.graph.remote import examine_remote
 from relay.platforms.slack import SlackPlatform
 from relay.policy.directory import Directory
 from relay.setup.connections import open_library, open_linear, open_slack
@@ -95,10 +95,10 @@ class _Doctor:
             yield Finding("warn", "graph", "There are no team pages, so Relay can pull nobody in. Run `relay sync`.")
         if remote := self._config.graph.remote:
             try:
-                await asyncio.to_thread(git, self._workspace.root, "ls-remote", "--", remote, timeout=SERVICE_SECONDS)
-            except RelayError as error:
-                raise RelayError(f"Check `graph.remote` and the access to it: {str(error).splitlines()[0]}") from None
-            yield Finding("ok", "graph", "Its remote can be read.")
+                odd = await asyncio.to_thread(examine_remote, self._graph.repository, remote, SERVICE_SECONDS)
+            except (RelayError, Transient) as error:
+                raise RelayError(f"Check `graph.remote` and the access to it. {error}") from None
+            yield Finding("warn" if odd else "ok", "graph", odd or "Its remote can be read, and lets Relay push.")
 
     async def admins(self) -> AsyncIterator[Finding]:
         config, directory = self._config, Directory(self._graph, self._config, Platforms())

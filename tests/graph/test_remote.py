@@ -2,6 +2,7 @@ import pytest
 
 from relay.core.errors import Transient
 from relay.graph import Append, SetField
+from relay.graph.remote import examine_remote
 from tests.graph.workspace import PERSON_PATH, TASK, TASK_PATH, Workspace, by
 
 
@@ -82,3 +83,15 @@ async def test_uncommitted_work_outside_the_graph_is_not_overwritten(workspace, 
 async def test_an_unreachable_remote_is_transient(graph, address):
     with pytest.raises(Transient, match="could not be reached"):
         await graph.sync(address)
+
+
+async def test_the_remote_is_examined_without_a_write(workspace, graph, remote, colleague):
+    colleague.push("graph/notes/acme.md", "So that the workspace is behind")
+    refs = workspace.git("ls-remote", remote)
+    assert examine_remote(graph.repository, remote, 60) == ""
+    assert workspace.git("ls-remote", remote) == refs
+    workspace.git("branch", "-m", "trunk")
+    assert "on trunk, but a clone of the remote starts on main" in examine_remote(graph.repository, remote, 60)
+    workspace.git("config", f"url.{remote}.absent.pushInsteadOf", remote)
+    with pytest.raises(Transient):
+        examine_remote(graph.repository, remote, 60)
