@@ -13,6 +13,8 @@ import pytest
 from typer.testing import CliRunner
 
 from relay.cli import app
+from relay.core.usage import Usage
+from relay.engine.spend import record_spend
 from relay.graph import SetField
 from relay.web import scales
 from relay.web.wording import lasting, money
@@ -211,3 +213,8 @@ async def test_each_cost_is_under_the_task_and_the_people_that_its_turn_was_abou
         ]
     assert "24 Feb to 2 Mar 2026" in page and "Relay&#39;s follow-ups" in page
     assert "was not called" in await get(client, "/spend?to=2026-03-01")
+
+    batch = world.relay.journal.batch()  # As stored before she had a page.
+    record_spend(batch, "early", date(2026, 1, 5), "model", Usage(cost=1), asker=f"slack:{DANA}", sharing=[])
+    await world.relay.journal.commit(batch)
+    assert table(await get(client, "/spend?to=2026-01-05"), "by-person") == [["Dana Okafor", "1", "$1.00"]]
