@@ -26,7 +26,7 @@ _SHARED_LETTERS = 3
 """The forms of a word are looked for among those that begin alike."""
 _SYNTAX = re.compile(
     r"!?\[\[(?:[^\[\]|\n]{1,200}\|)?|\]\]|\*\*|`++|\[![\w-]{1,30}\][+-]?"
-    r"|^[ \t>]*+(?:#{1,6} |[-*+] (?:\[.\] )?)?",
+    r"|^[ \t>]*+(?:#{1,6}(?: |$)|[-*+] (?:\[.\] )?)?",
     re.MULTILINE,
 )
 _TABLES = """

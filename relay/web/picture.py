@@ -75,8 +75,10 @@ class Picture:
     edges: list[Edge]
 
     def edges_of(self, entry: Entry, other: Entry | None = None) -> list[Edge]:
+        """Those with a reason first."""
         ends = {entry.name, (other or entry).name}
-        return [edge for edge in self.edges if ends <= {edge.source.name, edge.target.name}]
+        found = (edge for edge in self.edges if ends <= {edge.source.name, edge.target.name})
+        return sorted(found, key=lambda edge: not edge.reason)
 
     @property
     def wide(self) -> Layout:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.core.events import Audience
 from relay.core.severity import Severity
 from relay.graph import Entry, Kind
 
@@ -31,8 +32,9 @@ def ties(entry: Entry) -> Iterator[Tie]:
     for role, person in record.roles.items():
         yield Tie(person, role, _OWES)
     for owed in entry.commitments:
-        yield Tie(owed.owner, f"owes: {owed.what}", _OWES)
-        yield Tie(owed.to, f"is owed: {owed.what}", _WITH_REASON)
+        what = "in confidence" if owed.audience is Audience.CONFIDENTIAL else owed.what
+        yield Tie(owed.owner, f"owes: {what}", _OWES)
+        yield Tie(owed.to, f"is owed: {what}", _WITH_REASON)
     for service in record.services:
         yield Tie(service.casefold(), "affected service", _WITH_REASON)
     for link in sorted(entry.links, key=lambda link: not link.reason):

@@ -88,7 +88,7 @@ async def test_a_page_has_the_readers_times_and_the_picture_keeps_what_matters(w
     around = await get(client, "/graph?around=li")
     assert tasks(around)[:7] == ["z-worst", "y-bad", "w-owed", "x-open", "u-mutual", "v-reason", "t-recent"]
     assert len(tasks(around)) == 24 and "13 of 37 tasks" in around
-    assert "→ Li: commander" in words(around) and "→ Li: owes: logs" in words(around)
+    assert "→ Li (commander)" in words(around) and "→ Li (owes: logs)" in words(around)
     assert tasks(await get(client, "/graph"))[:2] == ["z-worst", "y-bad"]
 
 
