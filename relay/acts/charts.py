@@ -52,7 +52,7 @@ class PostChart(Act[Platforms, None]):
         return None
 
     def log(self, receipt: None, batch: Batch) -> None:
-        batch.log("post", surface=self.surface, url="", text=self.words)
+        batch.log("post", surface=self.surface, url="", text=self.words, reason="A chart for the reply")
 
 
 def _drawn(chart: Chart) -> bytes | None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from relay.acts.act import Act, Cause
+from relay.acts.channels import CreateChannel
 from relay.acts.messages import Post
 from relay.acts.operations import PagePerson
 from relay.core.errors import RelayError, Transient
-from relay.core.events import Audience, Event
+from relay.core.events import Audience, Event, Sender
 from relay.core.messages import Links, Outgoing, Place, Posted
 from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_on
 from relay.core.viewpoint import viewpoint
@@ -47,7 +48,7 @@ class Delivery:
         facts: dict[str, Any] = {name: value for name, value in why.items() if value}
         if isinstance(act, PagePerson):
             return facts | {"to": self.directory.people([act.email]) or [act.email]}
-        if not act.content:
+        if not act.content or isinstance(act, CreateChannel):
             return facts
         if answering and isinstance(receipt, Posted) and not receipt.id:  # Nobody else is shown it.
             asker = surface_on(answering.platform, SurfaceKind.DM, answering.actor)
@@ -61,8 +62,10 @@ class Delivery:
         return facts
 
     def _addressed(self, answering: Event | None) -> list[str]:
-        asker = self.directory.speaker(answering) if answering else None
-        return list(dict.fromkeys([*([asker.name] if asker else ()), *self._pinged]))
+        asked = answering and answering.actor and answering.sender is not Sender.MACHINE
+        return list(
+            dict.fromkeys([*([self.directory.name_of(answering)] if answering and asked else ()), *self._pinged])
+        )
 
     def _in_chat(self, place: Place, answering: Event | None) -> dict[str, Any]:
         if place.is_open:

@@ -66,6 +66,7 @@ async def serving(
             app.timers.run,
             app.graph.watch,
             app.live_fixes.run,
+            app.sources.decisions.keep_current,
             *upkeep.loops,
             *(each.run for each in app.catch_ups.values()),
         ):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from relay.engine.log import Line
+from relay.engine.log_facts import outcome_of
 from relay.policy.secrecy import marks_in, shared
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -32,11 +33,12 @@ _TEMPLATES = {
     "problem": "{page}:{line}: {why}",
     "outcome": "outcome: {outcome}",
 }
+_NO_REPLY = {"sent": "sent messages, and no reply", "acted": "acted, and sent no reply"}
 
 
 class _Fields(dict[str, object]):
     def __missing__(self, key: str) -> str:
-        return "[confidential]"
+        return "[no longer kept]" if self.get("expired") else "[confidential]"
 
 
 def printable(text: str) -> str:
@@ -44,13 +46,18 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-def describe(line: Line, *, whole: bool = False) -> str:
+def describe(line: Line, *, whole: bool = False, turn: Iterable[Line] = ()) -> str:
+    """`turn` has the lines of its turn."""
     fields = _Fields({key: ", ".join(value) if isinstance(value, list) else value for key, value in line.items()})
+    if named := [*filter(None, [line.get("place")]), *([f"to {fields['to']}"] if line.get("to") else ())]:
+        fields["surface"] = f"{line['surface']} ({', '.join(named)})"
+    if line["kind"] == "outcome":
+        fields["outcome"] = _NO_REPLY.get(outcome := outcome_of(line["outcome"], turn), outcome)
     match line["kind"]:
         case "route":
             task = f" → [[{line['task']}]]" if line["task"] else ""
             joined = f", joining {line['turn']}" if line["turn"] != line["event"] else ""
-            said = f"{line['intent']} from {line['who']} on {line['surface']}{task}"
+            said = f"{line['intent']} from {line['who']} on {fields['surface']}{task}"
             text = f"{said} ({line['why']}{joined}): {fields['text']}"
         case "model":
             tokens = f"{line['input'] + line['cache_read'] + line['cache_write']:,} in ({line['cache_read']:,} cached)"
@@ -70,7 +77,10 @@ def describe(line: Line, *, whole: bool = False) -> str:
     return text if len(text) <= 220 else f"{text[:219]}…"
 
 
-def shared_view(lines: Iterable[Line]) -> list[Line]:
-    """Without the content of surfaces that are marked confidential, though they were not at the time."""
+def shared_view(lines: Iterable[Line], marks: Iterable[Line] | None = None) -> list[Line]:
+    """Without the content of surfaces that are marked confidential, though they were not at the time.
+
+    `marks` are the log's `marked` and `unmarked` lines, unless all that matter are among `lines`.
+    """
     lines = list(lines)
-    return shared(lines, lines, marks_in(lines))
+    return shared(lines, lines, marks_in(lines if marks is None else marks))

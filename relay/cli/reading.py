@@ -1,5 +1,6 @@
 """Commands that only read. They work while Relay is running."""
 
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Annotated
@@ -32,8 +33,12 @@ def log(
         if len(latest) >= lines * 3 + 2000:
             break
     shown = [line for line in shared_view(reversed(latest)) if as_json or line["kind"] not in _ROUTINE][-lines:]
+    by_event = defaultdict(list)
+    for line in latest:
+        by_event[line.get("event")].append(line)
     for line in shown:
-        print(_json(line) if as_json else f"{_time(line)}  {line.get('event', ''):12}  {describe(line)}")
+        turn = by_event[line.get("turn")] if "turn" in line else ()
+        print(_json(line) if as_json else f"{_time(line)}  {line.get('event', ''):12}  {describe(line, turn=turn)}")
     if not shown and not as_json:
         print("Nothing has been decided yet.")
 
@@ -46,22 +51,17 @@ def why(
     as_json: JsonOption = False,
 ) -> None:
     """Show the turn behind an event, or every turn of a task."""
-    lines = list(shared_view(read_log(Workspace.existing(workspace).log)))
-    turn_of: dict[str, str] = {line["event"]: line["turn"] for line in lines if line["kind"] == "route"}
-    task = subject.strip("[]").rpartition("/")[2].removesuffix(".md").casefold()
+    from relay.engine.log_index import LogIndex, LogView
 
-    def matches(line: Line) -> bool:
-        by_id = len(subject) >= 4 and line["event"].startswith(subject.lower())
-        return (
-            by_id or task in (line.get("task"), line.get("page")) or subject in (line.get("surface"), line.get("key"))
-        )
+    place, task = Workspace.existing(workspace), subject.strip("[]").rpartition("/")[2].removesuffix(".md").casefold()
 
-    about_events = [(turn_of.get(line["event"]) or str(line["event"]), line) for line in lines if "event" in line]
-    turns = {turn: list[Line]() for turn, line in about_events if matches(line)}
-    if not task or not turns:
+    def find(log: LogView) -> dict[str, list[Line]]:
+        by_id = log.events_beginning(subject.lower()) if len(subject) >= 4 else []
+        found, marks = log.turns([*by_id, *log.events_about(task, subject)]), log.marks()
+        return {turn: shared_view(lines, marks) for turn, lines in found.items()}
+
+    if not (task and (turns := LogIndex(place.log, place.log_index).read(find))):
         raise RelayError(f"The log has no event or task called {subject}. `relay log` shows the ids.")
-    for turn, line in about_events:
-        turns.get(turn, []).append(line)
     for turn, steps in turns.items():
         print(*map(_json, steps) if as_json else [_turn(turn, steps, desk=desk)], sep="\n")
 
@@ -69,7 +69,11 @@ def why(
 def _turn(turn: str, steps: list[Line], *, desk: bool) -> str:
     rows = [f"Event {turn}, {_time(steps[0])}"]
     for line in steps:
-        text = printable(line.get("text", "")) if desk and line["kind"] == "desk" else describe(line, whole=True)
+        text = (
+            printable(line.get("text", ""))
+            if desk and line["kind"] == "desk"
+            else describe(line, whole=True, turn=steps)
+        )
         if desk or line["kind"] not in _ROUTINE:
             rows.append("  " + text.replace("\n", "\n      "))
     return "\n".join([*rows, ""])

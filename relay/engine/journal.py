@@ -76,7 +76,7 @@ class Batch:
 
     @contextmanager
     def adding(self, facts: dict[str, Any]) -> Iterator[None]:
-        """Each line that is logged meanwhile has these fields too."""
+        """Each line that is logged meanwhile has these fields too, unless it gives its own."""
         self._shared = facts
         try:
             yield
@@ -96,7 +96,7 @@ class Batch:
         event = about or self._about
         line = {"at": self._clock.now().isoformat(timespec="milliseconds"), "kind": kind}
         line |= {"event": event.id} if event else {}
-        line |= {name: self._redact(value) for name, value in (facts | self._shared).items()}
+        line |= {name: self._redact(value) for name, value in (facts | self._shared | facts).items()}
         confidential = viewpoint() or (event and event.audience is Audience.CONFIDENTIAL)
         self.lines.append(without_content(line) if confidential else line)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from relay.core.events import INTERNAL, Audience, Intent
 from relay.core.links import LINK
-from relay.core.surfaces import Surface, SurfaceKind, channel_of, platform_of, surface_kind, surface_on
+from relay.core.surfaces import Surface, SurfaceKind, channel_of, id_of, platform_of, surface_kind, surface_on
 from relay.engine.log import Line
 
 # Before lines named their room, the one chat had these forms.
@@ -35,6 +35,12 @@ def is_trigger(line: Line) -> bool:
 def is_sent(line: Line) -> bool:
     """A page and a word to customers are logged as `issue`, on a surface that is none."""
     return line["kind"] == "post" or (line["kind"] == "issue" and surface_kind(line["surface"]) is SurfaceKind.OTHER)
+
+
+def task_of(line: Line) -> str:
+    """A chore that need not wait for its task's turn is routed to none, but its timer goes by the task's name."""
+    chore = id_of(line["surface"]).partition("/")[0] if line.get("intent") == Intent.CHORE else ""
+    return str(line.get("incident") or line.get("task") or chore)
 
 
 def room_of(line: Line) -> Surface:

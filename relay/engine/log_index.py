@@ -5,12 +5,13 @@ Every look-up first compares it with the files, so it is right after a purge, a 
 
 import logging
 import os
+import re
 import sqlite3
 import threading
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
@@ -20,9 +21,19 @@ from typing import Any, BinaryIO, TypeVar
 import orjson
 
 from relay.core.errors import Transient
+from relay.core.events import Intent
 from relay.core.surfaces import Surface
 from relay.engine.log import Line
-from relay.engine.log_facts import Room, is_sent, is_trigger, recipients, room_of, room_told, shows_a_team_channel
+from relay.engine.log_facts import (
+    Room,
+    is_sent,
+    is_trigger,
+    recipients,
+    room_of,
+    room_told,
+    shows_a_team_channel,
+    task_of,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +43,7 @@ VERSION = 1
 """An index of any other is built anew."""
 SETTLED_SECONDS = 2
 """A file that changed more recently can change again and keep its times."""
+_FILE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})\.jsonl")
 _OFFSET_BITS = 36
 _LAST = 2**63 - 1
 # A line's id is its file's day, as a number, above its offset there.
@@ -85,21 +97,40 @@ class LogIndex:
         self._updating = threading.Lock()
 
     def read(self, look: Callable[["LogView"], T]) -> T:
-        location = str(self._path)
-        for _ in range(5):
+        def current(db: sqlite3.Connection) -> T:
+            with self._updating:
+                for day in _behind(db, self._folder):
+                    _update(db, self._folder, day)
+            db.execute("BEGIN")
+            return look(LogView(db, self._folder))
+
+        return self._using(current)
+
+    def behind(self) -> list[int]:
+        """The days whose files may have changed."""
+        return self._using(lambda db: _behind(db, self._folder), or_memory=False)
+
+    def update(self, day: int) -> None:
+        with self._updating:
+            self._using(lambda db: _update(db, self._folder, day), or_memory=False)
+
+    def _using(self, use: Callable[[sqlite3.Connection], T], *, or_memory: bool = True) -> T:
+        """One that is damaged is built anew. Where none can be written, it is built in memory each time."""
+        location, failures = str(self._path), 0
+        for _ in range(6):
             try:
                 with closing(sqlite3.connect(location, timeout=600, isolation_level=None)) as db:
-                    with self._updating:
-                        _update(db, self._folder)
-                    db.execute("BEGIN")
-                    return look(LogView(db, self._folder))
+                    if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+                        _create(db)
+                    return use(db)
             except (_Moved, FileNotFoundError):
                 continue
-            except sqlite3.OperationalError as error:
-                logger.warning("%s cannot be used, so the whole log is read: %s", self._path, error)
-                location = ":memory:"
-            except sqlite3.DatabaseError:
-                delete_index(self._path)
+            except sqlite3.DatabaseError as error:
+                if (failures := failures + 1) > (2 if or_memory else 1):
+                    raise Transient(f"{self._path} cannot be written: {error}.") from error
+                with suppress(OSError):
+                    delete_index(self._path)
+                location = location if failures == 1 else ":memory:"
         raise Transient("The decision log keeps changing while it is read. Try again.")
 
 
@@ -158,18 +189,22 @@ class LogView:
         """Newest first."""
         where, values = _conditions(wanted)
         query = f"SELECT line FROM messages WHERE {where} ORDER BY at DESC, line DESC LIMIT ? OFFSET ?"
-        to: dict[int, list[str]] = {line: [] for line in self._column(query, *values, limit, skip)}
+        return self._found(self._column(query, *values, limit, skip))
+
+    def sent_to(self, wanted: Wanted, limit: int) -> list[Found]:
+        """The latest to its parties, newest first. It reads no further back than it must."""
+        query = f"SELECT at, line FROM parties WHERE party = ? AND NOT spoke AND incident NOT {_ANY} ORDER BY at DESC"
+        each = (
+            self._rows(f"{query}, line DESC LIMIT ?", party, wanted.hidden, limit) for party in wanted.parties or ()
+        )
+        return self._found([line for _, line in sorted(set().union(*each), reverse=True)[:limit]])
+
+    def _found(self, messages: Iterable[int]) -> list[Found]:
+        to: dict[int, list[str]] = {line: [] for line in messages}
         for line, party in self._rows(f"SELECT line, party FROM parties WHERE line {_ANY} AND NOT spoke", list(to)):
             to[line].append(party)
         lines = self._read(self._rows(f"SELECT line, size, seq FROM lines WHERE line {_ANY}", list(to)))
         return [Found(lines[line], parties) for line, parties in to.items()]
-
-    def beginnings(self, wanted: Wanted, limit: int) -> list[str]:
-        """The ids of the latest turns."""
-        where, values = _conditions(wanted)
-        own = "(SELECT kind = 'route' AND event = turn FROM lines WHERE lines.line = messages.line)"
-        query = f"SELECT turn FROM messages WHERE {where} AND {own} ORDER BY at DESC, line DESC LIMIT ?"
-        return self._column(query, *values, limit)
 
     def count(self, wanted: Wanted) -> int:
         where, values = _conditions(wanted)
@@ -251,18 +286,19 @@ def _parsed(row: bytes) -> Line | None:
     return line if isinstance(line, dict) and isinstance(line.get("seq"), int) else None
 
 
-def _update(db: sqlite3.Connection, folder: Path) -> None:
-    if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
-        _create(db)
+def _behind(db: sqlite3.Connection, folder: Path) -> list[int]:
     known, present = dict(db.execute("SELECT day, stamp FROM files")), dict(_stamps(folder))
-    for day in sorted(day for day in known | present if not present.get(day) or known.get(day) != present[day]):
-        db.execute("PRAGMA secure_delete = ON")
-        db.execute("BEGIN IMMEDIATE")
-        with db:
-            if day in present:
-                _update_day(db, folder, day, present[day])
-            else:
-                _forget(db, day)
+    return sorted(day for day in known | present if not present.get(day) or known.get(day) != present[day])
+
+
+def _update(db: sqlite3.Connection, folder: Path, day: int) -> None:
+    db.execute("PRAGMA secure_delete = ON")
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        if (path := _file_of(folder, day)).exists():
+            _take_in(db, path, day)
+        else:
+            _forget(db, day)
 
 
 def _create(db: sqlite3.Connection) -> None:
@@ -281,13 +317,16 @@ def _create(db: sqlite3.Connection) -> None:
 
 
 def _stamps(folder: Path) -> Iterator[tuple[int, str]]:
-    """By day, what changes whenever its file does. Empty while that cannot be relied on."""
-    settled = time.time() - SETTLED_SECONDS
-    for name in os.listdir(folder) if folder.is_dir() else ():  # noqa: PTH208  A year of `Path`s is slow.
-        if name[4:8:3] == "--" and name[10:] == ".jsonl" and (day := name[:4] + name[5:7] + name[8:10]).isdecimal():
-            stat = os.stat(f"{folder}/{name}")  # noqa: PTH116
-            stamp = f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-            yield int(day), stamp if stat.st_ctime < settled else ""
+    # Not `log_files`: a year of `Path`s takes longer than most look-ups.
+    for file in list(os.scandir(folder)) if folder.is_dir() else ():
+        if (named := _FILE.fullmatch(file.name)) and file.is_file():
+            yield int("".join(named.groups())), _stamp(file.stat())
+
+
+def _stamp(stat: os.stat_result) -> str:
+    """It changes whenever the file does. Empty while that cannot be relied on."""
+    settled = stat.st_ctime < time.time() - SETTLED_SECONDS
+    return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" if settled else ""
 
 
 def _forget(db: sqlite3.Connection, day: int) -> None:
@@ -296,11 +335,12 @@ def _forget(db: sqlite3.Connection, day: int) -> None:
         db.execute(f"DELETE FROM {table} WHERE line >= ? AND line < ?", [day << _OFFSET_BITS, day + 1 << _OFFSET_BITS])
 
 
-def _update_day(db: sqlite3.Connection, folder: Path, day: int, stamp: str) -> None:
+def _take_in(db: sqlite3.Connection, path: Path, day: int) -> None:
     known = db.execute("SELECT stamp, size, checksum FROM files WHERE day = ?", [day]).fetchone() or ("", 0, 0)
     size, checksum = known[1:]
     rows = _Rows()
-    with (path := _file_of(folder, day)).open("rb") as file:
+    with path.open("rb") as file:
+        stamp = _stamp(os.fstat(file.fileno()))
         if _checksum(file, size) != checksum:  # It has not just grown.
             _forget(db, day)
             known, size, checksum = None, file.seek(0), 0
@@ -349,14 +389,13 @@ class _Rows:
         event = str(line.get("event", ""))
         if "surface" not in line and "page" not in line:
             return
-        named = {"task": ("task", "page", "incident"), "at": ("surface", "key")}
-        for subject in {
-            f"{sort} {line[field]}" for sort, fields in named.items() for field in fields if line.get(field)
-        }:
+        named = {"task": (task_of(line), line.get("page")), "at": (line.get("surface"), line.get("key"))}
+        for subject in {f"{sort} {name}" for sort, names in named.items() for name in names if name}:
             if event and (subject, event) not in self._subjects:
                 self._subjects.add((subject, event))
                 yield "subjects", (subject, event)
-        if line["kind"] == "route" or is_sent(line):
+        # A chore looks far more often than it acts, and what it sends says why.
+        if (line["kind"] == "route" and line.get("intent") != Intent.CHORE) or is_sent(line):
             yield from self._message(line, event, str(line.get("turn", event)))
         if line["kind"] in ("route", "post") and not line.get("ephemeral") and (room := room_of(line)):
             told = room_told(line)

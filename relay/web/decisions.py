@@ -15,7 +15,7 @@ from typing import TypeAlias, TypeVar
 from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Journal
 from relay.engine.log import Line
-from relay.engine.log_facts import Room, is_trigger, outcome_of, room_around
+from relay.engine.log_facts import Room, is_trigger, outcome_of, room_around, task_of
 from relay.engine.log_index import Found, LogIndex, LogView, Wanted
 from relay.graph import Entry, Kind
 from relay.policy.marks import marked_until
@@ -25,6 +25,8 @@ from relay.web.names import Names, aliases_of
 from relay.web.reader import Reader
 
 T = TypeVar("T")
+
+UPDATE_SECONDS = 30
 
 Traffic: TypeAlias = dict[str, list[Counter[str]]]
 """By person and then by period, how many messages they `said` and were `sent`."""
@@ -104,10 +106,6 @@ class Decisions:
         known = re.fullmatch("[0-9a-f]{12}", event_id)
         return await self._read(reader, lambda log: next(iter(log.turns([event_id])), None)) if known else None
 
-    async def turns(self, reader: Reader, since: datetime, limit: int) -> list[Turn]:
-        """The latest, newest first."""
-        return await self._read(reader, lambda log: log.latest_turns(since, limit))
-
     async def messages(
         self,
         reader: Reader,
@@ -128,9 +126,20 @@ class Decisions:
         wanted = Wanted(turn=turn, since=since, until=until, triggers=triggers)
         return await self._read(reader, lambda log: log.messages(log.narrowed(wanted, person, task), skip, limit))
 
+    async def sent_to(self, reader: Reader, person: str, limit: int) -> list[Message]:
+        """The latest, however long ago."""
+        return await self._read(reader, lambda log: log.sent_to(person, limit))
+
     async def traffic(self, reader: Reader, bounds: Sequence[datetime], *, task: str | None = None) -> Traffic:
         """For the period between each bound and the next."""
         return await self._read(reader, lambda log: log.traffic(log.narrowed(Wanted(), None, task), bounds))
+
+    async def keep_current(self) -> None:
+        """So that no reader waits for the index. A file at a time, so that a stop does not wait either."""
+        while True:
+            await asyncio.sleep(UPDATE_SECONDS)
+            for day in await asyncio.to_thread(self._index.behind):
+                await asyncio.to_thread(self._index.update, day)
 
     async def _read(self, reader: Reader, look: Callable[["_Reading"], T]) -> T:
         pages, marked = self._pages(), marked_until(self._journal)
@@ -164,10 +173,6 @@ class _Reading:
     def latest(self, limit: int, before: int | None, kind: str | None) -> list[Line]:
         return [line for line, _ in self._in_their_turns(self._log.latest(limit, before, kind))]
 
-    def latest_turns(self, since: datetime, limit: int) -> list[Turn]:
-        routes = self._log.beginnings(Wanted(since=since, triggers=True, hidden=self._hidden), limit)
-        return sorted(self.turns(routes), key=lambda turn: -turn.origin["seq"])
-
     def narrowed(self, wanted: Wanted, person: str | None, task: str | None) -> Wanted:
         parties = None
         if person is not None:
@@ -177,11 +182,15 @@ class _Reading:
         return replace(wanted, parties=parties, tasks=tasks, hidden=self._hidden)
 
     def messages(self, wanted: Wanted, skip: int, limit: int) -> Messages:
-        found = self._log.messages(wanted, skip, limit)
+        return Messages(self._messages(self._log.messages(wanted, skip, limit)), self._log.count(wanted))
+
+    def sent_to(self, person: str, limit: int) -> list[Message]:
+        return self._messages(self._log.sent_to(self.narrowed(Wanted(), person, None), limit))
+
+    def _messages(self, found: Sequence[Found]) -> list[Message]:
         self._learn(room_around(party) for one in found for party in one.to)
         shown = self._in_their_turns([one.line for one in found])
-        rows = [self._message(one, line, turn) for one, (line, turn) in zip(found, shown, strict=True)]
-        return Messages(rows, self._log.count(wanted))
+        return [self._message(one, line, turn) for one, (line, turn) in zip(found, shown, strict=True)]
 
     def traffic(self, wanted: Wanted, bounds: Sequence[datetime]) -> Traffic:
         traffic: Traffic = defaultdict(lambda: [Counter() for _ in bounds[1:]])
@@ -207,10 +216,11 @@ class _Reading:
         lines, pages = self.shown(written), self._cast.pages
         places = {line["seq"]: self._cast.names.where(line, self._rooms) for line in lines if "surface" in line}
         # It may have come to its task only as it worked.
-        routed = (line.get("incident") or line.get("task") for line in lines if line["kind"] == "route")
+        routes = [line for line in lines if line["kind"] == "route"]
+        routed = (line.get("incident") or line.get("task") for line in routes)
         replied = (line.get("task") for line in lines if line.get("reply"))
         worked = (line.get("task") or line.get("page", "") for line in lines if line["kind"] in ("post", "commit"))
-        touched = (name for name in worked if name in pages and pages[name].kind is Kind.TASK)
+        touched = (name for name in (*map(task_of, routes), *worked) if name in pages and pages[name].kind is Kind.TASK)
         task = next(filter(None, (*routed, *replied, *touched)), "")
         return Turn(turn, lines, places=places, task=self._cast.survivor(task))
 
@@ -245,7 +255,7 @@ class _Reading:
         # An earlier release logged it only with the tool call, which follows its act and that act's commits.
         call = next((x for x in takewhile(lambda x: x["kind"] in ("commit", "tool"), later) if "tool" in x), {})
         if reason := line.get("reason") or ("to" not in line and call.get("reason")):
-            return str(reason)
+            return f"{reason[0].upper()}{reason[1:]}"
         routes = [route for route in turn.of("route") if route["seq"] < line["seq"]]
         if not routes:
             return "A notice of Relay's own"

@@ -57,7 +57,7 @@ async def shown(world):
     decisions = world.relay.sources.decisions
     turns = [await decisions.turn(TOKEN, line["event"]) for line in world.log("route")]
     by_kind = [await decisions.latest(TOKEN, 1, line["seq"] + 1, line["kind"]) for line in world.log()]
-    listed = [await decisions.turns(TOKEN, world.clock.now() - timedelta(days=1), 50), await decisions.messages(TOKEN)]
+    listed = await decisions.messages(TOKEN, triggers=True)
     return str([await decisions.latest(TOKEN, 500), turns, by_kind, listed, shared_view(world.log())])
 
 

@@ -4,6 +4,7 @@ from relay.web.board import Board
 from relay.web.views.front import front, owed
 from relay.web.views.incident import incident
 from relay.web.views.pages import page, page_list, picture
+from relay.web.views.person import person
 from relay.web.views.reports import reports, reports_csv
 from relay.web.views.spend import spend
 from relay.web.views.timeline import timeline, turn
@@ -20,4 +21,5 @@ def add_views(board: Board) -> None:
     board.add("/owed", owed)
     board.add("/incidents/{name}", incident)
     board.add("/pages/{name}", page)
+    board.add("/people/{name}", person)
     board.add("/turns/{id}", turn)

@@ -7,7 +7,7 @@ from itertools import groupby
 from aiohttp import web
 
 from relay.web.board import Screen
-from relay.web.messages import Message, withheld
+from relay.web.messages import Message, occasion, withheld
 from relay.web.reader import READER, zone_of
 from relay.web.sources import Sources
 from relay.web.views.query import MOST_ROWS, WEEK, day_in, paged, today_of
@@ -65,4 +65,4 @@ async def turn(sources: Sources, request: web.Request) -> Screen:
         raise web.HTTPNotFound(text="The log has no such event. The timeline lists those that it has.")
     said = await sources.decisions.messages(reader, turn=found.id, triggers=True, limit=len(found.lines))
     messages = {message.seq: message for message in said.rows}
-    return Screen("turn.html", {"turn": found, "messages": messages, "withheld": withheld})
+    return Screen("turn.html", {"turn": found, "messages": messages, "withheld": withheld, "occasion": occasion})

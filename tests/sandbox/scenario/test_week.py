@@ -15,6 +15,7 @@ from relay.sandbox.scenario.scenario import load_scenario
 from relay.sandbox.scenario.sources import Source
 from relay.workspace import bundled
 from tests.scripts import SILENT, act, moves, note, open_task
+from tests.web.truth import checking_the_board
 
 RECORDED = sorted(path.parent.name for path in bundled("simulations").glob("*/recording.yaml"))
 
@@ -25,6 +26,14 @@ class Brain(Source):
 
     async def move(self, turn, asked, aliases):
         return self.script(asked)
+
+
+@pytest.fixture
+def true_board():
+    """The test's play also has its board compared with what the stand-ins saw."""
+    with checking_the_board(checked := []):
+        yield
+    assert len(checked) == 1
 
 
 def stated_score(name):
@@ -43,7 +52,7 @@ async def score(scenario, script):
         return play.run, {check.name: check.problem for check in play.run.checks if not check.passed}
 
 
-async def test_the_demo_tells_the_week_without_touching_the_users_model(relay):
+async def test_the_demo_tells_the_week_without_touching_the_users_model(relay, true_board):
     async with ModelStandIn() as theirs:
         with mock.patch.object(Replay, "play_ended", autospec=True, side_effect=Replay.play_ended) as ended:
             result = await asyncio.to_thread(relay, "demo", **theirs.environment(), http_proxy=theirs.url)
@@ -63,7 +72,7 @@ async def test_the_demo_tells_the_week_without_touching_the_users_model(relay):
 
 
 @pytest.mark.parametrize("name", [name for name in RECORDED if name not in ("week", "tour")])  # The demos play those.
-def test_a_recording_earns_the_score_that_it_states(relay, tmp_path, name):
+def test_a_recording_earns_the_score_that_it_states(relay, true_board, tmp_path, name):
     result = relay("simulate", name, "--json", "--out", tmp_path)
     assert result.stdout, result.exception or result.output
     report = json.loads(result.stdout)
