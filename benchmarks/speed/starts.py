@@ -38,11 +38,11 @@ async def _start(world: World) -> float:
 
 
 async def _command(world: World, name: str, times: int = 11) -> float:
-    seconds = []
+    command, seconds = (*RELAY, name, *(() if name == "--help" else ("--workspace", str(world.workspace.root)))), []
     for _ in range(times):
         started = time.perf_counter()
         process = await asyncio.create_subprocess_exec(
-            *RELAY, name, cwd=world.workspace.root, env=clean_environment(world), stdout=subprocess.DEVNULL
+            *command, env=clean_environment(world), stdout=subprocess.DEVNULL
         )
         assert await process.wait() == 0
         seconds.append(time.perf_counter() - started)

@@ -13,6 +13,7 @@ from relay.core.errors import RelayError, Transient
 from relay.core.messages import ActKey
 from relay.core.viewpoint import inside
 from relay.graph import remote as remotes
+from relay.graph.cache import PageCache
 from relay.graph.changes import Change, Provenance, Written, draft, parse_result, written_by
 from relay.graph.names import GRAPH, Kind, is_markdown, new_path, stem_of
 from relay.graph.operations import Create, Operation
@@ -24,6 +25,7 @@ from relay.graph.search import Hit, Search
 from relay.graph.store import Edit, Loaded, Overtaken, Store
 from relay.graph.undo import plan_undo
 from relay.graph.watching import changed_places
+from relay.workspace import Workspace
 
 Result = TypeVar("Result")
 _TRIES = 5
@@ -59,8 +61,10 @@ class Graph:
                 with suppress(Transient):
                     store.recover()
             with _collector_paused():
-                graph = cls(store, store.load_all(), private, clock, read_only=read_only)
+                cache = PageCache(Workspace(root).page_cache)
+                graph = cls(store, store.load_all(cache), private, clock, read_only=read_only)
             if not read_only:
+                cache.save()
                 graph._uncommitted = store.uncommitted(graph._loaded)
             return graph
 
@@ -342,8 +346,10 @@ def _publishing(incident: Incident) -> ActKey:
 
 def check(root: Path) -> list[Problem]:
     store = Store(Repository(root.resolve(), Clock()))
-    loaded = store.load_all()
-    return sorted({*_indexed(loaded).problems(store.files.attachments()), *_conflicts(store, loaded)})
+    with _collector_paused():
+        loaded = store.load_all(PageCache(Workspace(root).page_cache))
+        index = _indexed(loaded)
+    return sorted({*index.problems(store.files.attachments()), *_conflicts(store, loaded)})
 
 
 def _conflicts(store: Store, loaded: Mapping[str, Loaded]) -> set[Problem]:

@@ -90,7 +90,8 @@ class Index:
 
     def get(self, name: str) -> Entry | None:
         """The first by path, if the name can mean several."""
-        return next((self._entries[path] for path in self._named.meant_by(name)), None)
+        meant = self._named.meant_by(name)
+        return self._entries[meant[0]] if meant else None
 
     def require(self, name: str, kind: Kind | None = None) -> Entry:
         meant = self._named.meant_by(name)
@@ -248,9 +249,9 @@ class Index:
         if entry.is_incident:
             self._incidents.add(path)
         if entry.open:
-            self._listed[entry.kind].add(entry)
+            self._listed[entry.kind].add(path, entry.words)
         elif entry.kind is Kind.TASK:
-            self._closed.add(entry)
+            self._closed.add(path, entry.words)
 
     def _remove(self, entry: Entry) -> None:
         _discard(self._claimed, set(map(_key, entry.claims)), entry.path)
@@ -261,9 +262,9 @@ class Index:
         self._merged.discard(entry.path)
         self._incidents.discard(entry.path)
         if entry.open:
-            self._listed[entry.kind].remove(entry)
+            self._listed[entry.kind].remove(entry.path, entry.words)
         elif entry.kind is Kind.TASK:
-            self._closed.remove(entry)
+            self._closed.remove(entry.path, entry.words)
 
     def _meant_by(self, link: Link, origin: str) -> list[str]:
         """The wikis of GitLab and GitHub save a space as a hyphen, and put a link's label first."""
@@ -327,7 +328,7 @@ class Index:
                 yield Problem(entry.path, 1, message, warning=True)
 
     def _clashes(self, entry: Entry) -> Iterator[Problem]:
-        if entry.name == entry.stem:
+        if not self._named.is_unique(entry.name) and entry.name == entry.stem:
             namesakes = (self._entries[path] for path in self._named.of(entry.stem))
             first, *others = sorted(other.path for other in namesakes if other.name == entry.name)
             for path in others:

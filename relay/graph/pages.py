@@ -19,6 +19,7 @@ from relay.graph.links import Link, links_in
 from relay.graph.names import Kind, kind_of, name_of, stem_of
 from relay.graph.problems import BrokenPage, Problem
 from relay.graph.record import NO_RECORD, Record, read_record
+from relay.graph.shortlist import words_of
 from relay.graph.text import LEVEL, Outline, is_relays_title, line_at, normalise, one_line, outline, title_key
 
 LOGIN = "github"
@@ -77,6 +78,8 @@ class Entry:
     path: str
     title: str
     summary: str = ""
+    words: str = ""
+    """The stems by which a shortlist finds it, with spaces between them."""
     now_checksum: int = 0
     """Of a task's Now, whose opening alone is the summary."""
     status: str = ""
@@ -228,12 +231,15 @@ class _Reading:
         if not self._matter.body_start and _UNREAD_FRONT_MATTER.match(self._text):
             message = "This front matter is not read: write it as YAML, first on the page, between lines of only ---."
             self._report(1, message, warning=True)
+        title = self._field("title") or self._field("name") or heading or self._path.rpartition("/")[2][:-3]
+        summary = self._summary(text_start)
         return Entry(
             name=self._name,
             kind=self._kind,
             path=self._path,
-            title=self._field("title") or self._field("name") or heading or self._path.rpartition("/")[2][:-3],
-            summary=self._summary(text_start),
+            title=title,
+            summary=summary,
+            words=words_of(self._path, title, summary),
             now_checksum=crc32(_section(self._text, self._outline, "Now").encode()) if is_task else 0,
             status=self._field("status").casefold(),
             role=self._field("role"),

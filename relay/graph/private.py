@@ -218,7 +218,8 @@ class ViewedIndex(Index):
         return self._first(index.at(path) for index in self._seen()) or super().at(path)
 
     def get(self, name: str) -> Entry | None:
-        return self._first(index.get(name) for index in self._seen()) or super().get(name)
+        private = self._first(index.get(name) for index in self._seen()) if self.private.all else None
+        return private or super().get(name)
 
     def require(self, name: str, kind: Kind | None = None) -> Entry:
         found = self._first(index.get(name) for index in self._seen())

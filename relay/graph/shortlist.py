@@ -9,8 +9,7 @@ from functools import lru_cache
 from itertools import islice
 from math import log
 
-from relay.graph.names import Kind
-from relay.graph.pages import Entry
+from relay.graph.names import Kind, kind_of, stem_of
 from relay.graph.text import FILLER
 
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
@@ -28,20 +27,19 @@ class Shortlist:
     paths: list[str] = field(default_factory=list)
     _by_word: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, entry: Entry) -> None:
-        path = entry.path
+    def add(self, path: str, words: str) -> None:
         comes_last = not self.paths or self.paths[-1] < path
-        for paths in (self.paths, *map(self._by_word.__getitem__, _words_of(entry))):
+        for paths in (self.paths, *map(self._by_word.__getitem__, words.split())):
             if comes_last:
                 paths.append(path)
             else:
                 insort(paths, path)
 
-    def remove(self, entry: Entry) -> None:
-        del self.paths[bisect_left(self.paths, entry.path)]
-        for word in _words_of(entry):
+    def remove(self, path: str, words: str) -> None:
+        del self.paths[bisect_left(self.paths, path)]
+        for word in words.split():
             paths = self._by_word[word]
-            del paths[bisect_left(paths, entry.path)]
+            del paths[bisect_left(paths, path)]
             if not paths:
                 del self._by_word[word]
 
@@ -62,13 +60,10 @@ class Shortlist:
         return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
 
-def _words_of(entry: Entry) -> set[str]:
-    return stems(f"{entry.stem} {entry.title[:200]} {entry.summary}") | _words_of_place(entry)
-
-
-def _words_of_place(entry: Entry) -> set[str]:
-    """A runbook is often named after an alert, in a folder named after a service."""
-    return stems(unhumped(entry.path[:-3].split("/", 2)[2])) if entry.kind is Kind.RUNBOOK else set()
+def words_of(path: str, title: str, summary: str) -> str:
+    """A runbook is often named after an alert, in a folder named after a service, so its place counts too."""
+    place = unhumped(path[:-3].split("/", 2)[2]) if kind_of(path) is Kind.RUNBOOK else ""
+    return " ".join(sorted(stems(f"{stem_of(path)} {title[:200]} {summary} {place}")))
 
 
 def unhumped(text: str) -> str:

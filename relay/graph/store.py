@@ -14,6 +14,7 @@ from typing import NamedTuple
 from relay.core.errors import Transient
 from relay.core.files import write_whole
 from relay.core.git import GitError
+from relay.graph.cache import PageCache
 from relay.graph.conflicts import MARKERS, new_marker_line
 from relay.graph.files import Files
 from relay.graph.moving import finish_move
@@ -74,10 +75,10 @@ class Store:
         self.repository = repository
         self.files = Files(repository.root)
 
-    def load_all(self) -> dict[str, Loaded]:
+    def load_all(self, cache: PageCache) -> dict[str, Loaded]:
         # Reading everything before parsing anything is a fifth quicker than taking turns.
         found = [(path, self._read(path)) for path in sorted(self.files.under(GRAPH))]
-        return {path: loaded for path, saved in found if (loaded := self._load(path, saved))}
+        return {path: loaded for path, saved in found if (loaded := self._load(path, saved, cache))}
 
     def load(self, paths: Collection[str]) -> dict[str, Loaded | None]:
         return {path: self._load(path, self._read(path)) if path in self.files.under(path) else None for path in paths}
@@ -241,14 +242,16 @@ class Store:
         except BrokenPage as why:
             return why
 
-    def _load(self, path: str, saved: bytes | BrokenPage | None) -> Loaded | None:
+    def _load(self, path: str, saved: bytes | BrokenPage | None, cache: PageCache | None = None) -> Loaded | None:
         if saved is None:
             return None
         if isinstance(saved, BrokenPage):
             return Loaded("") if is_markdown(path) and not is_page(path) else self._load_broken(path, "", saved)
         blob = self.repository.blob_id(saved)
+        if not is_page(path):
+            return Loaded(blob)
         try:
-            return Loaded(blob, parse(path, saved).entry if is_page(path) else None)
+            return Loaded(blob, cache.entry(path, blob, saved) if cache else parse(path, saved).entry)
         except BrokenPage as why:
             return self._load_broken(path, blob, why)
 

@@ -14,6 +14,7 @@ from relay.core.text import literal
 from relay.engine.log import log_files
 from relay.engine.log_index import delete_index
 from relay.engine.store import rewrite_values
+from relay.graph.cache import delete_cache
 from relay.graph.private import Kept
 from relay.graph.purge import find_text, purge_private_page, purge_text
 from relay.workspace import Workspace
@@ -35,6 +36,8 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
     forms = (form for plain in (text, literal(text)) for form in (plain, orjson.dumps(plain).decode()[1:-1]))
     spellings = re.compile("|".join(map(re.escape, forms)))
     change = partial(_changed_json, partial(spellings.sub, REPLACEMENT))
+    if not dry_run:
+        delete_cache(workspace.page_cache)
     found = find_text(workspace.root, text)
     if found and not dry_run:
         purge_text(workspace.root, text, REPLACEMENT)

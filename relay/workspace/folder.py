@@ -33,6 +33,7 @@ class Workspace:
         self.state = self.root / ".relay"
         self.journal = self.state / "journal.db"
         self.log_index = self.state / "log-index.db"
+        self.page_cache = self.state / "pages.cache"
         self.mirrors = self.state / "code"
         self.fixes = self.state / "fixes"
         self.witness = self.root / ".git" / "relay-has-run"

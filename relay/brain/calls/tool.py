@@ -14,7 +14,9 @@ from relay.model.history import tool_definition
 
 
 class Tool(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
     @classmethod
     @cache

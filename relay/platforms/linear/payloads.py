@@ -13,7 +13,7 @@ _PLACEHOLDER = "This thread is for an agent session"
 
 
 class Payload(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, frozen=True)
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, frozen=True, defer_build=True)
 
 
 class Envelope(Payload):

@@ -32,7 +32,7 @@ def moment(ts: str) -> datetime:
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True)
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
