@@ -50,7 +50,8 @@ async def test_old_days_lose_their_texts_and_nothing_else(unstarted):
 
         for arguments in (["log"], ["why", event], ["why", "outage", "--desk"]):
             shown = await relay(world, *arguments)
-            assert "dana" in shown and "quokka" not in shown
+            assert "dana" in shown and "quokka" not in shown and "no longer kept" in shown
+        assert "confidential" not in await relay(world, "why", event)
         for path in ("/", "/timeline", f"/turns/{event}", f"/v1/turns/{event}", "/v1/decisions", "/pages/marcus"):
             await get(api, path)
         lines = (await get(api, "/v1/decisions?kind=route"))["items"]
