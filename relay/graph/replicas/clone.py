@@ -38,6 +38,9 @@ class Clone:
         asked = "".join(f"{revision}\n" for revision in revisions).encode()
         return self.repository.git("rev-list", "--stdin", stdin=asked).decode().split()
 
+    def every_commit(self) -> list[str]:
+        return self.repository.ask("rev-list", "--all").split()
+
     def has_own_work(self, commit: str, *others: str) -> bool:
         """Whether it adds more to them than Relay's merges."""
         added = self.repository.log(commit, *(f"^{other}" for other in others if other))
@@ -53,7 +56,8 @@ class Clone:
         return Parcel(list(needs), base64.b64encode(pack).decode())
 
     def unpack(self, parcel: Parcel) -> None:
-        self.repository.git("index-pack", "--stdin", "--fix-thin", stdin=base64.b64decode(parcel.pack), timeout=None)
+        command = ("-c", "pack.compression=0", "index-pack", "--stdin", "--fix-thin")
+        self.repository.git(*command, stdin=base64.b64decode(parcel.pack), timeout=None)
 
     def holds(self, *commits: str) -> bool:
         """With all that they refer to: a fetch that was cut short leaves commits without their files."""

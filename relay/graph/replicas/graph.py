@@ -327,10 +327,12 @@ class ReplicatedGraph(Graph):
     async def _unpack(self, head: Head) -> bool:
         if await asyncio.to_thread(self._clone.holds, head.commit):
             return True
-        missing = []
+        missing, known = [], {self._followed} if self._followed else set[str]()
         for parcel in self._ledger.parcels(head):
             missing.append(parcel)
-            if not parcel.needs or await asyncio.to_thread(self._clone.holds, *parcel.needs):
+            if len(missing) == 1 and not known.issuperset(parcel.needs):
+                known = set(await asyncio.to_thread(self._clone.every_commit))
+            if known.issuperset(parcel.needs):
                 for each in reversed(missing):
                     if len(each.needs) > 1 and not await asyncio.to_thread(self._clone.holds, *each.needs):
                         return False
