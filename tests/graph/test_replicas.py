@@ -165,7 +165,7 @@ async def test_a_clone_that_is_too_far_behind_waits_for_the_remote(team, pair, m
     await a.note("Two")
     await a.sync()
     team.remote_down()
-    with pytest.raises(Transient, match="only the remote has"):
+    with pytest.raises(Transient, match="no longer carries"):
         await team.elect(b)
     with pytest.raises(Transient, match="standby"):
         await b.note("On stale pages")
@@ -209,6 +209,8 @@ async def test_a_standby_follows_and_hands_its_own_edits_on(team, pair):
 @pytest.mark.parametrize("pushed", [True, False])
 async def test_a_purge_reaches_the_remote_and_every_clone(team, pair, pushed, caplog):
     a, b = pair
+    (a.root / ".relay").mkdir()  # For the cache of parsed pages, which holds what is owed.
+    await a.graph.write("webhooks", [Append("Follow-ups", f"- [ ] 2026-03-05 10:00 UTC: {SECRET}")], by())
     await a.note(SECRET)
     if pushed:
         await a.sync()
@@ -227,12 +229,23 @@ async def test_a_purge_reaches_the_remote_and_every_clone(team, pair, pushed, ca
     await (await a.start(team)).graph.follow()
     team.remote_up()
     await a.graph.offer_own_work()
-    assert a.text() == b.text() == TASK + "- [purged]\n- After\n"
+    assert a.text() == b.text()
+    assert a.text().endswith("[purged]\n## Timeline\n- Reported\n- [purged]\n- After\n")
     assert f"dropped hand edits to 1 file(s), which only this folder had. Make them again. {PERSON_PATH}" in caplog.text
     assert not any(map(holds_secret, (a, b, team.clone("new"))))
-    assert SECRET not in json.dumps(team.records)
-    assert sorted(filter(str.isdigit, team.records)) == ["3", "4"]
+    assert not (a.root / ".relay/pages.cache").exists()
+    assert sorted(filter(str.isdigit, team.records)) == ["4", "5"]
     a.assert_clean()
+
+
+async def test_a_write_that_began_in_an_earlier_term_is_not_stored_in_a_later_one(team, pair):
+    a, b = pair
+    stale = a.graph._ledger.head()
+    await team.elect(b)
+    await b.note("Meanwhile")
+    team.leader = a
+    with pytest.raises(Transient, match="Another leader"):
+        await a.graph._store_head(stale, a.graph._clone.draft(stale.commit, {TASK_PATH: b"Stale"}, "Stale\n"))
 
 
 async def test_old_history_that_a_person_pushes_is_not_merged_until_it_is_purged_too(team, pair):

@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from relay.core.files import write_whole
 from relay.core.git import GitError
+from relay.graph.cache import delete_cache
 from relay.graph.problems import Problem
 from relay.graph.purge import drop_unreachable
 from relay.graph.remote import MERGE_SUBJECT, merge_commit
 from relay.graph.replicas.ledger import Parcel, Purged
 from relay.graph.repository import Repository, file_change
+from relay.workspace import Workspace
 
 STORED = "refs/relay/stored"
 """The journal's head, when this clone last followed it."""
@@ -101,5 +103,6 @@ class Clone:
         for ref in doomed:
             self.repository.git("update-ref", "--no-deref", "-d", ref)
         drop_unreachable(self.repository)
+        delete_cache(Workspace(self.repository.root).page_cache)
         write_whole(self.repository.git_dir / "relay-purged", purge.encode())
         return [ref for ref in doomed if not ref.startswith(("refs/relay/", "refs/remotes/"))]

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -26,8 +26,9 @@ logger = logging.getLogger(__name__)
 
 FOLLOW_SECONDS = 0.5
 OFFER_SECONDS = 5
+RETRY_SECONDS = 10
 FETCH_SECONDS = 3
-"""How long the first leader of a workspace waits for the remote."""
+"""How long a replica that is about to lead waits for the remote, if it must."""
 _OLD_HISTORY = (
     "The graph's remote has commits on top of history that was purged, so Relay neither merges nor pushes. "
     "Run the same `relay purge` again, which keeps their work, and have everyone clone afresh."
@@ -40,8 +41,9 @@ class ReplicatedGraph(Graph):
     _clone: Clone
     _remote: str
     _syncing: asyncio.Lock
-    on_purge: list[Callable[[], None]]
-    """Called in a thread when this clone drops purged history, for whatever else was derived from it."""
+    _fetching: asyncio.Task[str] | None = None
+    remote_fault = ""
+    """Why the leader's last sync failed, if it did."""
     fault = ""
     """Why this clone is not at the journal's head, if the last try to follow failed."""
     _followed = ""
@@ -53,7 +55,7 @@ class ReplicatedGraph(Graph):
         """As a standby that has not followed yet."""
         graph = await cls.open(root, clock, shelf=shelf)
         graph._ledger, graph._clone, graph._remote = Ledger(records), Clone(graph.repository), remote
-        graph._syncing, graph.on_purge = asyncio.Lock(), []
+        graph._syncing = asyncio.Lock()
         return graph
 
     @property
@@ -107,33 +109,43 @@ class ReplicatedGraph(Graph):
                 await asyncio.wait_for(self.sync(self._remote), FETCH_SECONDS)
 
     def step_down(self) -> None:
-        self.leads = False
+        self.leads, self.remote_fault = False, ""
         self._ledger.forget_doubt()
 
     async def sync(self, remote: str) -> None:
-        """Only stored commits are pushed, so a deposed leader can push nothing that is not the graph's."""
         self._require_writable()
-        async with self._syncing:
-            theirs = await asyncio.to_thread(remotes.tip, self.repository, remote)
-            replacing = theirs if theirs in self._ledger.purged().replaced else ""
-            if theirs and not replacing and theirs not in self._ledger.pushed().commits:
-                theirs = await self._fetch(theirs)
+        try:
+            async with self._syncing:
+                await self._exchange(remote)
+        except (Transient, RelayError) as error:
+            self.remote_fault = str(error)
+            if isinstance(error, Transient):
+                error.retry_within = RETRY_SECONDS
+            raise
+        self.remote_fault = ""
 
-            async def merge() -> Head:
-                await self._catch_up()
-                if theirs and not replacing:
-                    head = self._head()
-                    commit, conflicts = await asyncio.to_thread(self._clone.joined, head.commit, theirs)
-                    if commit != head.commit:
-                        await self._store_head(head, commit, on_remote=theirs)
-                        self._report(conflicts)
-                        await self._settle()
-                return self._head()
+    async def _exchange(self, remote: str) -> None:
+        """Only stored commits are pushed, so a deposed leader can push nothing that is not the graph's."""
 
-            head = await self._alone(merge)
-            if head.commit != theirs:
-                await asyncio.to_thread(remotes.push, self.repository, remote, head.commit, replacing)
-            await self._ledger.mark_pushed(head)
+        async def merge() -> Head:
+            await self._catch_up()
+            if theirs and not replacing:
+                head = self._head()
+                commit, conflicts = await asyncio.to_thread(self._clone.joined, head.commit, theirs)
+                if commit != head.commit:
+                    await self._store_head(head, commit, on_remote=theirs)
+                    self._report(conflicts)
+                    await self._settle()
+            return self._head()
+
+        theirs = await asyncio.to_thread(remotes.tip, self.repository, remote)
+        replacing = theirs if theirs in self._ledger.purged().replaced else ""
+        if theirs and not replacing and theirs not in self._ledger.pushed().commits:
+            theirs = await self._fetch(theirs)
+        head = await self._alone(merge)
+        if head.commit != theirs:
+            await asyncio.to_thread(remotes.push, self.repository, remote, head.commit, replacing)
+        await self._ledger.mark_pushed(head)
 
     async def purge(self, text: str, replacement: str) -> bool:
         """Whether the history held it. The remote gets the new one at the next sync, and a clone when it follows."""
@@ -316,13 +328,22 @@ class ReplicatedGraph(Graph):
         return head
 
     async def _obtain(self, head: Head) -> None:
-        if not await self._unpack(head):
-            try:
-                await asyncio.to_thread(remotes.fetch, self.repository, self._remote)
-            except (Transient, RelayError) as error:
-                raise Transient(f"This clone lacks commits that only the remote has. {error}") from None
-            if not await self._unpack(head):
-                raise Transient("This clone lacks commits that the remote should have: push them from another replica.")
+        """A slow fetch goes on in the background, so that it does not keep a replica that is ready from leading."""
+        if await self._unpack(head):
+            return
+        if not self._fetching or self._fetching.done():
+            self._fetching = asyncio.create_task(asyncio.to_thread(self._try_to_fetch))
+        done, _ = await asyncio.wait([self._fetching], timeout=FETCH_SECONDS)
+        if not (done and await self._unpack(head)):
+            why = self._fetching.result() if done else "They are being fetched."
+            raise Transient(f"This clone lacks commits that the journal no longer carries. {why}")
+
+    def _try_to_fetch(self) -> str:
+        try:
+            remotes.fetch(self.repository, self._remote)
+        except (Transient, RelayError) as error:
+            return str(error)
+        return "The remote lacks them too: push them from another replica's folder."
 
     async def _unpack(self, head: Head) -> bool:
         if await asyncio.to_thread(self._clone.holds, head.commit):
@@ -354,7 +375,5 @@ class ReplicatedGraph(Graph):
 
     def _scrub(self, head: Head, purged: Purged) -> None:
         self.repository.git("update-ref", STORED, head.commit)
-        for callback in self.on_purge:
-            callback()
         if refs := self._clone.scrub(head.purge, purged):
             logger.error("A purge dropped these, which had the old history: %s", ", ".join(sorted(refs)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from relay.core.codec import from_json, to_json
+from relay.core.errors import Transient
 
 T = TypeVar("T")
 PARCELS_KEPT = 2000
@@ -78,6 +79,8 @@ class Ledger:
             yield parcel
 
     async def advance(self, before: Head | None, head: Head, parcel: Parcel, purged: Purged | None = None) -> None:
+        if before != self.head():  # The write began before this replica lost the lead and got it again.
+            raise Transient("Another leader has changed the graph meanwhile.")
         values: dict[str, Any] = {}
         if purged:
             pushed = self.pushed()
