@@ -6,7 +6,7 @@ COPY relay relay
 COPY graph graph
 COPY simulations simulations
 COPY deploy deploy
-RUN python -m venv /opt/relay && /opt/relay/bin/pip install --no-cache-dir --constraint constraints.txt ".[bedrock,charts,mcp,vertex]"
+RUN python -m venv /opt/relay && /opt/relay/bin/pip install --no-cache-dir --constraint constraints.txt ".[bedrock,charts,mcp,postgres,vertex]"
 
 FROM python:3.11-slim
 RUN apt-get update \

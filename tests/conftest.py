@@ -1,11 +1,13 @@
 import gc
 import os
+import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
 import hypothesis
 import pytest
 
+from relay.engine.store.address import Address
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.company import load_company
 from relay.sandbox.world import open_world
@@ -36,6 +38,23 @@ def outside_data():
     if not OUTSIDE_DATA:
         pytest.skip("RELAY_TEST_DATA does not name the folder of outside data (see docs/contributing.md)")
     return Path(OUTSIDE_DATA)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from benchmarks import postgres as server
+
+    if not server.programs():
+        pytest.skip("PostgreSQL's server is not installed")
+    with server.postgres(durable=False) as running:
+        yield running
+
+
+@pytest.fixture
+def address(postgres):
+    """A schema of the test's own."""
+    postgres.start()  # An earlier test may have failed while it was down.
+    return Address(postgres.url, f"test-{uuid.uuid4().hex[:8]}")
 
 
 @pytest.fixture(scope="session")

@@ -81,6 +81,8 @@ class Outbox:
                 plan = self._journal.batch()
                 plan.put("plan", step.act.key, to_json(act), keep=PLANS_KEPT)
                 await self._journal.commit(plan)
+            else:  # Storing the plan has proved it otherwise.
+                await self._journal.confirm_lead()
             delivery = Delivery(self._directory, self._surfaces, spared=self._held_back(act, cause))
             # What leaves a private incident has the words that were approved: a link adds no private title.
             with inside("" if self._privacy.current and not contained else viewpoint()):

@@ -21,6 +21,7 @@ from relay.core.status_page import StatusPage
 from relay.core.telemetry import Telemetry
 from relay.engine.journal import Journal
 from relay.fixer import Fixer, Settings
+from relay.fixer.records import JournalRecords
 from relay.model.model import Model
 from relay.model.provider import missing_key
 from relay.platforms.api import Api
@@ -71,6 +72,7 @@ class Connections:
     """Closes whatever is opened here."""
 
     platforms: Platforms = field(default_factory=Platforms)
+    terminal: Terminal = field(default_factory=Terminal)
     remote: dict[str, Watched] = field(default_factory=dict)
     """The platforms that have a service behind them."""
     polled: set[str] = field(default_factory=set)
@@ -91,7 +93,7 @@ class Connections:
         self.add_alerts(journal)
 
     def add_local(self) -> None:
-        self.platforms.all[Terminal.name] = Terminal()
+        self.platforms.all[Terminal.name] = self.terminal
         if self.environment["RELAY_API_TOKEN"]:
             self.platforms.all[Api.name] = Api()
 
@@ -173,7 +175,7 @@ class Connections:
         webhooks = ChangeWebhooks(changes, self.inbox, clock, token=token, launchdarkly_secret=secret)
         self.webhooks[webhooks.ROUTE] = webhooks.webhook
 
-    def fixer(self, workspace: Workspace) -> Fixer | None:
+    def fixer(self, workspace: Workspace, journal: Journal | None = None) -> Fixer | None:
         fix, environment = self.config.fix, self.environment
         if not (fix and self.code_host):
             return None
@@ -189,7 +191,10 @@ class Connections:
             seconds=fix.minutes * 60,
         )
         token, host = environment["GITHUB_TOKEN"], environment.github_host
-        return Fixer(workspace, settings, secrets=environment.secrets, github_token=token, github_host=host)
+        records = JournalRecords(journal) if journal and journal.is_shared else None
+        return Fixer(
+            workspace, settings, records=records, secrets=environment.secrets, github_token=token, github_host=host
+        )
 
     def add_alerts(self, journal: Journal) -> None:
         environment = self.environment

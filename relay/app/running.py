@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,13 +11,15 @@ from relay.acts.notices import Notices
 from relay.acts.outbox import Outbox
 from relay.app.connections import Connections
 from relay.code.fresh import FreshCode
+from relay.core.errors import Transient
 from relay.core.surfaces import SurfaceKind
-from relay.engine.dispatcher import Dispatcher
+from relay.engine.dispatcher import LEADERS_STATE, Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.log import Line
 from relay.engine.timers import Timers
 from relay.fixer import Fixer
-from relay.graph import Graph, Kind
+from relay.graph import Graph
+from relay.graph.replicas.graph import ReplicatedGraph
 from relay.incident.changes.inquiry import Inquiry
 from relay.incident.changes.live_fixes import LiveFixes
 from relay.incident.changes.record import Changes
@@ -82,20 +85,30 @@ class App:
 
     async def converse(self, text: str, person: str, command: bool) -> AsyncIterator[Line]:
         """Run one event from the terminal, and give its log lines until it ends or has to wait."""
-        if person and not self.directory.person(person):
-            self.graph.index.require(person, Kind.PERSON)
+        if person:
+            self.connections.terminal.require_person(person)
         event = terminal_event(text, person, self.journal.clock.now(), command=command)
-        lines: asyncio.Queue[Line] = asyncio.Queue()
-        self.journal.listeners.append(lines.put_nowait)
-        try:
-            await self.dispatcher.accept(event)
-            while True:
-                if (line := await lines.get()).get("event") == event.id:
-                    yield line
-                    if line["kind"] in ("outcome", "ignored", "parked", "waiting"):
-                        return
-        finally:
-            self.journal.listeners.remove(lines.put_nowait)
+        async for line in self.dispatcher.run_and_follow(event):
+            yield line
+
+    @property
+    def role(self) -> str:
+        return ("leader" if self.journal.leads else "standby") * self.journal.is_shared
+
+    async def tell_standbys(self) -> None:
+        """What only the leader's memory holds, and their boards show."""
+        told = None
+        while True:
+            if told != (state := {"held": self.dispatcher.held, "model": self._model_state()}):
+                await self.journal.share(LEADERS_STATE, "", state)
+                told = state
+            await asyncio.sleep(1)
+
+    def _model_state(self) -> str:
+        with suppress(Transient):
+            if not self.journal.leads and (state := self.journal.get(LEADERS_STATE)):
+                return str(state["model"])
+        return (self.model.fault or OK) if self.model else NOT_SET_UP
 
     async def prepare(self, seconds: float) -> None:
         """Give the repositories and the outside tools that long to be ready for the first turn."""
@@ -140,9 +153,12 @@ class App:
 
     def health(self) -> dict[str, str]:
         """By part: `ok`, or what is wrong."""
-        gone = "" if self.workspace.journal.exists() else "The journal was deleted while Relay ran. Restart Relay."
+        is_there = self.journal.is_shared or self.workspace.journal.exists()
+        gone = "" if is_there else "The journal was deleted while Relay ran. Restart Relay."
         parts = {"journal": self.journal.fault or gone or OK}
-        parts["model"] = (self.model.fault or OK) if self.model else NOT_SET_UP
+        parts["model"] = self._model_state()
+        if isinstance(self.graph, ReplicatedGraph):
+            parts |= {"graph": self.graph.fault or OK, "remote": self.graph.remote_fault or OK}
         parts |= {name: platform.state for name, platform in self.connections.remote.items()}
         parts |= {name: reader.fault or OK for name, reader in self.connections.readers.items()}
         parts |= {f"mcp:{name}": state for name, state in self.toolbox.health().items()}

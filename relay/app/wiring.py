@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from relay.acts.approval_requests import ApprovalRequests
 from relay.acts.charts import Charts
@@ -56,9 +57,10 @@ from relay.core.events import Intent
 from relay.core.messages import Outgoing
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.journal import Journal
+from relay.engine.store.address import local_journal
 from relay.engine.timers import Timers
 from relay.fixer.orders import Fixes, FixJobs
-from relay.graph import Graph
+from relay.graph import Graph, Kind
 from relay.incident.alerts.recovery import Recovery
 from relay.incident.alerts.storms import Storms
 from relay.incident.changes.deploys import Deploys
@@ -114,22 +116,34 @@ from relay.workspace import Workspace
 from relay.workspace.config import ActKind, load_config
 from relay.workspace.environment import Environment
 
+if TYPE_CHECKING:
+    from relay.app.sharing import Sharing
+
 DRAIN_SECONDS = 25
 """Under the 30 s that process managers commonly allow after SIGTERM."""
 
 
 @asynccontextmanager
 async def opened(
-    workspace: Workspace, environment: Environment, clock: Clock, *, mirror: bool = True, fetch: bool = False
+    workspace: Workspace,
+    environment: Environment,
+    clock: Clock,
+    *,
+    mirror: bool = True,
+    fetch: bool = False,
+    sharing: "Sharing | None" = None,
 ) -> AsyncIterator[App]:
-    """Everything built and the workspace held, but nothing running."""
-    config = load_config(workspace.config)
+    """Everything built and the workspace held, but nothing running. With `sharing`, the caller holds it."""
+    config = sharing.config if sharing else load_config(workspace.config)
     workspace.read_kernel()
     redactor = Redactor([*environment.secrets, *secrets_passed_on(config, environment)])
     async with AsyncExitStack() as stack:
         # Storage, and the outside services.
-        stack.enter_context(workspace.held())
-        journal = Journal(workspace.journal, workspace.log, clock, redactor.value)
+        if sharing:
+            journal = await sharing.open_journal(redactor.value)
+        else:
+            stack.enter_context(workspace.held())
+            journal = Journal(local_journal(workspace), workspace.log, clock, redactor.value)
         stack.push_async_callback(journal.close)
         await fail_closed_after_loss(journal, workspace)
         dispatcher = Dispatcher(journal, redactor.text)
@@ -141,7 +155,11 @@ async def opened(
         connections = Connections(environment, config, dispatcher, stack)
         connections.connect(journal, changes, lambda platform: catch_ups[platform].soon(), home)
         platforms, tracker, host = connections.platforms, connections.tracker, connections.code_host
-        toolbox, model, fixer = connections.toolbox(workspace), connections.model(), connections.fixer(workspace)
+        toolbox, model, fixer = (
+            connections.toolbox(workspace),
+            connections.model(),
+            connections.fixer(workspace, journal),
+        )
         telemetry = connections.telemetry()
         library, pages_read = open_library(workspace, config, environment, mirror=mirror), asyncio.Event()
 
@@ -154,14 +172,18 @@ async def opened(
         stack.push_async_callback(code.close)
         if fetch:
             code.refresh()  # While the pages are read.
-        graph = await Graph.open(workspace.root, clock, shelf=JournalShelf(journal))
-        stack.push_async_callback(graph.close)
+        graph = await (
+            sharing.open_graph() if sharing else Graph.open(workspace.root, clock, shelf=JournalShelf(journal))
+        )
+        if not sharing:
+            stack.push_async_callback(graph.close)
         index = graph.index
         deploys = Deploys(changes, ServiceMap(index, config.services), library)
         pages_read.set()
 
         # What may happen, and the way out.
         surfaces, directory = Surfaces(platforms, journal), Directory(graph, config, platforms)
+        connections.terminal.require_person = lambda name: directory.person(name) or index.require(name, Kind.PERSON)
         privacy = Privacy(graph.private, journal, surfaces)
         permits, budgets = Permits(config, directory, privacy), Budgets(journal, config.budget)
         approvals = Approvals(journal, dispatcher, directory, timedelta(hours=config.approvals.hours))

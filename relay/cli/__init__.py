@@ -25,9 +25,10 @@ for commands in (running, reading, reporting, ranking, steering, demo, simulatin
 class _Redacting(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         from relay.policy.redaction import Redactor
-        from relay.workspace.environment import SECRETS
+        from relay.workspace.environment import SECRETS, Environment
 
-        return Redactor(os.environ.get(name, "") for name in SECRETS).text(super().format(record))
+        secrets = [*(os.environ.get(name, "") for name in SECRETS), *Environment(os.environ).database_passwords]
+        return Redactor(secrets).text(super().format(record))
 
 
 def main() -> None:

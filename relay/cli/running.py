@@ -42,7 +42,17 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with serving(workspace, Environment(os.environ), Clock(), host, port) as relay:
+    if (environment := Environment(os.environ)).database_url:
+        from relay.app.replica import Replica
+        from relay.core.waiting import first_of
+
+        async with (replica := Replica(workspace, environment, Clock())).serving(host, port) as running:
+            gc.freeze()
+            print(f"Relay is listening on {replica.url}", *replica.warnings(), sep="\n", flush=True)
+            await first_of(stop.wait(), asyncio.wait([running]))
+            print("Finishing the turns that are running.", flush=True)
+        return
+    async with serving(workspace, environment, Clock(), host, port) as relay:
         gc.freeze()  # What a start made lives for good. Not looking it over again keeps later pauses short.
         if model := relay.model:
             model.load().add_done_callback(lambda _: gc.freeze())

@@ -11,7 +11,16 @@ from typing import ParamSpec, TypeAlias, TypeVar
 
 from relay.core.errors import RelayError, Transient
 from relay.engine.log import LogWriter
-from relay.engine.store.protocol import Damaged, DeleteRecord, NumberLinesAfter, PutRecord, Record, Store, Write
+from relay.engine.store.protocol import (
+    Damaged,
+    DeleteRecord,
+    NumberLinesAfter,
+    PutRecord,
+    Record,
+    ShareRecord,
+    Store,
+    Write,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -23,16 +32,17 @@ INCOMPLETE = "incomplete"
 """The record that says that the journal has lost something, until the next start has dealt with that."""
 CACHE_BYTES = 4_000_000
 _BYTES_PER_ENTRY = 400
+_OF_RECORDS = (PutRecord, ShareRecord, DeleteRecord)
 VERIFY_AT_START_SECONDS = 0.3
 """How long a start waits for the check of the whole store. After that it goes on in the background."""
 VERIFY_EVERY_SECONDS = 3600
 
 
 class Database:
-    """One thread writes, and whatever is waiting shares its next commit. Only this process may write records."""
+    """One thread writes, and whatever is waiting shares its next commit. Only the leader may write cached records."""
 
     def __init__(self, store: Store, log: LogWriter) -> None:
-        self._store = store
+        self.store = store
         self._log = log
         self._outage = self._damage = ""
         self._thread, self._verifier = ThreadPoolExecutor(1, "journal"), ThreadPoolExecutor(1, "verify")
@@ -71,7 +81,7 @@ class Database:
     def records(self, kind: str, now: float, key: str | None, limit: int | None) -> list[Record]:
         found = self._cache.get(kind, {}).get((key, limit))
         if found is None or (found and any(each.expires is not None and each.expires <= now for each in found)):
-            found = self.call(self._store.records, kind, now, key=key, limit=limit)
+            found = self.call(self.store.records, kind, now, key=key, limit=limit)
             size = _BYTES_PER_ENTRY + len(key or "") + sum(_BYTES_PER_ENTRY + len(record.value) for record in found)
             if kind not in self._kinds_being_written and size <= CACHE_BYTES:
                 if self._cached_bytes + size > CACHE_BYTES:
@@ -93,6 +103,16 @@ class Database:
         if self._latest and not self._latest.done():
             await asyncio.wait([self._latest])
 
+    async def follow(self) -> None:
+        """Hear of what other replicas have stored."""
+
+    async def confirm_lead(self) -> None:
+        """Raises `Deposed` if another replica leads."""
+
+    async def on_thread(self, operation: Callable[..., T], *arguments: object) -> T:
+        """For a read that belongs to the thread that writes."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, lambda: self.call(operation, *arguments))
+
     async def sync_log(self) -> int:
         """The number of the last line that the log's files would keep through a power cut."""
         try:
@@ -103,7 +123,7 @@ class Database:
     def verify_if_due(self, seconds_to_wait: float = 0) -> None:
         if time.monotonic() - self._verified >= VERIFY_EVERY_SECONDS:
             self._verified = time.monotonic()
-            wait([self._verifier.submit(self.call, self._store.verify)], seconds_to_wait)
+            wait([self._verifier.submit(self.call, self.store.verify)], seconds_to_wait)
 
     async def close(self) -> None:
         if self._committer:
@@ -112,17 +132,17 @@ class Database:
 
     def _shut(self) -> None:
         self._thread.shutdown()
-        self._store.close()
+        self.store.close()
         self._verifier.shutdown()
 
     def _continue_log(self) -> None:
-        if (logged := self._log.position()) > (stored := self.call(self._store.last_line_number)):
+        if (logged := self._log.position()) > (stored := self.call(self.store.last_line_number)):
             logger.warning(
                 "The journal lacks what the decision log shows from line %d to %d, as after a restore. "
                 "Look there for events that were accepted and have no outcome.",
                 *(stored + 1, logged),
             )
-            self.call(self._store.write, [NumberLinesAfter(logged), PutRecord(INCOMPLETE, "", b"true")])
+            self.call(self.store.write, [NumberLinesAfter(logged), PutRecord(INCOMPLETE, "", b"true")])
         self._write_log()
 
     async def _commit_waiting(self) -> None:
@@ -131,19 +151,26 @@ class Database:
             batches = [writes for writes, _ in group]
             # Until the commit has ended nobody knows which side of it a read is on, so these are not cached.
             self._kinds_being_written = {
-                write.kind for writes in batches for write in writes if isinstance(write, PutRecord | DeleteRecord)
+                write.kind for writes in batches for write in writes if isinstance(write, _OF_RECORDS)
             }
             for kind in self._kinds_being_written:
                 self._cache.pop(kind, None)
             outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, batches)
             self._kinds_being_written = set()
+            self._committed()
             for (_, future), outcome in zip(group, outcomes, strict=True):
                 with suppress(asyncio.InvalidStateError):  # Its writer was cancelled.
                     future.set_exception(outcome) if isinstance(outcome, Exception) else future.set_result(outcome)
 
+    def _committed(self) -> None:
+        """On the event loop, before the writers go on."""
+
+    def _store_all(self, writes: Sequence[Write]) -> list[bool]:
+        return self.call(self.store.write, writes)
+
     def _commit(self, batches: Sequence[Sequence[Write]]) -> list[list[bool] | Exception]:
         try:
-            results = iter(self.call(self._store.write, [write for writes in batches for write in writes]))
+            results = iter(self._store_all([write for writes in batches for write in writes]))
         except Transient as error:
             return [type(error)(str(error)) for _ in batches]
         except Exception as error:
@@ -155,6 +182,6 @@ class Database:
 
     def _write_log(self) -> None:
         try:
-            self._log.append(self.call(self._store.lines, self._log.position()))
+            self._log.append(self.call(self.store.lines, self._log.position()))
         except (OSError, RelayError, Transient) as error:
             logger.error("The decision log cannot be written (%s). It will catch up from the journal.", error)

@@ -1,16 +1,22 @@
 """Where every event comes in: it is stored, then put in its surface's queue. Queues run in parallel."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from contextvars import Context
 from dataclasses import replace
 
-from relay.core.errors import RelayError
+from relay.core.errors import RelayError, Transient
 from relay.core.events import Event
 from relay.engine.journal import KEYS_KEPT, Job, Journal
+from relay.engine.log import Line
 from relay.engine.queue import Queue
 from relay.engine.roles import Handler, Router
 from relay.engine.workers import Workers
+
+LEADERS_STATE = "leader's state"
+ENDINGS = ("outcome", "ignored", "parked", "waiting")
+"""The kinds of line after which nobody need wait for more of an event."""
 
 
 class Dispatcher:
@@ -25,13 +31,28 @@ class Dispatcher:
         self._queues: dict[str, Queue] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._only: str | None = None
+        self._at_start: set[str] = set()
+        journal.on_news.append(self._take_over if journal.leads else self._follow)
 
     def start(self, router: Router, handler: Handler, *, workers: int, only: str | None = None) -> None:
         """With `only`, it runs just that platform's new events, and leaves the rest in the journal."""
         self._roles, self._workers, self._only = (router, handler), Workers(workers), only
         self._apply_pause()
-        for job in () if only else self._journal.jobs("pending"):
-            self._enqueue(job)
+        jobs = [] if only else self._journal.jobs("pending")
+        self._take_over(jobs)
+        self._at_start = {event.id for job in jobs for event in job.all_events if self._journal.is_shared}
+
+    def _take_over(self, jobs: list[Job]) -> None:
+        """News of a standby's event can come after the start has found it, even after it is done."""
+        for job in jobs:
+            if self._roles and job.id not in self._at_start:
+                if self._journal.is_shared and not job.begun:  # A standby cannot tell which queue is its.
+                    job.events[0] = replace(job.events[0], queue=self._roles[0].queue_of(job.events[0]))
+                self._enqueue(job)
+
+    def _follow(self, _: list[Job]) -> None:
+        with suppress(Transient):
+            self.paused = bool(self._journal.get("paused"))
 
     async def accept(self, event: Event) -> bool:
         """Returns once the event is on disk: True if it is new."""
@@ -39,6 +60,20 @@ class Dispatcher:
         event = replace(event, text=self._redact(event.text), detail=event.detail.redacted(self._redact), queue=queue)
         # Shielded: a sender that hangs up must not leave an event stored but not queued.
         return await asyncio.shield(self._accept(event))
+
+    async def run_and_follow(self, event: Event) -> AsyncIterator[Line]:
+        """Accept it, and give its log lines until it ends or has to wait."""
+        lines: asyncio.Queue[Line] = asyncio.Queue()
+        self._journal.listeners.append(lines.put_nowait)
+        try:
+            await self.accept(event)
+            while True:
+                if (line := await lines.get()).get("event") == event.id:
+                    yield line
+                    if line["kind"] in ENDINGS:
+                        return
+        finally:
+            self._journal.listeners.remove(lines.put_nowait)
 
     async def _accept(self, event: Event) -> bool:
         if new := await self._journal.accept(event):
@@ -115,6 +150,8 @@ class Dispatcher:
 
     @property
     def held(self) -> dict[str, str]:
+        if not self._journal.leads:
+            return dict((self._journal.get(LEADERS_STATE) or {}).get("held", {}))
         return {job: why for queue in self._queues.values() for job, why in queue.held.items()}
 
     async def idle(self) -> None:
@@ -125,7 +162,7 @@ class Dispatcher:
     async def drain(self, seconds: float) -> None:
         """Let the running turns finish and start no others. What is left stays in the journal."""
         self._workers.draining = True
-        if turns := [ended for queue in self._queues.values() for ended in queue.running.values()]:
+        if seconds and (turns := [ended for queue in self._queues.values() for ended in queue.running.values()]):
             await asyncio.wait([asyncio.create_task(ended.wait()) for ended in turns], timeout=seconds)
         self._roles = None
         for task in self._tasks:

@@ -16,20 +16,26 @@ from relay.core.events import Audience, Event, Ignored
 from relay.core.viewpoint import viewpoint
 from relay.engine.database import Database
 from relay.engine.log import Line, LogWriter, without_content
+from relay.engine.shared_database import SharedDatabase
 from relay.engine.store import open_store
+from relay.engine.store.address import Address, Location
 from relay.engine.store.protocol import (
     AddEvent,
     AddLine,
     DeleteRecord,
+    EventRow,
     FinishEvent,
     JoinTurn,
     MarkEvent,
+    News,
     Prune,
     PutRecord,
     PutStep,
+    ShareRecord,
     Unfinished,
     Write,
 )
+from relay.workspace import Workspace
 
 KEYS_KEPT = timedelta(days=7)
 """Longer than any sender retries, and than Relay looks back when it catches up."""
@@ -128,16 +134,28 @@ class Batch:
 class Journal:
     """Its reads are indexed look-ups, quick enough for the event loop. Any of its methods may raise `Transient`."""
 
-    def __init__(self, location: Path, log_folder: Path, clock: Clock, redact: Callable[[Any], Any]) -> None:
-        try:
-            self._store = open_store(location)
-            self._database = Database(self._store, LogWriter(log_folder))
-        except Transient as error:
-            raise RelayError(str(error)) from None
+    def __init__(self, location: Location, log_folder: Path, clock: Clock, redact: Callable[[Any], Any]) -> None:
+        self.location = location
         self.clock = clock
+        self.is_shared = isinstance(location, Address)
+        self.leads = not isinstance(location, Address) or bool(location.epoch)
+        """A standby can only accept events, log and share."""
         self.listeners: list[Callable[[Line], None]] = []
-        """Told of each log line of a batch, once it is stored."""
+        """Told of each log line of a batch, once it is stored. Among replicas, of every line, whoever stored it."""
+        self.on_news: list[Callable[[list[Job]], None]] = []
+        """Told when replicas may have stored something, with the events that standbys accepted."""
+        self.on_shared: dict[str, Callable[[Any], None]] = {}
+        """By kind of record. Told of each value that any replica shares."""
         self._redact = redact
+        self._database: Database
+        if isinstance(location, Address):
+            self._database = SharedDatabase(location, Workspace(log_folder.parent), self._hear)
+        else:
+            try:
+                self._database = Database(open_store(location), LogWriter(log_folder))
+            except Transient as error:
+                raise RelayError(str(error)) from None
+        self._store = self._database.store
 
     @property
     def fault(self) -> str:
@@ -156,7 +174,7 @@ class Journal:
 
     async def commit(self, batch: Batch) -> None:
         await self._database.write([*batch.writes, *(AddLine(orjson.dumps(line)) for line in batch.lines)])
-        for listener in self.listeners:
+        for listener in () if self.is_shared else self.listeners:
             for line in batch.lines:
                 listener(line)
 
@@ -178,8 +196,11 @@ class Journal:
         return self._database.call(self._store.knows, event.id)
 
     def jobs(self, state: Unfinished) -> list[Job]:
+        return self._jobs(self._database.call(self._store.events, state))
+
+    def _jobs(self, rows: list[EventRow]) -> list[Job]:
         jobs: dict[str, Job] = {}
-        for row in self._database.call(self._store.events, state):
+        for row in rows:
             accepted = datetime.fromtimestamp(row.accepted, self.clock.now().tzinfo)
             began = datetime.fromisoformat(row.began) if row.began else None
             job = jobs.setdefault(row.turn or row.id, Job([], accepted, began, row.failures))
@@ -202,6 +223,49 @@ class Journal:
         """The latest first."""
         found = self._database.records(kind, self.clock.now().timestamp(), None, limit)
         return {record.key: orjson.loads(record.value) for record in found}
+
+    async def share(
+        self, kind: str, key: str, value: Any, *, keep: timedelta | None = None, once: bool = False
+    ) -> None:
+        """Put a record from any replica. With `once`, a value that is there stays. Read it with `shared`."""
+        now = self.clock.now().timestamp()
+        expires = now + keep.total_seconds() if keep else None
+        await self._database.write([ShareRecord(kind, key, orjson.dumps(value), expires, now if once else None)])
+
+    def shared(self, kind: str, key: str | None = None, limit: int | None = None) -> dict[str, Any]:
+        """The latest first. Never from the cache, which may not have heard of another replica's write."""
+        found = self._database.call(self._store.records, kind, self.clock.now().timestamp(), key=key, limit=limit)
+        return {record.key: orjson.loads(record.value) for record in found}
+
+    async def lines(self, after: int, limit: int) -> list[tuple[int, bytes]]:
+        return await self._database.on_thread(self._store.lines, after, limit)
+
+    async def follow(self) -> None:
+        """Hear of all that other replicas have stored."""
+        await self._database.follow()
+
+    async def confirm_lead(self) -> None:
+        """Raises `Transient` unless this process leads at this moment."""
+        await self._database.confirm_lead()
+
+    def end_term(self, why: str) -> None:
+        """This replica stores nothing more, and must open the journal anew."""
+        assert isinstance(self._database, SharedDatabase)
+        self._database.end(why)
+
+    async def term_ended(self) -> None:
+        assert isinstance(self._database, SharedDatabase)
+        await self._database.over.wait()
+
+    def _hear(self, news: News) -> None:
+        for kind, value in news.shared:
+            if kind in self.on_shared:
+                self.on_shared[kind](orjson.loads(value))
+        for hearer in self.on_news:
+            hearer(self._jobs(news.events) if self.leads else [])
+        for line in ({"seq": seq} | orjson.loads(row) for seq, row in news.lines):
+            for listener in self.listeners:
+                listener(line)
 
     async def prune(self) -> None:
         """Also has the whole store checked for damage, now and then."""

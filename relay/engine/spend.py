@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from relay.core.usage import Usage
 from relay.engine.journal import Batch
 from relay.engine.store import open_store
+from relay.engine.store.address import Location
 from relay.engine.store.protocol import AddSpend, ChargeTurn, Grouping, UseBudget
 
 Row: TypeAlias = dict[str, Any]
@@ -41,7 +41,7 @@ def charge_to_task(batch: Batch, turn: str, task: str) -> None:
     batch.writes.append(ChargeTurn(turn, task))
 
 
-def stored_spend(location: Path, by: Grouping, first: date, last: date) -> list[Row]:
+def stored_spend(location: Location, by: Grouping, first: date, last: date) -> list[Row]:
     """Under the names of the time. It blocks, and works beside a running Relay."""
     with closing(open_store(location)) as store:
         return store.spend_report(by, first, last)

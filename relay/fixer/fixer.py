@@ -5,7 +5,6 @@ import hashlib
 import os
 import re
 import tempfile
-import time
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -15,7 +14,6 @@ from pydantic import TypeAdapter
 from relay.code import Source
 from relay.code.sources import Remote
 from relay.core.errors import RelayError
-from relay.core.files import write_whole
 from relay.core.git import GitError
 from relay.core.messages import ActKey
 from relay.core.pulls import GitRemote
@@ -23,12 +21,11 @@ from relay.fixer.attempt import Attempt, excerpt
 from relay.fixer.checkout import Checkout, remove
 from relay.fixer.confinement import Confinement
 from relay.fixer.origin import Origin
+from relay.fixer.records import FileRecords, Records
 from relay.fixer.repository import Repository
 from relay.fixer.terms import Failed, Failure, Job, Outcome, Pushed, Settings
 from relay.policy.redaction import Redactor
 from relay.workspace import Workspace
-
-RECORD_SECONDS = 30 * 86_400
 
 _OUTCOME: TypeAdapter[Outcome] = TypeAdapter(Outcome)
 _RELAYS_OWN = ("SLACK_", "LINEAR_", "GITHUB_", "RELAY_")
@@ -49,6 +46,7 @@ class Fixer:
         workspace: Workspace,
         settings: Settings,
         *,
+        records: Records | None = None,
         secrets: Iterable[str] = (),
         github_token: str | None = None,
         github_host: str = "github.com",
@@ -60,7 +58,7 @@ class Fixer:
             if not (folder.is_absolute() and folder.exists()):
                 raise RelayError(f"{folder} does not exist: correct it under [fix] in relay.toml.")
         self._settings = settings
-        self._records = workspace.fixes
+        self._records = records or FileRecords(workspace.fixes)
         self._prefix = f"relay-fix-{_digest(str(workspace.root))}-"
         self._confinement = Confinement(settings.readable, hidden=[workspace.root, Path.home()])
         self._login = (github_token, github_host.lower())
@@ -83,9 +81,7 @@ class Fixer:
         for folder in await asyncio.to_thread(lambda: list(temporary.glob(f"{self._prefix}*"))):
             if not folder.is_symlink() and folder.stat().st_uid == os.getuid():
                 await remove(folder)
-        for record in self._records.glob("*"):
-            if record.stat().st_mtime < time.time() - RECORD_SECONDS:
-                record.unlink()
+        self._records.sweep()
 
     async def fix(self, job: Job, brief: str, act: ActKey, push: Pusher) -> Outcome:
         if not self._settings.agent:
@@ -103,9 +99,9 @@ class Fixer:
         if not re.fullmatch(r"[0-9a-f]{40}", job.base):
             raise RelayError(f"{job.base!r} is not a base commit: give its full hash.")
         name = f"{kind}-{_digest(act.key)}"
-        branch, ended, pushing = f"relay/{name}", self._records / f"{name}.json", self._records / f"{name}.pushing"
-        if ended.exists():
-            return _OUTCOME.validate_json(ended.read_bytes())
+        branch, ended, pushing = f"relay/{name}", f"{name}.json", f"{name}.pushing"
+        if stored := self._records.read(ended):
+            return _OUTCOME.validate_json(stored)
         confinement = None if await self.why_unconfined() else self._confinement
         # Outside the workspace, so that not even an unconfined agent comes upon it in a parent folder.
         folder = Path(tempfile.mkdtemp(prefix=self._prefix)).resolve()  # noqa: ASYNC240
@@ -114,15 +110,15 @@ class Fixer:
         outcome: Outcome
         try:
             await repository.create()
-            if pushing.exists() and await origin.has(branch):
-                outcome = _OUTCOME.validate_json(pushing.read_bytes())
+            if (stored := self._records.read(pushing)) and await origin.has(branch):
+                outcome = _OUTCOME.validate_json(stored)
             else:
                 await origin.fetch(job.base, history=kind == "revert")
                 checkout = Checkout(folder, repository, self._settings, confinement)
                 outcome = await make(
                     Attempt(job, branch, folder, repository, checkout, self._settings, self._redact, bool(confinement))
                 )
-                _record(pushing, outcome)
+                await self._records.write(pushing, _OUTCOME.dump_json(outcome))
                 await push(origin, outcome.commit, branch)
         except Failure as failure:
             outcome = self._failed(str(failure), failure.evidence, bool(confinement))
@@ -130,14 +126,8 @@ class Fixer:
             outcome = self._failed("Relay could not work in the checkout.", str(error), bool(confinement))
         finally:
             await remove(folder)
-        _record(ended, outcome)
-        pushing.unlink(missing_ok=True)
+        await self._records.write(ended, _OUTCOME.dump_json(outcome), replacing=pushing)
         return outcome
 
     def _failed(self, reason: str, evidence: str, confined: bool) -> Failed:
         return Failed(reason=self._redact(reason), evidence=excerpt(evidence, self._redact), confined=confined)
-
-
-def _record(path: Path, outcome: Outcome) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, _OUTCOME.dump_json(outcome))

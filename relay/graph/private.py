@@ -214,6 +214,10 @@ class ViewedIndex(Index):
         names.update(self.private.all)
         return names
 
+    def forget_watchers(self) -> None:
+        self._watchers.clear()
+        self.private.watchers.clear()
+
     def at(self, path: str) -> Entry | None:
         return self._first(index.at(path) for index in self._seen()) or super().at(path)
 

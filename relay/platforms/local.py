@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from relay.core.errors import RelayError
-from relay.core.events import Audience, Event, File
+from relay.core.events import Audience, Event, File, Ignored
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
 from relay.core.surfaces import Surface
 
@@ -16,7 +16,7 @@ class Local:
 
     async def close(self) -> None: ...
 
-    async def inspect(self, event: Event) -> Event:
+    async def inspect(self, event: Event) -> Event | Ignored:
         return event
 
     async def acknowledge(self, event: Event) -> None: ...

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 LAST_HEARD = "last heard"
 """The record of the time from which a new journal has to catch up."""
 LOST = (
-    "Relay is paused, because its journal in `.relay/` was deleted, damaged or restored. The `confidential` and "
+    "Relay is paused, because its journal was deleted, damaged or restored. The `confidential` and "
     "`quiet` marks that the decision log shows are back; any older ones, pending approvals, events that were "
     "waiting and the pages of private incidents may be lost. Set what is missing again, then say `resume`, or run "
     "`relay resume`."
@@ -25,6 +25,12 @@ LOST = (
 
 async def fail_closed_after_loss(journal: Journal, workspace: Workspace) -> None:
     """Before any event is taken."""
+    if journal.is_shared:
+        workspace.moved.touch()
+        if not journal.leads:
+            return
+        # A standby has found it out. The next term begins here again.
+        journal.on_shared[INCOMPLETE] = lambda _: journal.end_term("The database has lost some of the journal.")
     batch, witnessed = journal.batch(), journal.get("witnessed")
     if journal.get(INCOMPLETE) or (workspace.witness.exists() and not witnessed):
         marks, last_heard = await asyncio.to_thread(_logged, workspace.log)
@@ -35,7 +41,7 @@ async def fail_closed_after_loss(journal: Journal, workspace: Workspace) -> None
             set_mark(batch, line["mark"], line["scope"], on=on, by=line["event"], at=at)
         batch.put("paused", "", LOST)
         batch.delete(INCOMPLETE, "")
-        batch.log("problem", page=".relay/journal.db", line=0, why=LOST)
+        batch.log("problem", page="the database" if journal.is_shared else ".relay/journal.db", line=0, why=LOST)
     if not witnessed:
         batch.put("witnessed", "", True)
     if batch.writes:

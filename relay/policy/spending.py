@@ -4,9 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
 
 from relay.engine.spend import IF_KNOWN, Row, stored_spend
+from relay.engine.store.address import Location
 from relay.engine.store.protocol import Grouping
 from relay.graph import Kind
 from relay.graph.index import Index
@@ -15,7 +15,7 @@ NO_TASK = "No single task, or a private one"
 _COUNTS = ("calls", "input", "output", "cache_read", "cache_write")
 
 
-async def spending(journal: Path, index: Index, by: Grouping, first: date, last: date = date.max) -> list[Row]:
+async def spending(journal: Location, index: Index, by: Grouping, first: date, last: date = date.max) -> list[Row]:
     """Days are UTC days. Every grouping adds up to the same total."""
     groups: defaultdict[str, list[Row]] = defaultdict(list)
     for row in await asyncio.to_thread(stored_spend, journal, by, first, last):

@@ -114,13 +114,10 @@ class Api:
         event = self._make_event(key, asked.text, asked.source, task, journal.clock.now())
         digest = hashlib.sha256(asked.model_dump_json().encode()).hexdigest()
         async with self._submitting:
-            earlier = journal.get("submitted", event.id)
-            if earlier != digest:
-                if journal.knows(event):
-                    raise Refusal(409, "That Idempotency-Key was used with another body: give each event its own key.")
-                batch = journal.batch()
-                batch.put("submitted", event.id, digest, keep=KEYS_KEPT + timedelta(days=1))
-                await journal.commit(batch)
+            if not journal.knows(event):
+                await journal.share("submitted", event.id, digest, keep=KEYS_KEPT + timedelta(days=1), once=True)
+            if journal.shared("submitted", event.id) != {event.id: digest}:
+                raise Refusal(409, "That Idempotency-Key was used with another body: give each event its own key.")
             new = await self._sources.dispatcher.accept(event)
         return _json(shapes.Receipt(id=event.id, duplicate=not new), 202 if new else 200)
 
@@ -134,6 +131,7 @@ class Api:
             if line.get("event") in followed:
                 news.set()
 
+        await self._sources.journal.follow()  # Another replica may have accepted it a moment ago.
         turn = await self._turn(event_id)
         if turn.over and turn.lines[-1]["seq"] <= sent:
             return web.Response(status=204)

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 
-from relay.core.errors import RelayError
+from relay.core.errors import RelayError, Transient
 from relay.graph import Kind, NoSuchPage
 from relay.incident.overview import is_overdue
 from relay.web import addresses, markup, plot, wording
@@ -104,6 +104,8 @@ class Board:
                 return await handler(request)
             except web.HTTPClientError as error:
                 status, message = error.status, error.text
+            except Transient as error:
+                status, message = 503, str(error)
             except RelayError as error:
                 status, message = 404 if isinstance(error, NoSuchPage) else 500, str(error)
             return await self._problem(request, status, message)

@@ -19,6 +19,7 @@ class Metrics:
             ("queue_depth", "Turns and events that run or wait", lambda: len(sources.dispatcher.jobs())),
             ("queue_age_seconds", "How long ago the oldest of them was accepted", self._queue_age),
             ("parked_events", "Events that wait for an admin's retry", lambda: len(sources.journal.jobs("parked"))),
+            ("leader", "1 on the replica that runs the turns", lambda: sources.journal.leads),
             ("pending_approvals", "Approvals that wait for a decision", lambda: len(sources.approvals.pending())),
         ):
             Gauge(f"relay_{name}", meaning, registry=registry).set_function(measure)
@@ -35,7 +36,8 @@ class Metrics:
         for counter, kinds in ((self._errors, _ERRORS), (self._tokens, _TOKENS)):
             for kind in kinds:
                 counter.labels(kind)
-        sources.journal.listeners.append(self._count)
+        if sources.journal.leads:  # So that a sum over the replicas counts each once.
+            sources.journal.listeners.append(self._count)
 
     async def scrape(self, request: web.Request) -> web.Response:
         for part, state in self._sources.health().items():

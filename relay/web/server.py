@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -16,6 +17,8 @@ from relay.web.health import public_health
 
 logger = logging.getLogger(__name__)
 
+CLOSING_SECONDS = 2
+SERVER_OPTIONS: dict[str, Any] = {"access_log": None, "auto_decompress": False}
 REFUSALS_LOGGED = 60
 """In a minute. A 413 needs no signature, so a stranger could otherwise fill the disk with them."""
 
@@ -40,10 +43,13 @@ def application(inbox: Inbox) -> web.Application:
     return app
 
 
-@asynccontextmanager
-async def listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
+def listening(app: web.Application, host: str, port: int) -> AbstractAsyncContextManager[str]:
     """Gives the server's URL."""
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, auto_decompress=False)
+    return bound(web.AppRunner(app, shutdown_timeout=CLOSING_SECONDS, **SERVER_OPTIONS), host, port)
+
+
+@asynccontextmanager
+async def bound(runner: web.BaseRunner, host: str, port: int) -> AsyncIterator[str]:
     await runner.setup()
     try:
         try:
@@ -65,8 +71,21 @@ def public_server(
     health: Callable[[], dict[str, str]],
     *mounts: Callable[[web.Application], None],
 ) -> AbstractAsyncContextManager[str]:
+    return listening(public_application(inbox, webhooks, health, *mounts), host, port)
+
+
+def public_application(
+    inbox: Inbox,
+    webhooks: Mapping[str, Handler],
+    health: Callable[[], dict[str, str]],
+    *mounts: Callable[[web.Application], None],
+    role: str = "",
+) -> web.Application:
+    """Only a replica has a role."""
+
     async def healthz(request: web.Request) -> web.Response:
         parts = public_health(health())
+        parts |= {"database": parts["journal"], "role": role} if role else {}
         return web.json_response(parts, status=503 if parts["status"] == "failing" else 200)
 
     app = application(inbox)
@@ -75,7 +94,7 @@ def public_server(
         app.router.add_post(path, handler)
     for mount in mounts:
         mount(app)
-    return listening(app, host, port)
+    return app
 
 
 @web.middleware

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from relay.core.viewpoint import inside
-from relay.engine.dispatcher import Dispatcher
+from relay.engine.dispatcher import LEADERS_STATE, Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.log_index import LogIndex
 from relay.graph import Entry, Graph, Kind
@@ -45,6 +45,7 @@ class Sources:
         self.relevance = Relevance(self.workspace.root)
         self.changed()
         self.journal.listeners.append(lambda line: self.changed())
+        self.journal.on_shared[LEADERS_STATE] = lambda state: self.changed()
         self.graph.on_change.append(self._forget_pages)
 
     def changed(self) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from relay.core.errors import RelayError
 from relay.core.events import Intent
@@ -259,6 +259,8 @@ class Approvals(Table):
 
 class Config(Table):
     format: int = FORMAT
+    workspace: str = "relay"
+    """The name of its schema in PostgreSQL."""
     admins: Names = []
     model: Model = Field(default_factory=Model)
     prices: dict[str, Price] = {}
@@ -282,6 +284,15 @@ class Config(Table):
     mcp: list[McpServer] = []
     guests: Guests = Field(default_factory=Guests)
     approvals: Approvals = Field(default_factory=Approvals)
+
+    @field_validator("workspace")
+    @classmethod
+    def _names_a_schema(cls, name: str) -> str:
+        if not re.fullmatch(r"(?!pg_|information_schema$)[A-Za-z0-9_][A-Za-z0-9_-]{0,62}", name):
+            raise ValueError(
+                "use up to 63 letters, digits, `_` and `-`, and not one of PostgreSQL's own names (`pg_…`)"
+            )
+        return name
 
     @property
     def named(self) -> list[str]:

@@ -1,8 +1,9 @@
 """Secrets and endpoints. A platform is on when its secrets are set."""
 
+import re
 from collections.abc import Mapping
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from relay.core.errors import RelayError
 
@@ -58,7 +59,25 @@ class Environment:
 
     @property
     def secrets(self) -> list[str]:
-        return [value for name in SECRETS if (value := self[name])]
+        return [value for name in SECRETS if (value := self[name])] + self.database_passwords
+
+    @property
+    def database_url(self) -> str:
+        url = self.variables.get("RELAY_DATABASE_URL", "").strip()
+        # With a bare @ or / in the password, the driver would take a part of it for the host, and name that in errors.
+        if url and not (url.isprintable() and re.fullmatch(r"postgres(ql)?://([^@/]*@)?[^@]*", url)):
+            raise RelayError(
+                "RELAY_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/NAME, "
+                "with any @ or / in the password written as %40 or %2F."
+            )
+        return url
+
+    @property
+    def database_passwords(self) -> list[str]:
+        """As written, and as meant."""
+        found = re.findall(r"://[^:@/]*:(.+)@|password=([^&]+)", self.variables.get("RELAY_DATABASE_URL", ""))
+        written = [*map("".join, found), self.variables.get("PGPASSWORD", "")]
+        return list(dict.fromkeys(form for password in written if password for form in (password, unquote(password))))
 
     @property
     def github_host(self) -> str:

@@ -5,22 +5,23 @@ from contextlib import ExitStack
 from datetime import date
 from typing import get_args
 
+import orjson
 import pytest
 
 from relay.core.usage import Usage
+from relay.engine.store import open_store
 from relay.engine.store import protocol as p
-from relay.engine.store.sqlite import SqliteStore
 
-STORES = {"sqlite": lambda folder: SqliteStore(folder / "journal.db")}
+STORES = {"sqlite": lambda fixture: fixture("tmp_path") / "journal.db", "postgres": lambda fixture: fixture("address")}
 MONDAY, TUESDAY = date(2026, 3, 2), date(2026, 3, 3)
 
 
 @pytest.fixture(params=STORES)
-def connect(request, tmp_path):
+def connect(request):
     with ExitStack() as stack:
 
         def opened():
-            stack.callback((store := STORES[request.param](tmp_path)).close)
+            stack.callback((store := open_store(STORES[request.param](request.getfixturevalue))).close)
             return store
 
         yield opened
@@ -69,9 +70,11 @@ EVERY_WRITE = [
     p.FinishEvent("c"),
     p.PutStep("a", "desk", b'"step"'),
     p.PutRecord("kind", "key", b'"record"', 99),
+    p.ShareRecord("kind", "shared", b'"shared"'),
     p.DeleteRecord("kind", "other"),
     p.NumberLinesAfter(40),
     p.AddLine(b'"line"'),
+    p.ReplaceLine(1, b'"replaced"'),
     *spend(),
     p.ChargeTurn("t", "outage"),
     prune(),
@@ -152,10 +155,25 @@ def test_records_come_latest_first_and_writes_apply_in_order(store):
     assert store.records("other", 0, key="c") == [("c", None, b"2")]
 
 
-@pytest.mark.parametrize("key", ["it's", '"; --', "%", "Straße 🔥", "KEY"])
-def test_a_key_is_only_text(store, key):
-    store.write([p.PutRecord("kind", each, b"1") for each in (key, "key")])
-    assert keys(store, key=key) == [key]
+def test_a_name_is_only_text(store):
+    long = "".join(str(number**7) for number in range(1000))
+    for name in ["it's", '"; --', "%", "%(key)s", "\\x41\\", "Straße 🔥", "KEY", "key\0", long]:
+        store.write([p.PutRecord(kind, each, b"1") for each in (name, "key") for kind in ("kind", name)])
+        store.write(
+            [p.PutStep("a", name, orjson.dumps(name)), *spend(model=name, person=name), p.ChargeTurn("t", name)]
+        )
+        assert keys(store, key=name) == [name]
+        assert len(store.records(name, 0)) == 2
+        assert orjson.loads(store.steps("a")[name]) == name
+        assert [row["task"] for row in store.spend_report("task", date.min, date.max)] == [name]
+
+
+def test_a_shared_record_can_leave_the_first_value_until_that_expires(store):
+    def share(value, now):
+        store.write([p.ShareRecord("kind", "key", value, 10, now)])
+        return store.records("kind", 0)[0].value
+
+    assert [share(b"1", 0), share(b"2", 9), share(b"3", 10), share(b"4", None)] == [b"1", b"1", b"3", b"4"]
 
 
 def test_a_record_expires_at_its_time(store):

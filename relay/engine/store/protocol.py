@@ -11,9 +11,16 @@ from relay.core.usage import Usage
 Unfinished: TypeAlias = Literal["pending", "parked"]
 Grouping: TypeAlias = Literal["day", "task", "person", "model"]
 
+LINES_AT_ONCE = 500
+
 
 class Damaged(Transient):
     """What is stored cannot be trusted. Work waits, as in an outage, until someone has repaired it."""
+
+
+class Deposed(Transient):
+    def __init__(self, message: str = "This replica does not lead, so it cannot store that.") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,17 @@ class PutRecord:
 
 
 @dataclass(frozen=True)
+class ShareRecord:
+    """A record that any replica may write. With `now`, it leaves alone one that has not expired by then."""
+
+    kind: str
+    key: str
+    value: bytes
+    expires: float | None = None
+    now: float | None = None
+
+
+@dataclass(frozen=True)
 class DeleteRecord:
     kind: str
     key: str
@@ -82,6 +100,12 @@ class DeleteRecord:
 
 @dataclass(frozen=True)
 class AddLine:
+    line: bytes
+
+
+@dataclass(frozen=True)
+class ReplaceLine:
+    seq: int
     line: bytes
 
 
@@ -133,8 +157,10 @@ Write: TypeAlias = (
     | FinishEvent
     | PutStep
     | PutRecord
+    | ShareRecord
     | DeleteRecord
     | AddLine
+    | ReplaceLine
     | NumberLinesAfter
     | AddSpend
     | UseBudget
@@ -159,6 +185,28 @@ class Record(NamedTuple):
     value: bytes
 
 
+class Head(NamedTuple):
+    stamp: int
+    """It rises with each commit."""
+    epoch: int
+    """The stamp at which the latest leader began."""
+    seq: int
+    """Of the log's last line."""
+    edited: int
+    """The stamp at which a line was last replaced."""
+    purged: int
+
+
+class News(NamedTuple):
+    head: Head
+    lines: list[tuple[int, bytes]]
+    """Up to `LINES_AT_ONCE`."""
+    events: list[EventRow]
+    """Those that wait, of the ones that a standby added."""
+    shared: list[tuple[str, bytes]]
+    """The kind and value of each `ShareRecord`."""
+
+
 class Store(Protocol):
     """Every method blocks. One thread writes while another reads and a third verifies, and no read waits for a write.
 
@@ -178,7 +226,7 @@ class Store(Protocol):
     def records(self, kind: str, now: float, *, key: str | None = None, limit: int | None = None) -> list[Record]:
         """Those that expire after `now`, the latest written first."""
 
-    def lines(self, after: int) -> list[tuple[int, bytes]]:
+    def lines(self, after: int, limit: int | None = None) -> list[tuple[int, bytes]]:
         """With their numbers, which rise with the commits and are never used twice. For the thread that writes."""
 
     def last_line_number(self) -> int:
@@ -196,3 +244,15 @@ class Store(Protocol):
         """Look for damage everywhere, however long it takes. `close` cuts it short."""
 
     def close(self) -> None: ...
+
+
+class SharedStore(Store, Protocol):
+    """One that replicas share. A leader's `write` raises `Deposed` once there is a later leader."""
+
+    def head(self) -> Head: ...
+
+    def news(self, stamp: int, seq: int) -> News:
+        """What followed that stamp and that line, as of one moment."""
+
+    def edited_lines(self, since: int, after: int) -> list[tuple[int, bytes]]:
+        """Up to `LINES_AT_ONCE` of those after that line which were replaced since that stamp."""

@@ -64,8 +64,13 @@ _STATEMENTS: dict[type[Write], tuple[str, ...]] = {
     ),
     p.PutStep: ("INSERT OR REPLACE INTO steps VALUES (:turn, :name, :result)",),
     p.PutRecord: ("INSERT OR REPLACE INTO records VALUES (:kind, :key, :value, :expires)",),
+    p.ShareRecord: (
+        "DELETE FROM records WHERE kind = :kind AND key = :key AND (:now IS NULL OR expires <= :now)",
+        "INSERT OR IGNORE INTO records VALUES (:kind, :key, :value, :expires)",
+    ),
     p.DeleteRecord: ("DELETE FROM records WHERE kind = :kind AND key = :key",),
     p.AddLine: ("INSERT INTO log (line) VALUES (:line)",),
+    p.ReplaceLine: ("UPDATE log SET line = :line WHERE seq = :seq",),
     p.NumberLinesAfter: (
         "INSERT INTO sqlite_sequence SELECT 'log', 0 WHERE 'log' NOT IN (SELECT name FROM sqlite_sequence)",
         "UPDATE sqlite_sequence SET seq = max(seq, :seq) WHERE name = 'log'",
@@ -135,8 +140,9 @@ class SqliteStore:
                     AND (expires IS NULL OR expires > ?) ORDER BY rowid DESC LIMIT coalesce(?, -1)"""
         return [Record(*row) for row in self._read(query, kind, key, now, limit)]
 
-    def lines(self, after: int) -> list[tuple[int, bytes]]:
-        return self._read("SELECT seq, line FROM log WHERE seq > ? ORDER BY seq", after, db=self._writer)
+    def lines(self, after: int, limit: int | None = None) -> list[tuple[int, bytes]]:
+        query = "SELECT seq, line FROM log WHERE seq > ? ORDER BY seq LIMIT coalesce(?, -1)"
+        return self._read(query, after, limit, db=self._writer)
 
     def last_line_number(self) -> int:
         return int(self._read("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'log'")[0][0])

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -22,6 +23,7 @@ CLOCK_SKEW = timedelta(minutes=5)
 RETRY_WINDOW = timedelta(minutes=15)
 RUN_LENGTH = timedelta(hours=1)
 
+_HANDED_OVER = "change from a standby"
 _SEEN = "change seen"
 _REDACTED_CHARS = 20_000
 
@@ -49,8 +51,21 @@ class Changes:
 
     async def add(self, change: Change, *, dated: bool = True) -> str:
         """Returns once it is stored, with why not if it was not. Undated, its `at` is only when it arrived."""
+        if not self._journal.leads:
+            await self._journal.share(_HANDED_OVER, uuid.uuid4().hex, [to_json(self._tidied(change)), dated])
+            return ""
         # Shielded: a sender that hangs up must not free the lock while its write is under way.
         return await asyncio.shield(self._add(self._tidied(change), dated))
+
+    async def take_over(self) -> None:
+        """The leader's loop. It files the changes that standbys took, since that depends on what is there already."""
+        news = asyncio.Event()
+        self._journal.on_shared[_HANDED_OVER] = lambda _: news.set()
+        while True:
+            news.clear()
+            for key, (change, dated) in reversed(self._journal.shared(_HANDED_OVER).items()):
+                await self._add(from_json(Change, change), dated, handed_over=key)
+            await news.wait()
 
     def between(
         self,
@@ -105,9 +120,11 @@ class Changes:
             return any(fnmatchcase(environment.casefold(), pattern) for pattern in self._production)
         return not environment or sounds_like_production(environment)
 
-    async def _add(self, change: Change, dated: bool) -> str:
+    async def _add(self, change: Change, dated: bool, handed_over: str = "") -> str:
         async with self._adding:
             batch, key = self._journal.batch(), _key(change)
+            if handed_over:
+                batch.delete(_HANDED_OVER, handed_over)
             if batch.now < change.at <= batch.now + CLOCK_SKEW:
                 change = replace(change, at=batch.now)
             if abs(change.at - batch.now) > KEPT:

@@ -27,23 +27,22 @@ class SignOuts:
     journal: Journal
 
     def __contains__(self, session: Session) -> bool:
-        return bool(self.journal.get(_ENDED, session.id))
+        return bool(self.journal.shared(_ENDED, session.id))
 
     async def add(self, session: Session) -> None:
-        batch = self.journal.batch()
-        batch.put(_ENDED, session.id, True, keep=timedelta(seconds=SESSION_SECONDS))
         try:
-            await self.journal.commit(batch)
+            await self.journal.share(_ENDED, session.id, True, keep=timedelta(seconds=SESSION_SECONDS))
         except Transient as error:
             logger.warning("A sign-out was not stored, so a copy of its cookie still works. %s", error)
 
 
 async def session_key(journal: Journal) -> str:
     if not (key := journal.get(_KEY)):
-        batch = journal.batch()
-        batch.put(_KEY, "", key := secrets.token_urlsafe())
         try:
-            await journal.commit(batch)
+            await journal.share(_KEY, "", key := secrets.token_urlsafe(), once=True)
+            key = journal.shared(_KEY)[""]  # Another replica may have been first.
         except Transient as error:
+            if journal.is_shared:
+                raise
             logger.warning("Sessions on the board will end when Relay stops. %s", error)
     return str(key)

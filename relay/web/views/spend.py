@@ -23,7 +23,7 @@ async def spend(sources: Sources, request: web.Request) -> Screen:
     last = period.last or max(today, first or today)
 
     async def spent(by: Grouping) -> list[Row]:
-        return await spending(sources.workspace.journal, sources.graph.index, by, first or date.min, last)
+        return await spending(sources.journal.location, sources.graph.index, by, first or date.min, last)
 
     days = [(date.fromisoformat(row["day"]), row) for row in await spent("day")]
     first = first or (days[0][0] if days else last)
@@ -55,7 +55,7 @@ async def spend(sources: Sources, request: web.Request) -> Screen:
 
 async def spent_by(sources: Sources, by: Grouping, days: int) -> list[Row]:
     today = today_of(sources, UTC)
-    return await spending(sources.workspace.journal, sources.graph.index, by, today - timedelta(days=days - 1), today)
+    return await spending(sources.journal.location, sources.graph.index, by, today - timedelta(days=days - 1), today)
 
 
 def _tick(dollars: float) -> str:

@@ -1,0 +1,144 @@
+"""One of several processes that serve a workspace. For each term, as leader or standby, it wires a new Relay."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from relay.app.running import App
+from relay.app.serving import CONNECT_SECONDS, started
+from relay.app.sharing import Sharing
+from relay.app.wiring import opened
+from relay.core.clock import Clock
+from relay.core.errors import Transient
+from relay.core.waiting import first_of
+from relay.engine.store.address import Address, locate_journal
+from relay.engine.store.postgres.seat import POLL_SECONDS, Seat
+from relay.web.front import Front
+from relay.workspace import Workspace
+from relay.workspace.config import load_config
+from relay.workspace.environment import Environment
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 0.5
+YIELD_SECONDS = 3
+"""After failing to begin as the leader, so that a replica that is able to gets its chance."""
+
+
+class Replica:
+    def __init__(self, workspace: Workspace, environment: Environment, clock: Clock) -> None:
+        config = load_config(workspace.config)
+        address = locate_journal(workspace, config, environment)
+        assert isinstance(address, Address)
+        self.app: App | None = None
+        """None between two terms, and while the database cannot be used."""
+        self.front = Front()
+        self._workspace, self._environment, self._clock = workspace, environment, clock
+        self._sharing = Sharing(workspace, config, address, clock)
+        self._term = AsyncExitStack()
+        self._settled = asyncio.Event()
+        self._has_served = False
+        self._yields_until = 0.0
+        self._told = ""
+
+    @property
+    def url(self) -> str:
+        return self.front.url
+
+    @property
+    def leads(self) -> bool:
+        return bool(self.app and self.app.journal.leads)
+
+    def warnings(self) -> list[str]:
+        return [f"This replica is the {self.app.role}.", *self.app.warnings()] if self.app else []
+
+    @asynccontextmanager
+    async def serving(self, host: str, port: int) -> AsyncIterator["asyncio.Task[None]"]:
+        """Gives the task that runs it, which ends only with an error that no waiting mends."""
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self._workspace.held())
+            stack.push_async_callback(self._sharing.close)
+            await stack.enter_async_context(self.front.listening(host, port))
+            running = asyncio.create_task(self._run())
+            try:
+                await first_of(self._settled.wait(), asyncio.wait([running]))
+                if not running.done():
+                    yield running
+            finally:
+                running.cancel()
+                with suppress(asyncio.CancelledError):
+                    await running
+
+    async def _run(self) -> None:
+        while True:
+            try:
+                async with self._sharing.seated(serving=True) as seat:
+                    await self._hold(seat)
+            except Transient as error:
+                self._tell(f"{error} Relay keeps trying, and answers 503 meanwhile.")
+                self.front.is_cut_off = True
+                self._settled.set()
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _hold(self, seat: Seat) -> None:
+        """Serve until a term ends in any way but by a promotion."""
+        try:
+            if not await self._claim(seat):
+                await self._begin_term()
+                if not await self._stand_by(seat):
+                    return
+            try:
+                await self._begin_term()
+            except Transient as error:
+                self._yields_until = time.monotonic() + YIELD_SECONDS
+                self._tell(f"This replica cannot lead. {error}")
+                return
+            self._tell(f"This replica no longer leads. {await self._sharing.ended()}")
+            seat.close()
+        finally:
+            if self.app and self.app.journal.fault:  # Its turns could store nothing more.
+                await self.app.dispatcher.drain(0)
+            self.app = None
+            await self._term.aclose()
+
+    async def _claim(self, seat: Seat) -> bool:
+        return time.monotonic() >= self._yields_until and await seat.claim()
+
+    async def _stand_by(self, seat: Seat) -> bool:
+        """Whether it has got the lead."""
+        assert self._sharing.graph
+        following, ended = (
+            asyncio.create_task(self._sharing.graph.stand_by()),
+            asyncio.create_task(self._sharing.ended()),
+        )
+        try:
+            while not (await asyncio.wait([ended], timeout=POLL_SECONDS / 2))[0]:
+                if await self._claim(seat):
+                    return True
+            return False
+        finally:
+            for task in (following, ended):
+                task.cancel()
+            await asyncio.gather(following, ended, return_exceptions=True)
+
+    async def _begin_term(self) -> None:
+        """The earlier term answers requests until this one can."""
+        async with AsyncExitStack() as stack:
+            wiring = opened(self._workspace, self._environment, self._clock, fetch=True, sharing=self._sharing)
+            app = await stack.enter_async_context(wiring)
+            # A take-over waits for no service: what a turn needs of one, the turn waits for.
+            patience = 0 if self._has_served else CONNECT_SECONDS
+            await stack.enter_async_context(started(app, self.front.passing_to, patience))
+            earlier, self._term, self.app = self._term, stack.pop_all(), app
+        if self._settled.is_set():
+            self._tell(f"This replica is now the {app.role}.")
+        self._has_served = True
+        self._settled.set()
+        await earlier.aclose()
+
+    def _tell(self, news: str) -> None:
+        if news != self._told:
+            logger.warning("%s", news)
+        self._told = news
