@@ -15,6 +15,7 @@ from relay.brain.checks.references import Checked, References
 from relay.brain.desk.desk import Desk, Opening
 from relay.brain.desk.presenting import Shown
 from relay.brain.thinking import Thinking
+from relay.brain.tools.pages import ReadPages
 from relay.brain.work import Work
 from relay.core import limits
 from relay.core.details import ToolCall
@@ -82,7 +83,7 @@ class Loop:
         self._setbacks: Counter[str] = Counter()
 
     async def run(self, news: str) -> Ending:
-        async with self._thinking.progress.shown(self._work):
+        async with self._thinking.progress.shown(self._work), self._turn.sharing_commits():
             return await self._run(news)
 
     async def _run(self, news: str) -> Ending:
@@ -101,10 +102,16 @@ class Loop:
             size = request_chars(opening.prompt, self._history)
             if size > limits.REQUEST_CHARS or (size > limits.READING_CHARS and not self._may("full", STEPS_WHEN_FULL)):
                 return Ending("unfinished", _GIVE_UP[Stop.CONTEXT_FULL])
-            answer = await self._thinking.answer(self._work, name, opening.prompt, self._history)
+            stored_with = partial(self._instant_read, number)
+            answer = await self._thinking.answer(self._work, name, opening.prompt, self._history, stored_with)
             if ending := await self._follow(answer, number, limits.READING_CHARS - size):
                 return ending
         return Ending("unfinished", f"I reached my limit of {self._limits.steps} steps")
+
+    def _instant_read(self, number: int, answer: Answer) -> str:
+        """The step that follows from this answer, if it only reads pages."""
+        reads = answer.stop is Stop.CALLS and answer.uses and answer.uses[0].tool == ReadPages.tool_name()
+        return self._name("tool", number, 1) if reads else ""
 
     async def _follow(self, answer: Answer, number: int, room: int) -> Ending | None:
         match stop := answer.stop:

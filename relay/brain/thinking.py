@@ -1,6 +1,7 @@
 """One model call as a step: the budgets before it, the bill after it, and a first look if it cannot be made."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -38,7 +39,9 @@ class Thinking:
     journal: Journal
     turn_seconds: float
 
-    async def answer(self, work: Work, name: str, prompt: Prompt, history: History) -> Answer:
+    async def answer(
+        self, work: Work, name: str, prompt: Prompt, history: History, stored_with: Callable[[Answer], str]
+    ) -> Answer:
         async def call(step: Step) -> Answer:
             now, known = step.batch.now, work.told_time or work.outlook.at
             told_time = now if known and now - known > STALE_CLOCK else None
@@ -54,7 +57,7 @@ class Thinking:
                 return Answer(stop_reason=Stop.REJECTED.value, category=error.detail)
 
         try:
-            answer = await work.turn.step(name, Answer, call)
+            answer = await work.turn.step(name, Answer, call, stored_with=stored_with)
         except (Held, TurnOverBudget) as error:
             await self.first_look.send(work, str(error), queued=not isinstance(error, Withheld))
             if isinstance(error, OverBudget) and work.event.where is not SurfaceKind.TERMINAL:

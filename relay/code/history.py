@@ -15,6 +15,8 @@ from relay.core.text import without_encoded_lines
 
 GLOB_FILES = 1000
 
+_SHOW: tuple[str, ...] = ("-c", f"core.bigFileThreshold={limits.CODE_FILE_BYTES}", "-c", "core.quotePath=false")
+_SHOW += ("show", "--diff-merges=first-parent", "-C")
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 _BLAMED = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+) (\d+)$", re.MULTILINE)
 _CHANGE = re.compile(r":[^\0]* (?:[RC]\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0")
@@ -79,16 +81,17 @@ class History:
         return runs
 
     def diff(self, sha: str, path: str) -> str:
+        patch, message = self.patch(sha, path), self.objects.recall(*self._mailmap, *_SHOW, "-s", "--date=iso", sha)
+        return f"{decode(message)}\n{patch}"
+
+    def patch(self, sha: str, path: str) -> str:
         self.withheld.study(sha)
-        show = (*self._mailmap, "-c", f"core.bigFileThreshold={limits.CODE_FILE_BYTES}", "-c", "core.quotePath=false")
-        show += ("show", "--diff-merges=first-parent", "-C")
-        changes = _CHANGE.findall(os.fsdecode(self.objects.recall(*show, "--format=", "--raw", "-z", sha)))
+        changes = _CHANGE.findall(os.fsdecode(self.objects.recall(*_SHOW, "--format=", "--raw", "-z", sha)))
         wanted = [name for change in changes for name in change if name and covers(path, _shown(name))]
         if path and not wanted:
             raise RelayError(f"Commit {sha[:10]} did not change {path}: leave the path out to see what it changed.")
         hidden = {new for old, new in changes if _shown(old) in self.withheld or _shown(new) in self.withheld}
         hidden |= {old for old, _ in changes if _shown(old) in self.withheld}
-        message = decode(self.objects.recall(*show, "--no-patch", "--date=iso", sha))
         named = (name for name in map(_shown, hidden) if covers(path, name))
         notes = [f"{name} changed, but may hold secrets and is not shown.\n" for name in named]
         exact = not path or any(_within(_shown(name), path) for name in wanted)
@@ -96,8 +99,8 @@ class History:
         if not exact and len(wanted) > GLOB_FILES:
             notes.append(f"Only the first {GLOB_FILES:,} files that match are shown: narrow the path.\n")
         paths = [*only, *(f":(exclude,literal){name}" for name in hidden)]
-        patch = self._capped(*show, "--format=", "--stat=120", "--patch", sha, "--", *paths)
-        return f"{message}\n{''.join(sorted(notes))}{without_encoded_lines(patch)}"
+        patch = self._capped(*_SHOW, "--format=", "--stat=120", "--patch", sha, "--", *paths)
+        return "".join(sorted(notes)) + without_encoded_lines(patch)
 
     @property
     def _mailmap(self) -> tuple[str, ...]:

@@ -90,10 +90,11 @@ class Tree:
         commit = await asyncio.to_thread(self.history.commit, sha)
         if commit is None:
             raise RelayError(f"{self.name} has no commit {sha[:64]!r}: give a hash from the log, 7 characters or more.")
-        return await self.diff_of(commit, path)
-
-    async def diff_of(self, commit: Commit, path: str = "") -> str:
         return await asyncio.to_thread(self.history.diff, commit.sha, clean(path))
+
+    async def patch(self, commit: Commit, path: str = "") -> str:
+        """Its diff without its message."""
+        return await asyncio.to_thread(self.history.patch, commit.sha, clean(path))
 
     async def owners(self, path: str, lines: Lines | None = None) -> Ownership:
         return await asyncio.to_thread(self._owners, clean(path), lines)
@@ -141,6 +142,7 @@ class Tree:
                     found.add(path)
         return found
 
+    @cached_property
     def codeowners(self) -> tuple[str, builtins.list[str]]:
         """The file that counts, if any, and its lines."""
         file = next((file for file in CODEOWNERS_FILES if file in self.readable), "")
@@ -204,7 +206,7 @@ class Tree:
     def _owners(self, path: str, lines: Lines | None) -> Ownership:
         self.require(path)
         try:
-            owners, rule = declared_owners(*self.codeowners(), f"{path}/" if path and path in self.folders else path)
+            owners, rule = declared_owners(*self.codeowners, f"{path}/" if path and path in self.folders else path)
         except NotText as why:
             owners, rule = [], str(why)
         return Ownership(owners, rule, recent_authors(self._log(path, lines, COMMITS_CONSIDERED)))

@@ -2,7 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Protocol, TypeVar, cast
@@ -78,22 +79,52 @@ class Turn:
         self._resumed = resumed
         self._stored = journal.steps(job.id) if resumed else {}
         self._tried: set[str] = set()
+        self._carried: dict[str, Batch] = {}
 
-    async def step(self, name: str, returns: type[T], run: Callable[[Step], Awaitable[T]]) -> T:
-        """The stored result of that name, or else the result of `run`, stored."""
+    async def step(
+        self,
+        name: str,
+        returns: type[T],
+        run: Callable[[Step], Awaitable[T]],
+        *,
+        stored_with: Callable[[T], str] = lambda result: "",
+    ) -> T:
+        """The stored result of that name, or else the result of `run`, stored.
+
+        `stored_with` may name the step that runs next, if it takes no time and leaves no trace. The two then share a
+        commit, and a crash between them is as one just before the first ended. Use it inside `sharing_commits`.
+        """
         codec = _codec(returns)  # type: ignore[arg-type]
         if name not in self._stored:
             self.check()
             act = ActKey(f"{self.id}/{name}", repeat=self._resumed or name in self._tried)
             self._tried.add(name)
             step = Step(act, self._journal.batch(self.events[0]), self.check)
-            result = codec.dump_json(await run(step), by_alias=True)
+            result = codec.dump_json(value := await run(step), by_alias=True)
             step.batch.store_step(self.id, name, result)
-            # While the disk is full the result waits here: running the step again would pay for it again.
-            await retrying(lambda _: self._journal.commit(step.batch), within=math.inf, tries=None)
+            if earlier := self._carried.pop(name, None):
+                step.batch.writes[:0], step.batch.lines[:0] = earlier.writes, earlier.lines
+            if following := stored_with(value):
+                self._carried[following] = step.batch
+            else:
+                await self._store(step.batch)
             self._stored[name] = result
         # Always through the codec, so that a first run and a replay see the very same value.
         return codec.validate_json(self._stored[name])  # type: ignore[no-any-return]
+
+    @asynccontextmanager
+    async def sharing_commits(self) -> AsyncIterator[None]:
+        """A result is stored also if the step that was to carry it fails, or is stopped."""
+        try:
+            yield
+        except Exception:
+            while self._carried:
+                await self._store(self._carried.popitem()[1])
+            raise
+
+    async def _store(self, batch: Batch) -> None:
+        # While the disk is full the result waits here: running the step again would pay for it again.
+        await retrying(lambda _: self._journal.commit(batch), within=math.inf, tries=None)
 
     async def once(self, name: str, run: Callable[[Step], Awaitable[object]]) -> None:
         """A step that has no result."""

@@ -83,9 +83,12 @@ class Investigation:
         names = (series.labels.get(METRIC_NAME, "") for series in moved[:MOST_CLUES] if series.marked)
         clues = "\n".join([found.report, *errors, production.trace, *names])
         found.changed = await self.inquiry.what_changed(clues, service=service, onset=onset, heads=heads, files=FILES)
-        for file in found.changed.files[:FILES_WITH_OWNERS]:
+
+        async def find_owners(file: Candidate) -> None:
             with suppress(RelayError):
                 found.owners[found.label(file)] = await file.tree.owners(file.path)
+
+        await asyncio.gather(*map(find_owners, found.changed.files[:FILES_WITH_OWNERS]))
 
     def _service_named_in(self, report: str) -> str:
         known = self.inquiry.deploys.known_services() if self.inquiry else set()

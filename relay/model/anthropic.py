@@ -5,6 +5,7 @@ import re
 from typing import Any, TypeAlias
 
 import anthropic
+import orjson
 
 from relay.core.errors import Held
 from relay.model.draft import Draft, brief
@@ -14,6 +15,7 @@ from relay.workspace.config import Config
 from relay.workspace.environment import Environment
 
 Client: TypeAlias = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
+_Events = anthropic.AsyncStream[object]
 # A spending cap can come as a 400 or a 429, and not every endpoint gives it a code.
 _OUT_OF_CREDIT = re.compile("spend_limit|credit balance|usage limit")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -49,7 +51,6 @@ def connect(name: str, config: Config, environment: Environment) -> Provider:
 class Messages:
     def __init__(self, client: Client, max_tokens: int) -> None:
         self._client, self._max_tokens = client, max_tokens
-        self._create = client.messages.create  # Imported on first use, which must not be on the event loop.
         self._in_cloud = not isinstance(client, anthropic.AsyncAnthropic)
 
     async def close(self) -> None:
@@ -57,14 +58,14 @@ class Messages:
 
     async def call(self, prompt: Prompt, history: History, draft: Draft) -> None:
         try:
-            async with await self._create(**self._request(prompt, history), stream=True) as stream:
+            async with await self._send(self._request(prompt, history)) as stream:
                 response, reader = stream.response, _Reader(draft)
                 draft.received = lambda: response.num_bytes_downloaded
                 # Some compatible endpoints ignore `stream`, and answer with the finished message.
                 if "json" in response.headers.get("content-type", ""):
                     return reader.whole(json.loads(await response.aread()))
                 async for event in stream:
-                    reader.take(event.to_dict(warnings=False) if isinstance(event, anthropic.BaseModel) else event)
+                    reader.take(event)
         except anthropic.APIStatusError as error:
             raise self._refusal(prompt.model, error) from None
         except anthropic.APIConnectionError:
@@ -75,12 +76,18 @@ class Messages:
                 raise Held(f"Signing in to the model's cloud failed: {brief(str(error))}") from None
             raise
 
+    async def _send(self, request: dict[str, Any]) -> anthropic.AsyncStream[object]:
+        """Plain JSON both ways: `messages.create` would copy the whole history, and build a model of each event."""
+        # A cloud's client rewrites the body, so it cannot be given bytes.
+        body: dict[str, Any] = {"body": request} if self._in_cloud else {"content": orjson.dumps(request)}
+        return await self._client.post("/v1/messages", cast_to=object, stream=True, stream_cls=_Events, **body)
+
     def _request(self, prompt: Prompt, history: History) -> dict[str, Any]:
         history = without(history, NOTES)
         # Two cache marks: after the kernel, which all turns share, and after this turn so far.
         *earlier, last = history
         last = last | {"content": [*last["content"][:-1], last["content"][-1] | _CACHED]}
-        request = {"model": prompt.model, "max_tokens": self._max_tokens, "tools": prompt.tools}
+        request = {"model": prompt.model, "max_tokens": self._max_tokens, "tools": prompt.tools, "stream": True}
         request["messages"] = [*earlier, last if last["role"] == "user" else history[-1]]
         if prompt.kernel:
             request["system"] = [{"type": "text", "text": prompt.kernel} | _CACHED]

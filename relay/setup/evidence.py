@@ -66,7 +66,7 @@ def is_private_address(email: str) -> bool:
 
 
 async def _owners(tree: Tree) -> dict[str, list[str]]:
-    file, lines = await asyncio.to_thread(tree.codeowners)
+    file, lines = await asyncio.to_thread(lambda: tree.codeowners)
     # Of two rules for one pattern in a section, the later wins.
     rules = {(rule.section, rule.pattern): rule.owners for rule in rules_in(file, lines) if rule.pattern[0] != "!"}
     owners: dict[str, list[str]] = {}

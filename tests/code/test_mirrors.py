@@ -77,7 +77,7 @@ async def test_history_is_asked_of_git_once_until_a_shallow_clone_is_deepened(re
 
     with monkeypatch.context() as without_git:
         without_git.setenv("PATH", "")
-        assert (await tree.log("a"), await tree.diff_of(commit)) == ([commit], diff)
+        assert (await tree.log("a"), await tree.patch(commit)) == ([commit], diff[diff.index(" a | ") :])
 
     repo.git("-C", "../shallow", "fetch", "-q", "--unshallow")
     assert [each.sha for each in await tree.log("a")] == [second, first]

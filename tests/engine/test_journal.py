@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from relay.engine import database
 from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.log import log_files, read_log
 from relay.engine.store.sqlite import SqliteStore
+from relay.engine.turn import Paused, Turn
 from relay.sandbox.clock import SimulatedClock
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
@@ -126,3 +128,25 @@ async def test_a_full_disk_is_a_fault_until_a_write_succeeds(journal):
     assert ("Check the disk" in journal.fault, journal.get("mark", "a")) == (True, None)
     await put(journal, "a", "small")
     assert (journal.fault, journal.get("mark", "a")) == ("", "small")
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+async def test_a_step_shares_the_next_ones_commit_and_is_stored_even_if_that_fails(journal, tmp_path, interrupted):
+    async def ask(step):
+        step.batch.log("model")
+        return 1
+
+    async def read(step):
+        assert not journal.steps(turn.id)
+        if interrupted:
+            raise Paused
+        step.batch.log("tool")
+        return 2
+
+    turn = Turn(Job([event("a")], NOW), "", journal, None, resumed=False)
+    with suppress(Paused):
+        async with turn.sharing_commits():
+            await turn.step("model", int, ask, stored_with=lambda _: "tool")
+            await turn.step("tool", int, read)
+    kept = {"model": b"1"} if interrupted else {"model": b"1", "tool": b"2"}
+    assert journal.steps(turn.id) == kept and [line["kind"] for line in read_log(tmp_path / "log")] == list(kept)

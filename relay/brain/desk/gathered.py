@@ -106,7 +106,7 @@ async def _changes(changed: WhatChanged, redactor: Redactor) -> str:
 
     async def diff(suspect: Suspect) -> str:
         try:
-            whole = await suspect.tree.diff_of(suspect.commit, suspect.paths[0])
+            whole = await suspect.tree.patch(suspect.commit, suspect.paths[0])
         except RelayError:
             return ""
         whole = redactor.text(whole[: 10 * DIFF_CHARS])  # Before it is cut, or half a secret would not be recognised.
