@@ -5,6 +5,7 @@ The two workspaces have the same last week, and are asked in turn. Times are of 
 
 import asyncio
 import itertools
+import logging
 import resource
 import statistics
 import subprocess
@@ -116,5 +117,6 @@ async def measure(folder, turns):
 
 
 if __name__ == "__main__":
+    logging.disable()  # A log with no journal behind it is reported as a loss.
     with tempfile.TemporaryDirectory() as name:
         asyncio.run(measure(Path(name), int(sys.argv[1]) if sys.argv[1:] else 100))

@@ -14,6 +14,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -287,7 +288,7 @@ def _parsed(row: bytes) -> Line | None:
 
 
 def _behind(db: sqlite3.Connection, folder: Path) -> list[int]:
-    known, present = dict(db.execute("SELECT day, stamp FROM files")), dict(_stamps(folder))
+    known, present = dict(db.execute("SELECT day, stamp FROM files")), _stamps(folder)
     return sorted(day for day in known | present if not present.get(day) or known.get(day) != present[day])
 
 
@@ -316,17 +317,21 @@ def _create(db: sqlite3.Connection) -> None:
         db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def _stamps(folder: Path) -> Iterator[tuple[int, str]]:
+def _stamps(folder: Path) -> dict[int, int]:
     # Not `log_files`: a year of `Path`s takes longer than most look-ups.
-    for file in list(os.scandir(folder)) if folder.is_dir() else ():
-        if (named := _FILE.fullmatch(file.name)) and file.is_file():
-            yield int("".join(named.groups())), _stamp(file.stat())
+    files, now = list(os.scandir(folder)) if folder.is_dir() else (), time.time()
+    return {day: _stamp(file.stat(), now) for file in files if (day := _day_of(file.name)) and file.is_file()}
 
 
-def _stamp(stat: os.stat_result) -> str:
-    """It changes whenever the file does. Empty while that cannot be relied on."""
-    settled = stat.st_ctime < time.time() - SETTLED_SECONDS
-    return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" if settled else ""
+@cache
+def _day_of(name: str) -> int:
+    return int("".join(named.groups())) if (named := _FILE.fullmatch(name)) else 0
+
+
+def _stamp(stat: os.stat_result, now: float) -> int:
+    """It changes whenever the file does. Zero while that cannot be relied on."""
+    settled = stat.st_ctime < now - SETTLED_SECONDS
+    return hash((stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)) if settled else 0
 
 
 def _forget(db: sqlite3.Connection, day: int) -> None:
@@ -336,11 +341,11 @@ def _forget(db: sqlite3.Connection, day: int) -> None:
 
 
 def _take_in(db: sqlite3.Connection, path: Path, day: int) -> None:
-    known = db.execute("SELECT stamp, size, checksum FROM files WHERE day = ?", [day]).fetchone() or ("", 0, 0)
+    known = db.execute("SELECT stamp, size, checksum FROM files WHERE day = ?", [day]).fetchone() or (0, 0, 0)
     size, checksum = known[1:]
     rows = _Rows()
     with path.open("rb") as file:
-        stamp = _stamp(os.fstat(file.fileno()))
+        stamp = _stamp(os.fstat(file.fileno()), time.time())
         if _checksum(file, size) != checksum:  # It has not just grown.
             _forget(db, day)
             known, size, checksum = None, file.seek(0), 0

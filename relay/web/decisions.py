@@ -41,6 +41,8 @@ class Turn:
     places: Mapping[int, str] = field(default_factory=dict, kw_only=True)
     """Where each line happened, in words, by its `seq`."""
     task: str = field(default="", kw_only=True)
+    messages: Mapping[int, Message] = field(default_factory=dict, kw_only=True)
+    """Those of its lines that are messages or triggers, by `seq`."""
 
     def of(self, *kinds: str) -> list[Line]:
         return [line for line in self.lines if line["kind"] in kinds]
@@ -104,7 +106,7 @@ class Decisions:
     async def turn(self, reader: Reader, event_id: str) -> Turn | None:
         """The turn that the event began or joined."""
         known = re.fullmatch("[0-9a-f]{12}", event_id)
-        return await self._read(reader, lambda log: next(iter(log.turns([event_id])), None)) if known else None
+        return await self._read(reader, lambda log: log.turn(event_id)) if known else None
 
     async def messages(
         self,
@@ -112,7 +114,6 @@ class Decisions:
         *,
         person: str | None = None,
         task: str | None = None,
-        turn: str | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
         triggers: bool = False,
@@ -123,7 +124,7 @@ class Decisions:
 
         A person's are all that they said and were sent. A task's include those of the tasks merged into it.
         """
-        wanted = Wanted(turn=turn, since=since, until=until, triggers=triggers)
+        wanted = Wanted(since=since, until=until, triggers=triggers)
         return await self._read(reader, lambda log: log.messages(log.narrowed(wanted, person, task), skip, limit))
 
     async def sent_to(self, reader: Reader, person: str, limit: int) -> list[Message]:
@@ -165,7 +166,16 @@ class _Reading:
         reader = self._reader
         return visible if reader.has_token else Member(reader.person, reader.dms, self._rooms).shown(visible, lines)
 
-    def turns(self, events: Iterable[str]) -> list[Turn]:
+    def turn(self, event: str) -> Turn | None:
+        if not (turn := next(iter(self._turns([event])), None)):
+            return None
+        wanted = Wanted(turn=turn.id, triggers=True, hidden=self._hidden)
+        found = {one.line["seq"]: one for one in self._log.messages(wanted, 0, len(turn.lines))}
+        self._learn(room_around(party) for one in found.values() for party in one.to)
+        said = (line for line in turn.lines if line["seq"] in found)
+        return replace(turn, messages={line["seq"]: self._message(found[line["seq"]], line, turn) for line in said})
+
+    def _turns(self, events: Iterable[str]) -> list[Turn]:
         found = self._log.turns(events)
         self._learn(rooms_in(line for lines in found.values() for line in lines))
         return [self._turn(turn, lines) for turn, lines in found.items()]
@@ -225,7 +235,7 @@ class _Reading:
         return Turn(turn, lines, places=places, task=self._cast.survivor(task))
 
     def _in_their_turns(self, lines: Sequence[Line]) -> list[tuple[Line, Turn]]:
-        turns = self.turns({line["event"] for line in lines if "event" in line})
+        turns = self._turns({line["event"] for line in lines if "event" in line})
         turns += [self._turn("", [line]) for line in lines if "event" not in line]
         shown = {(line["seq"], line.get("at")): (line, turn) for turn in turns for line in turn.lines}
         return [shown[line["seq"], line.get("at")] for line in lines]

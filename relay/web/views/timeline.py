@@ -60,9 +60,6 @@ def _by_turn(messages: list[Message]) -> list[list[Message]]:
 
 
 async def turn(sources: Sources, request: web.Request) -> Screen:
-    reader = request[READER]
-    if not (found := await sources.decisions.turn(reader, request.match_info["id"])):
+    if not (found := await sources.decisions.turn(request[READER], request.match_info["id"])):
         raise web.HTTPNotFound(text="The log has no such event. The timeline lists those that it has.")
-    said = await sources.decisions.messages(reader, turn=found.id, triggers=True, limit=len(found.lines))
-    messages = {message.seq: message for message in said.rows}
-    return Screen("turn.html", {"turn": found, "messages": messages, "withheld": withheld, "occasion": occasion})
+    return Screen("turn.html", {"turn": found, "withheld": withheld, "occasion": occasion})
