@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from relay.acts.act import Act, Cause
-from relay.acts.channels import CreateChannel
+from relay.acts.channels import CreateChannel, Invite, SetTopic
 from relay.acts.messages import Post
 from relay.acts.operations import PagePerson
 from relay.core.errors import RelayError, Transient
@@ -48,7 +48,10 @@ class Delivery:
         facts: dict[str, Any] = {name: value for name, value in why.items() if value}
         if isinstance(act, PagePerson):
             return facts | {"to": self.directory.people([act.email]) or [act.email]}
-        if not act.content or isinstance(act, CreateChannel):
+        if isinstance(act, Invite) and not secret:
+            invited = self.directory.user(platform_of(act.surface), act.user)
+            return facts | {"to": [invited.name if invited else act.user]}
+        if not act.content or isinstance(act, CreateChannel | SetTopic):
             return facts
         if answering and isinstance(receipt, Posted) and not receipt.id:  # Nobody else is shown it.
             asker = surface_on(answering.platform, SurfaceKind.DM, answering.actor)

@@ -7,8 +7,6 @@ from relay.engine.log import Line
 from relay.engine.log_facts import Room, room_of, room_told
 from relay.graph import Entry
 
-_SERVICES = {"pagerduty": "PagerDuty", "github": "GitHub"}
-
 
 class Names:
     def __init__(self, people: Iterable[Entry]) -> None:
@@ -52,7 +50,7 @@ class Names:
             case SurfaceKind.API:
                 return f"API: {surface.split(':')[1]}"
             case _:
-                return _SERVICES.get(platform_of(surface)) or platform_of(surface).capitalize() or "Nowhere"
+                return "Pager" if line.get("to") else platform_of(surface).capitalize() or "Nowhere"
 
 
 def aliases_of(person: Entry) -> set[str]:

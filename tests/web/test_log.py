@@ -14,7 +14,7 @@ from relay.policy.purge import purge
 from relay.web.reader import TOKEN, ZONE_COOKIE, Reader
 from relay.workspace import Workspace
 from tests.people import say, set_fields, turn
-from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, SAM, SILENT, act, by_event, open_task, use
+from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, SAM, SILENT, Gate, act, by_event, open_task, until, use
 from tests.web.support import get
 from tests.web.truth import messages_on, parsed
 
@@ -114,6 +114,30 @@ async def check_the_pages(world, client):
     assert [one.at for one in messages_on(sunday)] == ["2026-03-01T23:00:00-10:00"] * 3
     assert [tally.text for tally in [*sunday.first("lanes").all("tr")][1].all("tally")] == ["1", "2"]
     assert not messages_on(parsed(await get(client, "/timeline?who=li&day=2026-03-02", **west)))
+
+
+async def test_a_joined_message_is_its_authors_and_a_dm_that_was_only_read_or_meant_closes_a_turn(world, client):
+    gate, dm = Gate(use("search", query="pool")), world.slack.dm_channel(LI)
+    world.model.script = by_event(
+        first=[gate, "For both"],
+        meant=[act("send_message", to="nobody", text="A draft"), SILENT],
+    )
+    root = await world.slack.say(DANA, "@Relay first", ENGINEERING)
+    await gate.reached.wait()
+    await world.slack.say(SAM, "Me too", ENGINEERING, root.ts)
+    await until(lambda: len(world.relay.dispatcher.jobs()) == 2)
+    gate.opened.set()
+    await world.settled()
+    await say(world, DANA, "@Relay meant", ENGINEERING)
+    assert len({line["turn"] for line in world.log("route")[:2]}) == 1
+    [his] = messages_on(parsed(await get(client, "/timeline?who=sam")))
+    assert (his.sender, his.text.strip()) == ("sam", "Me too")
+    assert "Me too" not in await get(client, "/timeline?who=dana")
+
+    assert "A draft" in await all_shown(world, TOKEN)
+    assert "A draft" not in (shown := await all_shown(world, member("sam", SAM))) and "'query': 'pool'" in shown
+    rewrite(world.workspace.log, lambda line: line | {"drew_on": [f"slack:channel:{dm}"]} if "tool" in line else line)
+    assert "'query': 'pool'" not in (shown := await all_shown(world, member("sam", SAM))) and "For both" in shown
 
 
 async def test_a_group_dm_and_a_private_incident_show_only_to_whom_they_may(world):

@@ -16,6 +16,7 @@ from relay.sandbox.scenario.scenario import load_scenario
 from relay.sandbox.scenario.transcript import Said
 from tests.scripts import MARCUS, moves
 from tests.web.support import get, play_incident
+from tests.web.truth import check_the_board
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -114,4 +115,5 @@ async def test_in_a_browser_the_tour_reaches_its_end_though_the_visitor_resolves
         await page.keyboard.press("ArrowLeft")
         await page.locator("#chapter-6").wait_for()
         assert tour.play.run.passed == tour.play.run.total and not complaints
+        await check_the_board(tour.play)
     assert all(words in printed.getvalue() for words in seen)

@@ -165,7 +165,7 @@ async def each_person_has_all_that_they_said_and_were_sent(client, play):
         if page:
             explained = messages_on(parsed(await get(client, f"/people/{name}")).first("written"))
             assert Counter(one.at for one in explained) == Counter(sorted(one.at for one in sent)[-20:])
-            assert all(re.match(r"\w.* · See the turn", one.why) for one in explained)
+            assert all(re.match(r"Why: \w.* · See the turn", one.why) for one in explained)
 
 
 async def the_timeline_has_all_that_relay_sent_and_names_each_place(client, play):
@@ -197,12 +197,16 @@ async def board_of(relay):
         yield client
 
 
+async def check_the_board(play):
+    async with board_of(play.world.relay) as client:
+        for check in CHECKS:
+            await check(client, play)
+
+
 @asynccontextmanager
 async def _checked(played, done, *arguments, **options):
     async with played(*arguments, **options) as play:
-        async with board_of(play.world.relay) as client:
-            for check in CHECKS:
-                await check(client, play)
+        await check_the_board(play)
         done.append(play)
         yield play
 
