@@ -4,6 +4,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
 from relay.engine.log import Line
+from relay.graph.replicas.graph import ReplicatedGraph
 from relay.web.health import OK
 from relay.web.sources import Sources
 
@@ -23,6 +24,9 @@ class Metrics:
             ("pending_approvals", "Approvals that wait for a decision", lambda: len(sources.approvals.pending())),
         ):
             Gauge(f"relay_{name}", meaning, registry=registry).set_function(measure)
+        if isinstance(graph := sources.graph, ReplicatedGraph):
+            unpushed = Gauge("relay_unpushed_writes", "Page writes that wait for the git remote", registry=registry)
+            unpushed.set_function(lambda: graph.waiting)
         self._up = Gauge("relay_up", "1 while /healthz calls the part ok", ["part"], registry=registry)
         buckets = (0.5, 1, 2.5, 5, 10, 20, 40, 60, 120, 300, 900)
         self._turns = Histogram(

@@ -1,4 +1,4 @@
-"""Folders that take turns on one journal. A dictionary with a fence stands in for it; tests/server has the real one."""
+"""Folders that take turns on one journal. A dictionary with a fence stands in for it; tests/engine has the real one."""
 
 import json
 from dataclasses import dataclass, field
