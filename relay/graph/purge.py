@@ -64,6 +64,14 @@ def erase_from(repository: Repository, refs: Sequence[str], taken: Iterable[str]
     return held
 
 
+def erase_in_files(repository: Repository, text: str, replacement: str) -> None:
+    """For what is in no commit, such as a page that git ignores."""
+    eraser, files = _Eraser(text, replacement), dict(_working_files(repository))
+    eraser.taken.update(files)
+    for path, content in files.items():
+        _rewrite_file(repository.root, path, content, eraser)
+
+
 def drop_unreachable(repository: Repository) -> None:
     for pattern in _LEFTOVERS:
         for leftover in repository.git_dir.glob(pattern):

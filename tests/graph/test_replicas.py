@@ -218,6 +218,7 @@ async def test_a_purge_reaches_the_remote_and_every_clone(team, pair, pushed, ca
     await team.elect(b)
     a.save(PERSON_PATH, PERSON + f"- Knows {SECRET}\n")
     team.remote_down()
+    b.save("graph/notes/dump.txt", f"In no commit: {SECRET}")
     assert await b.graph.purge(SECRET, "[purged]")
     await b.note("After")
     team.remote_up()

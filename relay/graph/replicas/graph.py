@@ -17,6 +17,7 @@ from relay.graph.moving import move
 from relay.graph.names import GRAPH, is_markdown
 from relay.graph.private import Shelf
 from relay.graph.problems import wait_for
+from relay.graph.purge import erase_in_files
 from relay.graph.replicas.clone import STORED, Clone
 from relay.graph.replicas.ledger import Head, Ledger, Parcel, Purged, Records
 from relay.graph.replicas.rewriting import rewrite
@@ -160,6 +161,7 @@ class ReplicatedGraph(Graph):
                 await self._settle()
             else:  # A draft that was never stored may hold it.
                 await asyncio.to_thread(self._clone.scrub, head.purge, purged)
+            await asyncio.to_thread(erase_in_files, self.repository, text, replacement)
             return bool(new)
 
         self._require_writable()
