@@ -74,11 +74,12 @@ class Terminal:
 
     def _prompt(self, tour: Tour) -> None:
         told = tour.told[-1]
-        example = f", such as `{told.chapter.suggests}`" * bool(told.chapter.suggests)
         other = next((one.handle for one in tour.scenario.company.people if one.handle != tour.speaker), "")
         hint = "That is the end. **Enter** leaves." if tour.over else "**Enter** goes on, and **q** leaves."
-        hint += f" Or write to Relay as {tour.speaker}{example}."
-        hint += f" Begin with `{other}:` to be someone else." * bool(other and told.number == 1)
+        hint += f" Or write to Relay as {tour.speaker}."
+        if not told.visit:
+            hint += f" To be {other}, begin with “{other}:”." * bool(other and told.number == 1)
+            hint += f" Try: `{told.chapter.suggests}`" * bool(told.chapter.suggests)
         self._screen.print()
         self._conversation.wrapped(styled(safe(hint), "dim"))
         self._screen.print("> ", end="")

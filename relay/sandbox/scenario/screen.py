@@ -1,8 +1,10 @@
 """A play and its scorecard in the terminal."""
 
+import errno
 import io
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 
 from rich.console import Console
@@ -19,8 +21,16 @@ _STYLES = {"code": "cyan", "bold": "bold", "italic": "italic"}
 _MARGIN = re.compile(r" *(?:(?P<quote>> ?)|(?P<bullet>[-*•◦] +)|\d+\. +)?")
 
 
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit from whichever task is printing, and leave the others to fail."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
+        raise BrokenPipeError(errno.EPIPE, "Nothing reads the output any more")
+
+
 def console(*, stderr: bool = False) -> Console:
-    screen = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    screen = _Screen(stderr=stderr, highlight=False, markup=False, emoji=False)
     if isinstance(screen.file, io.TextIOWrapper):
         screen.file.reconfigure(errors="replace")
     screen.width = min(screen.width, WIDTH) if screen.is_terminal else 80

@@ -77,6 +77,13 @@ async def test_at_a_terminal_a_visitor_hears_that_no_model_reads_and_cannot_stop
     assert shown.count("It is 5.") == 1 and "queued" not in shown and "not answering" not in shown
 
 
+async def test_a_story_that_fails_after_a_visit_that_seemed_harmless_is_played_again(story, monkeypatch):
+    whole = load_recording(story.recording)
+    sources = iter([Replay(whole.model_copy(update={"turns": whole.turns[:1]})), Replay(whole)])
+    shown = await typing(monkeypatch, story, lambda: next(sources), "/relay list", "", "")
+    in_order(shown, "No incident is open", "as it was before", "There are three.", "the end")
+
+
 async def test_live_the_model_answers_the_visitor_and_the_tour_says_where_it_left_the_captions(story, monkeypatch):
     async with ModelStandIn(lambda asked: f"You said: {asked.events[0]['text']}") as model:
         live = Live(model.environment(), cap=1)
