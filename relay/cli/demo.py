@@ -115,7 +115,7 @@ async def _week(week: "Scenario", source: "Source", *, web: bool) -> None:
 
     from relay.graph import Kind
     from relay.sandbox.scenario.play import played
-    from relay.sandbox.scenario.screen import Conversation, console
+    from relay.sandbox.scenario.screen import Conversation, console, safe
 
     screen = console()
     conversation = Conversation(screen)
@@ -142,7 +142,7 @@ async def _week(week: "Scenario", source: "Source", *, web: bool) -> None:
         )
         screen.print()
         for task in tasks:
-            conversation.wrapped(Text(task.title), f"  {task.status:<12}", " " * 14)
+            conversation.wrapped(Text(safe(task.title)), f"  {safe(task.status):<12}", " " * 14)
         _point_on(conversation, _TOUR, ("relay simulate week", "Score this week"), *_OWN)
         if web:
             from relay.sandbox.playground.pages import Story

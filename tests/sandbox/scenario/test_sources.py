@@ -79,6 +79,7 @@ async def answer(folder, move):
 
 async def test_a_manual_run_explains_mistakes_resumes_and_replays_with_its_failures(question, tmp_path, monkeypatch):
     monkeypatch.setattr(thinking, "SILENCE_SECONDS", 2)
+    monkeypatch.setattr(Manual, "patience", 1)
     later = "  - {id: later, at: Mon 10:00, who: sam, text: Tell Marcus more.}\n"
     question.write_text(question.read_text() + later)
     out = tmp_path / "out"
