@@ -2,13 +2,20 @@ import asyncio
 import sys
 
 from benchmarks.speed.alerts import first_look
+from benchmarks.speed.database import acknowledgement_on_postgres, workspaces
 from benchmarks.speed.load import acknowledgement, idle, memory
 from benchmarks.speed.starts import commands, start
 from benchmarks.speed.turns import overhead, prompt, scale, syncs
 
 MEASURES = {
     measure.__name__: measure
-    for measure in (overhead, syncs, prompt, scale, start, commands, first_look, acknowledgement, memory, idle)
+    for measures in (
+        (overhead, syncs, prompt, scale),
+        (start, commands, first_look),
+        (acknowledgement, memory, idle),
+        (acknowledgement_on_postgres, workspaces),
+    )
+    for measure in measures
 }
 
 if unknown := set(sys.argv[1:]) - MEASURES.keys():

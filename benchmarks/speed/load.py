@@ -4,36 +4,40 @@ import asyncio
 import statistics
 import time
 
-from benchmarks.speed.server import ASKER, QUESTION, READS, server
+from benchmarks.speed.server import ASKER, QUESTION, READS, Server, server
 from relay.sandbox.model import Asked, Move, Use
 
 
 async def acknowledgement() -> str:
+    async with server() as relay:
+        return await acknowledging(relay)
+
+
+async def acknowledging(relay: Server) -> str:
     """50 turns of four model calls that take 3.25 s each, under 20 s of chatter in their channel."""
 
     async def slow(asked: Asked) -> Move:
         await asyncio.sleep(3.25)
         return Use("read_pages", {"names": [READS[asked.step]]}) if asked.step < 3 else "Done."
 
-    async with server() as relay:
-        slack, seconds = relay.world.slack, list[float]()
-        await relay.turn()
-        slack.observer, relay.world.model.script = lambda moment, call: None, slow
+    slack, seconds = relay.world.slack, list[float]()
+    await relay.turn()
+    slack.observer, relay.world.model.script = lambda moment, call: None, slow
 
-        async def say(number: int) -> None:
-            started = time.perf_counter()
-            # Each turn lasts 13 s, and a new one starts four times a second.
-            await slack.say(ASKER, "@Relay look" if number % 25 == 0 else f"Chatter {number}", "C0SUPPORT")
-            seconds.append(time.perf_counter() - started)
-
+    async def say(number: int) -> None:
         started = time.perf_counter()
-        async with asyncio.TaskGroup() as group:
-            for number in range(3300):
-                await asyncio.sleep(max(started + number / 100 - time.perf_counter(), 0))
-                group.create_task(say(number))
-        del seconds[:1300]  # Until 50 turns were in flight.
-        cuts = statistics.quantiles(seconds, n=100)
-        relay.world.model.script = lambda asked: "Done."
+        # Each turn lasts 13 s, and a new one starts four times a second.
+        await slack.say(ASKER, "@Relay look" if number % 25 == 0 else f"Chatter {number}", "C0SUPPORT")
+        seconds.append(time.perf_counter() - started)
+
+    started = time.perf_counter()
+    async with asyncio.TaskGroup() as group:
+        for number in range(3300):
+            await asyncio.sleep(max(started + number / 100 - time.perf_counter(), 0))
+            group.create_task(say(number))
+    del seconds[:1300]  # Until 50 turns were in flight.
+    cuts = statistics.quantiles(seconds, n=100)
+    relay.world.model.script = lambda asked: "Done."
     return f"p50 {cuts[49] * 1000:.0f} ms, p99 {cuts[98] * 1000:.0f} ms over {len(seconds):,} events at 100/s"
 
 
@@ -44,8 +48,7 @@ async def memory() -> str:
         world.model.script = lambda asked: "Marcus." if asked.step else Use("read_pages", {"names": ["marcus"]})
         for sent in range(20, 10_001, 20):
             await asyncio.gather(*(world.slack.say(ASKER, f"@Relay {QUESTION}", "C0SUPPORT") for _ in range(20)))
-            while len(world.slack.posts) < sent:  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
+            await relay.has_posted(sent)
             world.model.calls.clear()
             if sent % 2000 == 0:
                 sizes.append(f"{relay.megabytes():.0f}")

@@ -57,6 +57,10 @@ class Server:
         self.world.slack.observer = observe
         return posted
 
+    async def has_posted(self, count: int) -> None:
+        while len(self.world.slack.posts) < count:
+            await self.next_post()
+
     async def turn(self) -> float:
         """Seconds from the webhook's sending to the reply's arrival at Slack."""
         posted, started = self.next_post(), time.perf_counter()
