@@ -1,9 +1,11 @@
 """The outside services that the environment and relay.toml switch on. Each SDK is imported only if it is needed."""
 
 import re
+import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -15,7 +17,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.core.issues import Tracker
 from relay.core.messages import Outgoing
-from relay.core.platforms import Chat, Inbox, Pager, Platform, Platforms
+from relay.core.platforms import Chat, Inbox, Pager, Platform, Platforms, Tell
 from relay.core.pulls import CodeHost
 from relay.core.status_page import StatusPage
 from relay.core.telemetry import Telemetry
@@ -83,8 +85,11 @@ class Connections:
     code_host: CodeHost | None = None
     readers: dict[str, "Reader"] = field(default_factory=dict)
     """The monitoring systems."""
+    replicas: Journal | None = None
+    """How the others are reached, if there are any."""
 
     def connect(self, journal: Journal, changes: ChangeSink, on_reconnect: Callable[[str], None], home: Home) -> None:
+        self.replicas = journal if journal.is_shared else None
         self.add_local()
         self.add_slack(on_reconnect, home, journal.clock)
         self.add_linear()
@@ -104,7 +109,7 @@ class Connections:
         from relay.platforms.slack import SlackPlatform
         from relay.platforms.slack.surfaces import surface_at
 
-        slack = SlackPlatform(
+        slack: SlackPlatform = SlackPlatform(
             self.inbox,
             bot_token=environment["SLACK_BOT_TOKEN"] or "",
             signing_secret=environment["SLACK_SIGNING_SECRET"],
@@ -114,6 +119,7 @@ class Connections:
             on_reconnect=partial(on_reconnect, SlackPlatform.name),
             home=partial(home, SlackPlatform.name),
             clock=clock,
+            tell=self._telling(SlackPlatform.name, lambda note: slack.heed(note)),
         )
         self.add_chat(slack)
         self.link_readers.append(surface_at)
@@ -128,7 +134,7 @@ class Connections:
         from relay.platforms.linear import LinearPlatform
         from relay.platforms.linear.incoming import surface_at
 
-        self.tracker = linear = LinearPlatform(
+        linear: LinearPlatform = LinearPlatform(
             self.inbox,
             webhook_secret=environment["LINEAR_WEBHOOK_SECRET"] or "",
             api_key=environment["LINEAR_API_KEY"],
@@ -137,7 +143,9 @@ class Connections:
             api_url=environment["LINEAR_API_URL"],
             default_team=self.config.linear.team,
             trusted_guests=self.config.linear.trusted_guests,
+            tell=self._telling(LinearPlatform.name, lambda note: linear.heed(note)),
         )
+        self.tracker = linear
         self._add_remote(linear)
         self.link_readers.append(surface_at)
         self.platforms.tracker = linear.name
@@ -265,6 +273,12 @@ class Connections:
         toolbox = McpServers(servers, self.environment.variables, workspace.root)
         self.stack.push_async_callback(toolbox.close)
         return toolbox
+
+    def _telling(self, platform: str, heed: Callable[[Any], None]) -> Tell | None:
+        if not (journal := self.replicas):
+            return None
+        journal.on_shared[kind := f"{platform} note"] = heed
+        return lambda note: journal.share(kind, uuid.uuid4().hex, note, keep=timedelta(minutes=10))
 
     def add_chat(self, chat: Chat) -> None:
         self._add_remote(chat)

@@ -13,11 +13,9 @@ from relay.app.wiring import opened
 from relay.core.clock import Clock
 from relay.core.errors import Transient
 from relay.core.waiting import first_of
-from relay.engine.store.address import Address, locate_journal
 from relay.engine.store.postgres.seat import POLL_SECONDS, Seat
 from relay.web.front import Front
 from relay.workspace import Workspace
-from relay.workspace.config import load_config
 from relay.workspace.environment import Environment
 
 logger = logging.getLogger(__name__)
@@ -29,14 +27,11 @@ YIELD_SECONDS = 3
 
 class Replica:
     def __init__(self, workspace: Workspace, environment: Environment, clock: Clock) -> None:
-        config = load_config(workspace.config)
-        address = locate_journal(workspace, config, environment)
-        assert isinstance(address, Address)
         self.app: App | None = None
         """None between two terms, and while the database cannot be used."""
         self.front = Front()
         self._workspace, self._environment, self._clock = workspace, environment, clock
-        self._sharing = Sharing(workspace, config, address, clock)
+        self._sharing = Sharing(workspace, environment, clock)
         self._term = AsyncExitStack()
         self._settled = asyncio.Event()
         self._has_served = False

@@ -11,12 +11,13 @@ from relay.core.errors import Transient
 from relay.core.waiting import first_of
 from relay.engine.journal import Journal
 from relay.engine.log_copy import copy_log
-from relay.engine.store.address import Address
+from relay.engine.store.address import Address, locate_journal
 from relay.engine.store.postgres.seat import Seat
 from relay.graph.replicas.graph import ReplicatedGraph
 from relay.policy.privacy import PRIVATE_PAGE, JournalShelf
 from relay.workspace import Workspace
-from relay.workspace.config import Config
+from relay.workspace.config import load_config
+from relay.workspace.environment import Environment
 
 GRAPH_RECORDS = "graph"
 FOLLOW_SECONDS = 3
@@ -29,8 +30,12 @@ class Sharing:
     journal: Journal | None = None
     graph: ReplicatedGraph | None = None
 
-    def __init__(self, workspace: Workspace, config: Config, address: Address, clock: Clock) -> None:
-        self.config = config
+    def __init__(self, workspace: Workspace, environment: Environment, clock: Clock) -> None:
+        self.config = load_config(workspace.config)
+        """Read once, so that a mistake that someone pushes cannot stop every replica at the next take-over."""
+        address = locate_journal(workspace, self.config, environment)
+        assert isinstance(address, Address) and self.config.graph.remote
+        self.clone, self.remote = workspace.root, self.config.graph.remote
         self._workspace = workspace
         self._address = address
         self._clock = clock
@@ -58,12 +63,10 @@ class Sharing:
         return self.journal
 
     async def open_graph(self) -> ReplicatedGraph:
-        assert self.journal and self.config.graph.remote
+        assert self.journal
         if not self.graph:
             shelves = _Shelf(self, GRAPH_RECORDS), _Shelf(self, PRIVATE_PAGE)
-            self.graph = await ReplicatedGraph.join(
-                self._workspace.root, self._clock, self.config.graph.remote, *shelves
-            )
+            self.graph = await ReplicatedGraph.join(self.clone, self._clock, self.remote, *shelves)
         graph = self.graph
         graph.on_change, graph.on_problem = [], []  # Those are an earlier term's.
         graph.index.forget_watchers()

@@ -5,15 +5,22 @@ import http.client
 import logging
 import os
 import sys
+from functools import partial
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import orjson
 
 from relay.cli.lines import describe, printable
+from relay.cli.places import has_database
 from relay.core.errors import RelayError
 from relay.core.links import LINK
+from relay.core.waiting import first_of
 from relay.engine.log import Line
 from relay.workspace import Workspace, WorkspaceBusy
+
+if TYPE_CHECKING:
+    from relay.app.sharing import Sharing
 
 PREPARE_SECONDS = 1800
 """A first clone can take long, and a person at a terminal can interrupt it."""
@@ -22,6 +29,14 @@ PREPARE_SECONDS = 1800
 def converse(workspace: Workspace, text: str, person: str = "", *, command: bool = False, scratch: bool = False) -> int:
     """Returns the exit code."""
     screen = _Screen()
+    if has_database() and not scratch:
+        from relay.app import visiting
+        from relay.workspace.environment import Environment
+
+        here = partial(_here, workspace, text, person, screen, command=command, scratch=False)
+        asked = workspace, Environment(os.environ), text, person
+        asyncio.run(visiting.converse(*asked, command=command, show=screen.show, run_here=here))
+        return screen.exit_code
     try:
         with workspace.held():
             pass
@@ -65,22 +80,42 @@ def print_markdown(markdown: str) -> None:
     Console().print(Markdown(text), "")
 
 
-async def _here(workspace: Workspace, text: str, person: str, screen: _Screen, *, command: bool, scratch: bool) -> None:
+async def _here(
+    workspace: Workspace,
+    text: str,
+    person: str,
+    screen: _Screen,
+    sharing: "Sharing | None" = None,
+    *,
+    command: bool,
+    scratch: bool,
+) -> None:
     from relay.app.wiring import opened
     from relay.core.clock import Clock
     from relay.workspace.environment import Environment
 
     for name in ("relay.acts.outbox", "relay.model.model"):
         logging.getLogger(name).setLevel(logging.ERROR)  # The asker is told directly.
-    async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch) as relay:
+    async with opened(workspace, Environment(os.environ), Clock(), mirror=not scratch, sharing=sharing) as relay:
         if not command:
             await relay.prepare(PREPARE_SECONDS)
         if scratch and (problems := relay.code.problems):
             raise RelayError(" ".join(problems.values()))
         relay.start_dispatch(only="terminal")
-        async for line in relay.converse(text, person, command):
-            screen.show(line)
-        await relay.dispatcher.idle()
+
+        async def talk() -> None:
+            async for line in relay.converse(text, person, command):
+                screen.show(line)
+            await relay.dispatcher.idle()
+
+        if not sharing:
+            return await talk()
+        talking, ending = await first_of(talk(), sharing.ended())
+        if not talking.done():
+            await relay.dispatcher.drain(0)
+            raise RelayError(f"{ending.result()} The next leader finishes what was begun: see `relay log`.")
+        talking.result()
+    return None
 
 
 def _through_server(workspace: Workspace, request: dict[str, object], screen: _Screen) -> None:

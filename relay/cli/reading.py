@@ -10,6 +10,7 @@ import typer
 
 from relay.cli.lines import describe, printable, shared_view
 from relay.cli.options import HERE, JsonOption, WorkspaceOption
+from relay.cli.places import journal_of, up_to_date
 from relay.core.errors import RelayError
 from relay.engine.log import Line, read_log
 from relay.workspace import Workspace
@@ -27,7 +28,7 @@ def log(
 ) -> None:
     """Show the latest decisions."""
     latest = []
-    for line in read_log(Workspace.existing(workspace).log, newest_first=True):
+    for line in read_log(up_to_date(workspace).log, newest_first=True):
         latest.append(line)
         # Far enough back to hold the start of every turn that is shown.
         if len(latest) >= lines * 3 + 2000:
@@ -53,7 +54,7 @@ def why(
     """Show the turn behind an event, or every turn of a task."""
     from relay.engine.log_index import LogIndex, LogView
 
-    place, task = Workspace.existing(workspace), subject.strip("[]").rpartition("/")[2].removesuffix(".md").casefold()
+    place, task = up_to_date(workspace), subject.strip("[]").rpartition("/")[2].removesuffix(".md").casefold()
 
     def find(log: LogView) -> dict[str, list[Line]]:
         by_id = log.events_beginning(subject.lower()) if len(subject) >= 4 else []
@@ -109,9 +110,11 @@ def board(
     from relay.graph import Graph
     from relay.incident.overview import as_markdown, overview
 
+    root = up_to_date(workspace, pages=True).root
+
     async def read() -> str:
         clock = Clock()
-        graph = await Graph.open(Workspace.existing(workspace).root, clock, read_only=True)
+        graph = await Graph.open(root, clock, read_only=True)
         return as_markdown(await overview(graph, clock.now() - timedelta(days=days), clock.now()))
 
     print_markdown(asyncio.run(read()))
@@ -143,14 +146,19 @@ def usage(
     from relay.graph import Graph
     from relay.policy.spending import NO_TASK, spender, spending
 
-    place, since = Workspace.existing(workspace), datetime.now(UTC).date() - timedelta(days=days - 1)
+    place, since = up_to_date(workspace, pages=True), datetime.now(UTC).date() - timedelta(days=days - 1)
+    journal = place.journal if place.journal.exists() else journal_of(place)
     groups = by or [Grouping.DAY, Grouping.TASK, Grouping.PERSON]
 
     async def read() -> dict[str, list[Row]]:
         index = (await Graph.open(place.root, Clock(), read_only=True)).index
-        return {group.value: await spending(place.journal, index, group.value, since) for group in groups}
+        return {group.value: await spending(journal, index, group.value, since) for group in groups}
 
-    reports = asyncio.run(read()) if place.journal.exists() else {group.value: [] for group in groups}
+    reports = (
+        asyncio.run(read())
+        if journal != place.journal or place.journal.exists()
+        else {group.value: [] for group in groups}
+    )
     if as_json or not any(reports.values()):
         print(_json(reports) if as_json else f"No model calls in the last {days} days.")
         return

@@ -11,8 +11,8 @@ import typer
 
 from relay.cli.lines import printable
 from relay.cli.options import HERE, JsonOption, WorkspaceOption
+from relay.cli.places import up_to_date
 from relay.core.limits import REPORT_DAYS
-from relay.workspace import Workspace
 
 if TYPE_CHECKING:
     from relay.incident.report import Group, Report
@@ -39,7 +39,7 @@ def report(
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both.")
     clock = Clock()
-    index = asyncio.run(Graph.open(Workspace.existing(workspace).root, clock, read_only=True)).index
+    index = asyncio.run(Graph.open(up_to_date(workspace, pages=True).root, clock, read_only=True)).index
     found = reports.report(index.entries(Kind.TASK), index.commitments(), clock.now(), days)
     if as_json:
         print(found.model_dump_json(ensure_ascii=True))
@@ -151,7 +151,7 @@ def import_(
     except ValueError as why:
         raise typer.BadParameter(f"{why}.") from None
     redactor = Redactor(os.environ.get(name, "") for name in SECRETS)
-    place = Workspace.existing(workspace)
+    place = up_to_date(workspace, pages=True)
     outcome = asyncio.run(import_incidents(place, paths, spelling, redactor, Clock(), dry_run=dry_run))
     verb = "Would import" if dry_run else "Imported"
     for label, lines in ((verb, outcome.imported), ("Skipped", outcome.skipped), ("Note on", outcome.notes)):

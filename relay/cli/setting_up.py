@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relay.cli.options import HERE, WorkspaceOption
+from relay.cli.places import has_database, journal_of, up_to_date
 from relay.core.errors import RelayError
 from relay.workspace import Workspace
 
@@ -69,9 +70,14 @@ def sync(workspace: WorkspaceOption = HERE) -> None:
 
     from relay.core.clock import Clock
     from relay.setup import sync as team
+    from relay.workspace.config import load_config
     from relay.workspace.environment import Environment
 
-    place = Workspace.existing(workspace)
+    # A new workspace has no remote yet, and so no database.
+    shared = has_database() and load_config(Workspace.existing(workspace).config).graph.remote
+    place = up_to_date(workspace, pages=True) if shared else Workspace.existing(workspace)
+    journal = journal_of(place) if (shared or place.moved.exists()) and not place.journal.exists() else place.journal
+    database = None if isinstance(journal, Path) else journal
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("Reading {task.description}", markup=False)
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("")
@@ -84,7 +90,7 @@ def sync(workspace: WorkspaceOption = HERE) -> None:
     loop = asyncio.new_event_loop()
     try:
         outcome = loop.run_until_complete(
-            team.sync(place, sources, _ask if _at_terminal() else lambda _: False, Clock())
+            team.sync(place, sources, _ask if _at_terminal() else lambda _: False, Clock(), database)
         )
     finally:
         loop.close()
@@ -119,7 +125,8 @@ async def _examine(workspace: Workspace, report: bool) -> int:
     from relay.setup.doctor import examine
     from relay.workspace.environment import SECRETS, Environment
 
-    redactor, failures = Redactor(os.environ.get(name, "") for name in SECRETS), 0
+    secrets = [*(os.environ.get(name, "") for name in SECRETS), *Environment(os.environ).database_passwords]
+    redactor, failures = Redactor(secrets), 0
     async for finding in examine(workspace, Environment(os.environ), Clock()):
         failures += finding.status == "FAIL"
         text = f"\n{'':17}".join([finding.text, *(() if report else finding.quotes)])

@@ -1,12 +1,16 @@
-"""Commands that steer Relay with no model involved. All but `repair` and `purge` can also be said to it in chat."""
+"""Commands that steer Relay with no model involved. All but `repair`, `move` and `purge` also work in chat."""
 
+import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from relay.cli.options import HERE, WorkspaceOption
+from relay.cli.places import journal_of
 from relay.core.errors import RelayError
 from relay.workspace import Workspace
 
@@ -99,8 +103,37 @@ def repair(workspace: WorkspaceOption = HERE) -> None:
     from relay.engine import repair as repairing
 
     place = Workspace.existing(workspace)
+    if not place.journal.exists() and not isinstance(address := journal_of(place), Path):
+        from relay.engine.log_copy import copy_log
+
+        copy_log(address, place)
+        print("The journal is in PostgreSQL, which answers. Nothing was changed: for damage there, restore a backup.")
+        return
     with place.held():
         print(*repairing.repair(place.journal, place.log, Clock().now()), sep="\n")
+
+
+@app.command()
+def move(workspace: WorkspaceOption = HERE) -> None:
+    """Move the journal and the log from SQLite to RELAY_DATABASE_URL, with the work in flight. Stop Relay first."""
+    import asyncio
+
+    from relay.core.clock import Clock
+    from relay.engine.store.address import address_of
+    from relay.workspace.config import load_config
+    from relay.workspace.environment import Environment
+
+    config = load_config((place := Workspace.existing(workspace)).config)
+    if not (address := address_of(config, Environment(os.environ))):
+        raise RelayError("Set RELAY_DATABASE_URL to the database that the workspace is to move to.")
+    from relay.app import moving
+
+    with place.held():
+        if asyncio.run(moving.move(place, address, config.graph.remote or "", Clock())):
+            print(f"Moved to the schema {address.schema}. Start Relay here, and in clones of the graph's remote.")
+            print(f"The old journal is kept as {place.moved_journal}. It holds messages: delete it once all is well.")
+        else:
+            print("This folder has no journal in SQLite, so there is nothing to move. Start Relay.")
 
 
 @app.command()
@@ -109,18 +142,37 @@ def purge(
     yes: Annotated[bool, typer.Option("--yes", help="Remove it without asking.")] = False,
     workspace: WorkspaceOption = HERE,
 ) -> None:
-    """Remove a text from the pages, their history, the log and the journal. Stop Relay first."""
+    """Remove a text from the pages, their history, the log and the journal. With SQLite, stop Relay first."""
     from relay.policy import purge as purging
 
     place, text = Workspace.existing(workspace), sys.stdin.read().strip("\r\n") if text == "-" else text
-    with place.held():
-        found = purging.purge(place, text, dry_run=True)
-        print(*found or ["No page, commit, log line or open record holds that text."], sep="\n")
+    if isinstance(journal_of(place), Path):
+        with place.held():
+            found, _ = _purge(partial(purging.purge, place, text), yes=yes)
         if found:
-            print(f"It will be replaced by {purging.REPLACEMENT}. Commits get new ids, and this cannot be undone.")
-            if not yes and not (sys.stdin.isatty() and typer.confirm("Go ahead?")):
-                raise RelayError("Nothing was removed. Add --yes to remove it.")
-        # Even if nothing was found: the journal's file keeps the bytes of finished events until it is compacted.
-        purging.purge(place, text, dry_run=False)
+            print("Removed. Copies remain in the graph's remote and clones, in backups, and wherever it was posted.")
+        return
+    import asyncio
+
+    from relay.app import visiting
+    from relay.workspace.environment import Environment
+
+    run = partial(visiting.purge, place, Environment(os.environ), text)
+    found, remaining = _purge(lambda dry_run: asyncio.run(run(dry_run=dry_run)), yes=yes)
     if found:
-        print("Removed. Copies remain in the graph's remote and clones, in backups, and wherever it was posted.")
+        print("Removed. Each replica drops it at once, or else at its next start.", *remaining, sep="\n")
+        print("Copies remain in people's clones, in backups, and wherever it was posted.")
+
+
+def _purge(run: Callable[..., list[str]], *, yes: bool) -> tuple[list[str], list[str]]:
+    """What the look says, and what the removal does."""
+    from relay.policy.purge import REPLACEMENT
+
+    found = run(dry_run=True)
+    print(*found or ["No page, commit, log line or open record holds that text."], sep="\n")
+    if found:
+        print(f"It will be replaced by {REPLACEMENT}. Commits get new ids, and this cannot be undone.")
+        if not yes and not (sys.stdin.isatty() and typer.confirm("Go ahead?")):
+            raise RelayError("Nothing was removed. Add --yes to remove it.")
+    # Even if nothing was found: the journal's file keeps the bytes of finished events until it is compacted.
+    return found, run(dry_run=False)

@@ -1,9 +1,9 @@
 """What an outside service can do. Nothing above `core` knows more of one than this, except its own folder."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from relay.core.charts import Picture
 from relay.core.errors import RelayError
@@ -63,6 +63,10 @@ class Inbox(Protocol):
         """Across restarts, and for as long as an event's key."""
 
     def remembers(self, fact: str) -> bool: ...
+
+
+Tell: TypeAlias = Callable[[Any], Awaitable[None]]
+"""Passes a note in JSON to the `heed` of this adapter on every replica: a webhook reaches only one of them."""
 
 
 class Platform(Protocol):

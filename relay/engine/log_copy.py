@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -20,6 +21,7 @@ from relay.engine.store.protocol import LINES_AT_ONCE, Head, SharedStore
 from relay.workspace import Workspace
 
 SET_ASIDE = "not-in-database"
+PATIENCE_SECONDS = 10
 _COMPARED = 2000
 """How far back a line is sought that the files and the database have in common."""
 
@@ -35,14 +37,14 @@ class _Note:
 
 class LogCopy:
     def __init__(self, workspace: Workspace, store: SharedStore) -> None:
-        self._folder, self._index = workspace.log, workspace.log_index
+        self._workspace, self._folder = workspace, workspace.log
         self._store = store
         self._id = uuid.uuid4().hex
         self._writer = LogWriter(self._folder)
 
-    def catch_up(self, head: Head, known: Sequence[tuple[int, bytes]] = ()) -> None:
+    def catch_up(self, head: Head, known: Sequence[tuple[int, bytes]] = (), patience: float = PATIENCE_SECONDS) -> None:
         """`known` are consecutive lines, which need not be fetched again."""
-        with self._locked() as note:
+        with self._locked(patience) as note:
             if not (position := self._writer.position()):
                 note.edited = head.edited
             if known and known[0][0] <= position + 1:
@@ -54,7 +56,8 @@ class LogCopy:
                 self._replace(dict(rows))
                 after = rows[-1][0]
             if note.purged < head.purged:
-                delete_index(self._index)  # A name or a key in it may hold the text.
+                delete_index(self._workspace.log_index)  # A name or a key in it may hold the text.
+                self._workspace.moved_journal.unlink(missing_ok=True)
                 shutil.rmtree(self._folder / SET_ASIDE, ignore_errors=True)
             note.edited, note.purged = max(note.edited, head.edited), max(note.purged, head.purged)
 
@@ -99,14 +102,14 @@ class LogCopy:
                     return
 
     @contextmanager
-    def _locked(self) -> Iterator[_Note]:
+    def _locked(self, patience: float = PATIENCE_SECONDS) -> Iterator[_Note]:
         self._folder.mkdir(exist_ok=True)
         with os.fdopen(os.open(self._folder / ".copied", os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as file:
 
             def save() -> None:
                 os.pwrite(file.fileno(), orjson.dumps(note).ljust(128), 0)
 
-            fcntl.flock(file, fcntl.LOCK_EX)
+            _lock(file.fileno(), patience)
             note = _Note()
             with suppress(ValueError, TypeError):
                 note = _Note(**orjson.loads(file.read()))
@@ -121,13 +124,24 @@ class LogCopy:
 
 def copy_log(address: Address, workspace: Workspace) -> None:
     """Files that disagree with the database are left for the next start, which also has to tell the admins."""
-    with closing(open_shared_store(address)) as store, suppress(RelayError):
+    with closing(open_shared_store(address)) as store, suppress(RelayError, OSError):
         if (copy := LogCopy(workspace, store)).surplus() == []:
             copy.catch_up(store.head())
 
 
 def row_of(line: Line) -> bytes:
     return orjson.dumps({name: value for name, value in line.items() if name != "seq"})
+
+
+def _lock(file: int, patience: float) -> None:
+    """A command that someone has suspended may hold it for days."""
+    deadline = time.monotonic() + patience
+    while True:
+        with suppress(BlockingIOError):
+            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if time.monotonic() > deadline:
+            raise TimeoutError("another process is writing the files of the log")
+        time.sleep(0.002)
 
 
 def _number(row: bytes) -> int:

@@ -119,7 +119,7 @@ class SharedDatabase(Database):
     def _write_files(self, news: News) -> None:
         try:
             if news.head.stamp != self._head.stamp or self._log_fault:
-                self._copy.catch_up(news.head, news.lines)
+                self._copy.catch_up(news.head, news.lines, 0 if self._log_fault else 0.2)
             self._log_fault = ""
         except (OSError, RelayError, Transient) as error:
             if self._log_fault != (fault := str(error)):

@@ -14,9 +14,11 @@ from relay.core.text import literal
 from relay.engine.log import log_files
 from relay.engine.log_index import delete_index
 from relay.engine.store import rewrite_values
+from relay.engine.store.address import Location
 from relay.graph.cache import delete_cache
 from relay.graph.private import Kept
 from relay.graph.purge import find_text, purge_private_page, purge_text
+from relay.graph.replicas.ledger import Head, Parcel, Purged, Pushed
 from relay.workspace import Workspace
 
 REPLACEMENT = "[purged]"
@@ -25,17 +27,15 @@ SHORTEST = 6
 _STRUCTURE = frozenset({"at", "kind", "event", "turn", "key", "intent", "sender", "audience", "type", "stop_reason"})
 """The fields whose values are Relay's own, and without which a record could not be read."""
 _PRIVATE_PAGE = {item.name for item in fields(Kept)}
+_OF_GIT = [{item.name for item in fields(shape)} for shape in (Head, Parcel, Pushed, Purged)]
+"""Ids of commits and packed objects, in which a text stands only by chance."""
 _FROM_THE_MODEL = ("arguments", "input")
 
 
 def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
     """Returns where the text was found. The caller holds the workspace."""
-    if len(text.strip()) < SHORTEST or text in REPLACEMENT:
-        raise RelayError(f"Give at least {SHORTEST} characters, so that only what you mean is removed.")
-    # A desk holds events as JSON, and a post is Markdown, so the text can also stand there escaped.
-    forms = (form for plain in (text, literal(text)) for form in (plain, orjson.dumps(plain).decode()[1:-1]))
-    spellings = re.compile("|".join(map(re.escape, forms)))
-    change = partial(_changed_json, partial(spellings.sub, REPLACEMENT))
+    require_purgeable(text)
+    change = _erasing(text)
     if not dry_run:
         delete_cache(workspace.page_cache)
     found = find_text(workspace.root, text)
@@ -47,10 +47,25 @@ def purge(workspace: Workspace, text: str, *, dry_run: bool) -> list[str]:
             found.append(f"The record of {path.stem} holds it")
             if not dry_run:
                 write_whole(path, record)
-    change_row = partial(_changed_row, change, text)
-    if workspace.journal.exists() and (count := rewrite_values(workspace.journal, change_row, dry_run=dry_run)):
-        found.append(f"The journal holds it in {count} of its rows")
-    return found
+    return found + (purge_rows(workspace.journal, text, dry_run=dry_run) if workspace.journal.exists() else [])
+
+
+def require_purgeable(text: str) -> None:
+    if len(text.strip()) < SHORTEST or text in REPLACEMENT:
+        raise RelayError(f"Give at least {SHORTEST} characters, so that only what you mean is removed.")
+
+
+def purge_rows(journal: Location, text: str, *, dry_run: bool) -> list[str]:
+    """In PostgreSQL they include the log and the fixes' records, and each replica's files follow."""
+    count = rewrite_values(journal, partial(_changed_row, _erasing(text), text), dry_run=dry_run)
+    return [f"The journal holds it in {count} of its rows"] if count else []
+
+
+def _erasing(text: str) -> Callable[[bytes], bytes]:
+    # A desk holds events as JSON, and a post is Markdown, so the text can also stand there escaped.
+    forms = (form for plain in (text, literal(text)) for form in (plain, orjson.dumps(plain).decode()[1:-1]))
+    spellings = re.compile("|".join(map(re.escape, forms)))
+    return partial(_changed_json, partial(spellings.sub, REPLACEMENT))
 
 
 def _purge_log(workspace: Workspace, change: Callable[[bytes], bytes], *, dry_run: bool) -> list[str]:
@@ -68,7 +83,10 @@ def _purge_log(workspace: Workspace, change: Callable[[bytes], bytes], *, dry_ru
 
 
 def _changed_row(change: Callable[[bytes], bytes], text: str, stored: bytes) -> bytes:
-    if not (isinstance(value := orjson.loads(stored), dict) and value.keys() == _PRIVATE_PAGE):
+    keys = value.keys() if isinstance(value := orjson.loads(stored), dict) else None
+    if keys in _OF_GIT:
+        return stored
+    if keys != _PRIVATE_PAGE:
         return change(stored)
     return stored if (page := purge_private_page(value, text, REPLACEMENT)) == value else orjson.dumps(page)
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from datetime import UTC, timedelta
+from itertools import takewhile
 from pathlib import Path
 
 import orjson
@@ -10,10 +11,11 @@ import orjson
 from relay.core.files import write_whole
 from relay.engine.journal import Journal
 from relay.engine.log import Line, log_files, without_content
+from relay.engine.store.protocol import LINES_AT_ONCE, ReplaceLine
 
 logger = logging.getLogger(__name__)
 
-_DONE = "expired days"
+_DONE, _THROUGH = "expired days", "expired through"
 _QUOTING = {"change": "summary", "problem": "why", "waiting": "why", "first_look": "why"}
 """By kind of line, a field that is no secret from the team, but can quote a person, a page or a service's error."""
 
@@ -21,6 +23,9 @@ _QUOTING = {"change": "summary", "problem": "why", "waiting": "why", "first_look
 async def expire_texts(journal: Journal, folder: Path, days: int) -> None:
     """A day's file is read again only if it has changed since, as when a backup was put in its place."""
     oldest_kept = journal.clock.now().astimezone(UTC).date() - timedelta(days=days)
+    if journal.is_shared:
+        await _expire_rows(journal, folder, oldest_kept.isoformat())
+        return
     before, done = journal.get(_DONE) or {}, {}
     for path in log_files(folder):
         if path.stem < oldest_kept.isoformat():
@@ -31,6 +36,17 @@ async def expire_texts(journal: Journal, folder: Path, days: int) -> None:
     if done != before:
         batch = journal.batch()
         batch.put(_DONE, "", done)
+        await journal.commit(batch)
+
+
+async def _expire_rows(journal: Journal, folder: Path, oldest_kept: str) -> None:
+    """Every replica's files follow the rows."""
+    while rows := await journal.lines(journal.get(_THROUGH) or 0, LINES_AT_ONCE):
+        if not (old := list(takewhile(lambda row: orjson.loads(row[1])["at"] < oldest_kept, rows))):
+            return
+        batch = journal.batch()
+        batch.writes += [ReplaceLine(seq, new) for seq, row in old if (new := _cleaned(folder, row).rstrip()) != row]
+        batch.put(_THROUGH, "", old[-1][0])
         await journal.commit(batch)
 
 

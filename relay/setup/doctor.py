@@ -17,6 +17,7 @@ from relay.graph.remote import examine_remote
 from relay.platforms.slack import SlackPlatform
 from relay.policy.directory import Directory
 from relay.setup.connections import open_library, open_linear, open_slack
+from relay.setup.database import examine_database
 from relay.setup.findings import EXPECTED, Finding, findings_of, tried
 from relay.setup.manifest import manifest_scopes
 from relay.setup.models import examine_models
@@ -44,7 +45,16 @@ async def examine(workspace: Workspace, environment: Environment, clock: Clock) 
         yield Finding("FAIL", "workspace", f"{error} The other checks wait for this one.")
         return
     doctor = _Doctor(workspace, config, environment, graph)
-    checks = (doctor.workspace, doctor.graph, doctor.admins, doctor.model, doctor.slack, doctor.linear, doctor.code)
+    checks = (
+        doctor.workspace,
+        doctor.database,
+        doctor.graph,
+        doctor.admins,
+        doctor.model,
+        doctor.slack,
+        doctor.linear,
+        doctor.code,
+    )
     async with AsyncExitStack() as stack:
         stack.push_async_callback(graph.close)
         optional = OptionalServices(workspace, config, environment, clock, stack)
@@ -82,6 +92,10 @@ class _Doctor:
             yield await tried("workspace", asyncio.to_thread(self._check_journal), "The journal is sound.")
         if not self._environment.secrets and (workspace.root / ".env").exists():
             yield Finding("warn", "workspace", "No secret is set. Fill in .env, then run `set -a; . ./.env; set +a`.")
+
+    async def database(self) -> AsyncIterator[Finding]:
+        async for finding in examine_database(self._workspace, self._config, self._environment):
+            yield finding
 
     async def graph(self) -> AsyncIterator[Finding]:
         index = self._graph.index

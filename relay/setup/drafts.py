@@ -1,6 +1,7 @@
 """Turning what is known of a person into edits that leave everything a person wrote, changed or removed alone."""
 
 import re
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from relay.core.errors import RelayError
 from relay.core.files import write_whole
+from relay.engine.store import open_store
+from relay.engine.store.address import SYNC_MEMORY, Address
+from relay.engine.store.protocol import ShareRecord
 from relay.graph import ID_KEYS, Append, Create, Kind, Operation, Page, Replace, SetField
 from relay.setup.roster import Person
 
@@ -27,14 +31,24 @@ class Memory(BaseModel):
     """For each doubt, the label of the person chosen, or nothing for someone else."""
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, database: Address | None = None) -> Self:
+        """A file that was written before the workspace had a database counts until the next save."""
+        if database:
+            with closing(open_store(database)) as store:
+                if found := store.records(SYNC_MEMORY, 0):
+                    return cls.model_validate_json(found[0].value)
         try:
             return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
         except ValidationError:
             raise RelayError(f"{path} is damaged. Delete it: no page is changed by that.") from None
 
-    def save(self, path: Path) -> None:
-        write_whole(path, self.model_dump_json().encode())
+    def save(self, path: Path, database: Address | None = None) -> None:
+        if not database:
+            write_whole(path, self.model_dump_json().encode())
+            return
+        with closing(open_store(database)) as store:
+            store.write([ShareRecord(SYNC_MEMORY, "", self.model_dump_json().encode())])
+        path.unlink(missing_ok=True)
 
 
 def new_page(person: Person) -> tuple[list[Operation], Drafted]:

@@ -9,6 +9,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.messages import Profile
 from relay.core.retry import retrying
+from relay.engine.store.address import Address
 from relay.graph import ID_KEYS, Graph, Kind, page_name
 from relay.graph.changes import draft
 from relay.graph.names import new_path
@@ -75,9 +76,11 @@ async def read_sources(
     return sources
 
 
-async def sync(workspace: Workspace, sources: Sources, choose: Choose, clock: Clock) -> Outcome:
-    memory_file, outcome = workspace.state / "sync.json", Outcome(problems=list(sources.problems))
-    memory, store = Memory.load(memory_file), Store(Repository(workspace.root, clock))
+async def sync(
+    workspace: Workspace, sources: Sources, choose: Choose, clock: Clock, database: Address | None = None
+) -> Outcome:
+    memory_file, outcome = workspace.sync_memory, Outcome(problems=list(sources.problems))
+    memory, store = Memory.load(memory_file, database), Store(Repository(workspace.root, clock))
     graph = await Graph.open(workspace.root, clock, read_only=True)
     try:
         wait_for(await graph.conflicts())
@@ -109,7 +112,7 @@ async def sync(workspace: Workspace, sources: Sources, choose: Choose, clock: Cl
     if edits:
         subject = f"Sync {len(edits)} team page{'s' * (len(edits) > 1)}"
         outcome.left_to_server = await asyncio.to_thread(write_pages, workspace, store, edits, "sync", subject)
-    memory.save(memory_file)
+    memory.save(memory_file, database)
     return outcome
 
 

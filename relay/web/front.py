@@ -70,5 +70,5 @@ class Front:
             state = "failing" if self.is_cut_off else "not connected yet"
             parts = {"status": "failing", "journal": state, "database": state, "role": "none"}
             return web.json_response(parts, status=503)
-        why = "Relay cannot use its database." if self.is_cut_off else "Relay is starting."
+        why = "Relay cannot use its database." if self.is_cut_off else "Relay is starting or stopping."
         return web.json_response({"error": f"{why} Send it again."}, status=503, headers={"Retry-After": "2"})

@@ -38,6 +38,7 @@ class Workspace:
         self.log_index = self.state / "log-index.db"
         self.page_cache = self.state / "pages.cache"
         self.mirrors = self.state / "code"
+        self.sync_memory = self.state / "sync.json"
         self.fixes = self.state / "fixes"
         self.witness = self.root / ".git" / "relay-has-run"
         """Says that there was a journal, also after `git clean` has removed both it and the log."""

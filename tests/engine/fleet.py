@@ -7,8 +7,11 @@ import sys
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import aiohttp
+from typer.testing import CliRunner
 
 from relay.app.replica import Replica
+from relay.cli import app
+from relay.core.errors import RelayError, Transient
 from relay.core.git import git
 from relay.engine.log import read_log
 from relay.workspace import Workspace
@@ -56,6 +59,14 @@ class Fleet:
     async def led_by(self, replica):
         await until(lambda: replica.leads, PATIENCE)
         self.world.relay = replica.app
+
+    async def run(self, name, *words, code=0, **variables):
+        """A command in that folder, on a thread. Gives what it printed."""
+        arguments = [*words, "--workspace", str(self.folder(name).root)]
+        ran = await asyncio.to_thread(CliRunner().invoke, app, arguments, env=self.environment() | variables)
+        assert ran.exit_code == code, (ran.output, ran.exception)
+        assert isinstance(ran.exception, RelayError | Transient | SystemExit | None), ran.exception
+        return ran.output + str(ran.exception or "")
 
     async def spawn(self, name):
         """`relay serve`, as a process."""

@@ -144,4 +144,6 @@ def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
 
 def _extract(objects: Objects, blobs: list[str], first_id: int) -> str:
     command = [sys.executable, "-I", "-S", terms.__file__, str(first_id)]
-    return subprocess.run(command, input=objects.batch(blobs), stdout=subprocess.PIPE, check=True).stdout.decode()
+    needed = {name: value for name, value in os.environ.items() if name.startswith(("LD_", "DYLD_"))}  # No secret.
+    done = subprocess.run(command, input=objects.batch(blobs), stdout=subprocess.PIPE, check=True, env=needed)
+    return done.stdout.decode()

@@ -9,6 +9,9 @@ from relay.workspace import Workspace
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
 
+SYNC_MEMORY = "sync memory"
+"""The record that takes the place of `Workspace.sync_memory`."""
+
 
 @dataclass(frozen=True)
 class Address:

@@ -157,6 +157,11 @@ class SqliteStore:
         names = (by, *_SUMS[:-1], "unpriced_calls")
         return [dict(zip(names, row, strict=True)) for row in self._read(query, first.isoformat(), last.isoformat())]
 
+    def rows(self, table: str, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        """In the order of their writing."""
+        with self._translated():
+            yield from self._reader.execute(f"SELECT {', '.join(columns)} FROM {table} ORDER BY rowid")
+
     def rewrite(self, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
         self.verify()
         db, update = self._writer, "UPDATE {0} SET {1} = changed({1}) WHERE {1} != changed({1})"

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from aiohttp import web
 
+from relay.core.codec import from_json, to_json
+from relay.core.details import Detail
 from relay.core.errors import RelayError
 from relay.core.events import Event, File, Ignored, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
-from relay.core.platforms import Inbox
+from relay.core.platforms import Inbox, Tell
 from relay.core.surfaces import Surface
 from relay.platforms.bodies import MalformedBody
 from relay.platforms.linear import api, queries
@@ -45,7 +48,9 @@ class LinearPlatform(LinearTracker):
         api_url: str | None = None,
         default_team: str | None = None,
         trusted_guests: Sequence[str] = (),
+        tell: Tell | None = None,
     ) -> None:
+        self._tell = tell
         self._inbox = inbox
         self._webhook_secret = (webhook_secret or "").strip()
         self.polling = not self._webhook_secret
@@ -170,9 +175,18 @@ class LinearPlatform(LinearTracker):
             events.append(event)
         return sorted(events, key=lambda event: event.at)
 
+    def heed(self, note: str | dict[str, Any]) -> None:
+        """An issue has changed, or a session was delivered."""
+        if isinstance(note, str):
+            self._directory.issue_changed(note)
+        else:
+            self._sessions.note(from_json(Event, note))
+
     async def _receive(self, payload: Envelope) -> None:
         if isinstance(payload, IssueEvent):
             self._directory.issue_changed(payload.data.id)
+            if self._tell:
+                await self._tell(payload.data.id)
         events = events_of(payload)
         if isinstance(events, Ignored):
             await self._inbox.ignore(self.name, events.why)
@@ -180,6 +194,8 @@ class LinearPlatform(LinearTracker):
         self._sessions.note(events[0])
         for event in events:
             await self._inbox.accept(event)
+        if self._tell and "session" in events[0].handle:  # Its key is taken by now, so the note needs no text.
+            await self._tell(to_json(replace(events[0], text="", files=(), detail=Detail())))
 
     async def _issue_at(self, surface: Surface, *, fresh: bool = False) -> Node:
         key = _key_in(surface)

@@ -10,7 +10,7 @@ from relay.core.charts import Picture
 from relay.core.clock import Clock
 from relay.core.events import Audience, Event, File, Ignored, Intent, Sender
 from relay.core.messages import ActKey, Message, Outgoing, Place, Posted, Profile
-from relay.core.platforms import Inbox
+from relay.core.platforms import Inbox, Tell
 from relay.core.surfaces import Surface
 from relay.platforms.slack import commands, files, inbound
 from relay.platforms.slack.api import Api, Refused
@@ -39,12 +39,14 @@ class SlackPlatform:
         on_reconnect: Callable[[], None],
         home: Home | None = None,
         clock: Clock | None = None,
+        tell: Tell | None = None,
     ) -> None:
         self._api = Api(bot_token, api_url)
         self._directory = Directory(self._api, team_channels)
         self._history = History(self._api, self._directory)
         self._poster = Poster(self._api, self._directory, self._history)
-        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret, home, clock or Clock())
+        self._receiver = Receiver(inbox, self._api, self._directory, signing_secret, home, clock or Clock(), tell)
+        self.heed = self._receiver.heed
         self._channels = Channels(self._api, self._directory)
         self._app_token = app_token
         self._on_reconnect = on_reconnect

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 from urllib.parse import parse_qsl
@@ -17,7 +17,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event, Ignored, Sender
 from relay.core.messages import Outgoing
-from relay.core.platforms import Inbox
+from relay.core.platforms import Inbox, Tell
 from relay.incident.declaring.slash_words import Draft, needs_form
 from relay.platforms.bodies import MalformedBody, parse_body
 from relay.platforms.slack import approvals, commands, inbound, wire
@@ -29,8 +29,14 @@ MESSAGE_EVENTS = ("message", "app_mention")
 USER_EVENTS = {"team_join": Directory.user_joined, "user_change": Directory.user_changed}
 CHANNEL_EVENTS = ("member_joined_channel", "member_left_channel", "channel_shared")
 HOME_EVENT = "app_home_opened"
+_LESSONS: dict[str, Callable[[Directory, str], None]] = {
+    **USER_EVENTS,
+    "channel": Directory.channel_changed,
+    "private": lambda directory, channel: directory.private.add(channel),
+}
 _WEB_FORM = re.compile(rb"\w+=")
 
+Note: TypeAlias = tuple[str, ...]
 Home: TypeAlias = Callable[[str], Awaitable[Outgoing]]
 """From a user's id to what their Home tab shows."""
 
@@ -43,7 +49,14 @@ class NotStored(Exception):
 
 class Receiver:
     def __init__(
-        self, inbox: Inbox, api: Api, directory: Directory, signing_secret: str | None, home: Home | None, clock: Clock
+        self,
+        inbox: Inbox,
+        api: Api,
+        directory: Directory,
+        signing_secret: str | None,
+        home: Home | None,
+        clock: Clock,
+        tell: Tell | None = None,
     ) -> None:
         self._inbox = inbox
         self._api = api
@@ -54,6 +67,8 @@ class Receiver:
         self._clock = clock
         self._departures: dict[str, Event] = {}
         self._showing = Background()
+        self._tell = tell
+        self._notes: list[Note] = []
 
     async def close(self) -> None:
         await self._showing.close()
@@ -76,10 +91,21 @@ class Receiver:
         return web.Response()
 
     async def receive(self, payload: wire.Json) -> None:
-        await self.store(self._translate(payload))
+        notes = self._notes = []
+        await self.store(self._translate(payload), notes)
 
-    async def store(self, outcome: Event | Ignored) -> None:
+    def heed(self, note: Sequence[str]) -> None:
+        _LESSONS[note[0]](self._directory, note[1])
+
+    def _learn(self, *note: str) -> None:
+        self.heed(note)
+        self._notes.append(note)
+
+    async def store(self, outcome: Event | Ignored, notes: Sequence[Note] = ()) -> None:
         try:
+            if self._tell:
+                for note in notes:
+                    await self._tell(note)
             if isinstance(outcome, Ignored):
                 await self._inbox.ignore("slack", outcome.why)
             else:
@@ -122,23 +148,23 @@ class Receiver:
             return self._home_opened(wire.HomeEvent.model_validate(callback.event))
         if kind in USER_EVENTS:
             account = wire.UserEvent.model_validate(callback.event).user
-            USER_EVENTS[kind](self._directory, account.id)
+            self._learn(kind, account.id)
             if account.deleted:
                 # Slack goes on reporting changes to a deactivated account. They all get the first one's key.
                 departure = inbound.departure(account.id, account.updated or callback.event_time)
                 return self._departures.setdefault(account.id, departure)
             self._departures.pop(account.id, None)
         elif kind in CHANNEL_EVENTS:
-            self._directory.channel_changed(wire.ChannelEvent.model_validate(callback.event).channel)
+            self._learn("channel", wire.ChannelEvent.model_validate(callback.event).channel)
         else:
             return Ignored(f"an event of type {kind[:80]}, which Relay does not use")
         return Ignored(f"a {kind} event, which only refreshes the directory")
 
     def _message(self, received: wire.MessageEvent, callback: wire.Callback) -> Event | Ignored:
         if received.subtype.startswith(("channel_", "group_")):  # Renamed, made private, joined and so on.
-            self._directory.channel_changed(received.channel)
-        if received.channel_type in ("group", "mpim"):
-            self._directory.private.add(received.channel)
+            self._learn("channel", received.channel)
+        if received.channel_type in ("group", "mpim") and received.channel not in self._directory.private:
+            self._learn("private", received.channel)
         event = inbound.event_of(received)
         if isinstance(event, Ignored):
             return event

@@ -40,6 +40,7 @@ CREATE TABLE events (
     handed_over bigint
 );
 CREATE INDEX ON events (state, handed_over) WHERE state != 'done';
+CREATE INDEX ON events (accepted) WHERE state = 'done';
 CREATE TABLE steps (seq bigserial, turn bytea NOT NULL, name bytea NOT NULL, result bytea NOT NULL);
 CREATE UNIQUE INDEX ON steps (turn, sha256(name));
 CREATE TABLE log (seq bigint PRIMARY KEY, line bytea NOT NULL, edited bigint);
@@ -49,12 +50,14 @@ CREATE TABLE records (
 );
 CREATE UNIQUE INDEX ON records (sha256(kind), sha256(key));
 CREATE INDEX ON records (shared) WHERE shared IS NOT NULL;
+CREATE INDEX ON records (expires) WHERE expires IS NOT NULL;
 CREATE TABLE spend (
     turn bytea, day date, model bytea, person bytea, task bytea,
     calls bigint, input bigint, output bigint, cache_read bigint, cache_write bigint, seconds float8,
     cost float8, counted float8
 );
 CREATE UNIQUE INDEX ON spend (turn, day, sha256(model), sha256(person));
+CREATE INDEX ON spend (day);
 CREATE TABLE daily_spend (day date, person bytea, counted float8);
 CREATE UNIQUE INDEX ON daily_spend (day, sha256(person));
 CREATE FUNCTION begin_write(writer text, its_number bigint, its_epoch bigint) RETURNS void LANGUAGE plpgsql AS $$

@@ -22,6 +22,7 @@ _WORKSPACE = "'head'::regclass::oid"
 _LEAD, _SERVING = LOCKS + 1, LOCKS + 2
 _HOLDERS = f"""FROM pg_locks WHERE locktype = 'advisory' AND granted AND objid = {_WORKSPACE} AND objsubid = 2
                AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND classid = """
+COMPANY = f"SELECT (SELECT count(*) {_HOLDERS} {_SERVING}), (SELECT count(*) {_HOLDERS} {_LEAD})"
 # By the clock too, so that a database which was restored from a backup gives out no number twice.
 _NEXT = "greatest(stamp + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)"
 
@@ -63,8 +64,7 @@ class Seat:
 
     async def company(self) -> tuple[int, bool]:
         """How many replicas serve, and whether any process leads."""
-        counts = ", ".join(f"(SELECT count(*) {_HOLDERS} {lock})" for lock in (_SERVING, _LEAD))
-        [(serving, leading)] = await self._ask(f"SELECT {counts}")
+        [(serving, leading)] = await self._ask(COMPANY)
         return serving, bool(leading)
 
     async def listen(self) -> None:

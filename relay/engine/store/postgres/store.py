@@ -187,13 +187,12 @@ class PostgresStore:
 
     def rewrite(self, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
         """In many short commits, between which standbys go on storing events."""
-        counts = {table: self._rewrite(table, change, dry_run=dry_run) for table in JSON_COLUMNS}
+        count = sum(self._rewrite(table, change, dry_run=dry_run) for table in JSON_COLUMNS)
         if not dry_run:
             self._commit(lambda _: ["UPDATE head SET purged = stamp"], ANSWER_SECONDS)
-            # Deleted rows stay in a table's file until it is written anew. The log is large, and has none of its own.
-            for table in (table for table, count in counts.items() if count or table != "log"):
-                self._writer.ask(f"VACUUM FULL {table}", seconds=None)
-        return sum(counts.values())
+            # Old values stay in a table's file until it is written anew.
+            self._writer.ask(f"VACUUM FULL {', '.join(JSON_COLUMNS)}", seconds=None)
+        return count
 
     def _rewrite(self, table: str, change: Callable[[bytes], bytes], *, dry_run: bool) -> int:
         column, count, after = JSON_COLUMNS[table], 0, 0
