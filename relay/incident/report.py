@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from statistics import median
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from relay.core.severity import Severity
 from relay.graph import Entry, Kind, Record
@@ -21,14 +21,13 @@ _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 class _Shape(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True)
 
 
 class Incident(_Shape):
     name: str
     title: str
-    severity: Severity | None
-    """Null only for an imported incident that had none"""
+    severity: Severity | None = Field(description="Null only for an imported incident that had none")
     status: str
     commander: str
     services: list[str]
@@ -37,17 +36,14 @@ class Incident(_Shape):
     detected: datetime | None
     mitigated: datetime | None
     resolved: datetime | None
-    minutes_to_mitigate: int | None
-    """From `started`, else `detected`. Null when unknown"""
+    minutes_to_mitigate: int | None = Field(description="From `started`, else `detected`. Null when unknown")
     minutes_to_resolve: int | None
 
 
 class Group(_Shape):
-    name: str | None
-    """The severity, service or cause. Null for the incidents that have none"""
+    name: str | None = Field(description="The severity, service or cause. Null for the incidents that have none")
     count: int
-    median_minutes_to_mitigate: int | None
-    """Of the incidents for which it is known"""
+    median_minutes_to_mitigate: int | None = Field(description="Of the incidents for which it is known")
     median_minutes_to_resolve: int | None
     incidents: list[str]
 
@@ -55,8 +51,7 @@ class Group(_Shape):
 class OverdueAction(_Shape):
     task: str
     what: str
-    owner: str
-    """Empty for Relay"""
+    owner: str = Field(description="Empty for Relay")
     due: datetime
     days_overdue: int
     issue: str
@@ -70,15 +65,12 @@ class Doubt(_Shape):
 class Report(_Shape):
     since: datetime | None
     until: datetime
-    incidents: list[Incident]
-    """Newest first"""
+    incidents: list[Incident] = Field(description="Newest first")
     by_severity: list[Group]
     by_service: list[Group]
     repeat_causes: list[Group]
-    overdue_actions: list[OverdueAction]
-    """Whenever their incident was"""
-    warnings: list[Doubt]
-    """What was left out or could not be counted"""
+    overdue_actions: list[OverdueAction] = Field(description="Whenever their incident was")
+    warnings: list[Doubt] = Field(description="What was left out or could not be counted")
 
 
 def report(

@@ -14,9 +14,7 @@ from relay.model.history import tool_definition
 
 
 class Tool(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     @cache

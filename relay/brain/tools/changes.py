@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from relay.brain.calls.call import Call
 from relay.brain.calls.tool import Tool
 from relay.core.errors import RelayError
@@ -25,8 +27,7 @@ class WhatChanged(Tool):
 
     report: str
     service: str = ""
-    onset: str = ""
-    """When it began"""
+    onset: str = Field(default="", description="When it began")
 
     async def run(self, call: Call, uses: ChangeTools) -> str:
         try:

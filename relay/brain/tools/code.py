@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from relay.brain.calls.call import Call
 from relay.brain.calls.tool import Tool
 from relay.brain.desk.code_notes import commit_row, owners_note, ranges_of
@@ -89,8 +91,7 @@ class Locate(Tool):
     """Start here for any fault. From a report, stack trace, log line or alert to the likely files and lines. These
     are leads: read them before you conclude."""
 
-    report: str
-    """The report's own words, plus terms that the code might use"""
+    report: str = Field(description="The report's own words, plus terms that the code might use")
 
     async def run(self, call: Call, uses: CodeTools) -> str:
         code = uses.code.at(call.work.outlook.heads)
@@ -104,8 +105,7 @@ class SearchCode(Tool):
     """Find the lines that contain a text, in all repositories."""
 
     pattern: str
-    path: str = ""
-    """A folder, file or glob"""
+    path: str = Field(default="", description="A folder, file or glob")
     regex: bool = False
 
     async def run(self, call: Call, uses: CodeTools) -> str:
@@ -128,8 +128,7 @@ class ReadCode(Tool):
     path: str
     start: int = 1
     end: int = 0
-    symbol: str = ""
-    """A function or class; then path may be empty"""
+    symbol: str = Field(default="", description="A function or class; then path may be empty")
     commit: str = ""
 
     async def run(self, call: Call, uses: CodeTools) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from pydantic import Field
+
 from relay import graph
 from relay.brain.calls.call import Call
 from relay.brain.calls.tool import Action, Tool
@@ -30,16 +32,12 @@ class Commitment(Action):
     when due, and stays open until you close it."""
 
     task: str = ""
-    id: str = ""
-    """C2, to change it"""
+    id: str = Field(default="", description="C2, to change it")
     what: str = ""
-    owner: str = ""
-    """Default: you"""
+    owner: str = Field(default="", description="Default: you")
     to: str = ""
-    by: str = ""
-    """30m, 2d, date or ISO time. A new one needs this or after"""
-    after: str = ""
-    """C1, mitigated or resolved"""
+    by: str = Field(default="", description="30m, 2d, date or ISO time. A new one needs this or after")
+    after: str = Field(default="", description="C1, mitigated or resolved")
     state: Literal["kept", "dropped"] | None = None
     action_item: bool = False
 

@@ -48,11 +48,11 @@ class WriteFix(Action):
 
     task: str = Field(min_length=1)
     title: str = Field(min_length=1, max_length=200)
-    brief: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
-    """Cause, evidence, change, how to test"""
+    brief: str = Field(
+        min_length=1, max_length=limits.MESSAGE_CHARS, description="Cause, evidence, change, how to test"
+    )
     repository: str = ""
-    revert: str = ""
-    """A commit"""
+    revert: str = Field(default="", description="A commit")
 
     async def run(self, call: Call, uses: FixTools) -> str:
         event, task = call.work.event, call.task(self.task)

@@ -51,14 +51,11 @@ class WriteIssue(Action):
     key: str = ""
     title: str = Field(default="", max_length=250)
     description: str = Field(default="", max_length=limits.MESSAGE_CHARS)
-    state: str = ""
-    """A name, or started, completed, canceled"""
+    state: str = Field(default="", description="A name, or started, completed, canceled")
     priority: Literal["urgent", "high", "medium", "low", "none"] | None = None
     assignee: str = ""
-    due: str = ""
-    """YYYY-MM-DD"""
-    labels: list[str] = Field(default_factory=list)
-    """-name removes"""
+    due: str = Field(default="", description="YYYY-MM-DD")
+    labels: list[str] = Field(default_factory=list, description="-name removes")
     task: str = ""
     team: str = ""
 

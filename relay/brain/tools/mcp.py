@@ -34,7 +34,7 @@ def _tool(described: bytes) -> type[Tool]:
         schema = schema | {"properties": properties, "required": sorted({*schema.get("required", ()), "reason"})}
 
     class Remote(Tool if remote.read_only else Action):  # type: ignore[misc]
-        model_config = ConfigDict(extra="allow", use_attribute_docstrings=False)  # The server checks the arguments.
+        model_config = ConfigDict(extra="allow")  # The server checks the arguments.
 
         @classmethod
         def tool_name(cls) -> str:

@@ -65,20 +65,15 @@ class SendMessage(Action):
 
     draft_field = "text"
 
-    to: str
-    """Page name, #channel or surface key"""
+    to: str = Field(description="Page name, #channel or surface key")
     text: str = Field(min_length=1, max_length=limits.MESSAGE_CHARS)
     task: str = ""
     asks: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = Field(
-        default_factory=list, max_length=5
+        default_factory=list, max_length=5, description="Each answer or act that they owe, in brief; it is chased"
     )
-    """Each answer or act that they owe, in brief; it is chased"""
-    by: str = ""
-    """Only a real deadline"""
-    urgent: bool = False
-    """Worth waking them"""
-    can_wait: bool = False
-    """Mere news: it joins their next message"""
+    by: str = Field(default="", description="Only a real deadline")
+    urgent: bool = Field(default=False, description="Worth waking them")
+    can_wait: bool = Field(default=False, description="Mere news: it joins their next message")
 
     async def run(self, call: Call, uses: Outreach) -> str:
         task, planned = call.task(self.task), uses.outbox.planned(call.step, Post)

@@ -84,8 +84,7 @@ class CreatePage(Action):
     name: str
     title: str
     body: str
-    covers: list[str] = Field(default_factory=list)
-    """service or service/alert: these no longer wake you"""
+    covers: list[str] = Field(default_factory=list, description="service or service/alert: these no longer wake you")
 
     async def run(self, call: Call, uses: PageTools) -> str:
         index, event = uses.graph.index, call.work.event

@@ -29,8 +29,7 @@ class BindSurface(Action):
     """Tie a thread, issue or channel to a task: all that is said there then reaches you."""
 
     task: str
-    surface: str = ""
-    """Default: this event's. `channel`: all of its channel"""
+    surface: str = Field(default="", description="Default: this event's. `channel`: all of its channel")
 
     async def run(self, call: Call, uses: TaskTools) -> str:
         task, address = call.task(self.task), self.surface or call.work.event.surface
@@ -57,10 +56,8 @@ class RecordTheory(Action):
     status: theories.Status
     evidence: str = Field(min_length=1)
     claim: str = ""
-    disproof: str = ""
-    """What would show it is wrong"""
-    number: int = 0
-    """2, to change T2"""
+    disproof: str = Field(default="", description="What would show it is wrong")
+    number: int = Field(default=0, description="2, to change T2")
 
     async def run(self, call: Call, uses: TaskTools) -> str:
         task = call.task(self.task)
