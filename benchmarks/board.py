@@ -19,6 +19,7 @@ from relay.workspace.environment import Environment
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 PATHS = ["/", "/timeline", "/timeline?who=p3", "/pages", "/pages?q=slow", "/pages/p0", "/graph", "/graph?around=p0"]
+PATHS += ["/incidents/t0", "/people/p1", "/owed", "/reports", "/spend"]
 PATHS += ["/turns/000000000000", "/v1/tasks", "/v1/pages/p0", "/v1/decisions?before=500", "/metrics"]
 
 

@@ -62,7 +62,7 @@ class Sources:
         """With those of the private incidents that they are in."""
         theirs = filter(None, map(self.graph.private.all.get, reader.incidents))
         private = {entry.name: entry for one in theirs for kind in Kind for entry in one.index.entries(kind)}
-        return {**self.pages(), **private} if private else self.pages()
+        return {**private, **self.pages()} if private else self.pages()
 
     async def backlinks(self, name: str, among: Mapping[str, Entry] | None = None) -> dict[str, str]:
         """Each linking page's reason. Not from the index, on the event loop: every task may link to one person."""

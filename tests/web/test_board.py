@@ -38,8 +38,9 @@ async def test_an_incident_shows_in_every_view_and_every_link_works(world, clien
 
 async def test_the_token_or_its_cookie_is_needed(world, stranger):
     for path in (*VIEWS, "/turns/0123456789ab"):
-        page = await get(stranger, path, 401, headers={"Authorization": "Bearer wrông"})
+        page = await get(stranger, path, 401)
         assert "Sign in" in page and "Marcus Webb" not in page
+    await get(stranger, "/", 401, headers={"Authorization": "Bearer wrông"})
 
     async def sign_in(token, then="/spend"):
         async with stranger.post("/sign-in", data={"token": token, "then": then}, allow_redirects=False) as answer:

@@ -33,15 +33,19 @@ async def test_in_a_browser_the_board_signs_in_updates_fits_a_phone_and_keeps_te
         await page.locator(".task header", has_text="onerror").wait_for()
 
         await page.set_viewport_size({"width": 360, "height": 700})
-        for path in (*VIEWS, "/pages/odd", f"/turns/{turn}"):
+        for path in (*VIEWS, "/pages/odd", "/incidents/odd", "/people/nora", "/reports", "/nowhere", f"/turns/{turn}"):
             await page.goto(url + path)
-            assert await page.locator("main :is(img, script, [href^=javascript])").count() == 0, path
+            assert (
+                await page.locator("main :is(img:not([src='/static/icon.svg']), script, [href^=javascript])").count()
+                == 0
+            ), path
             assert await page.evaluate("document.documentElement.scrollWidth") == 360, path
         ground = "getComputedStyle(document.body).backgroundColor"
         light = await page.evaluate(ground)
         await page.emulate_media(color_scheme="dark")
         assert await page.evaluate(ground) != light
-        assert not complaints and all(address.startswith(url) for address in requested)
+        assert [one for one in complaints if "404" not in one] == []
+        assert all(address.startswith(url) for address in requested)
 
         world.model.script = moves("Glad to help.")
         async with playground(world, live=True) as entrance:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from html.parser import HTMLParser
 from unittest import mock
@@ -181,8 +181,57 @@ async def the_timeline_has_all_that_relay_sent_and_names_each_place(client, play
         assert card.first("badge").text != "silent" or not card.first("relay").tag
 
 
-# Add a check of any other page here: it is given a signed-in client and the finished play.
-CHECKS = [each_person_has_all_that_they_said_and_were_sent, the_timeline_has_all_that_relay_sent_and_names_each_place]
+async def the_front_page_has_every_debt_and_claims_only_nudges_that_arrived(client, play):
+    world, front = play.world, parsed(await get(client, "/"))
+    written = {
+        f"{path.stem}/{number}": terms
+        for path in (world.workspace.root / "graph/tasks").glob("*.md")
+        for number, terms in re.findall(r"(?m)^- \[ \] (C\d+) (.*?): ", path.read_text())
+    }
+    shown = {row.attributes["data-commitment"]: row for row in front.first("owed").all("debt")}
+    assert shown.keys() == written.keys()
+    late = set()
+    for label, terms in written.items():
+        owner, due = re.match(r"\[\[(.*?)]]|", terms)[1], re.search(r"by (\S+ \S+) UTC", terms)
+        said = shown[label].first("terms").text
+        assert shown[label].first("b").text == (world.company.person(owner).name if owner else RELAY)
+        if owner and due:
+            at = datetime.fromisoformat(f"{due[1]}Z")
+            assert ("overdue" in said) == (at < world.clock.now())
+            assert "nudged" not in said or any(owner in one.reaches and one.at >= at for one in play.transcript.sent)
+            late |= {label.partition("/")[0]} if "overdue" in said and "action item" not in terms else set()
+    in_flight = {card.attributes["id"].removeprefix("task-") for card in front.first("in-flight").all("task")}
+    assert not late & in_flight
+
+
+async def an_incident_reads_as_its_status_message_and_has_its_channels_talk(client, play):
+    world, front = play.world, parsed(await get(client, "/"))
+    statuses = [said for said in play.transcript.sent if "Commander:" in getattr(said.post, "readable", "")]
+    for said in (said for said in statuses if said.post.readable.startswith("*SEV")):
+        status = said.post.readable.replace("*", "")
+        card = next(one for one in front.all("article") if one.first("title").text in status.splitlines()[0])
+        page = parsed(await get(client, card.first("title").attributes["href"]))
+        for part in (card, page.first("h1")):
+            assert status.startswith(part.first("severity").text)
+            assert f"Status: {part.first('badge').text.capitalize()}" in status
+        vitals = {one.first("dt").text: one.first("dd").text for one in page.first("vitals").all("div")}
+        assert f"Commander: {vitals['Commander']}" in status.replace("@", "")
+        story = page.first("story")
+        for name, clock in re.findall(
+            r"(\w+ed)(?: \w+ \d+ \w+)? (\d\d:\d\d) UTC", status.partition("Times:")[2].split("\n")[0]
+        ):
+            assert [clock, name.capitalize()] in [row.text.split() for row in story.all("li")]
+        times = {row.first("time").attributes["datetime"][:19] for row in story.all("li") if row.first("message").tag}
+        there = [one.at.isoformat()[:19] for one in play.transcript.sent if one.where.startswith(said.where)]
+        assert {at for at in there if at > min(times)} <= times
+
+
+CHECKS = [
+    each_person_has_all_that_they_said_and_were_sent,
+    the_timeline_has_all_that_relay_sent_and_names_each_place,
+    the_front_page_has_every_debt_and_claims_only_nudges_that_arrived,
+    an_incident_reads_as_its_status_message_and_has_its_channels_talk,
+]
 
 
 @asynccontextmanager
