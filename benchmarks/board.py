@@ -10,24 +10,26 @@ from pathlib import Path
 import aiohttp
 import orjson
 
+from benchmarks.year import turn, turn_id
 from relay.app.creating import create_workspace
 from relay.app.serving import serving
 from relay.core.messages import ActKey
 from relay.graph import Append, Provenance
 from relay.sandbox.clock import SimulatedClock
+from relay.web.warming import warm
 from relay.workspace.environment import Environment
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 PATHS = ["/", "/timeline", "/timeline?who=p3", "/pages", "/pages?q=slow", "/pages/p0", "/graph", "/graph?around=p0"]
 PATHS += ["/incidents/t0", "/people/p1", "/owed", "/reports", "/spend"]
-PATHS += ["/turns/000000000000", "/v1/tasks", "/v1/pages/p0", "/v1/decisions?before=500", "/metrics"]
+PATHS += ["/turns/000006000000", "/v1/tasks", "/v1/pages/p0", "/v1/decisions?before=500", "/metrics"]
 
 
 def write_pages(folder):
     for kind in ("team", "tasks"):
         (folder / kind).mkdir(parents=True)
     for n in range(200):
-        (folder / f"team/p{n}.md").write_text(f"---\nname: Person {n}\n---\n")
+        (folder / f"team/p{n}.md").write_text(f"---\nname: Person {n}\nslack_user_id: U{n}\n---\n")
     for n in range(19_800):
         owed = "## Commitments\n- [ ] C1 [[p1]], by 2027-01-01 10:00 UTC: logs\n" * (n % 20 == 0)
         (folder / f"tasks/t{n}.md").write_text(
@@ -38,20 +40,17 @@ def write_pages(folder):
 
 def write_log(folder):
     folder.mkdir(exist_ok=True)
-    numbers, place = itertools.count(1), {"surface": "slack:dm:U1", "url": ""}
-    for n in range(9_100):
-        event, at = f"{n:012x}", NOW - timedelta(days=6 - n // 1_300)
-        lines = [
-            {"kind": "accepted"} | place,
-            {"kind": "route", "turn": event, "why": "dm", "who": f"p{n % 200}", "text": "hello " * 20} | place,
-            {"kind": "desk", "text": "desk " * 1_400},
-            *[{"kind": "tool", "tool": "read_code", "ok": True, "arguments": {}, "result": "r" * 300}] * 8,
-            {"kind": "post", "text": "ok " * 100} | place,
-            {"kind": "outcome", "turn": event, "outcome": "replied"},
-        ]
-        with (folder / f"{at:%F}.jsonl").open("ab") as file:
-            for line in lines:
-                file.write(orjson.dumps({"seq": next(numbers), "at": at, "event": event} | line) + b"\n")
+    numbers = itertools.count(1)
+    for days_ago in reversed(range(7)):
+        with (folder / f"{NOW - timedelta(days=days_ago):%F}.jsonl").open("wb") as file:
+            for number in range(1_300):
+                stamp = {
+                    "at": NOW - timedelta(days=days_ago, seconds=1_300 - number),
+                    "event": turn_id(days_ago, number),
+                }
+                for line in turn(days_ago, number):
+                    about = {"task": f"t{number % 50}"} if "task" in line else {}
+                    file.write(orjson.dumps({"seq": next(numbers)} | stamp | line | about) + b"\n")
 
 
 async def timed(client, path):
@@ -77,6 +76,9 @@ async def measure(folder):
     ):
         for n in range(200):
             await relay.graph.write(f"t{n}", [Append("Timeline", "News")], Provenance("Note", "", ActKey(str(n))))
+        started = time.perf_counter()
+        await warm(relay.sources)
+        print(f"Prepared in {time.perf_counter() - started:.1f} s, as Relay does in the background after a start")
         for path in PATHS:
             times, lates = zip(*[await timed(client, path) for _ in range(5)], strict=True)
             print(f"{path:26} first {times[0]:.2f} s, median {sorted(times)[2]:.2f} s, loop late {max(lates):.3f} s")

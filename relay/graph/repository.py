@@ -184,6 +184,10 @@ class Repository:
         self.tidy_after(sha)
         return sha
 
+    def index_history(self) -> None:
+        """Lets `log` and `blame` pass over the commits that did not touch a path. A long history takes several calls."""
+        self.git("commit-graph", "write", "--no-progress", "--reachable", "--changed-paths", "--max-new-filters=1000")
+
     def tidy_after(self, sha: str) -> None:
         if sha < "02":  # Plumbing never tidies up, so let git do that, in the background, after one commit in 128.
             with suppress(GitError):

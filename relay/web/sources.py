@@ -2,9 +2,7 @@
 
 import asyncio
 import secrets
-import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from relay.core.viewpoint import inside
@@ -20,9 +18,6 @@ from relay.web.decisions import Decisions
 from relay.web.reader import Reader
 from relay.web.relevance import Relevance
 from relay.workspace import Workspace
-
-QUIET_START_SECONDS = 3
-_SLICE_SECONDS = 0.02
 
 
 @dataclass
@@ -72,22 +67,6 @@ class Sources:
             return {entry.name: max(reasons, key=bool) for entry, reasons in linking if reasons and entry.name != name}
 
         return await asyncio.to_thread(find, (among or self.pages()).values())
-
-    async def searchable(self, _: object) -> AsyncIterator[None]:
-        """For a server's `cleanup_ctx`. Once the start is over it reads the pages, so that no search has to."""
-
-        async def prepare() -> None:
-            pause: float = QUIET_START_SECONDS
-            with suppress(sqlite3.Error):  # A search meets it again, and has someone to tell.
-                while pause:
-                    await asyncio.sleep(pause)
-                    is_ready = await asyncio.to_thread(self.finder.prepare, self.pages(), _SLICE_SECONDS)
-                    pause = 0 if is_ready else _SLICE_SECONDS
-
-        preparing = asyncio.create_task(prepare())
-        yield
-        preparing.cancel()
-        await asyncio.to_thread(self.finder.close)
 
     def _forget_pages(self) -> None:
         self._pages = None

@@ -193,12 +193,15 @@ async def the_front_page_has_every_debt_and_claims_only_nudges_that_arrived(clie
     late = set()
     for label, terms in written.items():
         owner, due = re.match(r"\[\[(.*?)]]|", terms)[1], re.search(r"by (\S+ \S+) UTC", terms)
+        person = owner and next(one for one in world.company.people if owner.startswith(one.handle))
         said = shown[label].first("terms").text
-        assert shown[label].first("b").text == (world.company.person(owner).name if owner else RELAY)
+        assert shown[label].first("b").text == (person.name if person else RELAY)
         if owner and due:
             at = datetime.fromisoformat(f"{due[1]}Z")
             assert ("overdue" in said) == (at < world.clock.now())
-            assert "nudged" not in said or any(owner in one.reaches and one.at >= at for one in play.transcript.sent)
+            assert "nudged" not in said or any(
+                person.handle in one.reaches and one.at >= at for one in play.transcript.sent
+            )
             late |= {label.partition("/")[0]} if "overdue" in said and "action item" not in terms else set()
     in_flight = {card.attributes["id"].removeprefix("task-") for card in front.first("in-flight").all("task")}
     assert not late & in_flight

@@ -130,7 +130,8 @@ class Storms:
 
     def firings(self, task: Entry, start: datetime, end: datetime) -> list[Firing]:
         """Of the alerts that were bound to the task, and those that it covered in that time. It may be closed."""
-        storms = {storm.id: (storm, False) for storm in self._records.latest() if not storm.circle}
+        recent = self._records.latest() if task.covers else []
+        storms = {storm.id: (storm, False) for storm in recent if not storm.circle}
         storms |= {storm.id: (storm, True) for storm in filter(None, map(self._records.storm_on, task.surfaces))}
         found = []
         for storm, bound in storms.values():

@@ -51,8 +51,8 @@ class Timeline:
 
     async def of(self, page: Page, until: datetime, *, resolved: bool = True) -> list[Row]:
         """Alerts and changes are those up to `until`, which is when it was resolved, if it was."""
-        record, written = page.entry.record, await self._when_written(page)
-        commits = await self.graph.history(page.entry.name, 1000)
+        record = page.entry.record
+        written, commits = await asyncio.gather(self._when_written(page), self.graph.history(page.entry.name, 1000))
         opened = min((commit.at for commit in commits), default=until).astimezone(UTC)
         firings = self.storms.firings(page.entry, record.began or opened, until)
         began = min([record.began or opened, *(firing.fired for firing in firings)])
