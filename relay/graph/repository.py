@@ -185,7 +185,7 @@ class Repository:
         return sha
 
     def index_history(self) -> None:
-        """Lets `log` and `blame` pass over the commits that did not touch a path. A long history takes several calls."""
+        """Lets `log` and `blame` pass over the commits that did not touch a path. It may take several calls."""
         self.git("commit-graph", "write", "--no-progress", "--reachable", "--changed-paths", "--max-new-filters=1000")
 
     def tidy_after(self, sha: str) -> None:

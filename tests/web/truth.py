@@ -208,7 +208,7 @@ async def the_front_page_has_every_debt_and_claims_only_nudges_that_arrived(clie
 
 
 async def an_incident_reads_as_its_status_message_and_has_its_channels_talk(client, play):
-    world, front = play.world, parsed(await get(client, "/"))
+    front = parsed(await get(client, "/"))
     statuses = [said for said in play.transcript.sent if "Commander:" in getattr(said.post, "readable", "")]
     for said in (said for said in statuses if said.post.readable.startswith("*SEV")):
         status = said.post.readable.replace("*", "")
