@@ -289,6 +289,8 @@ def _parsed(row: bytes) -> Line | None:
 
 def _behind(db: sqlite3.Connection, folder: Path) -> list[int]:
     known, present = dict(db.execute("SELECT day, stamp FROM files")), _stamps(folder)
+    if known == present and all(present.values()):
+        return []
     return sorted(day for day in known | present if not present.get(day) or known.get(day) != present[day])
 
 
@@ -318,9 +320,15 @@ def _create(db: sqlite3.Connection) -> None:
 
 
 def _stamps(folder: Path) -> dict[int, int]:
-    # Not `log_files`: a year of `Path`s takes longer than most look-ups.
-    files, now = list(os.scandir(folder)) if folder.is_dir() else (), time.time()
-    return {day: _stamp(file.stat(), now) for file in files if (day := _day_of(file.name)) and file.is_file()}
+    """Not by `log_files`: a year of whole paths takes longer than most look-ups."""
+    if not folder.is_dir():
+        return {}
+    opened, now = os.open(folder, os.O_RDONLY), time.time()
+    try:
+        files = list(os.scandir(opened))
+        return {day: _stamp(file.stat(), now) for file in files if (day := _day_of(file.name)) and file.is_file()}
+    finally:
+        os.close(opened)
 
 
 @cache
