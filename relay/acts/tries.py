@@ -17,6 +17,8 @@ KEPT = timedelta(days=400)
 """Of acts that never ended. It holds no content, and must outlast a clock that leaps ahead."""
 GATEWAY_SECONDS = 8
 """An error that takes longer may be from a gateway that gave up, while the service behind it works on."""
+FRESH_SECONDS = 2
+"""How long ago this replica may last have asked whether it leads, when it sends."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ class Tries:
         now, earlier = self._journal.clock.now(), self._stored(key)
         this = Try(min(earlier.first, now) if earlier else now, now, time.monotonic(), part)
         await self._store(key, this)
+        asked = this.uptime
+        while time.monotonic() - asked > FRESH_SECONDS:  # It may have been frozen, and its successor may have sent it.
+            asked = time.monotonic()
+            await self._journal.confirm_lead()
         self._lands_by[key] = time.monotonic() + limits.WRITE_SECONDS
         try:
             yield

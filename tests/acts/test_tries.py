@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import timedelta
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -12,6 +13,7 @@ from relay.core import limits
 from relay.core.errors import Transient, Unanswered
 from relay.core.messages import ActKey
 from relay.engine.journal import Journal
+from relay.engine.store.protocol import Deposed
 from relay.engine.turn import Step
 from relay.sandbox.pagerduty import PagerDutyStandIn
 from relay.sandbox.standin import Fault
@@ -99,6 +101,21 @@ async def test_only_a_refusal_is_tried_again_at_once(journal, clock, uptime, err
 
     await fail(Tries(journal), error, take_time)
     assert await wait_asked_for(Tries(journal).guard(AGAIN)) == wait
+
+
+async def test_a_leader_that_froze_while_its_try_was_stored_sends_only_if_it_still_leads(journal, uptime, monkeypatch):
+    commit = journal.commit
+
+    async def commit_and_freeze(batch):
+        await commit(batch)
+        uptime.seconds += 60
+
+    monkeypatch.setattr(journal, "commit", commit_and_freeze)
+    assert not await wait_asked_for(Tries(journal).guard(FIRST))
+    monkeypatch.setattr(journal, "confirm_lead", AsyncMock(side_effect=Deposed))
+    with pytest.raises(Deposed):
+        async with Tries(journal).guard(FIRST).writing("post"):
+            pytest.fail("It was sent.")
 
 
 async def test_a_look_up_that_began_too_early_permits_nothing(journal, uptime):
