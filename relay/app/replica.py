@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 RETRY_SECONDS = 0.5
 YIELD_SECONDS = 3
 """After failing to begin as the leader, so that a replica that is able to gets its chance."""
+TAKE_OVER_SECONDS = 30
+"""Whatever holds a take-over up for longer must not keep the others from leading."""
 
 
 class Replica:
@@ -85,10 +87,11 @@ class Replica:
                 if not await self._stand_by(seat):
                     return
             try:
-                await self._begin_term()
-            except Transient as error:
+                async with asyncio.timeout(TAKE_OVER_SECONDS if self._has_served else None):
+                    await self._begin_term()
+            except (Transient, TimeoutError) as error:
                 self._yields_until = time.monotonic() + YIELD_SECONDS
-                self._tell(f"This replica cannot lead. {error}")
+                self._tell(f"This replica cannot lead. {str(error) or 'Taking over took too long.'}")
                 return
             self._tell(f"This replica no longer leads. {await self._sharing.ended()}")
             seat.close()

@@ -1,8 +1,15 @@
-"""Waiting for whichever comes first."""
+"""Waiting for whichever comes first, and for work that goes on without its waiter."""
 
 import asyncio
+import logging
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, TypeVar
+
+from relay.core.errors import RelayError, Transient
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 async def first_of(*waits: Coroutine[Any, Any, Any], timeout: float | None = None) -> list[asyncio.Task[Any]]:
@@ -14,3 +21,18 @@ async def first_of(*waits: Coroutine[Any, Any, Any], timeout: float | None = Non
         for task in tasks:
             task.cancel()
     return tasks
+
+
+async def shielded(work: Coroutine[Any, Any, T]) -> T:
+    """It runs to its end even if the caller is cancelled. Then only a bug in it is worth telling of."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        task.add_done_callback(_tell_of_bug)
+        raise
+
+
+def _tell_of_bug(task: asyncio.Task[Any]) -> None:
+    if not task.cancelled() and (error := task.exception()) and not isinstance(error, Transient | RelayError):
+        logger.error("Work that nobody waited for any more has failed.", exc_info=error)

@@ -45,6 +45,7 @@ class Database:
         self.store = store
         self._log = log
         self._outage = self._damage = ""
+        self._closed = False
         self._thread, self._verifier = ThreadPoolExecutor(1, "journal"), ThreadPoolExecutor(1, "verify")
         self._verified = -math.inf
         self._waiting: list[tuple[Sequence[Write], asyncio.Future[list[bool]]]] = []
@@ -92,6 +93,7 @@ class Database:
 
     async def write(self, writes: Sequence[Write]) -> list[bool]:
         """Returns once they are on disk."""
+        self._require_open()
         result: asyncio.Future[list[bool]] = asyncio.get_running_loop().create_future()
         self._latest = result
         self._waiting.append((writes, result))
@@ -111,6 +113,7 @@ class Database:
 
     async def on_thread(self, operation: Callable[..., T], *arguments: object) -> T:
         """For a read that belongs to the thread that writes."""
+        self._require_open()
         return await asyncio.get_running_loop().run_in_executor(self._thread, lambda: self.call(operation, *arguments))
 
     async def sync_log(self) -> int:
@@ -126,9 +129,15 @@ class Database:
             wait([self._verifier.submit(self.call, self.store.verify)], seconds_to_wait)
 
     async def close(self) -> None:
+        self._closed = True
         if self._committer:
             await self._committer
         self._shut()
+
+    def _require_open(self) -> None:
+        """Work that cannot be cancelled, such as a page's write, can outlast the journal that it began with."""
+        if self._closed:
+            raise Transient("The journal has been closed.")
 
     def _shut(self) -> None:
         self._thread.shutdown()

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event
+from relay.core.waiting import shielded
 from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.log import Line
 from relay.engine.queue import Queue
@@ -59,7 +60,7 @@ class Dispatcher:
         queue = self._roles[0].queue_of(event) if self._roles else event.queue
         event = replace(event, text=self._redact(event.text), detail=event.detail.redacted(self._redact), queue=queue)
         # Shielded: a sender that hangs up must not leave an event stored but not queued.
-        return await asyncio.shield(self._accept(event))
+        return await shielded(self._accept(event))
 
     async def run_and_follow(self, event: Event) -> AsyncIterator[Line]:
         """Accept it, and give its log lines until it ends or has to wait."""

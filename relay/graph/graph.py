@@ -12,6 +12,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError, Transient
 from relay.core.messages import ActKey
 from relay.core.viewpoint import inside
+from relay.core.waiting import shielded
 from relay.graph import remote as remotes
 from relay.graph.cache import PageCache
 from relay.graph.changes import Change, Provenance, Written, draft, parse_result, written_by
@@ -253,7 +254,7 @@ class Graph:
                 self._lock.release()
 
         await self._lock.acquire()
-        return await asyncio.shield(run())
+        return await shielded(run())
 
     async def _catch_up(self) -> None:
         """What every change begins with."""

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -6,6 +7,7 @@ import pytest
 
 from relay.core.errors import Transient
 from relay.core.events import Event, Intent
+from relay.core.waiting import first_of, shielded
 from relay.engine import database
 from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.log import log_files, read_log
@@ -28,6 +30,26 @@ def opened(folder):
 async def journal(tmp_path):
     yield (journal := opened(tmp_path))
     await journal.close()
+
+
+async def test_work_that_outlasts_its_journal_is_refused_and_neither_hangs_nor_logs_a_traceback(tmp_path, caplog):
+    journal, closed, ended = opened(tmp_path), asyncio.Event(), asyncio.Event()
+
+    async def write_late():
+        await closed.wait()
+        try:
+            await journal.log("late")
+        finally:
+            asyncio.get_running_loop().call_soon(ended.set)
+
+    await first_of(shielded(write_late()), timeout=0.01)
+    await journal.close()
+    closed.set()
+    await asyncio.wait_for(ended.wait(), 30)
+    gc.collect()
+    assert caplog.records == []
+    with pytest.raises(Transient, match="closed"):
+        await journal.lines(0, 1)
 
 
 @pytest.mark.parametrize("lost", [1, 30, 200, 10_000])

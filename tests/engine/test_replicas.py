@@ -97,6 +97,24 @@ async def test_a_frozen_leader_is_replaced_and_then_stands_by_and_a_dead_one_is_
     assert len(fleet.log("frozen", "outcome")) == 1
 
 
+async def test_a_replica_whose_take_over_hangs_lets_another_lead(fleet, monkeypatch):
+    first, stuck = await fleet.start("first"), await fleet.start("stuck")
+    monkeypatch.setattr("relay.app.replica.TAKE_OVER_SECONDS", 0.5)
+    reached = asyncio.Event()
+
+    async def hang():
+        reached.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(stuck.app.graph, "lead", hang)
+    await fleet.stop(first)
+    await reached.wait()
+    await until(lambda: not stuck.app, PATIENCE)
+    monkeypatch.setattr("relay.app.replica.TAKE_OVER_SECONDS", PATIENCE)
+    monkeypatch.setattr(stuck, "_yields_until", float("inf"))
+    await fleet.led_by(await fleet.start("third"))
+
+
 async def test_relay_says_when_the_database_is_down_or_silent_and_recovers_by_itself(fleet, postgres, wire):
     postgres.stop()
     replica = await fleet.start("only", wire.url)

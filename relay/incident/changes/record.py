@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from relay.core.changes import Change, ChangeKind, service_key, sounds_like_production
 from relay.core.codec import from_json, to_json
 from relay.core.text import cut
+from relay.core.waiting import shielded
 from relay.engine.journal import Batch, Journal
 
 KEPT = timedelta(days=400)
@@ -55,7 +56,7 @@ class Changes:
             await self._journal.share(_HANDED_OVER, uuid.uuid4().hex, [to_json(self._tidied(change)), dated])
             return ""
         # Shielded: a sender that hangs up must not free the lock while its write is under way.
-        return await asyncio.shield(self._add(self._tidied(change), dated))
+        return await shielded(self._add(self._tidied(change), dated))
 
     async def take_over(self) -> None:
         """The leader's loop. It files the changes that standbys took, since that depends on what is there already."""

@@ -63,8 +63,8 @@ class GitHubPlatform(GitHubPulls):
             return web.Response(status=400, text=str(error))
         try:
             await self._store(event)
-        except Exception:
-            logger.exception("A GitHub event could not be stored. GitHub does not send it again by itself.")
+        except Exception as error:
+            logger.error("A GitHub event could not be stored, and GitHub does not send it again by itself: %r", error)
             return web.Response(status=503, text="The event could not be stored: send it again.")
         return web.Response()
 

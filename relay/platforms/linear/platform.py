@@ -80,8 +80,8 @@ class LinearPlatform(LinearTracker):
             return web.Response(status=400, text=str(error))
         try:
             await self._receive(payload)
-        except Exception:
-            logger.exception("A Linear event could not be stored, so Linear was asked to send it again.")
+        except Exception as error:
+            logger.error("A Linear event could not be stored, so Linear was asked to send it again: %r", error)
             return web.Response(status=503, text="The event could not be stored: send it again.")
         return web.Response()
 
