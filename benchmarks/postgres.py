@@ -6,6 +6,7 @@ import secrets
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import psycopg
 
@@ -112,10 +113,17 @@ def postgres(*, durable: bool = True) -> Iterator[Postgres]:
             server.stop(crash=True)
 
 
+class Listening(Protocol):
+    port: int
+
+    @property
+    def url(self) -> str: ...
+
+
 class Wire:
     """A way to the server that can be cut or silenced. It has threads, since Relay reads on the event loop."""
 
-    def __init__(self, server: Postgres) -> None:
+    def __init__(self, server: Listening) -> None:
         self.flowing = threading.Event()
         """While it is clear, nothing passes and nothing closes."""
         self.flowing.set()
@@ -130,6 +138,14 @@ class Wire:
     def cut(self) -> None:
         """The connections that there are. New ones can be made."""
         _shut(*self._sockets)
+
+    def reset(self) -> None:
+        """As `cut`, but both ends get a TCP reset, and what was on its way is lost."""
+        for each in list(self._sockets):
+            self._sockets.discard(each)
+            with suppress(OSError):
+                each.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                each.shutdown(socket.SHUT_RD)  # It sends nothing, and has the thread that reads close it.
 
     def close(self) -> None:
         _shut(self._listener, *self._sockets)
@@ -154,11 +170,13 @@ class Wire:
         with suppress(OSError):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while (data := source.recv(1 << 16)) and self.flowing.wait() and not doomed.is_set():
+                if source not in self._sockets:
+                    break
                 if asking and self.loses_answer(data):
                     doomed.set()
                 target.sendall(data)
         self.flowing.wait()
-        _shut(source, target)
+        _shut(*self._sockets & {source, target})
 
 
 def _shut(*sockets: socket.socket) -> None:

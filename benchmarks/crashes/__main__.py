@@ -1,49 +1,52 @@
 import argparse
-import asyncio
-import logging
+import multiprocessing
 import statistics
 import sys
-import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks import crashes
-from benchmarks.crashes.ordeal import Report, survive
-from benchmarks.crashes.server import THIS_CHECKOUT, Forker
-from benchmarks.crashes.traps import plan
+from benchmarks.crashes.ordeal import Report
+from benchmarks.crashes.server import THIS_CHECKOUT
+from benchmarks.crashes.surviving import survive_apart
+from benchmarks.crashes.traps import plan, plan_for_replicas
 
 KILLS_PER_WORKSPACE = 25
 
 
-async def run(kills: int, seed: int, checkout: Path, keep: Path | None) -> Report:
-    planned, started, total = plan(kills, seed), time.monotonic(), Report()
-    async with Forker.of(checkout) as forker:
-        for first in range(0, kills, KILLS_PER_WORKSPACE):
-            share, name = planned[first : first + KILLS_PER_WORKSPACE], f"{seed}-{first}"
-            with tempfile.TemporaryDirectory(prefix="relay-crashes-") as folder:
-                place = (keep or Path(folder)) / name
-                place.mkdir(parents=True)
-                report = await survive(place, forker, share, name)
+def run(options: argparse.Namespace) -> Report:
+    planned = (plan_for_replicas if options.replicas else plan)(options.kills, options.seed)
+    firsts = range(0, options.kills, KILLS_PER_WORKSPACE)
+    shares = [planned[first : first + KILLS_PER_WORKSPACE] for first in firsts]
+    survive = partial(survive_apart, checkout=options.relay.resolve(), replicas=options.replicas, keep=options.keep)
+    started, total = time.monotonic(), Report()
+    with ProcessPoolExecutor(options.at_once, multiprocessing.get_context("fork")) as pool:
+        for report in pool.map(survive, shares, [f"{options.seed}-{first}" for first in firsts]):
             total.add(report)
-            progress = f"{first + len(share)} kills, {len(total.faults)} faults, {time.monotonic() - started:.0f} s"
+            progress = f"{len(total.in_flight)} blows, {len(total.faults)} findings, {time.monotonic() - started:.0f} s"
             print(*report.faults, progress, sep="\n", flush=True)
     return total
 
 
+def spread(values: list[float] | list[int]) -> str:
+    return f"least {min(values):.3g}, median {statistics.median(values):.3g}, most {max(values):.3g}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=crashes.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", "--faults", type=int, default=200)
+    parser.add_argument("--replicas", type=int, choices=range(3, 10), help="on PostgreSQL, with more kinds of fault")
+    parser.add_argument("--at-once", type=int, default=1, help="how many workspaces run side by side")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--relay", type=Path, default=THIS_CHECKOUT, help="the checkout whose Relay is killed")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the workspaces")
-    options = parser.parse_args()
-    # A stand-in logs each request that a kill cuts off in the middle.
-    logging.getLogger("aiohttp.server").addFilter(
-        lambda record: not (record.exc_info and isinstance(record.exc_info[1], ConnectionResetError))
-    )
-    total = asyncio.run(run(options.kills, options.seed, options.relay.resolve(), options.keep))
-    turns = total.in_flight
-    print(f"Turns in flight at a kill: least {min(turns)}, median {statistics.median(turns):g}, most {max(turns)}")
+    total = run(parser.parse_args())
+    print(f"Turns in flight at a blow: {spread(total.in_flight)}")
+    for cause in sorted({cause for cause, _ in total.take_overs}):
+        times = [seconds for each, seconds in total.take_overs if each == cause]
+        print(f"Seconds to take over after a {cause}, {len(times)} times: {spread(times)}")
     print(*(f"{count:6} {what}" for what, count in sorted(total.counts.items())), sep="\n")
     return 1 if total.faults else 0
 

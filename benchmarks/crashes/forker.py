@@ -1,6 +1,7 @@
 """Import one checkout's Relay once, and fork a `relay serve` for each order on standard input.
 
 It is run as a script, with that checkout on PYTHONPATH. Each server's clocks are moved by two numbers in a shared file.
+When its input closes it kills all that it started, so that no server outlives the benchmark, not even a frozen one.
 """
 
 import gc
@@ -9,6 +10,7 @@ import json
 import mmap
 import os
 import pkgutil
+import signal
 import struct
 import sys
 import time
@@ -51,16 +53,27 @@ def serve(order: dict[str, Any]) -> None:
     sys.modules["relay.cli"].main()
 
 
+def watch(order: dict[str, Any]) -> None:
+    """Each server has a parent of its own, which adds its end to its output."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.dup2(os.open(order["output"], os.O_WRONLY), 1)
+    if not (child := os.fork()):
+        return serve(order)
+    print("\nended", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+    os._exit(0)
+
+
 def main() -> None:
     gc.disable()
     import_relay()
     gc.freeze()
     gc.enable()
+    os.setsid()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     for line in sys.stdin:
-        if not (child := os.fork()):
-            serve(json.loads(line))
-            return
-        print("\nended", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+        if not os.fork():
+            return watch(json.loads(line))
+    return os.killpg(os.getpid(), signal.SIGKILL)
 
 
 if __name__ == "__main__":

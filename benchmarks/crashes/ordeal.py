@@ -5,13 +5,13 @@ import random
 import signal
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import orjson
 
-from benchmarks.crashes.server import PATIENCE_SECONDS, Forker, Server, company_server
+from benchmarks.crashes.server import PATIENCE_SECONDS, Server
 from benchmarks.crashes.team import Team
 from benchmarks.crashes.traps import Kill, Traps
 from benchmarks.crashes.verdict import faults
@@ -26,7 +26,6 @@ UNANSWERED = 13
 TRAP_SECONDS = 2
 """A server that has gone that long without a call or a log line will not reach its trap, and is killed as it is."""
 LONGEST_LIFE_SECONDS = 15
-SETTINGS = "[budget]\nperson = 10000\nday = 10000\n"
 
 
 @dataclass
@@ -35,32 +34,37 @@ class Report:
     in_flight: list[int] = field(default_factory=list)
     """At each kill that counts."""
     counts: Counter[str] = field(default_factory=Counter)
+    take_overs: list[tuple[str, float]] = field(default_factory=list)
+    """What befell a leader, and the seconds until another replica led."""
 
     def add(self, other: "Report") -> None:
         self.faults += other.faults
         self.in_flight += other.in_flight
         self.counts += other.counts
+        self.take_overs += other.take_overs
 
 
 class Progress:
-    """The decision log, followed as it grows."""
+    """The decision log, followed as it grows, in whichever folder is furthest."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folders: list[Path]) -> None:
         self.lines = 0
         self.unfinished: set[str] = set()
         self.in_flight: set[str] = set()
         """The model's turns that have begun and not ended, whether they run or wait for a service."""
-        self._folder = folder
+        self._folders = folders
         self._read = Counter[Path]()
 
     def follow(self) -> None:
-        for path in log_files(self._folder):
+        for path in (path for folder in self._folders for path in log_files(folder)):
             with path.open("rb") as file:
                 file.seek(self._read[path])
                 rows = file.read().split(b"\n")[:-1]
             self._read[path] += sum(len(row) + 1 for row in rows)
-            self.lines += len(rows)
             for line in map(orjson.loads, rows):
+                if line["seq"] <= self.lines:
+                    continue
+                self.lines = line["seq"]
                 if line["kind"] == "accepted":
                     self.unfinished.add(line["event"])
                 elif line["kind"] == "route" and line["intent"] not in ("deferred", "notice"):
@@ -71,18 +75,19 @@ class Progress:
 
 
 class Ordeal:
-    def __init__(self, server: Server, weather: Weather, chance: random.Random, follow_ups: int) -> None:
-        self._server, self._world, self._weather, self._chance = server, server.world, weather, chance
-        self._follow_ups = follow_ups
-        self._traps = Traps(server)
-        self._progress = Progress(server.world.workspace.log)
+    def __init__(self, servers: Sequence[Server], team: Team, weather: Weather, chance: random.Random) -> None:
+        self._servers, self._weather, self._chance = servers, weather, chance
+        self._server = servers[0]
+        """The one that is to be struck next."""
+        self._traps = {server: Traps(server) for server in servers}
+        self._progress = Progress([server.world.workspace.log for server in servers])
         self._people = Background()
-        self.team = Team(server.world, chance, follow_ups)
+        self.team = team
         self.report = Report()
-        world = server.world
+        self._world = world = self._server.world
         world.model.script = self.team.script
         world.linear.webhooks.retry_delays = ()
-        world.model.observer = world.slack.observer = world.linear.observer = self._traps.observe
+        world.model.observer = world.slack.observer = world.linear.observer = self._observe
         world.slack.choose_fault = world.linear.choose_fault = weather.fault
         world.model.choose_fault = self._model_fault
 
@@ -90,7 +95,7 @@ class Ordeal:
         try:
             for kill in kills:
                 while not await self._live_until(kill):
-                    self.report.counts[f"further kills, with under {LEAST_IN_FLIGHT} turns in flight"] += 1
+                    self.report.counts[f"further blows, with under {LEAST_IN_FLIGHT} turns in flight"] += 1
             await self._finish()
         finally:
             await self._people.close()
@@ -109,14 +114,14 @@ class Ordeal:
             assert await server.start(), server.errors
             await self._fill()
             self._weather.maybe_jump()
-            self._traps.arm(kill)
+            self._traps[server].arm(kill)
             latest = time.monotonic() + (0 if kill.effect == "start" else LONGEST_LIFE_SECONDS)
             await self._until(
                 lambda: server.process.returncode is not None or time.monotonic() > latest, TRAP_SECONDS, kill.effect
             )
         await server.kill()
         assert server.process.returncode == -signal.SIGKILL, server.errors
-        where = "some other moment" if self._traps.disarm() else kill.effect
+        where = "some other moment" if self._traps[server].disarm() else kill.effect
         await asyncio.sleep(0.02)  # For the requests that it had just sent.
         self.team.life += 1
         progress.follow()
@@ -133,20 +138,28 @@ class Ordeal:
             self._people.start(self._ask())
 
     async def _finish(self) -> None:
-        weather, server, team = self._weather, self._server, self.team
+        weather, server = self._weather, self._server
         weather.calm = True
-        await weather.skip(60 + 120 * self._follow_ups)
+        await weather.skip(60 + 120 * self.team.follow_ups)
         assert await server.start(), server.errors
+        await self._until_done(PATIENCE_SECONDS / 3)
+        server.signal(signal.SIGTERM)
+        await server.process.wait()
+
+    async def _until_done(self, idle_seconds: float) -> None:
+        team = self.team
 
         def done() -> bool:
             began = {case for case, _ in team.answers}
             return not (self._progress.unfinished or team.unanswered()) and began.issuperset(team.cases)
 
         # If it never is, the verdict says what is missing.
-        if not await self._until(done, PATIENCE_SECONDS / 3) and self._progress.unfinished:
+        if not await self._until(done, idle_seconds) and self._progress.unfinished:
             self.report.faults.append(f"Events that never ended: {sorted(self._progress.unfinished)}")
-        server.signal(signal.SIGTERM)
-        await server.process.wait()
+
+    def verdict(self) -> list[str]:
+        crashes = [server.errors for server in self._servers if "Traceback" in server.errors]
+        return faults(self._world, self.team) + crashes
 
     async def _until(self, condition: Callable[[], bool], idle_seconds: float, asking: str = "") -> bool:
         """False once the server has done nothing for that long. Meanwhile people reply, and ask if `asking`."""
@@ -170,31 +183,14 @@ class Ordeal:
 
     async def _ask(self) -> None:
         """An event that meets a dead server is not delivered again, so only catching up can find it."""
-        self._traps.reach("accept", "before")
+        self._traps[self._server].reach("accept", "before")
         await self.team.ask()
-        self._traps.reach("accept", "after")
+        self._traps[self._server].reach("accept", "after")
+
+    def _observe(self, moment: str, call: Call) -> None:
+        self._traps[self._server].observe(moment, call)
 
     def _model_fault(self, call: Call) -> Fault | None:
         fault = self._weather.fault(call)
         self.team.dropping = bool(fault)
         return fault
-
-
-async def survive(folder: Path, forker: Forker, kills: list[Kill], seed: str) -> Report:
-    chance = random.Random(seed)
-    weather = Weather(folder, chance)
-    async with company_server(folder, SETTINGS, weather, forker) as server:
-        server.linear_app = chance.random() < 0.5
-        if chance.random() < 0.8:  # Mirroring and searching code is most of the cost of a start and of a turn.
-            config = server.world.workspace.config
-            config.write_text(config.read_text().partition("[[repos]]")[0])
-            server.world.git("-c", "user.name=Nora", "-c", "user.email=nora@example.com", "commit", "-am", "No code")
-        ordeal = Ordeal(server, weather, chance, follow_ups=1 + len(kills) // 6)
-        await ordeal.run(kills)
-        report, team = ordeal.report, ordeal.team
-        report.faults += faults(server.world, team) + [server.errors] * ("Traceback" in server.errors)
-        report.faults = [f"Workspace {seed}: {fault}" for fault in report.faults]
-        report.counts += weather.counts + Counter(f"events: {case.kind}" for case in team.cases)
-        report.counts["model calls needed"] = len(team.answers)
-        report.counts["model calls made again"] = sum(len(answers) - 1 for answers in team.answers.values())
-        return report

@@ -21,13 +21,14 @@ _GREETING = "Relay is listening on"
 
 
 class Forked:
-    """As much of `asyncio.subprocess.Process` as a server needs. Its output and its end come on the forker's pipe."""
+    """As much of `asyncio.subprocess.Process` as a server needs. Its output and its end come on one pipe."""
 
-    def __init__(self, pid: int, pipe: asyncio.StreamReader) -> None:
+    def __init__(self, pid: int, pipe: asyncio.StreamReader, transport: asyncio.BaseTransport) -> None:
         self.pid = pid
         self.returncode: int | None = None
         self.stdout = asyncio.StreamReader()
         self._following = asyncio.create_task(self._follow(pipe))
+        self._following.add_done_callback(lambda _: transport.close())
 
     async def _follow(self, pipe: asyncio.StreamReader) -> int:
         while (line := await pipe.readline()) and not line.startswith(b"ended "):
@@ -58,25 +59,33 @@ class Forker:
         try:
             yield cls(process)
         finally:
-            with suppress(ProcessLookupError):
-                process.kill()
+            assert process.stdin
+            process.stdin.close()
             await process.wait()
 
-    async def fork(self, **order: object) -> Forked:
+    async def fork(self, output: Path, **order: object) -> Forked:
         assert self._process.stdin
-        assert self._process.stdout
-        self._process.stdin.write(json.dumps(order, default=str).encode() + b"\n")
-        return Forked(int((await self._process.stdout.readline()).split()[1]), self._process.stdout)
+        os.mkfifo(output)
+        pipe = asyncio.StreamReader()
+        # For writing too, or it would read as ended until the server has opened it.
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(pipe), os.fdopen(os.open(output, os.O_RDWR), "rb", buffering=0)
+        )
+        self._process.stdin.write(json.dumps(order | {"output": output}, default=str).encode() + b"\n")
+        pid = int((await asyncio.wait_for(pipe.readline(), PATIENCE_SECONDS)).split()[1])
+        await asyncio.to_thread(output.unlink)
+        return Forked(pid, pipe, transport)
 
 
 class Server:
-    def __init__(self, world: World, forker: Forker | None = None) -> None:
+    def __init__(self, world: World, forker: Forker | None = None, name: str = "server") -> None:
         self.world = world
-        self.folder = world.workspace.root.parent / "server"
+        self.folder = world.workspace.root.parent / name
         self.folder.mkdir()
         self.process: asyncio.subprocess.Process | Forked
         self.url = ""
         self.linear_app = False
+        self.variables: dict[str, str] = {}
         self._forker = forker
 
     async def start(self) -> bool:
@@ -86,16 +95,22 @@ class Server:
         greeting = (await asyncio.wait_for(self.process.stdout.readline(), PATIENCE_SECONDS)).decode()
         if listening := greeting.startswith(_GREETING):
             self.url = greeting.split()[-1]
-            self.world.deliver_to(self.url)
+            self._receive_webhooks(True)
         return listening
+
+    def _receive_webhooks(self, listening: bool) -> None:
+        if listening:
+            self.world.deliver_to(self.url)
+        else:
+            self.world.slack.events_url = self.world.linear.webhook_url = None
 
     async def launch(self) -> None:
         folder, world = self.folder, self.world
         services = world.environment(linear_app=True) if self.linear_app else world.environment()
-        variables = {"PATH": f"{folder}:{os.environ['PATH']}", "HOME": str(folder)} | services
+        variables = {"PATH": f"{folder}:{os.environ['PATH']}", "HOME": str(folder)} | services | self.variables
         arguments = ("serve", "--port", "0", "--workspace", str(world.workspace.root))
         if self._forker:
-            files = {"errors": folder / "errors", "shifts": folder.parent / "shifts"}
+            files = {"output": folder / "output", "errors": folder / "errors", "shifts": folder.parent / "shifts"}
             self.process = await self._forker.fork(arguments=arguments, variables=variables, **files)
             return
         with (folder / "errors").open("ab") as errors:
@@ -104,7 +119,7 @@ class Server:
             )
 
     def signal(self, number: int = signal.SIGKILL) -> None:
-        self.world.slack.events_url = self.world.linear.webhook_url = None
+        self._receive_webhooks(False)
         if self.process.returncode is None:
             with suppress(ProcessLookupError):
                 os.kill(self.process.pid, number)
@@ -115,7 +130,7 @@ class Server:
 
     @property
     def errors(self) -> str:
-        return (self.folder / "errors").read_text()
+        return path.read_text() if (path := self.folder / "errors").exists() else ""
 
 
 @asynccontextmanager

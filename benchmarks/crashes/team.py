@@ -60,7 +60,7 @@ class Case:
 class Answer:
     number: int
     life: int
-    """How many kills came before it was asked for."""
+    """How many kills, or among replicas how many leaders, came before it was asked for."""
     dropped: bool
 
 
@@ -71,6 +71,7 @@ class Team:
         """By case and step."""
         self.quoted: set[str] = set()
         """The numbers of the answers that a later request held."""
+        self.follow_ups = follow_ups
         self.life = 0
         self.dropping = False
         """The answer that is being asked for will not arrive."""

@@ -8,8 +8,8 @@ import sys
 import aiohttp
 import pytest
 
-from benchmarks.crashes.ordeal import survive
 from benchmarks.crashes.server import THIS_CHECKOUT, Forker, company_server
+from benchmarks.crashes.surviving import survive
 from benchmarks.crashes.traps import EFFECTS, plan
 from relay.sandbox.standin import Fault
 from tests.crossing import to_marcus, two_turns_write_to_marcus
