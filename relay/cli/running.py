@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,9 @@ from relay.cli import setting_up
 from relay.cli.options import HERE, PersonOption, WorkspaceOption
 from relay.core.errors import RelayError
 from relay.workspace import Workspace
+
+if TYPE_CHECKING:
+    from relay.app.running import App
 
 app = typer.Typer()
 app.add_typer(setting_up.app)
@@ -47,18 +50,24 @@ async def _serve(workspace: Workspace, host: str, port: int) -> None:
         from relay.core.waiting import first_of
 
         async with (replica := Replica(workspace, environment, Clock())).serving(host, port) as running:
-            gc.freeze()
+            _settle(replica.app)
             print(f"Relay is listening on {replica.url}", *replica.warnings(), sep="\n", flush=True)
             await first_of(stop.wait(), asyncio.wait([running]))
             print("Finishing the turns that are running.", flush=True)
         return
     async with serving(workspace, environment, Clock(), host, port) as relay:
-        gc.freeze()  # What a start made lives for good. Not looking it over again keeps later pauses short.
-        if model := relay.model:
-            model.load().add_done_callback(lambda _: gc.freeze())
+        _settle(relay)
         print(f"Relay is listening on {relay.url}", *relay.warnings(), sep="\n", flush=True)
         await stop.wait()
         print("Finishing the turns that are running.", flush=True)
+
+
+def _settle(relay: "App | None") -> None:
+    """What a start made lives for good. A turn leaves garbage: taking it early keeps memory low and pauses short."""
+    gc.freeze()
+    gc.set_threshold(5_000)
+    if relay and relay.model:
+        relay.model.load().add_done_callback(lambda _: gc.freeze())
 
 
 @app.command()
