@@ -18,7 +18,21 @@ MEASURES = {
     for measure in measures
 }
 
+UNTIMED = {"prompt", "memory", "idle"}
+"""A busy machine does not change these, so they run together."""
+
+
+async def report(name: str) -> None:
+    print(f"{name}: {await MEASURES[name]()}", flush=True)
+
+
+async def main(names: list[str]) -> None:
+    for name in names:
+        if name not in UNTIMED:
+            await report(name)
+    await asyncio.gather(*map(report, UNTIMED.intersection(names)))
+
+
 if unknown := set(sys.argv[1:]) - MEASURES.keys():
     sys.exit(f"There is no measure called {', '.join(unknown)}. Choose from {', '.join(MEASURES)}.")
-for name in sys.argv[1:] or MEASURES:
-    print(f"{name}: {asyncio.run(MEASURES[name]())}", flush=True)
+asyncio.run(main(sys.argv[1:] or list(MEASURES)))

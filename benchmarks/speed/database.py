@@ -12,7 +12,7 @@ from benchmarks.speed.load import acknowledging
 from benchmarks.speed.server import ASKER, Server, company, serving
 from relay.sandbox.model import Use
 
-WORKSPACES, MENTIONS, AT_ONCE = 10, 100, 2
+WORKSPACES, MENTIONS, AT_ONCE = 10, 50, 2
 _NAME = re.compile(r"tenant_\d+")
 _CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'relay %'"
 

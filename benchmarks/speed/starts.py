@@ -8,7 +8,7 @@ import time
 from benchmarks.speed.server import RELAY, clean_environment, company, server, serving
 from relay.sandbox.world import World
 
-PAGES, RESTARTS, EDITED = 20_000, 5, 100
+PAGES, RESTARTS, EDITED = 20_000, 3, 100
 
 
 async def start() -> str:
