@@ -16,11 +16,11 @@ _ENDINGS = {
     "content_filter": Stop.REFUSED.value,
 }
 _CALL_AS_TEXT = re.compile(
-    r"""^[ \t]*(?:<tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>)
+    r"""^[ \t]*(?:<tool_(?:call|response)>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>)
     | \A(?:```(?:json)?\s*)?(?:\[\s*)?\{\s*"name":\s*"[\w-]+",\s*"(?:arguments|parameters)":""",
     re.VERBOSE | re.MULTILINE,
 )
-"""What a server passes on when it has no parser for its model's calls, or the model gets one wrong."""
+"""What a server passes on when it has no parser for its model's calls, or the model gets one wrong or acts one out."""
 
 
 class ErrorInAnswer(Exception):

@@ -34,23 +34,25 @@ async def watch(
     patient: bool,
     slowed: float = 1,
 ) -> None:
-    """Run the call. It has `seconds` from its endpoint's first word. `silent` is told how long nothing has come.
+    """Run the call. It has `seconds` from its endpoint's first word, less any silence in which the model was at work.
 
+    `silent` is told how long nothing has come.
     `patient` says that no other model is left to ask, so a silence that may be work is taken for that.
     Silence is counted `slowed` times more slowly than it passes.
     """
     calling = asyncio.create_task(call)
     # Before it sends anything, an SDK needs a thread, and those may all be busy with Relay's own work.
     had_thread = asyncio.get_running_loop().run_in_executor(None, lambda: None)
-    received, written, silence, idle, deadline = None, 0, 0.0, 0.0, None
+    received, written, silence, idle, waited, deadline = None, 0, 0.0, 0.0, 0.0, None
     try:
         while not (await asyncio.wait([calling], timeout=TICK_SECONDS * slowed))[0]:
             if not (had_thread.done() or draft.received):
                 continue
             silence = silence + TICK_SECONDS if received == (received := draft.received and draft.received()) else 0
             idle = idle + TICK_SECONDS if written == (written := draft.written) else 0
+            waited += TICK_SECONDS
             if draft.received:
-                deadline = deadline or time.monotonic() + seconds
+                deadline = deadline or time.monotonic() + seconds - waited * draft.starts_in_silence
             if draft.stop_reason:
                 if idle >= LINGER_SECONDS:
                     return

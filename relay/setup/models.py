@@ -9,6 +9,7 @@ from relay.model.draft import CHARS_PER_TOKEN
 from relay.model.history import Prompt, Rejected, from_user, request_chars, tool_definition
 from relay.model.model import Model, Tries
 from relay.model.provider import PROVIDERS, missing_key
+from relay.model.watch import THINKING_SECONDS
 from relay.setup.findings import Finding, tried
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
@@ -60,7 +61,7 @@ async def _reads(model: Model, prompt: Prompt, filler: str, tokens: int, what: s
     """Ollama cuts a long request, and llama.cpp may leave the tools out. Only their counts of tokens show it."""
     history, name = [from_user(f"{filler}\nSay OK.")], prompt.model
     try:
-        usage = (await model.answer(prompt, history, SERVICE_SECONDS, Tries(), may_fall_back=False)).usage
+        usage = (await model.answer(prompt, history, THINKING_SECONDS, Tries(), may_fall_back=False)).usage
     except Rejected as error:
         return Finding("FAIL", "model", f"{name} refuses {what} ({error.detail}). {fix}")
     except (RelayError, Transient) as error:

@@ -35,9 +35,9 @@ CONFIG = Config.model_validate({"model": {"provider": "openai", "name": "gpt-4o"
 async def ask(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_DELAY", 0)
 
-    async def ask(move, history=HISTORY, **changes):
+    async def ask(move, history=HISTORY, seconds=600, **changes):
         endpoint.script = move if callable(move) else lambda asked: move
-        return await model.answer(replace(PROMPT, **changes), history, 600, Tries())
+        return await model.answer(replace(PROMPT, **changes), history, seconds, Tries())
 
     async with ChatStandIn() as endpoint:
         model, ask.endpoint = Model(CONFIG, Environment(endpoint.environment())), endpoint
@@ -101,6 +101,7 @@ async def test_each_way_to_send_calls_or_end_an_answer_is_understood(ask):
         (chunks({"content": 'Sure.\n<tool_call>\n{"name": "search"'}), Stop.MISFIT, ""),
         (chunks({"content": '```json\n{"name": "search", "arguments": {}}\n```'}), Stop.MISFIT, ""),
         (Fail(200, "server_error", message="Failed to parse input at pos 12"), Stop.MISFIT, ""),
+        (chunks({"content": "<tool_response>\nIt is 5.\n</tool_response>"}), Stop.MISFIT, ""),
         (chunks({"refusal": "I cannot."}), Stop.REFUSED, ""),
         (Say("Half", stop_reason="refusal"), Stop.REFUSED, ""),
         (refused("The prompt was filtered", code="content_filter"), Stop.REFUSED, ""),
@@ -192,6 +193,14 @@ async def test_with_no_other_model_a_silent_start_is_waited_for(ask, monkeypatch
     monkeypatch.setattr(watch, "THINKING_SECONDS", 0.3)
     with pytest.raises(watch.Stalled):
         await ask(Say("Never.", stall=60))
+
+
+async def test_a_silent_start_counts_against_the_turns_time(ask):
+    async def slow(asked):
+        await asyncio.sleep(3)
+        return Say("Too late.", stall=2.7)
+
+    assert (await ask(slow, seconds=3)).stop is Stop.OUT_OF_TIME
 
 
 async def test_any_mutation_of_a_stream_is_repaired_or_an_outage(ask, monkeypatch):
