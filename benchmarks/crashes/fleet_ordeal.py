@@ -19,6 +19,7 @@ from relay.core.limits import WRITE_SECONDS
 
 TRAP_SECONDS = 6
 ASK_SECONDS = 1
+COMMITS_BETWEEN = 2
 LONG_FREEZE_SECONDS = WRITE_SECONDS + 20
 """By then the next leader has stopped waiting for the frozen one's posts, and has sent them itself."""
 SIGNALS = {"kill": signal.SIGKILL} | dict.fromkeys(("short freeze", "freeze", "long freeze"), signal.SIGSTOP)
@@ -57,6 +58,9 @@ class FleetOrdeal(Ordeal):
 
     async def _live_until(self, kill: Kill) -> bool:
         await self._steady()
+        # Or else, on a slow machine, every fault would meet the same turns at their first step.
+        enough, latest = self._progress.commits + COMMITS_BETWEEN, time.monotonic() + TRAP_SECONDS
+        await self._until(lambda: self._progress.commits >= enough or time.monotonic() > latest, TRAP_SECONDS)
         await self._fill()
         leader, standbys = await self._steady()
         self._server, traps = leader, self._traps[leader]

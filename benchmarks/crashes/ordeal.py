@@ -48,7 +48,7 @@ class Progress:
     """The decision log, followed as it grows, in whichever folder is furthest."""
 
     def __init__(self, folders: list[Path]) -> None:
-        self.lines = 0
+        self.lines = self.commits = 0
         self.unfinished: set[str] = set()
         self.in_flight: set[str] = set()
         """The model's turns that have begun and not ended, whether they run or wait for a service."""
@@ -65,6 +65,7 @@ class Progress:
                 if line["seq"] <= self.lines:
                     continue
                 self.lines = line["seq"]
+                self.commits += line["kind"] == "commit"
                 if line["kind"] == "accepted":
                     self.unfinished.add(line["event"])
                 elif line["kind"] == "route" and line["intent"] not in ("deferred", "notice"):
