@@ -12,7 +12,7 @@ from relay.app.sharing import Sharing
 from relay.app.wiring import opened
 from relay.core.clock import Clock
 from relay.core.errors import Transient
-from relay.core.waiting import first_of
+from relay.core.waiting import cancel_until_done, first_of
 from relay.engine.store.postgres.seat import POLL_SECONDS, Seat
 from relay.web.front import Front
 from relay.workspace import Workspace
@@ -118,7 +118,7 @@ class Replica:
             return False
         finally:
             for task in (following, ended):
-                task.cancel()
+                cancel_until_done(task)
             await asyncio.gather(following, ended, return_exceptions=True)
 
     async def _begin_term(self) -> None:

@@ -13,6 +13,7 @@ from relay.core.clock import Clock
 from relay.core.errors import RelayError
 from relay.core.platforms import Platform
 from relay.core.retry import keep_running, retrying
+from relay.core.waiting import cancel_until_done
 from relay.model.provider import PROVIDERS
 from relay.platforms.api import api_event
 from relay.routing.upkeep import Upkeep
@@ -113,6 +114,6 @@ async def _connect(platform: Platform) -> None:
 
 async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
     for task in tasks:
-        task.cancel()
+        cancel_until_done(task)
         with suppress(asyncio.CancelledError, RelayError):
             await task

@@ -10,6 +10,7 @@ from relay.core.errors import RelayError, Transient
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+CLEAN_UP_SECONDS = 1
 
 
 async def first_of(*waits: Coroutine[Any, Any, Any], timeout: float | None = None) -> list[asyncio.Task[Any]]:
@@ -21,6 +22,12 @@ async def first_of(*waits: Coroutine[Any, Any, Any], timeout: float | None = Non
         for task in tasks:
             task.cancel()
     return tasks
+
+
+def cancel_until_done(task: asyncio.Task[Any]) -> None:
+    """One cancellation is lost if the task's clean-up raises or waits, as it may once the journal stores nothing."""
+    if task.cancel():
+        task.get_loop().call_later(CLEAN_UP_SECONDS, cancel_until_done, task)
 
 
 async def shielded(work: Coroutine[Any, Any, T]) -> T:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Event
-from relay.core.waiting import shielded
+from relay.core.waiting import cancel_until_done, shielded
 from relay.engine.journal import KEYS_KEPT, Job, Journal
 from relay.engine.log import Line
 from relay.engine.queue import Queue
@@ -167,5 +167,5 @@ class Dispatcher:
             await asyncio.wait([asyncio.create_task(ended.wait()) for ended in turns], timeout=seconds)
         self._roles = None
         for task in self._tasks:
-            task.cancel()
+            cancel_until_done(task)
         await asyncio.gather(*self._tasks, return_exceptions=True)

@@ -15,7 +15,7 @@ from relay.core.events import Event, Ignored, Intent, Sender
 from relay.core.limits import FILE_CHARS, MESSAGE_FILES, TURN_CHARS, TURN_EVENTS
 from relay.core.retry import delay
 from relay.core.surfaces import SurfaceKind, surface_on
-from relay.core.waiting import first_of
+from relay.core.waiting import cancel_until_done, first_of
 from relay.engine.failures import record_failure
 from relay.engine.journal import KEYS_KEPT, Batch, Job, Journal
 from relay.engine.roles import Handler, Route, Router
@@ -86,7 +86,7 @@ class Queue:
                 self.stopped.clear()
         finally:
             for entry in self._entries:
-                entry.screening.cancel()
+                cancel_until_done(entry.screening)
 
     async def _take_turn(self, job: Job) -> str | Ignored:
         event, resumed = job.events[0], job.begun
