@@ -3,7 +3,7 @@ import multiprocessing
 import statistics
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 
@@ -19,12 +19,12 @@ KILLS_PER_WORKSPACE = 25
 def run(options: argparse.Namespace) -> Report:
     planned = (plan_for_replicas if options.replicas else plan)(options.kills, options.seed)
     firsts = range(0, options.kills, KILLS_PER_WORKSPACE)
-    shares = [planned[first : first + KILLS_PER_WORKSPACE] for first in firsts]
+    shares = {f"{options.seed}-{first}": planned[first : first + KILLS_PER_WORKSPACE] for first in firsts}
     survive = partial(survive_apart, checkout=options.relay.resolve(), replicas=options.replicas, keep=options.keep)
     started, total = time.monotonic(), Report()
     with ProcessPoolExecutor(options.at_once, multiprocessing.get_context("fork")) as pool:
-        for report in pool.map(survive, shares, [f"{options.seed}-{first}" for first in firsts]):
-            total.add(report)
+        for done in as_completed([pool.submit(survive, share, name) for name, share in shares.items()]):
+            total.add(report := done.result())
             progress = f"{len(total.in_flight)} blows, {len(total.faults)} findings, {time.monotonic() - started:.0f} s"
             print(*report.faults, progress, sep="\n", flush=True)
     return total
@@ -43,7 +43,7 @@ def main() -> int:
     parser.add_argument("--relay", type=Path, default=THIS_CHECKOUT, help="the checkout whose Relay is killed")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the workspaces")
     total = run(parser.parse_args())
-    print(f"Turns in flight at a blow: {spread(total.in_flight)}")
+    print(f"Turns in flight at a blow: {spread(total.in_flight or [0])}")
     for cause in sorted({cause for cause, _ in total.take_overs}):
         times = [seconds for each, seconds in total.take_overs if each == cause]
         print(f"Seconds to take over after a {cause}, {len(times)} times: {spread(times)}")

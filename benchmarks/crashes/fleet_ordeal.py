@@ -127,8 +127,8 @@ class FleetOrdeal(Ordeal):
         self._note(f"taken over in {seconds:.1f} s")
         return seconds
 
-    async def _steady(self) -> tuple[Replica, list[Replica]]:
-        """Waits for a leader and a standby that nothing ails."""
+    async def _steady(self, least_standbys: int = 1) -> tuple[Replica, list[Replica]]:
+        """Waits for a leader and standbys that nothing ails."""
         deadline = time.monotonic() + 2 * PATIENCE_SECONDS
         while True:
             free = list(filter(self._is_free, self._fleet.replicas))
@@ -136,7 +136,7 @@ class FleetOrdeal(Ordeal):
                 assert replica.process.returncode is None, f"A replica has ended by itself.\n{replica.errors}"
             roles = dict(zip(free, await asyncio.gather(*(replica.role() for replica in free)), strict=True))
             leaders, standbys = ([each for each in free if roles[each] == role] for role in ("leader", "standby"))
-            if len(leaders) == 1 and standbys:
+            if len(leaders) == 1 and len(standbys) >= least_standbys:
                 return leaders[0], standbys
             assert time.monotonic() < deadline, f"The replicas do not recover: {list(roles.values())}"
             await asyncio.sleep(0.2)
@@ -212,7 +212,7 @@ class FleetOrdeal(Ordeal):
         deadline = time.monotonic() + PATIENCE_SECONDS / 2
         while await asyncio.to_thread(self._disagreements) and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(1)
-        leader, _ = await self._steady()
+        leader, _ = await self._steady(len(self._fleet.replicas) - 1)
         for replica in sorted(self._fleet.replicas, key=lambda replica: replica is leader):
             replica.signal(signal.SIGTERM)
             if code := await asyncio.wait_for(replica.process.wait(), PATIENCE_SECONDS):

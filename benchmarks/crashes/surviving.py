@@ -36,9 +36,13 @@ async def survive(folder: Path, forker: Forker, kills: list[Kill], seed: str, re
             ordeal: Ordeal = FleetOrdeal(fleet, team, weather, chance)
         else:
             ordeal = Ordeal([server], team, weather, chance)
-        await ordeal.run(kills)
         report = ordeal.report
-        report.faults = [f"Workspace {seed}: {fault}" for fault in report.faults + ordeal.verdict()]
+        try:
+            await ordeal.run(kills)
+            report.faults += ordeal.verdict()
+        except AssertionError as error:  # The other workspaces go on.
+            report.faults.append(f"It could not go on: {error}")
+        report.faults = [f"Workspace {seed}: {fault}" for fault in report.faults]
         report.counts += weather.counts + Counter(f"events: {case.kind}" for case in team.cases)
         report.counts["model calls needed"] = len(team.answers)
         report.counts["model calls made again"] = sum(len(answers) - 1 for answers in team.answers.values())
