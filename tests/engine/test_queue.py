@@ -1,10 +1,11 @@
-"""How much joins one turn."""
+"""How much joins one turn, and how turns are ended."""
 
 import asyncio
 from dataclasses import replace
 
 import pytest
 
+from relay.core.errors import Transient
 from relay.core.events import File
 from relay.core.limits import FILE_CHARS, MESSAGE_CHARS, MESSAGE_FILES, TURN_CHARS, TURN_EVENTS
 from relay.engine.dispatcher import Dispatcher
@@ -74,6 +75,29 @@ async def test_what_does_not_fit_a_turn_waits_for_the_next_in_order(tmp_path, me
     assert [len(turn) for turn in recorder.turns] == sizes
     assert [int(key) for turn in recorder.turns for key in turn] == list(range(len(messages)))
     assert not journal.jobs("pending")
+    await journal.close()
+
+
+@pytest.mark.parametrize("clean_up", ["waits for ever", "raises"])
+async def test_draining_ends_a_turn_whose_clean_up_needs_a_journal_that_is_gone(tmp_path, monkeypatch, clean_up):
+    class Stubborn(Recorder):
+        async def run(self, turn):
+            try:
+                await super().run(turn)
+            finally:
+                if clean_up == "raises":
+                    raise Transient("The database cannot be used.")
+                await self.go_on.wait()
+
+    monkeypatch.setattr("relay.core.waiting.CLEAN_UP_SECONDS", 0.05)
+    journal, handler = opened(tmp_path), Stubborn()
+    dispatcher = Dispatcher(journal, str)
+    dispatcher.start(handler, handler, workers=1)
+    await dispatcher.accept(event("a"))
+    await handler.started.wait()
+    done, _ = await asyncio.wait([asyncio.create_task(dispatcher.drain(0))], timeout=30)
+    assert done
+    assert len(journal.jobs("pending")) == 1
     await journal.close()
 
 
