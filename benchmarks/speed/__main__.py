@@ -5,6 +5,7 @@ from benchmarks.speed.alerts import first_look
 from benchmarks.speed.database import acknowledgement_on_postgres, workspaces
 from benchmarks.speed.load import acknowledgement, idle, memory
 from benchmarks.speed.starts import commands, start
+from benchmarks.speed.takeover import takeover
 from benchmarks.speed.turns import overhead, prompt, scale, syncs
 
 MEASURES = {
@@ -13,7 +14,7 @@ MEASURES = {
         (overhead, syncs, prompt, scale),
         (start, commands, first_look),
         (acknowledgement, memory, idle),
-        (acknowledgement_on_postgres, workspaces),
+        (acknowledgement_on_postgres, workspaces, takeover),
     )
     for measure in measures
 }

@@ -39,16 +39,16 @@ class Fleet:
             git(self.remote, "clone", "-q", "--template=", ".", str(root))
         return Workspace(root)
 
-    def environment(self, url=None):
+    def environment(self, url=None, **modes):
         tokens = {"RELAY_API_TOKEN": TOKEN, "RELAY_ALERT_TOKEN": TOKEN}
-        return self.world.environment() | tokens | {"RELAY_DATABASE_URL": url or self.address.url}
+        return self.world.environment(**modes) | tokens | {"RELAY_DATABASE_URL": url or self.address.url}
 
     def log(self, name, *kinds):
         return [line for line in read_log(self.folder(name).log) if not kinds or line["kind"] in kinds]
 
-    async def start(self, name, url=None):
+    async def start(self, name, url=None, **modes):
         """In this process."""
-        replica = Replica(self.folder(name), Environment(self.environment(url)), self.world.clock)
+        replica = Replica(self.folder(name), Environment(self.environment(url, **modes)), self.world.clock)
         self._stacks[replica] = stack = await self.stack.enter_async_context(AsyncExitStack())
         await stack.enter_async_context(replica.serving("127.0.0.1", 0))
         return replica

@@ -10,7 +10,7 @@ import aiohttp
 from relay.web.access import COOKIE
 from tests.engine.fleet import BEARER, PATIENCE, becomes, health, post
 from tests.people import command, posted_to
-from tests.scripts import DANA, MARCUS, Gate, act, by_event, moves, note, open_task, until
+from tests.scripts import DANA, ENGINEERING, MARCUS, Gate, act, by_event, moves, note, open_task, until
 from tests.web.support import get, streamed, submit
 
 ALERT = {"id": "disk", "title": "The disk is full", "status": "resolved"}
@@ -68,6 +68,23 @@ async def test_a_standby_takes_everything_in_shows_the_leaders_work_and_takes_ov
     await fleet.start("third")
     assert fleet.log("third") == fleet.log("second")
     assert [line["seq"] for line in fleet.log("third")] == list(range(1, len(fleet.log("third")) + 1))
+
+
+async def test_a_standby_opens_forms_over_socket_mode_and_passes_on_linears_sessions(fleet):
+    world, slack, linear = fleet.world, fleet.world.slack, fleet.world.linear
+    world.model.script = by_event(assignment=["On it."])
+    await fleet.led_by(await fleet.start("leader", linear_app=True))
+    standby = await fleet.start("standby", socket_mode=True, linear_app=True)
+    world.deliver_to(standby.url)
+    await until(lambda: slack.transport._sockets, PATIENCE)
+
+    await slack.submit(await slack.modal_of(await slack.command(DANA, ENGINEERING, "declare sev3")), title="Logins")
+    assert (await until(lambda: standby.app.graph.index.get("logins"), PATIENCE)).record.severity == "sev3"
+
+    await linear.delegate(world.linear_users["nora"], "BG-41")
+    await until(lambda: [session.status for session in linear.sessions] == ["complete"], PATIENCE)
+    await world.settled()
+    assert [post.body.splitlines()[0] for post in linear.posts if "On it" in post.body] == ["On it."]
 
 
 async def test_a_frozen_leader_is_replaced_and_then_stands_by_and_a_dead_one_is_replaced_at_once(fleet):

@@ -1,5 +1,6 @@
 import asyncio
 from base64 import b64encode
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,11 @@ from aiohttp.test_utils import TestServer
 from relay.code import Source
 from relay.core.errors import RelayError
 from relay.core.messages import ActKey
-from relay.fixer import ChangedFile, Failed
+from relay.engine.journal import Journal
+from relay.engine.store.postgres.seat import Seat
+from relay.fixer import ChangedFile, Failed, Fixer, Settings
+from relay.fixer.records import JournalRecords
+from relay.workspace import Workspace
 from tests.fixer.conftest import push
 
 FIX = "echo 20 > pool"
@@ -110,3 +115,18 @@ async def test_a_refused_login_is_reported_without_the_password(shop):
     assert logins == {None, f"Basic {b64encode(b'relay:hunter-two').decode()}"}
     assert outcome.reason.startswith("Could not fetch")
     assert "hunter-two" not in repr(outcome)
+
+
+async def test_among_replicas_a_fix_that_one_folder_made_is_not_made_again_in_another(shop, address, clock):
+    outcomes = []
+    for name, agent in (("first", FIX), ("second", "exit 1")):
+        (folder := shop.workspace.root / name).mkdir()
+        with closing(Seat(address)) as seat:
+            await seat.take(serving=True)
+            await seat.seize()
+            journal = Journal(seat.address, folder / "log", clock, lambda value: value)
+            fixer = Fixer(Workspace(folder), Settings(agent=agent), records=JournalRecords(journal))
+            outcomes.append(await fixer.fix(shop.job(), "The pool is too small.", ActKey("key"), push))
+            await journal.close()
+    assert outcomes[0] == outcomes[1]
+    assert shop.branches() == [outcomes[0].branch]
