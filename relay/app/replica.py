@@ -48,8 +48,12 @@ class Replica:
     def leads(self) -> bool:
         return bool(self.app and self.app.journal.leads)
 
+    @property
+    def _role(self) -> str:
+        return "the leader" if self.leads else "a standby"
+
     def warnings(self) -> list[str]:
-        return [f"This replica is the {self.app.role}.", *self.app.warnings()] if self.app else []
+        return [f"This replica is {self._role}.", *self.app.warnings()] if self.app else []
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator["asyncio.Task[None]"]:
@@ -131,7 +135,7 @@ class Replica:
             await stack.enter_async_context(started(app, self.front.passing_to, patience))
             earlier, self._term, self.app = self._term, stack.pop_all(), app
         if self._settled.is_set():
-            self._tell(f"This replica is now the {app.role}.")
+            self._tell(f"This replica is now {self._role}.")
         self._has_served = True
         self._settled.set()
         await earlier.aclose()

@@ -39,7 +39,7 @@ class Sharing:
         self._workspace = workspace
         self._address = address
         self._clock = clock
-        self._keeping: asyncio.Task[None] | None = None
+        self._keeping: list[asyncio.Task[None]] = []
 
     @asynccontextmanager
     async def seated(self, *, serving: bool) -> AsyncIterator[Seat]:
@@ -47,8 +47,7 @@ class Sharing:
         with closing(Seat(self._address)) as self.seat:
             await self.seat.take(serving=serving)
             news = asyncio.Event()
-            self._keeping = asyncio.create_task(self._keep_seat(news))
-            tasks = [self._keeping, asyncio.create_task(self._follow(news))]
+            tasks = self._keeping = [asyncio.create_task(keep(news)) for keep in (self._keep_seat, self._follow)]
             try:
                 await asyncio.to_thread(copy_log, self._address, self._workspace)  # Not while others wait for a leader.
                 yield self.seat
@@ -81,9 +80,9 @@ class Sharing:
     async def ended(self) -> Transient:
         """Waits for the end of the term, and gives the reason."""
         assert self.journal and self._keeping
-        await first_of(self.journal.term_ended(), asyncio.wait([self._keeping]))
-        if self._keeping.done():
-            self.journal.end_term(str(self._keeping.exception()))
+        await first_of(self.journal.term_ended(), asyncio.wait(self._keeping, return_when=asyncio.FIRST_COMPLETED))
+        for failed in filter(asyncio.Task.done, self._keeping):
+            self.journal.end_term(str(failed.exception()))
         return Transient(self.journal.fault)
 
     async def close(self) -> None:

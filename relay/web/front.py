@@ -8,6 +8,7 @@ from typing import TypeAlias
 from aiohttp import web
 
 from relay.core import limits
+from relay.core.errors import Transient
 from relay.core.waiting import first_of
 from relay.web.server import CLOSING_SECONDS, SERVER_OPTIONS, bound
 
@@ -61,6 +62,8 @@ class Front:
         answering.add(answered := asyncio.get_running_loop().create_future())
         try:
             return await handler(request)
+        except Transient:
+            return _unavailable("Relay cannot use its database.")
         finally:
             answering.discard(answered)
             answered.set_result(None)
@@ -70,5 +73,8 @@ class Front:
             state = "failing" if self.is_cut_off else "not connected yet"
             parts = {"status": "failing", "journal": state, "database": state, "role": "none"}
             return web.json_response(parts, status=503)
-        why = "Relay cannot use its database." if self.is_cut_off else "Relay is starting or stopping."
-        return web.json_response({"error": f"{why} Send it again."}, status=503, headers={"Retry-After": "2"})
+        return _unavailable("Relay cannot use its database." if self.is_cut_off else "Relay is starting or stopping.")
+
+
+def _unavailable(why: str) -> web.Response:
+    return web.json_response({"error": f"{why} Send it again."}, status=503, headers={"Retry-After": "2"})

@@ -123,7 +123,7 @@ async def test_a_purge_and_the_expiry_of_texts_reach_the_rows_and_every_folder(f
     assert (leader.app, standby.app) == terms
     assert "Removed." in await fleet.run("standby", "purge", SECRET, "--yes")
     await until(lambda: all(one.app and one.app not in terms for one in (leader, standby)), PATIENCE)
-    leader = await until(lambda: next((one for one in (leader, standby) if one.leads), None), PATIENCE)
+    await until(lambda: leader.leads or standby.leads, PATIENCE)
     await fleet.run("stopped", "board")
     await until(lambda: not any(SECRET in git(f, "log", "--all", "-p").decode() for f in folders), PATIENCE)
     await until(lambda: all(f.joinpath(".git/relay-purged").exists() for f in folders[1:]), PATIENCE)
@@ -165,5 +165,5 @@ async def test_after_a_restore_relay_pauses_and_takes_back_what_a_folders_log_kn
     for path in strange.log.glob("*.jsonl"):
         path.write_text(path.read_text().replace('"at":"2', '"at":"1'))
     await fleet.start("strange")
-    await becomes(replica, role="leader", turns="paused")
+    await becomes(replica, turns="paused")  # Either may lead by then.
     assert all(line["at"] > "2" for line in (*fleet.log("first"), *read_log(strange.log)))
