@@ -40,6 +40,7 @@ from relay.workspace import Workspace
 KEYS_KEPT = timedelta(days=7)
 """Longer than any sender retries, and than Relay looks back when it catches up."""
 SPEND_KEPT = timedelta(days=400)
+RARE = 500
 
 _EVENT = TypeAdapter(Event)
 
@@ -218,6 +219,11 @@ class Journal:
     def get(self, kind: str, key: str = "") -> Any:
         found = self._database.records(kind, self.clock.now().timestamp(), key, None)
         return orjson.loads(found[0].value) if found else None
+
+    def get_rare(self, kind: str, key: str) -> Any:
+        """As `get`, for a kind that each event asks about and few have: its cached list spares a read for each key."""
+        listed = self._database.records(kind, self.clock.now().timestamp(), None, RARE)
+        return self.get(kind, key) if len(listed) == RARE or any(record.key == key for record in listed) else None
 
     def records(self, kind: str, limit: int | None = None) -> dict[str, Any]:
         """The latest first."""

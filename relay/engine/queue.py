@@ -91,7 +91,7 @@ class Queue:
     async def _take_turn(self, job: Job) -> str | Ignored:
         event, resumed = job.events[0], job.begun
         self._news.clear()
-        if self._journal.get("stopped", job.id):
+        if self._journal.get_rare("stopped", job.id):
             self.stopped.set()
         if not resumed and not self.stopped.is_set():
             await self._router.settle(event)

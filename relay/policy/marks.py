@@ -65,7 +65,7 @@ def scope_of(where: Event | Place) -> str:
 
 def is_marked(journal: Journal, mark: Mark, where: Event | Place) -> bool:
     aliases = where.former if isinstance(where, Event) else (where.shown_in,)
-    return any(journal.get(mark, surface) for surface in (where.surface, where.room, *aliases) if surface)
+    return any(journal.get_rare(mark, surface) for surface in (where.surface, where.room, *aliases) if surface)
 
 
 def audience_of(journal: Journal, where: Event | Place) -> Audience:

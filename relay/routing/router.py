@@ -115,7 +115,7 @@ class Router:
             await self._find_watched(event)
         if self.surfaces.edits_a_confidence(event):
             return Ignored("an edit of what was said in confidence")
-        if asks_for_a_mark(event) or self.journal.get("confidential", scope_of(event)) == _UNANNOUNCED:
+        if asks_for_a_mark(event) or self.journal.get_rare("confidential", scope_of(event)) == _UNANNOUNCED:
             await self._mark_confidential(
                 event, announce=bool(busy or self._reason_to_wake(event, self.task_of(event)))
             )

@@ -9,7 +9,7 @@ from relay.core.errors import Transient
 from relay.core.events import Event, Intent
 from relay.core.waiting import first_of, shielded
 from relay.engine import database
-from relay.engine.journal import KEYS_KEPT, Job, Journal
+from relay.engine.journal import KEYS_KEPT, RARE, Job, Journal
 from relay.engine.log import log_files, read_log
 from relay.engine.store.sqlite import SqliteStore
 from relay.engine.turn import Paused, Turn
@@ -172,3 +172,14 @@ async def test_a_step_shares_the_next_ones_commit_and_is_stored_even_if_that_fai
             await turn.step("tool", int, read)
     kept = {"model": b"1"} if interrupted else {"model": b"1", "tool": b"2"}
     assert journal.steps(turn.id) == kept and [line["kind"] for line in read_log(tmp_path / "log")] == list(kept)
+
+
+async def test_a_rare_record_is_found_however_many_there_come_to_be(journal):
+    for keys in (["first"], map(str, range(RARE))):
+        assert journal.get_rare("mark", "0") is None
+        batch = journal.batch()
+        for key in keys:
+            batch.put("mark", key, True)
+        await journal.commit(batch)
+        assert journal.get_rare("mark", "first")
+    assert journal.get_rare("mark", "0") and journal.get_rare("mark", "other") is None
