@@ -228,6 +228,9 @@ NAMESAKES = {
     ("app/watched.py", "self._platform.post"),  # It stands in for the platform.
     ("fixer/orders.py", "self.fixes.open_draft"),
     ("web/markup.py", "state.push"),
+    ("web/markup.py", "self.core.ruler.push"),
+    ("web/obsidian.py", "state.push"),
+    ("web/obsidian.py", "parser.inline.ruler.push"),
     ("routing/router.py", "inspected.acknowledge"),
 }
 
