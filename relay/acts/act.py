@@ -65,6 +65,9 @@ class Cause:
     """It is the answer to the event, which takes no permit."""
     proposal: Proposal | None = None
     reason: str = ""
+    """Why, for people to read in the log and on the board."""
+    would: str = ""
+    """What shadow mode says that it would do, for an act with no proposal: `set the topic`."""
     overtaken: Callable[[], Awaitable[bool]] = never
     """Whether something has arrived since the model decided on it."""
     attention: Attention | None = None

@@ -78,7 +78,7 @@ class Charts:
         try:
             post = PostChart(surface=surface, chart=chart.marked(self.marks))
             with suppress(Rehearsed):
-                await self.outbox.send(step, post, Cause(event, reason=f"post a chart on {event.url or surface}"))
+                await self.outbox.send(step, post, Cause(event, would=f"post a chart on {event.url or surface}"))
         except (RelayError, Transient, Stopped) as error:
             logger.info("No chart was posted on %s: %s", surface, error)
         else:

@@ -121,7 +121,7 @@ class Outbox:
         if not tried and await cause.overtaken():
             raise Overtaken(Overtaken.WHY)
         if self.rehearses(event) and not (cause.reply and event.asked):
-            wording, draft = (proposal.wording, proposal.draft) if proposal else (cause.reason, act.words)
+            wording, draft = (proposal.wording, proposal.draft) if proposal else (cause.would, act.words)
             await self.rehearse(step, event, wording, draft)
         recipient = cause.attention and cause.attention.recipient
         if recipient and not tried and (held := self._held_back(act, cause).get(recipient.name)):
@@ -161,7 +161,7 @@ class Outbox:
         answering = None if event.internal else replace(event, text="")
         links = Links.AS_TYPED if event.external else links
         post = Post(surface=event.surface, markdown=markdown, links=links, answering=answering)
-        cause = Cause(event, reply=True, reason=f"reply on {event.url or event.surface}", attention=attention)
+        cause = Cause(event, reply=True, would=f"reply on {event.url or event.surface}", attention=attention)
         try:
             if self._surfaces.is_connected(event.surface):
                 if event.internal:  # Unlike the answer to a message, it may open a thread.

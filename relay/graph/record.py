@@ -7,7 +7,7 @@ its value under `incident_severity`.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any, TypeAlias
 
 from relay.core.severity import Severity
@@ -49,6 +49,11 @@ class Record:
         return self.started or self.detected
 
     @property
+    def began_by_day(self) -> bool:
+        """Its hour is not known."""
+        return ("started" if self.started else "detected") in self.days_only
+
+    @property
     def labels(self) -> list[str]:
         """For a task's line in a list."""
         commander = f"commander [[{self.commander}]]" if self.commander else "no commander" * bool(self.severity)
@@ -61,6 +66,13 @@ def _text(values: list[str]) -> str:
 
 def _person(text: str) -> str:
     return name_of(one_line(text)).removeprefix("@")
+
+
+def _time(values: list[str]) -> datetime:
+    at = read_moment(text := _text(values)[:100])
+    if at.year in (MINYEAR, MAXYEAR) or not at.timestamp():
+        raise ValueError(f"{text!r} is what an export writes for no time")
+    return at
 
 
 def _roles(values: list[str]) -> dict[str, str]:
@@ -77,7 +89,7 @@ _READERS: dict[str, Callable[[list[str]], Any]] = {
     "services": lambda values: tuple(filter(None, map(str.strip, _text(values).split(",")))),
     "customers": _text,
     "cause": _text,
-    **dict.fromkeys(TIMES, lambda values: read_moment(_text(values)[:100])),
+    **dict.fromkeys(TIMES, _time),
 }
 NO_RECORD = Record()
 

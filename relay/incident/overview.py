@@ -57,8 +57,12 @@ class Task:
     people: Some[str]
     related: Some[Related]
     late: list[str]
-    """Who is overdue with something on it. Action items hold nothing up."""
+    """Who holds it up."""
     private: bool
+
+    @property
+    def resolved_by_day(self) -> bool:
+        return "resolved" in self.record.days_only
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,11 @@ class Overview:
 def is_overdue(commitment: Commitment, now: datetime) -> bool:
     grace = timedelta() if commitment.owner else RELAY_GRACE
     return commitment.is_open and commitment.due is not None and commitment.due < now - grace
+
+
+def holds_up(commitment: Commitment, now: datetime) -> bool:
+    """Whether its task waits for a person. Action items hold nothing up."""
+    return bool(commitment.owner) and not commitment.action and is_overdue(commitment, now)
 
 
 def debtor(commitment: Commitment) -> str:
@@ -118,7 +127,8 @@ def debts(graph: Graph, private: Iterable[str] = ()) -> list[Commitment]:
 def as_markdown(overview: Overview) -> str:
     def task(row: Task) -> str:
         began = row.record.began if row.record.severity and row.state not in RESOLVED else None
-        when = f"since {_moment(began)}" if began else _moment(row.at) if row.at else ""
+        at, by_day = (began, row.record.began_by_day) if began else (row.at, row.resolved_by_day)
+        when = "since " * bool(began) + (f"{at:%a %d %b}" if by_day else _moment(at)) if at else ""
         late = f"waits for {' and '.join(f'[[{name}]]' for name in row.late)}" * bool(row.late)
         facts = ", ".join(filter(None, (row.state, *row.record.labels, when, late)))
         links = [f"\n  - [[{to.task}]]" + (to.reason and f": {to.reason}") for to in row.related.rows]
@@ -183,7 +193,7 @@ def _gather(
     tasks, people = ({entry.name: entry for entry in group} for group in (entries, team))
     overdue = [one for one in commitments if is_overdue(one, now)]
     late: dict[str, dict[str, None]] = {}
-    for one in (one for one in overdue if one.owner and not one.action):
+    for one in (one for one in overdue if holds_up(one, now)):
         late.setdefault(one.task, {})[one.owner] = None
 
     def describe(entry: Entry, at: datetime | None) -> Task:

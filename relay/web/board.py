@@ -54,6 +54,7 @@ class Board:
             "moment": pass_context(lambda context, at: wording.moment(at, context["zone"])),
             "money": wording.money,
             "lasting": wording.lasting,
+            "minutes": wording.minutes,
             "page_url": markup.page_url,
             "task_url": addresses.task_url,
             "person_url": addresses.person_url,
@@ -94,7 +95,7 @@ class Board:
             self._links[path] = link
 
     def add_download(self, path: str, answer: Callable[[Sources, web.Request], Awaitable[web.Response]]) -> None:
-        self._app.router.add_get(path, self.guarded(partial(answer, self._sources)))
+        self._app.router.add_get(path, self.guarded(lambda request: answer(self._sources, request)))
 
     def guarded(self, handler: Handler) -> Handler:
         async def guard(request: web.Request) -> web.StreamResponse:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, TypeAlias
 
 from relay.core.events import Intent
-from relay.core.surfaces import Surface
+from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.log import Line
 
 Withheld: TypeAlias = Literal["", "expired", "confidential", "private"]
@@ -25,6 +25,13 @@ _OCCASIONS: dict[str, str] = {
     Intent.CHORE: "A routine step fell due",
     Intent.DECLARATION: "An incident was declared",
     Intent.INCIDENT: "An incident was set up",
+}
+_WAKINGS: dict[str, str] = {
+    Intent.DM: "It is a DM",
+    Intent.MENTION: "It mentions Relay",
+    Intent.ASSIGNMENT: "The issue was handed to Relay",
+    "bound surface": "It came where its task is followed",
+    "watched channel": "Relay watches that channel",
 }
 
 
@@ -52,6 +59,12 @@ class Message:
     is_trigger: bool
     """Nobody said it: a timer or an alert began a turn."""
 
+    @property
+    def news(self) -> str:
+        """Of a trigger: what happened, without the advice to the model that comes with it."""
+        first, *others = (paragraph.partition("\n")[0] for paragraph in self.text.split("\n\n"))
+        return "\n".join(others) if others and surface_kind(self.surface) is SurfaceKind.ALERT else first
+
 
 @dataclass(frozen=True)
 class Messages:
@@ -63,6 +76,12 @@ class Messages:
 def withheld(line: Line) -> Withheld:
     """Why a line has no content, for one that has none."""
     return "expired" if line.get("expired") else "private" if line.get("private") else "confidential"
+
+
+def waking(route: Line) -> str:
+    """Why an event was not passed over."""
+    why: str = occasion(route) or _WAKINGS.get(route["why"], route["why"])
+    return why
 
 
 def occasion(route: Line) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from relay.core.events import Intent
 from relay.core.surfaces import Surface, SurfaceKind, id_of, platform_of, surface_kind, surface_on
 from relay.engine.log import Line
 from relay.engine.log_facts import Room, room_of, room_told
@@ -32,6 +33,8 @@ class Names:
         kind, room = surface_kind(surface), room_told(line) or rooms.get(room_of(line))
         if kind is SurfaceKind.ALERT and line.get("kind") != "post":
             return f"Alert from {surface.split(':')[1].capitalize()}"
+        if kind is SurfaceKind.DM and line.get("intent") == Intent.COMMAND and line.get("url") == "":
+            return "Slash command"  # Wherever it was typed, it is logged as a DM, since nobody else saw it.
         if room and room.between is not None:
             names = ", ".join(self._people[dm].title if dm in self._people else id_of(dm) for dm in room.between)
             sort = "Shown only to" if line.get("ephemeral") else "Group DM with" if room.group else "DM with"

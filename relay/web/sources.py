@@ -9,7 +9,7 @@ from relay.core.viewpoint import inside
 from relay.engine.dispatcher import LEADERS_STATE, Dispatcher
 from relay.engine.journal import Journal
 from relay.engine.log_index import LogIndex
-from relay.graph import Entry, Graph, Kind
+from relay.graph import Entry, Graph, Kind, Record
 from relay.graph.finder import Finder
 from relay.incident.evidence import EvidenceStore
 from relay.incident.postmortem.timeline import Timeline
@@ -58,6 +58,11 @@ class Sources:
         theirs = filter(None, map(self.graph.private.all.get, reader.incidents))
         private = {entry.name: entry for one in theirs for kind in Kind for entry in one.index.entries(kind)}
         return {**private, **self.pages()} if private else self.pages()
+
+    def leaders(self, records: Iterable[Record]) -> dict[str, str]:
+        """The page of each one who has a role, whom a record may also name by e-mail address or in full."""
+        typed = {name for record in records for name in (record.commander, *record.roles.values()) if name}
+        return {name: person.name if (person := self.graph.index.person_called(name)) else name for name in typed}
 
     async def backlinks(self, name: str, among: Mapping[str, Entry] | None = None) -> dict[str, str]:
         """Each linking page's reason. Not from the index, on the event loop: every task may link to one person."""

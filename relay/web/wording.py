@@ -1,12 +1,14 @@
 """Times and sums as the board words them."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta, tzinfo
 
 _UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"))
 
 
 def moment(at: datetime | str, zone: tzinfo = UTC) -> datetime:
-    return (datetime.fromisoformat(at) if isinstance(at, str) else at).astimezone(zone)
+    at = datetime.fromisoformat(at) if isinstance(at, str) else at
+    # The calendar's first and last days have no time in some zones.
+    return at if at.year in (MINYEAR, MAXYEAR) else at.astimezone(zone)
 
 
 def relative(at: datetime | str, now: datetime) -> str:
@@ -17,10 +19,14 @@ def relative(at: datetime | str, now: datetime) -> str:
 
 def lasting(span: timedelta) -> str:
     """Its two largest units."""
-    hours, minutes = divmod(max(span // timedelta(minutes=1), 0), 60)
+    hours, rest = divmod(max(span // timedelta(minutes=1), 0), 60)
     days, hours = divmod(hours, 24)
-    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "min"))
+    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (rest, "min"))
     return " ".join(f"{count:,} {unit}" for count, unit in parts if count) or "0 min"
+
+
+def minutes(count: int) -> str:
+    return lasting(timedelta(minutes=count))
 
 
 def money(dollars: float | None) -> str:

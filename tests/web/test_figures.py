@@ -118,7 +118,7 @@ async def test_the_page_the_command_and_the_api_give_one_report(unstarted, monke
             assert (
                 listed(await get(client, "/reports", params=query, cookies={"relay_zone": "America/Denver"})) == names
             )
-        assert listed(await get(client, "/reports?from=&to=2020-03-31")) == ["certificate", "no-date"]
+        assert listed(await get(client, "/reports?from=&to=2020-03-31")) == ["certificate"]
         for path in ("/reports", "/reports.csv", "/spend"):
             for query in ("days=0", "days=%C2%B2", "from=soon", "from=2026-03-02&to=2026-03-01"):
                 await get(client, f"{path}?{query}", 400)

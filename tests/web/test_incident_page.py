@@ -1,6 +1,7 @@
 import html
 import re
 from datetime import timedelta
+from functools import partial
 
 from relay.core.changes import Change, ChangeKind
 from relay.core.charts import Curve
@@ -10,7 +11,7 @@ from relay.web.wording import lasting
 from tests.graph.workspace import by
 from tests.people import say, wait
 from tests.scripts import DANA, ENGINEERING, LI, MARCUS, NORA, SILENT, act, by_event, moves, open_task, use
-from tests.web.support import get, signed_in
+from tests.web.support import TOKEN, get, signed_in
 
 OAUTH = "Connecting Linear ends on a blank page after the OAuth callback"
 
@@ -105,3 +106,53 @@ def test_a_curve_breaks_at_gaps_and_keeps_zero_in_view():
 def test_a_span_has_its_two_largest_units():
     spans = (timedelta(seconds=-5), timedelta(hours=2), timedelta(hours=49, minutes=9))
     assert list(map(lasting, spans)) == ["0 min", "2 h", "2 d 1 h"]
+
+
+BY_HAND = {
+    "Disk 100% Füll": "severity: SEV1\ncommander: Li Zhou\nroles: {scribe: Nora Hale}\nstarted: 2026-03-02\n---\n"
+    "## Now\nIt is ==hot==. %%aside%%\n\n## Timeline\n- 08:10 ==Filled==",
+    "planned": "severity: sev3\nstarted: 2026-03-09 10:00\n---",
+    "exported": "severity: sev4\ncommander: li\nstarted: 0001-01-01T00:00:00Z\nresolved: 9999-12-31T23:59:59Z\n---",
+    "ended": "status: active\nseverity: sev2\nstarted: 2026-02-27\nresolved: 2026-03-01\n---",
+    "held": "status: active\n---\n## Commitments\n- [ ] C1 [[li]], by 2026-03-01, escalated, next 9999-12-31: Look\n"
+    "- [ ] C2 [[li]], by 9999-12-31: Rest",
+    "broken": "title: [unclosed\nseverity: sev1\n---",
+}
+
+
+async def test_pages_written_by_hand_or_by_an_export_claim_no_more_than_they_say(unstarted):
+    for name, text in BY_HAND.items():
+        (unstarted.workspace.root / f"graph/tasks/{name}.md").write_text(f"---\n{text}\n")
+    unstarted.model.script = moves(SILENT)
+    async with (
+        unstarted.serving(unstarted.environment() | {"RELAY_API_TOKEN": TOKEN}),
+        signed_in(unstarted) as client,
+    ):
+        for zone in ("America/Los_Angeles", "Asia/Tokyo"):
+            look = partial(get, client, cookies={"relay_zone": zone})
+            front = await look("/")
+            live = words(front, "live-incidents")
+            assert "It is hot . Open since Mon 2 Mar Commander Li Zhou" in live
+            assert "planned active Starts Mon 9 Mar" in live and "exported active Open for unknown" in live
+            assert "resolved Sun 1 Mar" in words(front, "resolved") and "1 page cannot be read" in words(front)
+            page = await look(re.search('class="title" href="(.*?)"', front)[1])
+            assert "Open since Mon 2 Mar Commander Li Zhou Scribe Nora Hale" in words(page, "state")
+            assert "<mark>Filled</mark>" in page
+            assert "what an export writes for no time" in await look("/incidents/exported")
+            assert "held waiting" in words(front, "waiting") and "held waiting" in words(await look("/incidents/held"))
+            assert "commander · active · began Mon 2 Mar SEV4" in words(await look("/people/li"), "roles")
+            assert "ended 27 Feb 2026 · resolved" in words(await look("/reports"))
+
+
+async def test_the_link_to_an_incidents_earlier_messages_finds_them_after_quiet_weeks(world, client):
+    world.model.script = moves(open_task("blank", title="Blank page"), "Looking.")
+    await say(world, LI, OAUTH)
+    world.model.script = moves(SILENT)
+    await wait(world, days=15)
+    batch = world.relay.journal.batch()
+    for number in range(40):
+        batch.log("post", surface="linear:issue:BG-41", task="blank", to=[], text=f"Update {number}")
+    await world.relay.journal.commit(batch)
+    page = await get(client, "/incidents/blank")
+    assert "Of its 42 messages, the latest 40 are here" in page and OAUTH not in page and "Update 0" in page
+    assert OAUTH in await get(client, html.unescape(re.search('href="([^"]*)">See earlier', page)[1]))

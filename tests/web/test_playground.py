@@ -112,6 +112,8 @@ async def test_in_a_browser_the_tour_reaches_its_end_though_the_visitor_resolves
                 async with page.expect_navigation():
                     await page.keyboard.press("Enter" if number == 2 else "ArrowRight")
         assert "pass" in await look_at("The post-mortem")
+        table = await (await page.request.get(f"{entrance.partition('/enter')[0]}/reports.csv")).text()
+        assert ",35,64," in table  # Of the story as it went on, not of the one that was taken back.
         await page.keyboard.press("ArrowLeft")
         await page.locator("#chapter-6").wait_for()
         assert tour.play.run.passed == tour.play.run.total and not complaints

@@ -173,6 +173,8 @@ async def the_timeline_has_all_that_relay_sent_and_names_each_place(client, play
     shown = messages_on(pages)
     assert not [one for one in shown if re.search(r"Slack|Channel [A-Z]|Nowhere", one.where)]
     sent = [one for one in shown if one.sender == RELAY]
+    assert not [one.text for one in shown if re.search("send_message|Told so far|- labels:", one.text)]
+    assert not [one.why for one in sent if re.search(r"\w:\w+:\w|://|Why: (Post on|Send to|Page |A routine)", one.why)]
     match([said for said in play.transcript.sent if not continues_another(said)], sent)
     assert sent == []
     confidential = Counter(line["at"][:19] for line in shared_view(play.world.log()) if "confidential" in line)

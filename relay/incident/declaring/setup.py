@@ -167,7 +167,7 @@ class _SetUp:
             raise self.outages[0]
 
     async def _send(self, step: Step, act: Act[Platforms, T], what: str) -> T:
-        return await self.uses.outbox.send(step, act, Cause(self._event, reason=what))
+        return await self.uses.outbox.send(step, act, Cause(self._event, reason="An incident was declared", would=what))
 
     async def _write(self, step: Step, name: str, operations: Sequence[Operation], reason: str) -> Entry:
         behalf = OnBehalf(self.turn.id, self.uses.directory.name_of(self._event))
@@ -378,7 +378,7 @@ class _SetUp:
             links=Links.AS_TYPED,
             change=IssueChange(priority=_PRIORITIES[self.declaration.severity]),
         )
-        issue = await outbox.do(step, create, tracker, Cause(self._event, reason="open the incident's issue"))
+        issue = await outbox.do(step, create, tracker, Cause(self._event, would="open the incident's issue"))
         await self._bind(step, issue.surface)
 
     # What is said of it.

@@ -37,12 +37,12 @@ class Callouts:
     async def to_person(self, step: Step, event: Event, task: Entry, person: Entry, text: str, what: str) -> Posted:
         """In a DM. Nothing of a private incident leaves its channel, so there they are mentioned instead."""
         if task.private:
-            return await self.in_its_channel(step, event, task, f"[[{person.name}]]: {text}", Links.MENTIONS)
+            return await self.in_its_channel(step, event, task, f"[[{person.name}]]: {text}", Links.MENTIONS, what)
         return await self.to_surface(step, event, task, await self.directory.dm(person), text, what, person.name)
 
-    async def in_its_channel(self, step: Step, event: Event, task: Entry, text: str, links: Links) -> Posted:
+    async def in_its_channel(self, step: Step, event: Event, task: Entry, text: str, links: Links, why: str) -> Posted:
         post = Post(surface=(await self.statuses.place(task)).surface, markdown=text, links=links)
-        return await self.outbox.send(step, post, Cause(event, reason=f"post on {post.surface}"))
+        return await self.outbox.send(step, post, Cause(event, reason=why, would=f"post on {post.surface}"))
 
     async def to_surface(
         self, step: Step, event: Event, task: Entry, address: Surface, text: str, what: str, person: str = ""
@@ -50,7 +50,7 @@ class Callouts:
         """The thread that it opens is bound to the task."""
         place = await self.surfaces.place(address)
         post = Post(surface=place.surface, markdown=text, room=room_of(place))
-        posted = await self.outbox.send(step, post, Cause(event, reason=f"send to {person or address}"))
+        posted = await self.outbox.send(step, post, Cause(event, reason=what, would=f"send to {person or address}"))
         noted: list[Operation] = [notification(step.batch.now, person, posted.surface, text)]
         noted += [Bind(posted.surface)] * (surface_kind(place.surface) in (SurfaceKind.DM, SurfaceKind.CHANNEL))
         await self.pages.note(step.part("told"), task.name, noted, what, OnBehalf(event.id))

@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 ON_CALL, OWNERS, ADMINS = "on-call", "owners", "admins"
 MOST_ON_CALL = 3
+_UNACKNOWLEDGED = "Nobody had acknowledged"
 _CLIMB = "ladder"
 
 
@@ -206,8 +207,9 @@ class Ladder:
         status = self.callouts.statuses.latest(task.name)
         lines = (f"{response.severity.upper()}: {task.title}", said(task.summary), status.posted.url if status else "")
         act = PagePerson(email=rung.email, text="\n".join(filter(None, lines)), requester="")
+        cause = Cause(event, reason=_UNACKNOWLEDGED, would=f"page {rung.email}")
         try:
-            page = await self.outbox.do(step, act, self.rungs.pager, Cause(event, reason=f"page {rung.email}"))
+            page = await self.outbox.do(step, act, self.rungs.pager, cause)
         except Rehearsed:
             return True
         except RelayError as error:
@@ -245,7 +247,7 @@ class Ladder:
             news = f"Nobody has acknowledged, and I have nobody to call: {setting} says who."
         news += " To take it, type `/relay commander me`." * bool(channels_of(task))
         try:
-            await self.callouts.in_its_channel(step, event, task, news, Links.TITLES)
+            await self.callouts.in_its_channel(step, event, task, news, Links.TITLES, _UNACKNOWLEDGED)
         except Rehearsed:
             pass
         except RelayError:

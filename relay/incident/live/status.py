@@ -95,7 +95,7 @@ class StatusMessages:
         if (topic := digest(topic_of(task))) != self.journal.get(_TOPIC, channel):
             with suppress(Rehearsed):
                 act = SetTopic(surface=channel, topic=topic_of(task))
-                await self.outbox.send(step, act, Cause(event, reason="set the topic"))
+                await self.outbox.send(step, act, Cause(event, would="set the topic"))
             step.batch.put(_TOPIC, channel, topic, keep=KEPT)
 
     async def place(self, task: Entry, here: Surface = "") -> Place:
@@ -179,7 +179,8 @@ class StatusMessages:
             if earlier:
                 step.batch.put(_PUBLISHED, name, to_json(earlier), keep=KEPT)
             if post:
-                posted = await self.outbox.send(step, post, Cause(event, reason=f"show the status of {name}"))
+                cause = Cause(event, reason="One message keeps its status current", would=f"show the status of {name}")
+                posted = await self.outbox.send(step, post, cause)
                 published = Published(post.surface, posted, step.batch.now.timestamp(), digest(post.markdown))
                 step.batch.put(_PUBLISHED, name, to_json(published), keep=KEPT)
         except Rehearsed:

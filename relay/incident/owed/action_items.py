@@ -88,7 +88,7 @@ class ActionItems:
         try:
             if not (act := self.outbox.planned(step, CreateIssue) or (item and await self._act(item))):
                 return ""
-            cause = Cause(event, reason=f"file the action item “{literal(act.title)}”")
+            cause = Cause(event, would=f"file the action item “{literal(act.title)}”")
             return (await self.outbox.do(step, act, self.tracker, cause)).key
         except Rehearsed:
             return ""

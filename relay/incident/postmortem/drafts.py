@@ -146,8 +146,9 @@ class Postmortems:
             return
         try:
             if post := self.outbox.planned(step, Post) or await self._post(self.graph.index.require(name)):
+                cause = Cause(event, reason="Its post-mortem was drafted", would=f"share the post-mortem of {name}")
                 with suppress(Rehearsed):
-                    await self.outbox.send(step, post, Cause(event, reason=f"share the post-mortem of {name}"))
+                    await self.outbox.send(step, post, cause)
                 step.batch.put(_SHARED, name, True)
         except RelayError as error:
             logger.warning("The post-mortem of %s was not shared: %s", name, error)

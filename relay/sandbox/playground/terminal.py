@@ -15,6 +15,7 @@ from relay.incident.report import Report
 from relay.sandbox.playground.tour import VISIT, Item, Note, Told, Tour, folded
 from relay.sandbox.scenario.screen import Conversation, safe, styled
 from relay.sandbox.scenario.transcript import Did
+from relay.web.wording import minutes
 
 _AS_PERSON = re.compile(r"(\w+):\s+(\S.*)")
 
@@ -95,7 +96,7 @@ class Terminal:
         table = Table("Incident", "Severity", "To mitigate", "To resolve", box=None, pad_edge=False)
         for one in report.incidents:
             spans = (
-                "-" if span is None else f"{span} min" for span in (one.minutes_to_mitigate, one.minutes_to_resolve)
+                "-" if span is None else minutes(span) for span in (one.minutes_to_mitigate, one.minutes_to_resolve)
             )
             table.add_row(safe(one.title), (one.severity or "-").upper(), *spans)
         self._screen.print()

@@ -19,13 +19,16 @@ MOST_APPROVALS = 20
 async def front(sources: Sources, request: web.Request) -> Screen:
     reader, now, approvals = request[READER], sources.journal.clock.now(), sources.approvals.pending()
     hidden = {one.id for one in approvals[:MOST_APPROVALS] if await _is_hidden(sources, reader, one)}
+    week = await overview(sources.graph, now - WEEK, now, reader.incidents)
     return Screen(
         "front.html",
         {
-            "week": await overview(sources.graph, now - WEEK, now, reader.incidents),
+            "week": week,
+            "leaders": sources.leaders(task.record for task in week.live.rows),
             "approvals": approvals,
             "most": MOST_APPROVALS,
             "hidden": hidden,
+            "unreadable": len(sources.graph.index.broken()),
             "parked": sources.journal.jobs("parked"),
             "held": Counter(sources.dispatcher.held.values()).most_common(3),
             "days": await spent_by(sources, "day", 7),

@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from relay.core.viewpoint import inside
-from relay.graph import Entry, Graph, Kind
+from relay.graph import Entry, Kind
 from relay.incident.live.status import state_of
 from relay.incident.overview import debts
 from relay.policy.availability import instead_of, is_absent, next_at_work
@@ -32,7 +32,7 @@ async def person(sources: Sources, request: web.Request) -> Screen:
             "at_work": next_at_work(one, now),
             "owes": [each for each in owed if each.owner == one.name],
             "is_owed": [each for each in owed if each.to == one.name],
-            "roles": _roles(sources.graph, reader, one),
+            "roles": _roles(sources, reader, one),
             "state_of": state_of,
             "most": MOST_ROWS,
             "messages": sent[:MOST_MESSAGES],
@@ -41,16 +41,16 @@ async def person(sources: Sources, request: web.Request) -> Screen:
     )
 
 
-def _roles(graph: Graph, reader: Reader, one: Entry) -> list[tuple[Entry, list[str]]]:
+def _roles(sources: Sources, reader: Reader, one: Entry) -> list[tuple[Entry, list[str]]]:
     """The live incidents first, and then the latest."""
-    incidents = graph.index.incidents()
+    index = sources.graph.index
+    incidents = index.incidents()
     for name in reader.incidents:
         with inside(name):
-            incidents += filter(None, [graph.index.get(name)])
+            incidents += filter(None, [index.get(name)])
     holders = ((task, {"commander": task.record.commander, **task.record.roles}) for task in incidents)
-    named = {name for task in incidents for name in (task.record.commander, *task.record.roles.values()) if name}
-    theirs = {name for name in named if (who := graph.index.person_called(name)) and who.name == one.name}
-    found = ((task, [role for role, name in roles.items() if name in theirs]) for task, roles in holders)
+    leaders = sources.leaders(task.record for task in incidents)
+    found = ((task, [role for role, name in roles.items() if leaders.get(name) == one.name]) for task, roles in holders)
     return sorted(
         ((task, roles) for task, roles in found if roles),
         key=lambda row: (not row[0].is_live, -began.timestamp() if (began := row[0].record.began) else 0),

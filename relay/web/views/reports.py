@@ -11,8 +11,9 @@ from aiohttp import web
 
 from relay.core.severity import Severity
 from relay.graph import Entry
+from relay.incident.live.status import state_of
 from relay.incident.report import Incident, OverdueAction, Report, as_csv, date_of, report, summary
-from relay.web import scales, wording
+from relay.web import scales
 from relay.web.board import Screen
 from relay.web.reader import zone_of
 from relay.web.sources import Sources
@@ -20,7 +21,7 @@ from relay.web.views.query import Period, paged, period_in, today_of
 
 USUAL_DAYS = 30
 _REAL_YEARS = range(1971, 3000)
-"""Exports write the years 1, 1970 and 9999 for a time that they do not have."""
+"""A slip in a year must not stretch the plots over centuries."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,7 @@ async def reports(sources: Sources, request: web.Request) -> Screen:
     period, zone = period_in(request, USUAL_DAYS), zone_of(request)
     found = await _report(sources, period, zone)
     plotted = await asyncio.to_thread(_plotted, found, sources.pages(), period, today_of(sources, zone), zone)
-    values = {
-        "period": period,
-        "report": found,
-        "duration": lambda minutes: wording.lasting(timedelta(minutes=minutes)),
-    }
+    values = {"period": period, "report": found, "state_of": state_of}
     return Screen("reports.html", values | plotted | paged(found.incidents, request))
 
 

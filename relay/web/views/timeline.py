@@ -7,7 +7,7 @@ from itertools import groupby
 from aiohttp import web
 
 from relay.web.board import Screen
-from relay.web.messages import Message, occasion, withheld
+from relay.web.messages import Message, occasion, waking, withheld
 from relay.web.reader import READER, zone_of
 from relay.web.sources import Sources
 from relay.web.views.query import MOST_ROWS, WEEK, day_in, paged, today_of
@@ -62,4 +62,4 @@ def _by_turn(messages: list[Message]) -> list[list[Message]]:
 async def turn(sources: Sources, request: web.Request) -> Screen:
     if not (found := await sources.decisions.turn(request[READER], request.match_info["id"])):
         raise web.HTTPNotFound(text="The log has no such event. The timeline lists those that it has.")
-    return Screen("turn.html", {"turn": found, "withheld": withheld, "occasion": occasion})
+    return Screen("turn.html", {"turn": found, "withheld": withheld, "occasion": occasion, "waking": waking})
