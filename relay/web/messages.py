@@ -1,5 +1,6 @@
 """A message, as every page of the board shows it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeAlias
@@ -62,7 +63,7 @@ class Message:
     @property
     def news(self) -> str:
         """Of a trigger: what happened, without the advice to the model that comes with it."""
-        first, *others = (paragraph.partition("\n")[0] for paragraph in self.text.split("\n\n"))
+        first, *others = (re.split("\n| - labels: ", paragraph)[0] for paragraph in self.text.split("\n\n"))
         return "\n".join(others) if others and surface_kind(self.surface) is SurfaceKind.ALERT else first
 
 
@@ -80,8 +81,8 @@ def withheld(line: Line) -> Withheld:
 
 def waking(route: Line) -> str:
     """Why an event was not passed over."""
-    why: str = occasion(route) or _WAKINGS.get(route["why"], route["why"])
-    return why
+    why: str = route["why"]
+    return occasion(route) or _WAKINGS.get(why, why)
 
 
 def occasion(route: Line) -> str:
