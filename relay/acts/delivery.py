@@ -12,8 +12,9 @@ from relay.acts.messages import Post
 from relay.acts.operations import PagePerson
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience, Event, Sender
+from relay.core.issues import Issue
 from relay.core.messages import Links, Outgoing, Place, Posted
-from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_on
+from relay.core.surfaces import Surface, SurfaceKind, platform_of, surface_kind, surface_on
 from relay.core.viewpoint import viewpoint
 from relay.policy.directory import Directory
 from relay.policy.surfaces import Surfaces
@@ -56,13 +57,23 @@ class Delivery:
         if answering and isinstance(receipt, Posted) and not receipt.id:  # Nobody else is shown it.
             asker = surface_on(answering.platform, SurfaceKind.DM, answering.actor)
             return facts | {"to": [self.directory.name_of(answering)], "between": [asker], "ephemeral": True}
-        surface = receipt.surface if isinstance(receipt, Posted) else act.surface
+        surface = receipt.surface if isinstance(receipt, Posted | Issue) else act.surface
         if not self.surfaces.is_chat(surface):
-            return facts | {"to": self._addressed(answering)}
+            return facts | {"to": self._addressed(answering)} | await self._readers(surface, answering)
         # It has been sent, so nothing may fail now. Without these fields, the line is read as an earlier release's.
         with suppress(RelayError, Transient):
             facts |= self._in_chat(await self.surfaces.unmarked(surface), answering)
         return facts
+
+    async def _readers(self, surface: Surface, answering: Event | None) -> dict[str, Audience]:
+        """Of an issue, unless they are known to be the team."""
+        if surface_kind(surface) is not SurfaceKind.ISSUE:
+            return {}
+        audience = answering.audience if answering else Audience.CONFIDENTIAL
+        if not answering:
+            with suppress(RelayError, Transient):
+                audience = (await self.surfaces.unmarked(surface)).audience
+        return {} if audience is Audience.TEAM else {"audience": audience}
 
     def _addressed(self, answering: Event | None) -> list[str]:
         asked = answering and answering.actor and answering.sender is not Sender.MACHINE

@@ -92,7 +92,7 @@ class Loop:
         )
         self._work.outlook, self._work.told_time = opening.outlook, None
         self._work.effects.charts += opening.charts
-        self._work.desk_findings = opening.findings
+        self._work.desk_findings, self._work.desk_charts = opening.findings, opening.charts
         self._show(opening.desk)
         for number in range(1, self._limits.steps + 1):
             if self._work.seconds >= self._limits.seconds:

@@ -12,8 +12,8 @@ from relay.acts.pages import Pages
 from relay.brain.already_done import left_unsaid
 from relay.brain.loop import Ending
 from relay.brain.work import Work
-from relay.core.errors import RelayError
-from relay.core.events import Audience, Intent
+from relay.core.errors import RelayError, Transient
+from relay.core.events import Audience, Event, Intent
 from relay.core.messages import Links, Posted
 from relay.core.surfaces import SurfaceKind
 from relay.core.text import literal
@@ -46,7 +46,7 @@ class Replies:
 
     async def finish(self, work: Work, ending: Ending, step: Step) -> None:
         event = work.event
-        self._keep_evidence(work, step)
+        await self._keep_evidence(work, step)
         replied = ending.outcome != "silent" and await self._reply(work, step, ending)
         if ending.outcome == "unfinished" and not replied:
             await self.notices.tell_admins(step, f"I could not finish event `{work.turn.id}`: {ending.text}.", event)
@@ -60,15 +60,24 @@ class Replies:
                 with suppress(RelayError):
                     await self.outbox.dismiss(step.part(other.id), other)
 
-    def _keep_evidence(self, work: Work, step: Step) -> None:
+    async def _keep_evidence(self, work: Work, step: Step) -> None:
         event, task = work.event, self.index.get(work.task) if work.has_one_task else None
         key = task.name if task else event.surface * (event.where is SurfaceKind.ALERT)
         # The desk gathers for any talk that might be a report. What opened a task was one.
         reported = bool(work.effects.opened) or event.intent in (Intent.ALERT, Intent.INCIDENT)
         findings = work.desk_findings * reported + work.effects.findings
-        # Its reasons quote the report, and whoever can read the task sees them.
-        if key and (event.audience is Audience.TEAM or (task and task.private)):
-            self.evidence.keep(step.batch, key, findings, work.effects.charts)
+        charts, enclosed = work.effects.charts, bool(task and task.private)
+        # Its reasons quote the report, as the model's queries may, and whoever can read the task sees them.
+        if key and (findings or charts) and (event.audience is Audience.TEAM or enclosed):
+            if not enclosed and await self._is_in_a_dm(event):
+                findings, charts = [one.unquoted() for one in findings], work.desk_charts
+            self.evidence.keep(step.batch, key, findings, charts)
+
+    async def _is_in_a_dm(self, event: Event) -> bool:
+        try:
+            return self.surfaces.is_chat(event.surface) and (await self.surfaces.unmarked(event.surface)).direct
+        except (RelayError, Transient):
+            return True
 
     async def _reply(self, work: Work, step: Step, ending: Ending) -> bool:
         outbox, event, text = self.outbox, work.event, ending.text

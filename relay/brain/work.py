@@ -115,6 +115,7 @@ class Work:
     gathered: dict[str, Gathered] = field(default_factory=dict)
     """By event, so that a first look need not search again. A replay has none."""
     desk_findings: list[Finding] = field(default_factory=list)
+    desk_charts: list[Chart] = field(default_factory=list)
     restarted: bool = False
     """The API rejected the first attempt, as it does for an image that is too large."""
     unread: dict[str, str] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from relay.policy.redaction import Redactor
 KEPT = timedelta(days=365)
 MOST_LEADS, MOST_CHARTS = 5, 4
 _EVIDENCE = "evidence"
+_IN_A_DM = "tied to what was said in a DM"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +56,10 @@ class Finding:
         changes = [SuspectChange(one.change, one.tie) for one in near][:MOST_LEADS]
         commits = list(map(_commit, leads))
         return cls(at=at, verdict=found.verdict, onset_known=found.onset_known, commits=commits, changes=changes)
+
+    def unquoted(self) -> "Finding":
+        commits = [replace(one, why=[_IN_A_DM]) for one in self.commits]
+        return replace(self, commits=commits, changes=[replace(one, tie=one.tie and _IN_A_DM) for one in self.changes])
 
     @property
     def worth(self) -> tuple[bool, bool, datetime]:

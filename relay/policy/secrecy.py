@@ -16,7 +16,7 @@ _SAID = ("route", "post", "edit", "issue", "channel", "alert")
 """The kinds whose text is there to be read where it stands."""
 _CARRYING_AN_ACT = (Intent.DECISION, Intent.DEFERRED, Intent.NOTICE)
 """Their events hold what another turn set out to send, to anyone."""
-_CHANNEL_OR_ISSUE = re.compile(r"#.*|[A-Z][A-Z0-9]*-\d+")
+_CHANNEL_OR_ISSUE = re.compile(r"#.*|(?:\w+:issue:)?[A-Z][A-Z0-9]*-\d+")
 
 
 def marks_in(lines: Iterable[Line]) -> dict[str, str]:
@@ -71,7 +71,7 @@ class Member:
     def shown(self, lines: Iterable[Line], turn: Sequence[Line]) -> list[Line]:
         """`turn` has every line of their turn, as it was written."""
         # Without its origin, nothing says where a turn was.
-        if any(line["kind"] == "route" for line in turn) and all(map(self._may_follow, turn)):
+        if any(line["kind"] == "route" for line in turn) and all(self._may_follow(line, turn) for line in turn):
             return list(lines)
         return [self._message_only(line) for line in lines]
 
@@ -82,11 +82,14 @@ class Member:
             return {name: value for name, value in line.items() if name != "reason"}
         return _withheld(line, "private")
 
-    def _may_follow(self, line: Line) -> bool:
+    def _may_follow(self, line: Line, turn: Sequence[Line]) -> bool:
         """Whether the line leaves the rest of its turn open to them."""
         if line.get("tool") == "send_message":  # One that was held or refused has no `post`.
             to = str(line.get("arguments", {}).get("to", ""))
-            known = self._reads({"surface": to}) if ":" in to else to == self.name or _CHANNEL_OR_ISSUE.fullmatch(to)
+            if _CHANNEL_OR_ISSUE.fullmatch(to):  # Only its post tells whether the place is private.
+                known = _all_were_posted(turn)
+            else:
+                known = self._reads({"surface": to}) if ":" in to else to == self.name
             if not (to and known):
                 return False
         placed = "surface" in line and line["kind"] in (*_SAID, "unsent")
@@ -96,6 +99,8 @@ class Member:
         kind = surface_kind(line["surface"])
         if line.get("intent") in _CARRYING_AN_ACT or kind in (SurfaceKind.TERMINAL, SurfaceKind.API):
             return False
+        if kind is SurfaceKind.ISSUE:  # One that outsiders can read may be in a private team too.
+            return bool(line.get("audience", Audience.TEAM) == Audience.TEAM)
         room = room_told(line)
         if not room and room_of(line) in self.dms:
             return True
@@ -105,6 +110,11 @@ class Member:
             if not room or (room.between is None and line.get("audience", Audience.TEAM) != Audience.TEAM):
                 return False
         return not room or room.between is None or any(dm in self.dms for dm in room.between)
+
+
+def _all_were_posted(turn: Sequence[Line]) -> bool:
+    posts = sum(line["kind"] == "post" and not line.get("reply") for line in turn)
+    return posts >= sum(line.get("tool") == "send_message" for line in turn)
 
 
 def rooms_in(lines: Iterable[Line]) -> set[Surface]:

@@ -6,7 +6,7 @@ Every line leaves through `_Reading.shown`, so no view or stream can forget who 
 import asyncio
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise, takewhile
@@ -18,6 +18,7 @@ from relay.engine.log import Line
 from relay.engine.log_facts import Room, is_trigger, outcome_of, room_around, task_of
 from relay.engine.log_index import Found, LogIndex, LogView, Wanted
 from relay.graph import Entry, Kind
+from relay.graph.private import Incidents
 from relay.policy.marks import marked_until
 from relay.policy.secrecy import Member, outside, rooms_in, shared
 from relay.web.messages import Message, Messages, occasion, withheld
@@ -91,10 +92,13 @@ class _Cast:
 
 
 class Decisions:
-    def __init__(self, index: LogIndex, journal: Journal, pages: Callable[[], Mapping[str, Entry]]) -> None:
+    def __init__(
+        self, index: LogIndex, journal: Journal, pages: Callable[[], Mapping[str, Entry]], private: Incidents
+    ) -> None:
         self._index = index
         self._journal = journal
         self._pages = pages
+        self._private = private
         self._cast = _Cast({})
 
     async def latest(
@@ -143,21 +147,24 @@ class Decisions:
                 await asyncio.to_thread(self._index.update, day)
 
     async def _read(self, reader: Reader, look: Callable[["_Reading"], T]) -> T:
-        pages, marked = self._pages(), marked_until(self._journal)
+        pages, marked, private = self._pages(), marked_until(self._journal), set(self._private.all)
 
         def read(view: LogView) -> T:
             cast = self._cast = self._cast if self._cast.pages is pages else _Cast(pages)
-            return look(_Reading(view, reader, marked, cast))
+            return look(_Reading(view, reader, marked, cast, private))
 
         return await asyncio.to_thread(self._index.read, read)
 
 
 class _Reading:
-    def __init__(self, log: LogView, reader: Reader, marked: Mapping[str, str], cast: _Cast) -> None:
+    def __init__(
+        self, log: LogView, reader: Reader, marked: Mapping[str, str], cast: _Cast, private: Collection[str]
+    ) -> None:
         self._log, self._reader, self._marked, self._cast = log, reader, marked, cast
         self._rooms: dict[Surface, Room] = {}
-        # One that has been made public has a page.
-        self._hidden = {name for name in log.incidents() if name not in reader.incidents and name not in cast.pages}
+        # One that has been made public has a page. But any page can borrow the name of one that has not.
+        self._hidden = {name for name in log.incidents() if name in private or name not in cast.pages}
+        self._hidden -= reader.incidents
 
     def shown(self, lines: Sequence[Line]) -> list[Line]:
         """The one way out. A line is judged with its whole turn, so `lines` are one turn's, or one line of none."""

@@ -35,7 +35,8 @@ class Sources:
     _pages: dict[str, Entry] | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
-        self.decisions = Decisions(LogIndex(self.workspace.log, self.workspace.log_index), self.journal, self.pages)
+        log = LogIndex(self.workspace.log, self.workspace.log_index)
+        self.decisions = Decisions(log, self.journal, self.pages, self.graph.private)
         self.finder = Finder(lambda entry: self.graph.page_at(entry.path))
         self.relevance = Relevance(self.workspace.root)
         self.changed()

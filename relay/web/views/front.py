@@ -17,7 +17,8 @@ MOST_APPROVALS = 20
 
 
 async def front(sources: Sources, request: web.Request) -> Screen:
-    reader, now, approvals = request[READER], sources.journal.clock.now(), sources.approvals.pending()
+    reader, now = request[READER], sources.journal.clock.now()
+    approvals = [one for one in sources.approvals.pending() if _private_to(sources, one) <= reader.incidents]
     hidden = {one.id for one in approvals[:MOST_APPROVALS] if await _is_hidden(sources, reader, one)}
     week = await overview(sources.graph, now - WEEK, now, reader.incidents)
     return Screen(
@@ -40,9 +41,18 @@ async def owed(sources: Sources, request: web.Request) -> Screen:
     return Screen("owed.html", paged(debts(sources.graph, request[READER].incidents), request))
 
 
+def _private_to(sources: Sources, approval: Approval) -> set[str]:
+    """The private incident that it comes from, if any."""
+    incidents, origin = sources.graph.private, approval.origin
+    home = incidents.at_home(origin.room, origin.surface)
+    return {home.name} if home else {approval.task} & incidents.all.keys()
+
+
 async def _is_hidden(sources: Sources, reader: Reader, approval: Approval) -> bool:
     origin = approval.origin
     if origin.audience is Audience.CONFIDENTIAL or is_marked(sources.journal, "confidential", origin):
         return True
+    if any(surface in reader.dms for surface, _ in approval.requests):
+        return False
     asked_in = await sources.decisions.turn(reader, origin.id)
     return not any("text" in line for line in (asked_in.of("approval") if asked_in else ()))

@@ -35,6 +35,8 @@ async def incident(sources: Sources, request: web.Request) -> Screen:
         page, record = await graph.read(name), task.record
         merged = [entry for entry, _ in graph.index.backlinks(name) if _is_merged_into(entry, task, sources)]
         keys = [key for entry in (task, *merged) for key in (entry.name, *entry.surfaces)]
+        # Any page can borrow a private incident's name.
+        keys = [key for key in keys if key not in graph.private.all or (task.private and key == name)]
         ended = record.resolved if is_resolved(task) else None
         rows = await sources.timeline.of(page, ended or now, resolved=bool(ended))
         quiet = "quiet" in request.query
