@@ -13,7 +13,7 @@ from relay.sandbox.alerts import AlertSender, SampleAlert
 from relay.sandbox.standin import Fault
 from relay.sandbox.telemetry import LokiStandIn, PrometheusStandIn, SentryStandIn
 from tests.people import wait
-from tests.scripts import DANA, ENGINEERING, SILENT, Gate, moves, until, use
+from tests.scripts import DANA, ENGINEERING, SILENT, Gate, moves, open_task, until, use
 
 TOKEN = "metrics-token-for-tests"
 ERRORS = use("metrics", query="error_ratio")
@@ -121,6 +121,12 @@ async def test_the_changes_nearest_to_the_onset_are_marked(world, no_matplotlib)
     assert re.findall(r"deploy cart: v(\d+)", chart.readable) == ["25", "24", "23", "22", "5"]
     assert "Change at 08:35" in chart.readable
     assert not world.slack.pinged(chart)
+
+
+async def test_a_chart_that_was_asked_for_in_a_dm_is_not_kept_for_the_team(world, no_matplotlib):
+    for task, channel, kept in (("alone", None, []), ("together", ENGINEERING, ["error_ratio"])):
+        await ask(world, [open_task(task), ERRORS], "Errors rose.", channel=channel)
+        assert [chart.title for chart in world.relay.sources.evidence.under([task]).charts] == kept
 
 
 async def test_a_flat_metric_gets_no_chart(world):

@@ -133,7 +133,11 @@ async def test_a_private_incident_shows_only_to_those_in_it_now_even_if_a_task_b
 
     assert await crawl(world, MARCUS, *its) == {"title", "name", "note", "owed"}
     assert len(await shown_to(MARCUS)) == 3
-    await world.slack.leave(MARCUS, channel)
+    async with signed_in(world, MARCUS) as marcus:  # As a page that he has left open asks.
+        version = html.unescape(re.search(r'data-version="([^"]+)', await get(marcus, its[0]))[1])
+        await world.slack.leave(MARCUS, channel)
+        await world.settled()
+        await get(marcus, its[0], 404, headers={"If-None-Match": version})
     await hears(world, DANA, "Open a task", open_task(name))
     for user in (MARCUS, None):
         assert not await crawl(world, user, *its) and not await shown_to(user), user
