@@ -74,7 +74,10 @@ class Api:
         except _Unauthenticated:
             if not self._credentials.renew(header):
                 raise
-        return await self._send(request, await self._credentials.header())
+        try:
+            return await self._send(request, await self._credentials.header())
+        except _Unauthenticated:  # The credentials have just got a token, so they are good.
+            raise Transient("Linear refused a token that it had just given. A newer one may have revoked it.") from None
 
     async def find(self, query: str, entity_id: str) -> Node | None:
         try:
