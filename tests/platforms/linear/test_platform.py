@@ -182,6 +182,16 @@ async def test_a_revoked_token_is_replaced_once_for_all_requests(agent):
     assert len(agent.linear.calls_to("token")) == 2
 
 
+async def test_a_new_token_that_another_replica_revokes_at_once_is_a_passing_failure(agent):
+    await agent.platform.start()
+    agent.linear.revoke_tokens()
+    agent.linear.observer = lambda moment, call: agent.linear.revoke_tokens()
+    with pytest.raises(Transient):
+        await agent.platform.issue("BG-42")
+    agent.linear.observer = lambda moment, call: None
+    assert await agent.platform.issue("BG-42")
+
+
 async def test_an_expired_token_is_replaced(agent, monkeypatch):
     await agent.platform.start()
     later = time.time() + agent.linear.token_seconds + 1
