@@ -63,8 +63,9 @@ def purge_rows(journal: Location, text: str, *, dry_run: bool) -> list[str]:
 
 def _erasing(text: str) -> Callable[[bytes], bytes]:
     # A desk holds events as JSON, and a post is Markdown, so the text can also stand there escaped.
-    forms = (form for plain in (text, literal(text)) for form in (plain, orjson.dumps(plain).decode()[1:-1]))
-    spellings = re.compile("|".join(map(re.escape, forms)))
+    words = (plain.split() for plain in (text, literal(text)))
+    forms = (form for plain in words for form in (plain, [orjson.dumps(word).decode()[1:-1] for word in plain]))
+    spellings = re.compile("|".join(r"(?:\s|\\[nrt])+".join(map(re.escape, form)) for form in forms), re.IGNORECASE)
     return partial(_changed_json, partial(spellings.sub, REPLACEMENT))
 
 

@@ -115,7 +115,7 @@ async def test_purge_shows_first_and_then_leaves_no_byte_behind(unstarted):
     calls += [act("write_issue", key=name, state="Done"), act("write_issue", key="BG-41", state="Done", reason=name)]
     world.model.script = by_event(dm=[calls, "Noted."])
     async with world.serving():
-        await say(world, MARCUS, f"The customer is {name}")
+        await say(world, MARCUS, f"The customer is {name}, or " + name.upper().replace(" ", "\n", 1))
         await say(world, NORA, f"@Relay {unlogged} " + "and more " * 2000, PLANNING)
         assert "Stop it first" in str((await purge(world, name, "--yes")).exception)
 
@@ -129,7 +129,7 @@ async def test_purge_shows_first_and_then_leaves_no_byte_behind(unstarted):
     assert (await purge(world, unlogged)).exit_code == 0
     assert files_holding(world, unlogged) == []
     assert (await purge(world, name, "--yes")).exit_code == 0
-    assert files_holding(world, "Quillfeather") == []
+    assert files_holding(world, "Quillfeather") == files_holding(world, "QUILLFEATHER") == []
     async with world.serving():
         await say(world, MARCUS, "still there?")
         assert world.slack.posts[-1].readable.startswith("Noted.")
