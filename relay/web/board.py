@@ -17,7 +17,6 @@ from relay.incident.overview import is_overdue
 from relay.web import addresses, markup, plot, wording
 from relay.web.access import Access
 from relay.web.entrance import Entrance
-from relay.web.names import Names
 from relay.web.reader import READER, zone_of
 from relay.web.sources import Sources
 
@@ -154,7 +153,6 @@ class Board:
         def render() -> bytes:
             people = [entry for entry in pages.values() if entry.kind is Kind.PERSON]
             shared["hues"] = {person.name: number % _HUES for number, person in enumerate(people)}
-            shared["place"] = Names(people).place
             return self._templates.get_template(screen.template).render(shared | screen.values).encode(errors="replace")
 
         return web.Response(

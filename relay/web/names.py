@@ -25,9 +25,6 @@ class Names:
     def is_person(self, name: str) -> bool:
         return name in self._people
 
-    def place(self, surface: Surface) -> str:
-        return self.where({"surface": surface}, {})
-
     def where(self, line: Line, rooms: Mapping[Surface, Room]) -> str:
         surface = line.get("surface", "")
         kind, room = surface_kind(surface), room_told(line) or rooms.get(room_of(line))

@@ -5,7 +5,7 @@ import re
 
 from relay.core.viewpoint import inside
 from relay.graph import Append, Create, Kind
-from relay.web import sources
+from relay.web import warming
 from tests.graph.workspace import by
 from tests.policy.test_private_incident import Incident
 from tests.scripts import LI, NORA, until
@@ -62,7 +62,7 @@ async def test_search_ranks_counts_marks_and_names_what_it_cannot_read(world, cl
 
 
 async def test_pages_are_read_for_search_before_anyone_searches(unstarted, monkeypatch):
-    monkeypatch.setattr(sources, "QUIET_START_SECONDS", 0.01)
+    monkeypatch.setattr(warming, "QUIET_START_SECONDS", 0.01)
     async with unstarted.serving(unstarted.environment() | {"RELAY_API_TOKEN": "a-long-enough-token"}) as relay:
         await until(lambda: relay.sources.finder.prepare(relay.sources.pages(), seconds=0))
 
