@@ -10,7 +10,7 @@ import orjson
 from relay.core.errors import Held
 from relay.model.draft import Draft, brief
 from relay.model.history import NOTES, Block, History, Prompt, Rejected, without
-from relay.model.provider import Provider, refusal
+from relay.model.provider import Provider, quoted, refusal
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
 
@@ -96,7 +96,7 @@ class Messages:
         return request
 
     def _refusal(self, model: str, error: anthropic.APIStatusError) -> Held | Rejected:
-        status, detail = error.status_code, brief(error.api_message)
+        status, detail = error.status_code, quoted(error.api_message, getattr(self._client, "api_key", None))
         if _OUT_OF_CREDIT.search(f"{error.error_code} {detail}"):
             status = 402
         elif status == 200 and error.type == "invalid_request_error":  # An error in mid-stream comes with status 200.

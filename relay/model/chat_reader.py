@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from relay.model.draft import Draft
+from relay.model.draft import Draft, read_arguments
 from relay.model.history import NOTES, Block, Prompt, Stop
 from relay.model.thoughts import without_thoughts
 
@@ -34,7 +34,7 @@ class ChatReader:
         self._notes: Block = {"type": NOTES, "model": prompt.model, "ids": [], "reasoning_details": []}
         self._text: Block = {"type": "text", "text": ""}
         self._calls: list[Block] = []
-        self._by_index: dict[int | None, Block] = {}
+        self._by_index: dict[int, Block] = {}
         self._finish, self._refused, self._counted_last = "", False, False
 
     @property
@@ -89,7 +89,7 @@ class ChatReader:
             self._add_call(fragment)
         if draft.written > before:
             draft.thinking = not (self._text["text"] or self._calls)
-            self._notes["ids"] = [call.get("id", "") for call in self._calls]
+            self._notes["ids"] = [call["id"] for call in self._calls]
             draft.blocks = [self._notes, *([self._text] if self._text["text"] else []), *self._calls]
 
     def _add_detail(self, piece: Block) -> None:
@@ -104,18 +104,22 @@ class ChatReader:
                 last[key] = _text(last.get(key)) + _text(value) if key in ("text", "summary") else value
 
     def _add_call(self, fragment: Block) -> None:
+        """Servers leave out the index or the id, or give every call the same one."""
         function = given if isinstance(given := fragment.get("function"), dict) else {}
         index = number if type(number := fragment.get("index")) is int else None
         identity, name, arguments = _text(fragment.get("id")), _text(function.get("name")), function.get("arguments")
-        call = self._by_index.get(index)
-        # Some servers give every call the same index, or none.
-        if call is None or (name and identity and identity != call.get("id", identity)):
-            call = self._by_index[index] = {"type": "tool_use", "input": ""}
-            self._calls.append(call)
-        for key, value in (("id", identity), ("name", name)):
-            if value:
-                call.setdefault(key, value)
-        if arguments is not None:
+        if index is None:
+            call = next(reversed([each for each in self._calls if each["id"] == identity != ""] or self._calls), None)
+        else:
+            call = self._by_index.get(index)
+        if call is None or (name and _is_over(call, identity)):
+            self._calls.append(call := {"type": "tool_use", "id": "", "name": "", "input": ""})
+        if index is not None:
+            self._by_index[index] = call
+        call["id"] = call["id"] or identity
+        if name != call["name"] and not (call["name"] and call["input"]):  # A name is repeated, or comes in pieces.
+            call["name"] += name
+        if arguments not in (None, ""):
             call["input"] = call["input"] + arguments if isinstance(arguments, str) else arguments
         self._draft.written += len(str(arguments or "")) or 1
 
@@ -141,6 +145,13 @@ class ChatReader:
         elif reason == Stop.REPLY and self._prompt.tools and _CALL_AS_TEXT.search(without_thoughts(self._text["text"])):
             reason = Stop.MISFIT.value
         self._draft.stop_reason = reason
+
+
+def _is_over(call: Block, identity: str) -> bool:
+    """Whether a fragment that names a tool, and has this id, begins another call."""
+    if identity and call["id"]:
+        return bool(identity != call["id"])
+    return call["input"] != "" and read_arguments(call["input"]) is not None
 
 
 def _text(value: object) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ from relay.model.history import NOTES, Block, History, Prompt
 
 FAILED = "Error: "
 """Leads the result of a call that failed, since the format has no flag for that."""
+_BETWEEN = {"role": "assistant", "content": "(I have the results.)"}
+ROLES_OUT_OF_ORDER = re.compile("roles must alternate|role 'user' after role 'tool'")
 _TOOLS_OR_REASONING = re.compile(r"gpt-5\.[4-9]")
 _UNKNOWN_FIELD = re.compile("unsupported|not supported|unrecognized|unknown|extra[ _]|not permitted", re.IGNORECASE)
 _LIMIT_TOO_HIGH = re.compile(
@@ -27,6 +30,8 @@ class Dialect:
     """It refuses tools unless reasoning is turned off."""
     routed: bool = False
     """OpenRouter, which may otherwise choose a provider that ignores the tools."""
+    alternates: bool = False
+    """Mistral's models refuse a user's message straight after a tool's, which is where news and images go."""
 
     @classmethod
     def expected(cls, host: str, model: str) -> Self:
@@ -38,6 +43,8 @@ class Dialect:
         """What to try next. It is unchanged if the complaint is about something else."""
         if "reasoning_effort" in complaint:
             return replace(self, tools_or_reasoning="tools" in complaint)
+        if ROLES_OUT_OF_ORDER.search(complaint):
+            return replace(self, alternates=True)
         if "stream_options" in complaint:
             return replace(self, reports_usage=False)
         if _LIMIT_TOO_HIGH.search(complaint):
@@ -53,8 +60,9 @@ class Dialect:
 
 def request_for(prompt: Prompt, history: History, max_tokens: int, dialect: Dialect) -> dict[str, Any]:
     system = [{"role": "system", "content": prompt.kernel}] if prompt.kernel else []
+    messages = system + _messages(prompt.model, history)
     fields = {
-        "messages": system + _messages(prompt.model, history),
+        "messages": list(_alternating(messages)) if dialect.alternates else messages,
         "tools": [_tool(tool) for tool in prompt.tools],
         "reasoning_effort": "none" if dialect.tools_or_reasoning and prompt.tools else prompt.effort,
         "stream_options": dialect.reports_usage and {"include_usage": True},
@@ -85,6 +93,15 @@ def _messages(model: str, history: History) -> list[dict[str, Any]]:
             messages += [*_shown(shown), said]
             shown = []
     return messages + _shown(shown)
+
+
+def _alternating(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    before = ""
+    for message in messages:
+        if (before, message["role"]) == ("tool", "user"):
+            yield _BETWEEN
+        before = message["role"]
+        yield message
 
 
 def _result(block: Block, call: str) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class Draft:
         for block in self.blocks:
             match block:
                 case {"type": "tool_use"}:
-                    given, arguments = _name(block.get("id")), _arguments(block.get("input"))
+                    given, arguments = _name(block.get("id")), read_arguments(block.get("input"))
                     taken.add(call := given if given and given not in taken else next(spare))
                     garbled += [call] * (arguments is None)
                     repaired = {"id": call, "name": _name(block.get("name")) or "unnamed", "input": arguments or {}}
@@ -85,7 +85,7 @@ def _name(value: object) -> str:
     return value if isinstance(value, str) and _NAME.fullmatch(value) else ""
 
 
-def _arguments(value: object) -> dict[str, Any] | None:
+def read_arguments(value: object) -> dict[str, Any] | None:
     """None if they cannot be read. Half of them are never taken for the whole."""
     try:
         value = _plain(json.loads(value.strip() or "{}", strict=False) if isinstance(value, str) else value)

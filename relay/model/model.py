@@ -26,7 +26,7 @@ QUICK_TRIES, QUICK_RETRY_SECONDS = 3, 4
 AVOIDED_SECONDS = 300
 """After a stall the fallback is asked first, or each call of a turn would wait for the same stall."""
 _TAKES_NO_EFFORT = re.compile("claude-(3|haiku-4|sonnet-4-5)")
-_ABOUT_EFFORT = re.compile("effort|output_config|reasoning value|support thinking", re.IGNORECASE)
+_ABOUT_EFFORT = re.compile("effort|output_config|(reasoning|think) value|support thinking", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Model:
         failures: dict[_Where, Held | Rejected] = {}
         for where in order:
             question = _Question(where, replace(prompt, model=where.model), history, seconds, tries, where == order[-1])
-            stands_in = isinstance(failures.get(chosen), Held)
+            stands_in = where != chosen and not isinstance(failures.get(chosen), Rejected)
             try:
                 answer = await (self._ask_with_any_history if stands_in else self._ask_with_any_effort)(question)
             except Rejected as rejection:

@@ -10,25 +10,32 @@ import openai
 
 from relay.core.errors import Held
 from relay.model.chat_reader import ChatReader, ErrorInAnswer
-from relay.model.chat_request import Dialect, request_for
-from relay.model.draft import Draft, brief
+from relay.model.chat_request import ROLES_OUT_OF_ORDER, Dialect, request_for
+from relay.model.draft import Draft
 from relay.model.history import History, Prompt, Rejected, Stop
-from relay.model.provider import MISCONFIGURED_SECONDS, Provider, refusal
+from relay.model.provider import MISCONFIGURED_SECONDS, Provider, quoted, refusal
 from relay.workspace.config import Config
 from relay.workspace.environment import Environment
 
 logger = logging.getLogger(__name__)
 
 # Servers agree on no status or code for these, and some call them a 500, which would hold the event for ever.
-_OUT_OF_CREDIT = re.compile("insufficient_quota|billing_hard_limit|billing_not_active")
-_NO_TOOLS = re.compile("enable-auto-tool-choice|--jinja|support tool", re.IGNORECASE)
-_TOO_LONG = re.compile("context[ _](length|size|window)|maximum model length|prompt is too long", re.IGNORECASE)
-_UNFIT = re.compile(
-    "image input|support images?|multimodal|handle the requested parameters|roles must alternate", re.IGNORECASE
+_OUT_OF_CREDIT = re.compile(
+    "insufficient_quota|billing_(hard_limit|not_active)|credit_balance_exhausted|(spend|usage)_limit_exceeded"
 )
+_NO_TOOLS = re.compile("enable-auto-tool-choice|--jinja|support tool", re.IGNORECASE)
+_UNFIT = re.compile(
+    "context[ _](length|size|window)|image input|support image|handle the requested parameters|"
+    + ROLES_OUT_OF_ORDER.pattern,
+    re.IGNORECASE,
+)
+_ABOVE_THE_RATE = "Request too large"
+"""OpenAI's 429 for a request that alone is more than a minute allows, so that no wait helps."""
 _ENDINGS = {
-    Stop.REFUSED: re.compile("content_filter|content_policy|invalid_prompt|was flagged"),
-    Stop.MISFIT: re.compile("failed to parse (input|tool call)|error parsing tool call|tool_use_failed", re.IGNORECASE),
+    Stop.REFUSED: re.compile("content_filter|content_policy|was flagged"),
+    Stop.MISFIT: re.compile(
+        "Failed to parse (input|tool call)|output that does not match|error parsing tool call|tool_use_failed"
+    ),
     Stop.CUT_OFF: re.compile("output limit was reached"),
 }
 """Errors that are about what the model wrote, or would not write."""
@@ -64,14 +71,14 @@ class ChatCompletions:
                 status, body, wait = error.status_code, error.body, error.response.headers.get("retry-after", "")
             except (openai.APIError, ErrorInAnswer) as error:
                 status, body, wait = 200, error.body, ""
-            status, detail, words = _read_error(status, body)
+            status, detail, words = _read_error(status, body, self._client.api_key)
             if status in (400, 422) and not draft.blocks and (dialect := dialect.after(words)) not in tried:
                 tried.add(dialect)
             elif ending := next((stop for stop, sign in _ENDINGS.items() if sign.search(words)), None):
                 draft.stop_reason = ending.value
                 return None
             else:
-                raise _failure(prompt.model, status, detail, words, wait)
+                raise _failure(prompt.model, status, detail, wait)
 
     async def _call(self, prompt: Prompt, history: History, draft: Draft, dialect: Dialect) -> None:
         request = request_for(prompt, history, self._max_tokens, dialect)
@@ -98,28 +105,31 @@ class ChatCompletions:
         self._dialects[prompt.model] = dialect
 
 
-def _read_error(status: int, body: Any) -> tuple[int, str, str]:
-    """Its status, its sentence, and that with its codes. An error inside a 200 may carry a status of its own."""
+def _read_error(status: int, body: Any, key: str) -> tuple[int, str, str]:
+    """The status that it should have had, its sentence, and that with its codes."""
     fields = body if isinstance(body, dict) else {"message": body}
-    code, kind = fields.get("code"), fields.get("type")
-    if status == 200:
-        status = code if type(code) is int else 400 if kind == "invalid_request_error" else 500
-    detail = brief(fields.get("message")) or brief(fields.get("detail"))
+    said, code, kind = fields.get("message") or fields.get("detail"), fields.get("code"), fields.get("type")
     match fields:
         case {"metadata": {"raw": str(upstream)}}:  # OpenRouter's own sentence only says that its provider failed.
-            detail = brief(f"{detail}: {upstream}")
+            said = f"{said}: {upstream}"
         case {"detail": list(problems)} | {"message": {"detail": list(problems)}}:
-            detail = brief(str(problems))
-    return status, detail, " ".join([detail, brief(code), brief(kind), brief(fields.get("param"))])
-
-
-def _failure(model: str, status: int, detail: str, words: str, retry_after: str) -> Held | Rejected:
+            said = str(problems)
+    detail = quoted(said, key)
+    words = " ".join([detail, *(quoted(each, key) for each in (code, kind, fields.get("param")))])
+    if status == 200:
+        status = code if type(code) is int else 400 if kind == "invalid_request_error" else 500
     if _OUT_OF_CREDIT.search(words):
         status = 402
-    elif _NO_TOOLS.search(words):
-        return Held(f"{model} is served without tools, which Relay needs: {detail}", retry_after=MISCONFIGURED_SECONDS)
-    elif status != 429 and (_TOO_LONG.search(words) or _UNFIT.search(words)):
+    elif _ABOVE_THE_RATE in words if status == 429 else _UNFIT.search(words):
         status = 400
+    return status, detail, words
+
+
+def _failure(model: str, status: int, detail: str, retry_after: str) -> Held | Rejected:
+    if _NO_TOOLS.search(detail):
+        return Held(f"{model} is served without tools, which Relay needs: {detail}", retry_after=MISCONFIGURED_SECONDS)
     fix = "check the model's name in relay.toml, and that OPENAI_BASE_URL ends in /v1"
     unknown = f"The endpoint does not know {model}: {fix}."
+    if detail and not detail.startswith("<"):  # OpenRouter gives a 404 for a data policy too. A proxy gives HTML.
+        unknown += f" It says: {detail}"
     return refusal(status, detail, retry_after, key="OPENAI_API_KEY", unknown_model=unknown)

@@ -13,6 +13,8 @@ from relay.workspace.environment import Environment
 MISCONFIGURED_SECONDS = 300
 """A wrong key or a spending cap does not pass by itself, so events wait, and the endpoint is asked only rarely."""
 LONGEST_WAIT_SECONDS = 3600
+_SHORTEST_KEY = 8
+"""Less is a placeholder, such as "ollama", which complaints use as a word."""
 
 
 class Provider(Protocol):
@@ -62,9 +64,16 @@ def connect(name: ProviderName, config: Config, environment: Environment) -> Pro
         raise RelayError(f'The provider "{name}" is not set up: {error}') from None
 
 
+def quoted(said: object, key: str | None) -> str:
+    """An endpoint's complaint, which may repeat the key. Once it is cut short, nothing would know the key's start."""
+    if isinstance(said, str) and key and len(key) >= _SHORTEST_KEY:
+        said = said.replace(key, "[redacted secret]")
+    return brief(said)
+
+
 def refusal(status: int, detail: str, retry_after: str, *, key: str, unknown_model: str) -> Held | Rejected:
     """What an HTTP status means. `key` and `unknown_model` tell an admin where to look."""
-    detail = brief(detail) or f"HTTP {status}"
+    detail = detail or f"HTTP {status}"
     if status in (400, 413, 422):
         return Rejected(detail)
     lasting = {

@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from functools import partial
 
 from relay.core.errors import RelayError, Transient
 from relay.core.limits import SERVICE_SECONDS
 from relay.model.draft import CHARS_PER_TOKEN
-from relay.model.history import Prompt, Rejected, from_user, request_chars, tool_definition
+from relay.model.history import Prompt, Rejected, Stop, from_user, request_chars, tool_definition
 from relay.model.model import Model, Tries
 from relay.model.provider import PROVIDERS, missing_key
 from relay.model.watch import THINKING_SECONDS
@@ -60,13 +61,17 @@ async def _reads_a_desk(model: Model, prompt: Prompt) -> Finding:
 async def _reads(model: Model, prompt: Prompt, filler: str, tokens: int, what: str, fix: str) -> Finding:
     """Ollama cuts a long request, and llama.cpp may leave the tools out. Only their counts of tokens show it."""
     history, name = [from_user(f"{filler}\nSay OK.")], prompt.model
+    estimate = request_chars(prompt, history) // CHARS_PER_TOKEN
+    ask = partial(model.answer, prompt, history, THINKING_SECONDS, Tries(), may_fall_back=False)
     try:
-        usage = (await model.answer(prompt, history, THINKING_SECONDS, Tries(), may_fall_back=False)).usage
+        answer = await ask()
+        if answer.stop is Stop.CUT_OFF and answer.usage.input == estimate:
+            answer = await ask()  # Relay hung up before the count. It now sends the limit that Ollama reads.
     except Rejected as error:
         return Finding("FAIL", "model", f"{name} refuses {what} ({error.detail}). {fix}")
     except (RelayError, Transient) as error:
         return Finding("FAIL", "model", f"{name} was given {what}. {error}")
-    if usage.input == request_chars(prompt, history) // CHARS_PER_TOKEN:
+    if (usage := answer.usage).input == estimate:
         return Finding("warn", "model", f"{name} counts no tokens, so it is not known whether it reads {what}.")
     if usage.input + usage.cache_read + usage.cache_write < tokens:
         return Finding("FAIL", "model", f"{name} does not read all of {what}, and does not say so. {fix}")

@@ -91,7 +91,13 @@ async def test_each_way_to_send_calls_or_end_an_answer_is_understood(ask):
         (chunks(call(one, id="x"), call(two, id="y")), Stop.CALLS, "ab"),
         (chunks(call(one, index=0), call(two, index=1)), Stop.CALLS, "ab"),
         (chunks(call(one[:5], index=0, id="x"), call(one[5:], index=0, id="x")), Stop.CALLS, "a"),
-        (chunks(call({"query": "a"})), Stop.CALLS, "a"),
+        (chunks(call(one), call(two)), Stop.CALLS, "ab"),
+        (chunks(call(one, index=0, id=""), call("", index=0), call(two, None, index=0)), Stop.CALLS, "ab"),
+        (chunks(call("", index=0, id="x"), call(one[:5], None), call(one[5:], None)), Stop.CALLS, "a"),
+        (chunks(call("{", id="x"), call(two, id="y"), call(one[1:], None, id="x")), Stop.CALLS, "ab"),
+        (chunks(call(one[:5]), call(one[5:])), Stop.CALLS, "a"),
+        (chunks(call("", "sea", index=0), call("", "rch", index=0), call(one, None, index=0)), Stop.CALLS, "a"),
+        (chunks(call({"query": "a"}), call("", None)), Stop.CALLS, "a"),
         (chunks(call(one[:-3]), finish="tool_calls"), Stop.CALLS, "?"),
         (chunks(call(one), finish="tool_calls", usage={"completion_tokens": 500}), Stop.CUT_OFF, "a"),
         (chunks(call(one), finish="length"), Stop.CUT_OFF, "a"),
@@ -102,6 +108,7 @@ async def test_each_way_to_send_calls_or_end_an_answer_is_understood(ask):
         (chunks({"content": '```json\n{"name": "search", "arguments": {}}\n```'}), Stop.MISFIT, ""),
         (Fail(200, "server_error", message="Failed to parse input at pos 12"), Stop.MISFIT, ""),
         (chunks({"content": "<tool_response>\nIt is 5.\n</tool_response>"}), Stop.MISFIT, ""),
+        (refused("The model produced output that does not match the expected peg-native format", 500), Stop.MISFIT, ""),
         (chunks({"refusal": "I cannot."}), Stop.REFUSED, ""),
         (Say("Half", stop_reason="refusal"), Stop.REFUSED, ""),
         (refused("The prompt was filtered", code="content_filter"), Stop.REFUSED, ""),
@@ -112,7 +119,7 @@ async def test_each_way_to_send_calls_or_end_an_answer_is_understood(ask):
         answer = await ask(move)
         found = "".join("?" if each.garbled else each.arguments["query"] for each in answer.uses)
         assert (answer.stop, found) == (stop, queries), number
-        assert answer.usage.counted > 0, number
+        assert answer.usage.counted > 0 and all(each.tool == "search" for each in answer.uses), number
 
 
 async def test_an_id_that_relay_cannot_keep_still_goes_back_unchanged(ask):
@@ -127,6 +134,11 @@ async def test_an_id_that_relay_cannot_keep_still_goes_back_unchanged(ask):
     [
         (refused("Incorrect API key", 401), Held, "check OPENAI_API_KEY", 1),
         (refused("No such model", 404), Held, "OPENAI_BASE_URL ends in /v1", 1),
+        (refused("No endpoints found matching your data policy", 404), Held, "It says: .* data policy", 1),
+        (refused("The model `phi-4-multimodal` does not exist.", 404), Held, "does not know", 1),
+        (refused("prompt is too long", code="invalid_prompt"), Rejected, "too long", 1),
+        (refused("Over the cap", 429, "project_spend_limit_exceeded"), Held, "out of credit", 1),
+        (refused("Request too large for gpt-4o on tokens per min (TPM)", 429), Rejected, "too large", 1),
         (refused("You exceeded your quota", 429, "insufficient_quota"), Held, "out of credit", 1),
         (chunks(error={"code": 402, "message": "Insufficient credits"}), Held, "out of credit", 1),
         (refused('"auto" tool choice requires --enable-auto-tool-choice'), Held, "served without tools", 1),
@@ -155,6 +167,7 @@ async def test_a_failure_is_named_and_tried_again_only_if_it_may_pass(ask, move,
         ("Extra inputs are not permitted: stream_options", lambda body: "stream_options" not in body),
         ("Function tools with reasoning_effort are not supported", lambda body: body["reasoning_effort"] == "none"),
         ("Unrecognized request argument supplied: reasoning_effort", lambda body: "reasoning_effort" not in body),
+        ('think value "high" is not supported for this model', lambda body: "reasoning_effort" not in body),
     ],
 )
 async def test_what_a_server_refuses_is_learnt_once(ask, complaint, accepts):
@@ -162,6 +175,19 @@ async def test_what_a_server_refuses_is_learnt_once(ask, complaint, accepts):
         answer = await ask(lambda asked: "Hi." if accepts(asked.body) else refused(complaint), effort="high")
         assert answer.text == "Hi."
     assert len(ask.endpoint.calls) == 3
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [refused("Unexpected role 'user' after role 'tool'"), refused("conversation roles must alternate user/", 500)],
+)
+async def test_news_after_a_tools_result_reaches_a_model_that_wants_roles_to_alternate(ask, complaint):
+    def roles():
+        return [message["role"] for message in ask.endpoint.calls[-1].arguments["messages"]]
+
+    history = [*after(await ask(CALLS)), from_user("It is back.")]
+    assert (await ask(lambda asked: complaint if roles()[-2] == "tool" else "Good.", history)).text == "Good."
+    assert roles()[-3:] == ["tool", "assistant", "user"] and "It is back." in ask.endpoint.asked[-1].text
 
 
 def test_what_is_known_of_a_server_needs_no_refusal():
@@ -235,3 +261,13 @@ async def test_the_doctor_finds_a_server_that_drops_tools_or_text_in_silence(cou
     async with ChatStandIn(lambda asked: chunks({"content": "OK"}, usage={"prompt_tokens": counted(asked.body)})) as at:
         findings = [finding async for finding in examine_models(CONFIG, Environment(at.environment()))]
     assert " ".join(finding.status for finding in findings) == statuses
+
+
+async def test_the_doctor_gets_its_count_from_a_server_that_reads_only_the_older_limit():
+    def ollama(asked):
+        brief = "max_tokens" in asked.body or not asked.tools
+        return chunks({"content": "OK. " * (1 if brief else 99)}, usage={"prompt_tokens": 4096})
+
+    async with ChatStandIn(ollama) as at:
+        findings = [finding async for finding in examine_models(CONFIG, Environment(at.environment()))]
+    assert [finding.status for finding in findings] == ["ok", "ok", "FAIL"]

@@ -4,17 +4,23 @@ import pytest
 
 from benchmarks.wires import ChatReplay, replay
 from relay.core import retry
+from relay.model import watch
+from relay.model.history import Prompt, Rejected, from_user, image_block
+from relay.model.model import Model, Tries
 from relay.sandbox.chat import ChatStandIn
-from relay.sandbox.model import API_KEY, Fail
+from relay.sandbox.model import API_KEY, Fail, ModelStandIn, Say
 from relay.sandbox.scenario.recording import load_recording
 from relay.sandbox.scenario.scenario import load_scenario
 from relay.sandbox.slack import SlackFile
 from relay.sandbox.standin import Fault
+from relay.workspace.config import Config
+from relay.workspace.environment import Environment
 from tests.people import posted_to, say
 from tests.scripts import DANA, INGRESS, MARCUS, act, moves, open_task, use
 
 DOWN = Fail(503, "overloaded_error")
 SHOT = SlackFile("graph.png", b"\x89PNG\r\n\x1a\n....", "image/png")
+PICTURE = image_block("image/png", "iVBORw0KGgo=")
 READ = use("read_code", path=INGRESS, start=23, end=28)
 
 
@@ -92,6 +98,41 @@ async def test_a_turn_that_waits_goes_on_with_the_provider_that_an_admin_changes
         await world.settled()
     assert (posted_to(world, MARCUS), posted_to(world, DANA)[-1][:13]) == (["It is down."], "Marcus knows.")
     assert [(asked.body["model"], asked.step) for asked in chat.asked] == [("house", 1)]
+
+
+@pytest.fixture
+async def pair(chat):
+    """A model at Anthropic's stand-in, whose fallback is at `chat`."""
+    config = Config.model_validate({"model": {"name": "same", "fallback": "house", "fallback_provider": "openai"}})
+    async with ModelStandIn() as messages:
+        model = Model(config, Environment(messages.environment() | chat.environment()))
+        yield model, messages
+        await model.close()
+
+
+async def test_a_fallback_that_sees_no_images_stands_in_for_as_long_as_a_stall_is_avoided(pair, chat, monkeypatch):
+    async def stalled(call, *others, **options):
+        monkeypatch.setattr("relay.model.model.watch", watch.watch)
+        call.close()
+        raise watch.Stalled
+
+    model, messages = pair
+    monkeypatch.setattr("relay.model.model.watch", stalled)
+    messages.script = lambda asked: DOWN
+    chat.script = lambda asked: Fail(400, "x", message="No images") if images(asked) else Say("Seen.")
+    prompt, history = Prompt(model="same", effort=None, kernel="", tools=[]), [from_user("Look", PICTURE)]
+    assert [(await model.answer(prompt, history, 600, Tries())).text for _ in range(2)] == ["Seen.", "Seen."]
+    assert messages.asked == []
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+async def test_no_part_of_a_key_is_kept_from_a_complaint_that_repeats_it(pair, chat, provider):
+    model, messages = pair
+    prompt = Prompt(model="same", provider=provider, effort=None, kernel="", tools=[])
+    messages.script = chat.script = lambda asked: Fail(400, "x", message="." * (302 - len(API_KEY)) + API_KEY)
+    with pytest.raises(Rejected, match="redacted") as raised:
+        await model.answer(prompt, [from_user("Hi")], 600, Tries(), may_fall_back=False)
+    assert API_KEY[:6] not in str(raised.value)
 
 
 async def test_a_shipped_scenario_replays_through_chat_completions():
