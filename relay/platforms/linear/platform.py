@@ -98,7 +98,7 @@ class LinearPlatform(LinearTracker):
 
     async def show_progress(self, event: Event, act: ActKey) -> None:
         if "session" in (event := await self._sessions.attach(event)).handle:
-            await self._sessions.show_progress(event, act.key)
+            await self._sessions.show_progress(event)
         else:
             await self._react(event, "mag", act.key)
 

@@ -101,17 +101,24 @@ class Sessions:
         if self._inbox.remembers(f"answered outside:{handle_of(shadow)['shadow_of']}"):
             await self.close(shadow, shadow.key)
 
-    async def show_progress(self, event: Event, key: str) -> None:
+    async def show_progress(self, event: Event) -> None:
         # A thought would reopen a session that a first look has answered.
         if not self._closed.get(session := handle_of(event)["session"]):
+            await self._inbox.remember(key := _progress_key(event))
             await self._send(session, "thought", PROGRESS, key)
 
+    async def _spend_thoughts(self, event: Event) -> None:
+        """Uses up their ids, so that one which is delivered late cannot reopen the session."""
+        await self.greet(event)
+        if self._inbox.remembers(key := _progress_key(event)):
+            await self._send(handle_of(event)["session"], "thought", PROGRESS, key)
+
     async def respond(self, event: Event, body: str, key: str) -> None:
-        await self.greet(event)  # Spends the greeting's id, so that a late delivery cannot reopen the session.
+        await self._spend_thoughts(event)
         await self.say(handle_of(event)["session"], body, key)
 
     async def close(self, event: Event, key: str) -> None:
-        await self.greet(event)
+        await self._spend_thoughts(event)
         if not self._closed.get(session := handle_of(event)["session"]):
             await self.say(session, FAREWELL, key)
 
@@ -126,6 +133,10 @@ class Sessions:
     def _delivered_for_issue(self, event: Event) -> Event | None:
         opening = self._delivered.get(handle_of(event)["issue"])
         return opening if opening and _opened_by(event, opening) else None
+
+
+def _progress_key(event: Event) -> str:
+    return f"progress:{handle_of(event)['session']}:{event.key}"
 
 
 def _opened_by(event: Event, opening: Event) -> bool:
