@@ -16,10 +16,13 @@ from benchmarks.crashes.traps import Kill
 from benchmarks.crashes.verdict import disagreements, empty_promises, history_faults
 from benchmarks.crashes.weather import Weather
 from relay.core.limits import WRITE_SECONDS
+from relay.sandbox.standin import Call, Fault
 
 TRAP_SECONDS = 6
 ASK_SECONDS = 1
 COMMITS_BETWEEN = 2
+STRAGGLING_SECONDS = 2
+"""So soon after a take-over, a call to the model may be the earlier leader's, which cannot store the answer."""
 LONG_FREEZE_SECONDS = WRITE_SECONDS + 20
 """By then the next leader has stopped waiting for the frozen one's posts, and has sent them itself."""
 SIGNALS = {"kill": signal.SIGKILL} | dict.fromkeys(("short freeze", "freeze", "long freeze"), signal.SIGSTOP)
@@ -34,6 +37,7 @@ class FleetOrdeal(Ordeal):
         self._mending: dict[object, asyncio.Task[None]] = {}
         """By what is out of order."""
         self._loses_answer: set[Replica] = set()
+        self._led_since = 0.0
         self._world.slack.transport.retry_delays = self._world.linear.webhooks.retry_delays = RETRY_DELAYS
         self._world.linear.webhooks.restamp_retries = True
         for replica in fleet.replicas:
@@ -193,7 +197,8 @@ class FleetOrdeal(Ordeal):
 
     def _overhear(self, replica: Replica, sent: bytes) -> bool:
         """On the wire's thread. True if the answer is to be lost."""
-        self.team.life += _NEW_EPOCH in sent
+        if _NEW_EPOCH in sent:
+            self.team.life, self._led_since = self.team.life + 1, time.monotonic()
         if _WRITE not in sent:
             return False
         self._traps[replica].reach("store", "before")
@@ -202,6 +207,11 @@ class FleetOrdeal(Ordeal):
         is_lost = replica in self._loses_answer
         self._loses_answer.discard(replica)
         return is_lost
+
+    def _model_fault(self, call: Call) -> Fault | None:
+        fault = super()._model_fault(call)
+        self.team.dropping |= time.monotonic() < self._led_since + STRAGGLING_SECONDS
+        return fault
 
     async def _finish(self) -> None:
         """Nothing is restarted, since a start would find what a running replica has overlooked."""
