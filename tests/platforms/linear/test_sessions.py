@@ -6,8 +6,10 @@ import pytest
 from relay.core.errors import Transient
 from relay.core.events import Intent, Sender
 from relay.core.messages import ActKey, Outgoing
+from relay.platforms.linear import LinearPlatform
 from relay.platforms.linear.sessions import FAREWELL
 from relay.sandbox.standin import Fault
+from tests.scripts import until
 
 
 async def mention(agent):
@@ -241,3 +243,18 @@ async def test_a_mention_under_a_new_name_is_known_by_its_session(agent):
         await agent.linear.redeliver(delivery)
         turns += await agent.run_turns()
     assert_one_answer_in_the_session(agent, turns, (Intent.MENTION, "@oncall why?"))
+
+
+async def test_a_sign_of_progress_that_lands_after_the_next_process_has_answered_reopens_nothing(agent):
+    await agent.linear.comment(agent.nora, "BG-42", "@relay look")
+    await agent.platform.acknowledge(event := await agent.event())
+    agent.linear.faults = [slow := Fault("slow", "agentActivityCreate", until=asyncio.Event())]
+    earlier = agent.platform
+    late = asyncio.create_task(earlier.show_progress(event, ActKey("progress")))
+    await until(lambda: slow.times == 0)
+    agent.platform = LinearPlatform(agent, **agent.settings)
+    await agent.answer(event)
+    slow.until.set()
+    await late
+    await earlier.close()
+    assert [session.status for session in agent.linear.sessions] == ["complete"]
