@@ -17,6 +17,7 @@ from relay.engine.journal import Journal
 from relay.engine.log import read_log
 from relay.engine.log_copy import row_of
 from relay.engine.store.address import SYNC_MEMORY, Address
+from relay.engine.store.belonging import require_belonging
 from relay.engine.store.postgres.filling import fill, is_filled
 from relay.engine.store.sqlite import SqliteStore
 from relay.fixer.records import FIX_RECORD, KEPT
@@ -42,6 +43,7 @@ async def move(workspace: Workspace, address: Address, remote: str, clock: Clock
             except RelayError:  # Unlike after `Transient`, it is known that nothing was stored.
                 workspace.moved.unlink()
                 raise
+    require_belonging(address, workspace.root, remote, enrol=True)
     SqliteStore(workspace.journal).close()  # The last to close it folds its write-ahead log into the file.
     shutil.rmtree(workspace.fixes, ignore_errors=True)
     workspace.sync_memory.unlink(missing_ok=True)

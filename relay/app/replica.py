@@ -14,6 +14,7 @@ from relay.core.clock import Clock
 from relay.core.errors import Transient
 from relay.core.waiting import cancel_until_done, first_of
 from relay.engine.store.postgres.seat import POLL_SECONDS, Seat
+from relay.graph.remote import unshared_settings
 from relay.web.front import Front
 from relay.workspace import Workspace
 from relay.workspace.environment import Environment
@@ -34,6 +35,7 @@ class Replica:
         self.front = Front()
         self._workspace, self._environment, self._clock = workspace, environment, clock
         self._sharing = Sharing(workspace, environment, clock)
+        workspace.read_kernel()  # Only now: a push that breaks it must not end each replica that takes over.
         self._term = AsyncExitStack()
         self._settled = asyncio.Event()
         self._has_served = False
@@ -53,7 +55,10 @@ class Replica:
         return "the leader" if self.leads else "a standby"
 
     def warnings(self) -> list[str]:
-        return [f"This replica is {self._role}.", *self.app.warnings()] if self.app else []
+        if not self.app:
+            return []
+        unshared = unshared_settings(self.app.graph.repository)
+        return [f"This replica is {self._role}.", *self.app.warnings(), *filter(None, [unshared])]
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator["asyncio.Task[None]"]:

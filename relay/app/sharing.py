@@ -12,6 +12,7 @@ from relay.core.waiting import first_of
 from relay.engine.journal import Journal
 from relay.engine.log_copy import copy_log
 from relay.engine.store.address import Address, locate_journal
+from relay.engine.store.belonging import require_belonging
 from relay.engine.store.postgres.seat import Seat
 from relay.graph.replicas.graph import ReplicatedGraph
 from relay.policy.privacy import PRIVATE_PAGE, JournalShelf
@@ -49,12 +50,16 @@ class Sharing:
             news = asyncio.Event()
             tasks = self._keeping = [asyncio.create_task(keep(news)) for keep in (self._keep_seat, self._follow)]
             try:
+                await self.require_belonging(enrol=serving)
                 await asyncio.to_thread(copy_log, self._address, self._workspace)  # Not while others wait for a leader.
                 yield self.seat
             finally:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def require_belonging(self, *, enrol: bool) -> None:
+        await asyncio.to_thread(require_belonging, self._address, self.clone, self.remote, enrol=enrol)
 
     async def open_journal(self, redact: Callable[[Any], Any]) -> Journal:
         """For the role that the seat has now."""

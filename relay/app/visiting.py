@@ -16,6 +16,7 @@ from relay.core.waiting import first_of
 from relay.engine.dispatcher import Dispatcher
 from relay.engine.log import Line
 from relay.engine.log_copy import copy_log
+from relay.engine.store.belonging import remote_location
 from relay.engine.store.postgres.seat import FROZEN_SECONDS, Seat
 from relay.graph.purge import find_text
 from relay.platforms.terminal import terminal_event
@@ -109,6 +110,7 @@ async def purge(workspace: Workspace, environment: Environment, text: str, *, dr
                 return found + await asyncio.to_thread(purge_rows, seat.address, text, dry_run=True)
             remaining = []
             await graph.purge(text, REPLACEMENT)
+            await sharing.require_belonging(enrol=True)  # The first commit may be a new one.
             try:
                 await graph.sync(sharing.remote)
             except (Transient, RelayError) as error:
@@ -126,8 +128,7 @@ def _a_clone_to_work_in(workspace: Workspace, sharing: Sharing) -> Iterator[None
             stack.enter_context(workspace.held())
         except WorkspaceBusy:
             sharing.clone = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="relay-purge-")))
-            url = git(workspace.root, "ls-remote", "--get-url", "--", sharing.remote).decode().rstrip("\n")
-            sharing.remote = workspace.locate(url)
+            sharing.remote = remote_location(workspace.root, sharing.remote)
             git(workspace.root, "clone", "--quiet", "--no-local", ".", str(sharing.clone), timeout=None)
             git(sharing.clone, "remote", "remove", "origin")
         yield

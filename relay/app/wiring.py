@@ -135,7 +135,8 @@ async def opened(
 ) -> AsyncIterator[App]:
     """Everything built and the workspace held, but nothing running. With `sharing`, the caller holds it."""
     config = sharing.config if sharing else load_config(workspace.config)
-    workspace.read_kernel()
+    if not sharing:
+        workspace.read_kernel()
     redactor = Redactor([*environment.secrets, *secrets_passed_on(config, environment)])
     async with AsyncExitStack() as stack:
         # Storage, and the outside services.

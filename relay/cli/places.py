@@ -18,12 +18,16 @@ def has_database() -> bool:
 
 def journal_of(workspace: Workspace) -> "Location":
     from relay.engine.store.address import locate_journal
+    from relay.engine.store.belonging import require_belonging
     from relay.workspace.config import load_config
     from relay.workspace.environment import Environment
 
     if not (has_database() or workspace.moved.exists()):
         return workspace.journal
-    return locate_journal(workspace, load_config(workspace.config), Environment(os.environ))
+    location = locate_journal(workspace, config := load_config(workspace.config), Environment(os.environ))
+    if not isinstance(location, Path):
+        require_belonging(location, workspace.root, config.graph.remote or "")
+    return location
 
 
 def up_to_date(root: Path, *, pages: bool = False) -> Workspace:

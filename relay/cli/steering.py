@@ -120,6 +120,8 @@ def move(workspace: WorkspaceOption = HERE) -> None:
 
     from relay.core.clock import Clock
     from relay.engine.store.address import address_of
+    from relay.graph.remote import unshared_settings
+    from relay.graph.repository import Repository
     from relay.workspace.config import load_config
     from relay.workspace.environment import Environment
 
@@ -132,6 +134,8 @@ def move(workspace: WorkspaceOption = HERE) -> None:
         if asyncio.run(moving.move(place, address, config.graph.remote or "", Clock())):
             print(f"Moved to the schema {address.schema}. Start Relay here, and in clones of the graph's remote.")
             print(f"The old journal is kept as {place.moved_journal}. It holds messages: delete it once all is well.")
+            if unshared := unshared_settings(Repository(place.root, Clock())):
+                print(unshared)
         else:
             print("This folder has no journal in SQLite, so there is nothing to move. Start Relay.")
 

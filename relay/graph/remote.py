@@ -53,6 +53,13 @@ def examine_remote(repository: Repository, remote: str, seconds: float) -> str:
         return f"This folder is on {name}, but a clone of the remote starts on {default[1]}. Make them the same."
     if "\trefs/heads/" in listed and not default:
         return f"A clone of the remote starts on no branch. Make {name} its default branch."
+    return unshared_settings(repository)
+
+
+def unshared_settings(repository: Repository) -> str:
+    """A warning, if there is cause. Relay commits only pages, and a clone without `workspace` would lead on its own."""
+    if repository.ask("--no-optional-locks", "status", "--porcelain", "--", "relay.toml"):
+        return "relay.toml has changes that a clone would lack. Commit and push it."
     return ""
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from relay.engine.store.address import address_of, locate_journal
+from relay.engine.store.belonging import require_belonging
 from relay.setup.findings import Finding
 from relay.workspace import Workspace
 from relay.workspace.config import Config
@@ -27,6 +28,7 @@ async def examine_database(workspace: Workspace, config: Config, environment: En
         if found.is_superuser:
             yield Finding("warn", "database", "Relay's role is a superuser. Give it one that owns only its schema.")
         if found.company:
+            await asyncio.to_thread(require_belonging, address, workspace.root, config.graph.remote or "")
             serving, leading = found.company
             who = f"{serving} replica(s) serve it, and {'one leads' if leading else 'none leads'}"
             yield Finding("ok", "database", f"The schema {address.schema} is Relay's. {who}.")

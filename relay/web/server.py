@@ -38,7 +38,7 @@ def application(inbox: Inbox) -> web.Application:
         with suppress(Transient):
             await inbox.ignore("http", why)
 
-    app = web.Application(client_max_size=limits.BODY_BYTES, middlewares=[_refuse_large_bodies])
+    app = web.Application(client_max_size=limits.BODY_BYTES, middlewares=[_refuse_large_bodies, _let_senders_go])
     app.on_response_prepare.append(log_refusal)
     return app
 
@@ -103,3 +103,14 @@ async def _refuse_large_bodies(request: web.Request, handler: Handler) -> web.St
     if (request.content_length or 0) > limits.BODY_BYTES:
         raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES, request.content_length or 0)
     return await handler(request)
+
+
+@web.middleware
+async def _let_senders_go(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A connection that closes before its body has been read is no fault of Relay's, and worth no traceback."""
+    try:
+        return await handler(request)
+    except ConnectionError as error:
+        if error is not request.content.exception():
+            raise
+        return web.Response(status=400)

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from relay.app.creating import create_workspace
 from relay.core.errors import RelayError, Transient
 from relay.core.events import Audience
 from relay.core.git import git
@@ -99,6 +100,31 @@ async def test_a_workspace_of_format_1_moves_with_its_work_in_flight(unstarted, 
         assert log[: len(logged)] == logged
         assert [line["seq"] for line in log] == list(range(1, len(log) + 1))
         assert sum(row["calls"] for row in usage["day"]) == len(fleet.log("fresh", "model"))
+
+
+async def test_a_folder_joins_by_its_remote_or_its_history_and_another_teams_is_refused(fleet):
+    world = fleet.world
+    await fleet.led_by(leader := await fleet.start("leader"))
+    world.clock.move_to(world.clock.now() + timedelta(minutes=1))
+    settings = world.workspace.config.read_text()
+    elsewhere = settings.replace(str(fleet.remote), str(fleet.remote.with_name("other.git")))
+    stranger = create_workspace(fleet.remote.with_name("stranger"), [], world.clock, settings=elsewhere)
+    with pytest.raises(RelayError, match="holds another workspace"):
+        await fleet.start("stranger")
+    for words in (["pause"], ["log"], ["board"], ["usage"], ["doctor"], ["purge", SECRET, "--yes"]):
+        assert "holds another workspace" in await fleet.run("stranger", *words, code=1)
+    assert not list(stranger.log.glob("*.jsonl")) and not (stranger.root / "graph/team/marcus.md").exists()
+
+    fleet.folder("moved").config.write_text(elsewhere)
+    assert "Nothing" in await fleet.run("moved", "backlog")
+    stranger.config.write_text(f"{settings}# Ours\n")  # As after a second `relay init`.
+    twin = await fleet.start("stranger")
+    await until(lambda: twin.app.graph.index.get("marcus"), PATIENCE)
+    assert "Commit and push it" in twin.warnings()[-1] and "Commit and push it" not in str(leader.warnings())
+
+    (stranger.root / "kernel.md").unlink()
+    await fleet.stop(leader)
+    await fleet.led_by(twin)
 
 
 def holds(folder, text):

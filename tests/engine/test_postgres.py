@@ -35,6 +35,16 @@ def opened(stack, address):
     return stack.enter_context(closing(open_store(address)))
 
 
+async def test_a_seizure_gets_the_lead_before_a_standby_that_keeps_trying(stack, address):
+    leader, standby, command = [await seated(stack, address) for _ in range(3)]
+    await leader.claim()
+    seizing = asyncio.create_task(command.seize())
+    while not seizing.done():
+        await asyncio.sleep(0.05)
+        assert not await standby.claim()
+    assert command.address.epoch > leader.address.epoch
+
+
 async def test_one_leads_and_the_one_before_can_store_nothing(stack, address):
     first, second = await asyncio.gather(seated(stack, address), seated(stack, address))
     assert (await first.claim(), await second.claim(), await second.company()) == (True, False, (2, True))

@@ -1,7 +1,9 @@
 """What the server answers to requests that it must not act on."""
 
+import asyncio
 import json
 import time
+from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
@@ -41,6 +43,17 @@ async def test_each_kind_of_bad_request_gets_its_own_status(world, path):
     [line] = world.log()
     assert line["kind"] == "ignored"
     assert "novelty" in line["why"].lower()
+
+
+async def test_a_sender_that_hangs_up_within_its_body_leaves_no_traceback(world, caplog):
+    server = urlsplit(world.relay.url)
+    reader, writer = await asyncio.open_connection(server.hostname, server.port)
+    writer.write(b"POST /slack/events HTTP/1.1\r\nHost: relay\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n{")
+    assert b"100 Continue" in await reader.readline()
+    writer.close()
+    await world.slack.say(DANA, "A normal one")
+    await world.settled()
+    assert not [record for record in caplog.records if record.exc_info]
 
 
 async def test_a_message_past_the_limit_is_refused_in_words_and_costs_no_tokens(world):

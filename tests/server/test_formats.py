@@ -3,23 +3,30 @@
 import hashlib
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 
+from relay.app.replica import Replica
 from relay.core.errors import RelayError
+from relay.core.git import git
+from relay.core.viewpoint import inside
 from relay.engine.spend import stored_spend
+from relay.workspace import Workspace
+from relay.workspace.environment import Environment
+from tests.engine.fleet import PATIENCE
 from tests.people import command, posted_to, say, wait
 from tests.scripts import ENGINEERING, LI, MARCUS, PRIYA, SAM, SILENT, act, by_event, until
 
+FORMATS = Path(__file__).parent / "formats"
 IDS = ["01c979a8", "3577e698", "a2d19ade"]
 """As format 1 computed them, for the open follow-ups in formats/1-waiting."""
 
 
 def restore(world, name):
-    stored = Path(__file__).parent / "formats" / name
+    stored = FORMATS / name
     shutil.copytree(stored, world.workspace.root, dirs_exist_ok=True)
     world.workspace.state.mkdir()
     with closing(sqlite3.connect(world.workspace.journal)) as journal:
@@ -100,6 +107,68 @@ async def test_the_follow_ups_of_format_1_each_fire_once_and_keep_their_meaning(
     assert [len(posted_to(world, user)) for user in (LI, MARCUS, PRIYA)] == [0, 1, 1]
     keys = [line["key"] for line in world.log("accepted") if line["key"].startswith("follow-up:")]
     assert keys[2:] == [f"follow-up:{each}" for each in IDS]
+
+
+async def carries_on_with_its_incidents(world, start):
+    """A half-done turn, an approval, a private incident, a commitment, a change, kept suspects, spend and a log."""
+    world.slack.add_channel("C100000005", "incident-4922b0b4", private=True, members=[LI, MARCUS])
+    world.clock.move_to(world.clock.now() + timedelta(minutes=5))
+    world.model.script = by_event(slow=[SILENT, "Noted."])
+    async with start() as relay:
+        await world.settled()
+        assert not relay.dispatcher.paused
+        assert (posted_to(world, MARCUS), [asked.step for asked in world.model.asked]) == (["Noted."], [1])
+        assert (await relay.graph.read("outage")).text.count("It is slow too") == 1
+
+        [approval] = relay.approvals.pending()
+        await command(world, f"approve {approval.id}", "nora")
+        assert world.linear.issues["BG-41"].state.name == "Canceled"
+
+        [private] = relay.graph.private.all
+        assert not relay.graph.index.get(private)
+        with inside(private):
+            assert "The quokka keys are rotated" in (await relay.graph.read(private)).text
+
+        found = relay.evidence.under(["outage"]).finding
+        assert [(each.sha[:8], each.subject) for each in found.commits] == [("5762c26c", "Rename a constant")]
+        flags = relay.changes.between(world.clock.now() - timedelta(hours=1), world.clock.now())
+        assert [each.change for each in found.changes] == flags and flags[0].summary == "signature-header-v2 turned on"
+
+        await wait(world, hours=2)
+        woken = [asked.events[0] for asked in world.model.asked if asked.events[0]["intent"] == "follow_up"]
+        assert sum("Send the logs" in event["text"] for event in woken) == 1
+        assert not relay.journal.jobs("parked") and not world.log("problem")
+        spent = stored_spend(relay.journal.location, "day", date.min, date.max)
+    assert sum(row["calls"] for row in spent) == len(world.log("model"))
+    assert [line["seq"] for line in world.log()] == list(range(1, len(world.log()) + 1))
+
+
+async def test_the_incidents_of_format_1_carry_on(unstarted):
+    await carries_on_with_its_incidents(restore(unstarted, "1-incidents"), unstarted.serving)
+
+
+async def test_the_schema_of_format_1_carries_on_in_a_new_clone_and_pushes_what_the_remote_lacks(unstarted, postgres):
+    world, stored, remote = unstarted, FORMATS / "1-postgresql", unstarted.workspace.root.with_name("remote.git")
+    postgres.start()
+    postgres.run((stored / "dump.sql").read_text())
+    git(remote.parent, "init", "--quiet", "--bare", "--initial-branch=main", remote.name)
+    git(remote, "fast-import", "--quiet", stdin=(stored / "remote.fast-import").read_bytes())
+    git(remote.parent, "clone", "--quiet", remote.name, "clone")
+    world.workspace = Workspace(remote.with_name("clone"))
+    assert "It is slow too" not in world.git("show", "main:graph/tasks/outage.md")
+
+    @asynccontextmanager
+    async def start():
+        environment = Environment(world.environment() | {"RELAY_DATABASE_URL": postgres.url})
+        async with (replica := Replica(world.workspace, environment, world.clock)).serving("127.0.0.1", 0):
+            world.relay = replica.app
+            world.deliver_to(replica.url)
+            yield replica.app
+            await until(lambda: not replica.app.graph.waiting, PATIENCE)
+
+    await carries_on_with_its_incidents(world, start)
+    assert git(remote, "show", "main:graph/tasks/outage.md").count(b"It is slow too") == 1
+    assert b"quokka" not in git(remote, "log", "--patch").lower()
 
 
 async def test_a_newer_journal_is_refused(unstarted):

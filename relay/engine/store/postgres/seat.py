@@ -7,8 +7,11 @@ answering, or when it has asked nothing for `FROZEN_SECONDS`.
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
+
+from psycopg import errors
 
 from relay.engine.store.address import Address
 from relay.engine.store.postgres.link import ANSWER_SECONDS, Connection, Link, Rows, results, silence
@@ -59,8 +62,18 @@ class Seat:
 
     async def seize(self) -> None:
         """Lead, even if another does. To that one it is a cut connection."""
-        while not await self.claim():
-            await self._ask(f"SELECT pg_terminate_backend(pid, 1000) {_HOLDERS} {_LEAD}")
+
+        def take(db: Connection) -> bool:
+            # It waits in the lock's queue, so the standbys, which only try, cannot get in first.
+            with suppress(errors.LockNotAvailable):
+                ousting = f"SELECT pg_terminate_backend(pid) {_HOLDERS} {_LEAD}"
+                locking = f"SELECT pg_advisory_lock({_LEAD}, {_WORKSPACE}::int)"
+                return bool(results(db, f"SET LOCAL lock_timeout = '2s'; {ousting}; {locking}"))
+            return False
+
+        while not self.address.epoch:
+            if await self._do(take):
+                await self._begin_epoch()
 
     async def company(self) -> tuple[int, bool]:
         """How many replicas serve, and whether any process leads."""
