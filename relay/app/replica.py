@@ -12,7 +12,7 @@ from relay.app.sharing import Sharing
 from relay.app.wiring import opened
 from relay.core.clock import Clock
 from relay.core.errors import Transient
-from relay.core.waiting import cancel_until_done, first_of
+from relay.core.waiting import cancel_until_done, first_of, to_the_end
 from relay.engine.store.postgres.seat import POLL_SECONDS, Seat
 from relay.graph.remote import unshared_settings
 from relay.web.front import Front
@@ -73,7 +73,7 @@ class Replica:
                 if not running.done():
                     yield running
             finally:
-                running.cancel()
+                cancel_until_done(running)
                 with suppress(asyncio.CancelledError):
                     await running
 
@@ -105,10 +105,24 @@ class Replica:
             self._tell(f"This replica no longer leads. {await self._sharing.ended()}")
             seat.close()
         finally:
-            if self.app and self.app.journal.fault:  # Its turns could store nothing more.
-                await self.app.dispatcher.drain(0)
-            self.app = None
-            await self._term.aclose()
+            await to_the_end(self._end_term())
+
+    async def _end_term(self) -> None:
+        """Running turns are given time to finish, but only for as long as they can store anything."""
+        if not (app := self.app):
+            return
+
+        async def abandon_turns() -> None:
+            if not app.journal.fault:
+                await self._sharing.ended()
+            await app.dispatcher.drain(0)
+
+        self.app, abandoning = None, asyncio.create_task(abandon_turns())
+        try:
+            with suppress(Transient):
+                await self._term.aclose()
+        finally:
+            abandoning.cancel()
 
     async def _claim(self, seat: Seat) -> bool:
         return time.monotonic() >= self._yields_until and await seat.claim()
@@ -143,7 +157,7 @@ class Replica:
             self._tell(f"This replica is now {self._role}.")
         self._has_served = True
         self._settled.set()
-        await earlier.aclose()
+        await to_the_end(earlier.aclose())
 
     def _tell(self, news: str) -> None:
         if news != self._told:

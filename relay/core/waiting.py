@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from relay.core.errors import RelayError, Transient
@@ -28,6 +29,17 @@ def cancel_until_done(task: asyncio.Task[Any]) -> None:
     """One cancellation is lost if the task's clean-up raises or waits, as it may once the journal stores nothing."""
     if task.cancel():
         task.get_loop().call_later(CLEAN_UP_SECONDS, cancel_until_done, task)
+
+
+async def to_the_end(work: Awaitable[T]) -> T:
+    """A cancellation waits for the work, which must not be left half done, nor go on behind the caller's back."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        while not task.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([task])
 
 
 async def shielded(work: Coroutine[Any, Any, T]) -> T:

@@ -8,8 +8,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from relay.core.waiting import to_the_end
 from relay.fixer.confinement import Confinement
-from relay.fixer.process import Ran, run, to_the_end
+from relay.fixer.process import Ran, run
 from relay.fixer.repository import PLAIN_GIT, Repository
 from relay.fixer.terms import Failure, Settings
 

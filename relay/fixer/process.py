@@ -4,13 +4,13 @@ import asyncio
 import os
 import sys
 import tempfile
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
-T = TypeVar("T")
+from relay.core.waiting import to_the_end
 
 _SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 _ENDING_SECONDS = 10
@@ -26,17 +26,6 @@ class Ran:
     @property
     def output(self) -> str:
         return (self.stdout + self.stderr).decode(errors="replace").strip()
-
-
-async def to_the_end(work: Awaitable[T]) -> T:
-    """A cancellation waits for the work, so that nothing still writes in a folder while it is being removed."""
-    task = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(task)
-    finally:
-        while not task.done():
-            with suppress(asyncio.CancelledError):
-                await asyncio.wait([task])
 
 
 async def run(

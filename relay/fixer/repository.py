@@ -7,7 +7,7 @@ from pathlib import Path
 
 from relay.code.withheld import has_secret_name
 from relay.core.git import GitError, git
-from relay.fixer.process import to_the_end
+from relay.core.waiting import to_the_end
 from relay.fixer.terms import ChangedFile, Failure
 
 SUBMODULE, LINK = "160000", "120000"

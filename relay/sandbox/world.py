@@ -11,8 +11,8 @@ from relay.app.running import App
 from relay.app.serving import serving
 from relay.core.clock import Clock
 from relay.core.git import git
+from relay.core.waiting import to_the_end
 from relay.engine.log import Line, read_log
-from relay.fixer.process import to_the_end
 from relay.sandbox.company import Company, build_repository
 from relay.sandbox.github import GitHubStandIn
 from relay.sandbox.linear import LinearStandIn

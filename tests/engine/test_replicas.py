@@ -132,6 +132,37 @@ async def test_a_replica_whose_take_over_hangs_lets_another_lead(fleet, monkeypa
     await fleet.led_by(await fleet.start("third"))
 
 
+async def test_a_stop_is_heard_in_a_change_of_term_and_waits_for_no_turn_that_can_store_nothing(fleet, monkeypatch):
+    monkeypatch.setattr("relay.app.wiring.DRAIN_SECONDS", 3600)
+    world, gate, clearing_up = fleet.world, Gate("Noted."), asyncio.Event()
+
+    async def slow_to_end(app):
+        try:
+            await asyncio.Event().wait()
+        finally:
+            clearing_up.set()
+            await asyncio.sleep(0.3)
+
+    monkeypatch.setattr("relay.app.running.App.tell_standbys", slow_to_end)
+    world.model.script = moves(gate)
+    async with asyncio.timeout(PATIENCE):
+        (replica := await fleet.start("only")).app.journal.end_term("Ended by the test.")
+        await clearing_up.wait()
+        await fleet.stop(replica)
+        assert not replica.app
+
+        await fleet.led_by(replica := await fleet.start("only"))
+        world.deliver_to(replica.url)
+        await world.slack.say(DANA, "Webhooks are down")
+        await gate.reached.wait()
+        clearing_up.clear()
+        stopping = asyncio.create_task(fleet.stop(replica))
+        await clearing_up.wait()
+        world.relay.journal.end_term("The database has gone.")
+        await stopping
+    gate.opened.set()
+
+
 async def test_relay_says_when_the_database_is_down_or_silent_and_recovers_by_itself(fleet, postgres, wire):
     postgres.stop()
     replica = await fleet.start("only", wire.url)

@@ -130,7 +130,9 @@ class Desk:
         past = await past_incidents(
             self.graph, {task.name: task for task in (*named, *index.closed_like(said, 6))}.values()
         )
-        return past and tagged("similar_past_incidents", f"{past}\nIf the same cause is back, reopen that task, unless it says not to.")
+        return past and tagged(
+            "similar_past_incidents", f"{past}\nIf the same cause is back, reopen that task, unless it says not to."
+        )
 
     def _notes(self, work: Work, heads: dict[str, str]) -> list[str]:
         event = work.event

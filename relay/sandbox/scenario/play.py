@@ -12,9 +12,8 @@ from typing import Any
 
 from relay.app.running import App
 from relay.core.errors import RelayError
-from relay.core.waiting import first_of
+from relay.core.waiting import first_of, to_the_end
 from relay.engine.log import Line
-from relay.fixer.process import to_the_end
 from relay.graph import Kind
 from relay.sandbox.clock import SimulatedClock
 from relay.sandbox.github import GitHubStandIn
