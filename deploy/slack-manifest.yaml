@@ -26,7 +26,7 @@ features:
       callback_id: declare_from_message
       description: Declare an incident from this message
 oauth_config:
-  # For Sign in with Slack on the board, fill in redirect_urls and user. docs/sign-in.md has the steps.
+  # For Sign in with Slack on the board, fill in redirect_urls and user. docs/board.md has the steps.
   # redirect_urls: [https://relay.example.com/sign-in/slack/callback]
   scopes:
     # user: [openid, email, profile]
