@@ -145,11 +145,11 @@ async def test_a_stop_is_heard_in_a_change_of_term_and_waits_for_no_turn_that_ca
 
     monkeypatch.setattr("relay.app.running.App.tell_standbys", slow_to_end)
     world.model.script = moves(gate)
-    async with asyncio.timeout(PATIENCE):
+    async with asyncio.timeout(PATIENCE) as deadline:
         (replica := await fleet.start("only")).app.journal.end_term("Ended by the test.")
         await clearing_up.wait()
         await fleet.stop(replica)
-        assert not replica.app
+        assert not replica.app and not deadline.expired()
 
         await fleet.led_by(replica := await fleet.start("only"))
         world.deliver_to(replica.url)
@@ -160,6 +160,7 @@ async def test_a_stop_is_heard_in_a_change_of_term_and_waits_for_no_turn_that_ca
         await clearing_up.wait()
         world.relay.journal.end_term("The database has gone.")
         await stopping
+    assert not deadline.expired()  # Its cancellation would end a stop that hangs.
     gate.opened.set()
 
 
