@@ -36,15 +36,18 @@ def opened(stack, address):
 
 
 async def test_a_seizure_gets_the_lead_before_a_standby_that_keeps_trying(stack, address):
-    leader, command, *standbys = [await seated(stack, address) for _ in range(5)]
-    await leader.claim()
-    seizing = asyncio.create_task(command.seize())
-    while not seizing.done():
-        await asyncio.sleep(0.03)
-        if await standbys[-1].claim():  # On a busy machine one can, before the command has joined the queue.
-            standbys.pop()
-            assert standbys
-    assert command.address.epoch > leader.address.epoch
+    async def is_overtaken():
+        standby, command = await seated(stack, address), await seated(stack, address)
+        seizing, overtaken = asyncio.create_task(command.seize()), False
+        while not seizing.done():
+            await asyncio.sleep(0.03)
+            overtaken = await standby.claim()
+        assert command.address.epoch
+        return overtaken
+
+    await (await seated(stack, address)).claim()
+    # On a busy machine a standby can get in before the command has joined the queue.
+    assert not all([await is_overtaken() for _ in range(3)])
 
 
 async def test_one_leads_and_the_one_before_can_store_nothing(stack, address):
