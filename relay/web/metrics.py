@@ -1,4 +1,4 @@
-"""Prometheus metrics. The route is open, so no label holds a name from the workspace."""
+"""Prometheus metrics. The route is open, so no label holds a name from the graph."""
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, Histogram, generate_latest

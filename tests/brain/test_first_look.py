@@ -145,7 +145,8 @@ async def test_progress_shows_only_where_an_answer_is_awaited(unstarted, monkeyp
         issue = world.linear.add_issue("BG", "Webhooks fail", creator=world.linear_users["nora"])
         await world.linear.assign_to_relay(world.linear_users["nora"], issue.identifier)
         await world.settled()
-        sent = [call.arguments["input"]["content"] for call in world.linear.calls_to("agentActivityCreate")]
+        inputs = [call.arguments["input"] for call in world.linear.calls_to("agentActivityCreate")]
+        sent = list({one["id"]: one["content"] for one in inputs}.values())  # Linear takes an id once.
         assert [(one["type"], one["body"]) for one in sent[1:]] == [("thought", PROGRESS), ("response", "Done.")]
         assert "progress" in [line["kind"] async for line in relay.converse("Why?", "", False)]
 

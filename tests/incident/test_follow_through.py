@@ -140,7 +140,7 @@ async def test_the_week_comes_from_one_call_and_on_a_schedule(world):
         await wait(world, minutes=1)
     [summary] = world.slack.posts[1:]
     assert summary.channel == "C0GENERAL"
-    assert summary.readable.index("outage") < summary.readable.index("signup")
+    assert sorted(parts := ["In flight", "signup", "Resolved", "outage"], key=summary.readable.index) == parts
 
 
 async def test_app_home_shows_a_person_what_is_theirs(world):

@@ -5,4 +5,4 @@ from importlib.util import find_spec
 from relay.core.errors import RelayError
 
 if not find_spec("psycopg"):
-    raise RelayError("RELAY_DATABASE_URL needs PostgreSQL's driver: run `pip install 'relay-teammate[postgres]'`.")
+    raise RelayError("RELAY_DATABASE_URL needs PostgreSQL's driver: in Relay's clone, run `pip install '.[postgres]'`.")
