@@ -151,5 +151,5 @@ def test_each_mistake_in_the_set_up_names_its_fix_and_never_the_password(monkeyp
     for module in [name for name in sys.modules if name.startswith("relay.engine.store.postgres")]:
         monkeypatch.delitem(sys.modules, module)
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(RelayError, match=r"relay-teammate\[postgres\]"):
+    with pytest.raises(RelayError, match=r"pip install .\.\[postgres\]"):
         open_store(address(url, graph=remote))
