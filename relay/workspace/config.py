@@ -32,7 +32,7 @@ def _with_keys(known: Collection[str], table: Any) -> Any:
         if key in known:
             continue
         # In TOML, a line added at the end of the file lands in its last table.
-        if key in ("admins", "format"):
+        if key in ("admins", "format", "workspace"):
             raise ValueError(f"`{key}` belongs at the top of the file, before any [table].")
         nearest = difflib.get_close_matches(key.lower(), known, n=1)
         hint = f"did you mean `{nearest[0]}`?" if nearest else f"the keys are {', '.join(known)}."
@@ -59,7 +59,7 @@ class ModelChoice(Table):
 
 
 class Model(Table):
-    name: str = "claude-sonnet-5-6"
+    name: str = Field(default="claude-sonnet-5-6", min_length=1)
     effort: Effort | None = None
     fallback: str | None = None
     second: str | None = None

@@ -25,6 +25,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ("[approvals.rules]\nclose_isue = 'ask'", "did you mean `close_issue`?"),
         ("[model.intents.followup]\nname = 'x'", "did you mean `follow_up`?"),
         ("[slack]\nadmins = ['nora']", "`admins` belongs at the top"),
+        ("[log]\ntext_days = 30\nworkspace = 'acme'", "`workspace` belongs at the top"),
+        ("[model]\nname = ''", "model.name"),
         ("[budget]\nday = -1", "budget.day"),
         ("[approvals.rules]\nmessage_outsider = 'allow'", "no outsider without approval"),
         ("admins = [", "not valid TOML"),
