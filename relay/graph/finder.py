@@ -9,13 +9,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
-from threading import Lock
 
 from relay.core.errors import RelayError
 from relay.core.limits import SEARCH_SECONDS
 from relay.graph.frontmatter import texts
 from relay.graph.pages import Entry, Page
+from relay.graph.scratch import ScratchDatabase
 from relay.graph.search import GAP, WORD, spaced
 from relay.graph.text import FILLER
 
@@ -36,16 +35,16 @@ _TABLES = """
 """
 
 
-class Finder:
+class Finder(ScratchDatabase):
     """Every method blocks. `pages` is never changed, and a page that was edited has a new entry."""
 
     def __init__(self, read: Callable[[Entry], Page | None]) -> None:
+        super().__init__(_TABLES)
         self._read = read
         self._pages: Mapping[str, Entry] = {}
         self._rows: dict[int, Entry] = {}
         self._waiting: list[Entry] = []
         self._numbers = itertools.count(1)
-        self._lock = Lock()
 
     def prepare(self, pages: Mapping[str, Entry], seconds: float) -> bool:
         """Takes in pages for this long, and says whether it has them all."""
@@ -78,18 +77,6 @@ class Finder:
                 self._rows[row].name: _snippet(fields if _OPEN in fields and _OPEN not in body else body)
                 for row, body, fields in found
             }
-
-    def close(self) -> None:
-        with self._lock:
-            if "_database" in vars(self):
-                self._database.close()
-
-    @cached_property
-    def _database(self) -> sqlite3.Connection:
-        # An empty name gives a private temporary file, which keeps a large graph out of memory.
-        database = sqlite3.connect("", check_same_thread=False)
-        database.executescript(_TABLES)
-        return database
 
     @contextmanager
     def _searching(self, pages: Mapping[str, Entry]) -> Iterator[None]:

@@ -6,13 +6,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from threading import Lock
 
 from relay.core.errors import RelayError
 from relay.core.limits import SEARCH_SECONDS
 from relay.graph.names import Kind
 from relay.graph.pages import Entry, Page
+from relay.graph.scratch import ScratchDatabase
 from relay.graph.text import FILLER, one_line
 
 _WORDS = 40
@@ -20,6 +19,8 @@ WORD = re.compile(r"[^\W_]+(?:[-_.:/'][^\W_]+)*")
 # These scripts put no spaces between words, so each character counts as one and a word as a phrase.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 GAP = "\u200b"
+_TABLES = """CREATE VIRTUAL TABLE pages USING fts5
+    (path UNINDEXED, kind UNINDEXED, title, text, tokenize='porter unicode61 remove_diacritics 2')"""
 _SEARCH = """SELECT path, snippet(pages, 3, '', '', '…', 32) FROM pages
     WHERE pages MATCH ? AND rank MATCH 'bm25(0, 0, 6, 1)' AND kind LIKE ? ORDER BY rank LIMIT ?"""
 
@@ -30,12 +31,12 @@ class Hit:
     snippet: str
 
 
-class Search:
+class Search(ScratchDatabase):
     def __init__(self, read: Callable[[str], Page | None]) -> None:
+        super().__init__(_TABLES)
         self._read = read
         self._stale: set[str] = set()
         self._rows: dict[str, int] = {}
-        self._lock = Lock()
 
     def changed(self, paths: Iterable[str]) -> None:
         self._stale.update(paths)
@@ -50,21 +51,6 @@ class Search:
             return []
         match = " OR ".join(f'"{spaced(term)}"' for term in terms)
         return await asyncio.to_thread(self._find, match, kind or "%", limit, time.monotonic() + SEARCH_SECONDS)
-
-    def close(self) -> None:
-        with self._lock:
-            if "_database" in vars(self):
-                self._database.close()
-
-    @cached_property
-    def _database(self) -> sqlite3.Connection:
-        # An empty name gives a private temporary file, which keeps a large graph out of memory.
-        database = sqlite3.connect("", check_same_thread=False)
-        database.execute(
-            "CREATE VIRTUAL TABLE pages USING fts5"
-            "(path UNINDEXED, kind UNINDEXED, title, text, tokenize='porter unicode61 remove_diacritics 2')"
-        )
-        return database
 
     def _find(self, match: str, kind: str, limit: int, deadline: float) -> list[tuple[str, str]]:
         with self._lock:
