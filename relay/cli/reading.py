@@ -52,7 +52,8 @@ def why(
     as_json: JsonOption = False,
 ) -> None:
     """Show the turn behind an event, or every turn of a task."""
-    from relay.engine.log_index import LogIndex, LogView
+    from relay.engine.log_index import LogIndex
+    from relay.engine.log_view import LogView
 
     place, task = up_to_date(workspace), subject.strip("[]").rpartition("/")[2].removesuffix(".md").casefold()
 

@@ -16,7 +16,8 @@ from relay.core.surfaces import Surface, SurfaceKind, surface_kind
 from relay.engine.journal import Journal
 from relay.engine.log import Line
 from relay.engine.log_facts import Room, is_trigger, outcome_of, room_around, task_of
-from relay.engine.log_index import Found, LogIndex, LogView, Wanted
+from relay.engine.log_index import LogIndex
+from relay.engine.log_view import Found, LogView, Wanted
 from relay.graph import Entry, Kind
 from relay.graph.private import Incidents
 from relay.policy.marks import marked_until

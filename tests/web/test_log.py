@@ -9,7 +9,8 @@ import pytest
 from relay.cli.lines import describe
 from relay.core.surfaces import SurfaceKind, surface_on
 from relay.engine.log import log_files, without_content
-from relay.engine.log_index import LogIndex, Wanted
+from relay.engine.log_index import LogIndex
+from relay.engine.log_view import Wanted
 from relay.policy.purge import purge
 from relay.web.reader import TOKEN, ZONE_COOKIE, Reader
 from relay.workspace import Workspace
