@@ -6,7 +6,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from relay.graph import Entry, Kind
-from relay.web.markup import page_url
+from relay.web.markup import dead_link, link_to, page_url
 
 
 def task_url(name: str) -> str:
@@ -22,6 +22,4 @@ def home_url(entry: Entry) -> str:
 
 
 def home_link(pages: Mapping[str, Entry], name: str) -> Markup:
-    if not (entry := pages.get(name)):
-        return Markup('<span class="dead" title="No page has this name">{}</span>').format(name)
-    return Markup('<a class="to" data-kind="{}" href="{}">{}</a>').format(entry.kind, home_url(entry), entry.title)
+    return link_to(entry, home_url(entry), entry.title) if (entry := pages.get(name)) else dead_link(name)

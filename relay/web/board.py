@@ -54,6 +54,7 @@ class Board:
             "money": wording.money,
             "lasting": wording.lasting,
             "minutes": wording.minutes,
+            "task_state": wording.task_state,
             "page_url": markup.page_url,
             "task_url": addresses.task_url,
             "person_url": addresses.person_url,

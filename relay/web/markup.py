@@ -30,6 +30,7 @@ CPU_SECONDS = 0.5
 _MOST_EMBEDS, _DEEPEST_EMBED = 30, 3
 _OWN_HEADING = re.compile(r"\[\[(?P<target>)#[^\[\]|\n]{1,200}(?:\|(?P<label>[^\[\]\n]{0,200}))?\]\](?P<reason>)")
 _NOT_RELATIVE = re.compile(r"[^/#?]*:|//")
+_NO_PAGE = "No page has this name"
 _ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|mov|webm|ogg|wav|m4a|canvas|base)$")
 
 
@@ -86,6 +87,14 @@ def page_url(name: str) -> str:
     return f"/pages/{quote(name, safe='', errors='replace')}"
 
 
+def link_to(entry: Entry, url: str, label: str) -> Markup:
+    return Markup('<a class="to" data-kind="{}" href="{}">{}</a>').format(entry.kind, url, label)
+
+
+def dead_link(label: str, why: str = _NO_PAGE) -> Markup:
+    return Markup('<span class="dead" title="{}">{}</span>').format(why, label)
+
+
 def page_link(pages: Mapping[str, Entry], target: str, label: str = "") -> Markup:
     return _link(pages.get(address(target)) or pages.get(name_of(target)), target, "", label)
 
@@ -139,15 +148,13 @@ def _href(entry: Entry, fragment: str) -> str:
 
 
 def _why_dead(target: str) -> str:
-    return "The board does not show attached files" if _ATTACHMENT.search(address(target)) else "No page has this name"
+    return "The board does not show attached files" if _ATTACHMENT.search(address(target)) else _NO_PAGE
 
 
 def _link(entry: Entry | None, target: str, fragment: str, label: str) -> Markup:
     title = "" if fragment and not target else entry.title if entry else target
     label = label or " > ".join(filter(None, (title, *fragment.split("#"))))
-    if not entry:
-        return Markup('<span class="dead" title="{}">{}</span>').format(_why_dead(target), label)
-    return Markup('<a class="to" data-kind="{}" href="{}">{}</a>').format(entry.kind, _href(entry, fragment), label)
+    return link_to(entry, _href(entry, fragment), label) if entry else dead_link(label, _why_dead(target))
 
 
 def _wiki(state: StateInline, silent: bool) -> bool:

@@ -4,12 +4,12 @@ import asyncio
 import logging
 import sqlite3
 from collections.abc import AsyncIterator
-from datetime import timedelta
 
 from relay.core.errors import RelayError, Transient
 from relay.incident.activity import activity
 from relay.web.reader import Reader
 from relay.web.sources import Sources
+from relay.web.views.query import WEEK
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ async def kept_warm(sources: Sources, _: object) -> AsyncIterator[None]:
 
 
 async def warm(sources: Sources) -> None:
-    await activity(sources.graph, sources.journal.clock.now() - timedelta(days=7))
+    await activity(sources.graph, sources.journal.clock.now() - WEEK)
     await sources.decisions.latest(Reader(), 1)
     while not await asyncio.to_thread(sources.finder.prepare, sources.pages(), _SLICE_SECONDS):  # noqa: ASYNC110
         await asyncio.sleep(_SLICE_SECONDS)

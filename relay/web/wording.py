@@ -29,5 +29,9 @@ def minutes(count: int) -> str:
     return lasting(timedelta(minutes=count))
 
 
+def task_state(state: str, held_up: bool) -> str:
+    return "waiting" if held_up and state == "active" else state
+
+
 def money(dollars: float | None) -> str:
     return "price unknown" if dollars is None else f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"

@@ -19,6 +19,7 @@ from relay.web.board import Screen
 from relay.web.messages import Message
 from relay.web.reader import READER
 from relay.web.sources import Sources
+from relay.web.wording import task_state
 
 MOST_ROWS, MOST_MESSAGES = 150, 40
 MOST_COMMITMENTS = 50
@@ -50,7 +51,7 @@ async def incident(sources: Sources, request: web.Request) -> Screen:
                 "task": task,
                 "page": page,
                 "broken": next((one for one in graph.index.broken() if one.path == task.path), None),
-                "state": "waiting" if waits and state_of(task) == "active" else state_of(task),
+                "state": task_state(state_of(task), waits),
                 "over": is_over(task),
                 "latest": said(page.section("Now")),
                 "spans": {end: minutes for end, minutes in spans.items() if minutes is not None},

@@ -80,7 +80,7 @@ async def picture(sources: Sources, request: web.Request) -> Screen:
 
 
 def _links(wiki: Wiki) -> dict[str, Any]:
-    """In place of the board's own, which know only the team's pages."""
+    """In place of the board's own, which leave out a private page whose name is taken."""
     return {"link": partial(markup.page_link, wiki.pages), "inline": partial(markup.render_inline, wiki.pages)}
 
 
